@@ -1,0 +1,31 @@
+cmake_minimum_required(VERSION 3.22)
+project(profkit VERSION 0.1.0 DESCRIPTION "A plugin-based profiler for Linux" LANGUAGES C)
+
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
+endif()
+option(BUILD_TESTING "Build the tests" ON)
+option(PROFKIT_WERROR "Treat compiler warnings as errors" OFF)
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS ON)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+add_compile_definitions(_GNU_SOURCE)
+add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes
+                    $<$<BOOL:${PROFKIT_WERROR}>:-Werror>)
+
+include(GNUInstallDirs)
+find_package(PkgConfig REQUIRED)
+include(cmake/Targets.cmake)
+
+add_subdirectory(sdk)
+add_subdirectory(core)
+profkit_add_folders(plugins/*/*)
+install(DIRECTORY configs DESTINATION ${CMAKE_INSTALL_DATADIR}/profkit)
+
+if(BUILD_TESTING)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

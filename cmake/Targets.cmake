@@ -1,0 +1,82 @@
+# The kinds of target that profkit is made of. The build tree has the layout of an installed one,
+# so the executable finds its plugins in the same way in both.
+
+set(PROFKIT_PLUGIN_DIR ${CMAKE_INSTALL_LIBDIR}/profkit)
+
+# Adds every folder that matches the pattern and has a CMakeLists.txt.
+function(profkit_add_folders pattern)
+    file(GLOB lists CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/${pattern}/CMakeLists.txt)
+    foreach(list IN LISTS lists)
+        cmake_path(GET list PARENT_PATH folder)
+        add_subdirectory(${folder})
+    endforeach()
+endfunction()
+
+# Links a target with the libraries of pkg-config packages.
+function(profkit_use_packages target scope)
+    foreach(package IN LISTS ARGN)
+        pkg_check_modules(${package} REQUIRED ${package})
+        target_include_directories(${target} SYSTEM ${scope}
+                                   "$<BUILD_INTERFACE:${${package}_INCLUDE_DIRS}>")
+        target_link_libraries(${target} ${scope} ${${package}_LIBRARIES})
+    endforeach()
+endfunction()
+
+# A static helper in sdk/lib/NAME. It is linked as profkit::NAME, included as "NAME/header.h", and
+# installed with the SDK.
+function(profkit_add_library name)
+    cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES;PACKAGES")
+    set(target profkit-${name})
+    add_library(${target} STATIC ${arg_SOURCES})
+    add_library(profkit::${name} ALIAS ${target})
+    set_target_properties(${target} PROPERTIES EXPORT_NAME ${name})
+    target_include_directories(${target} PUBLIC
+        $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/sdk/lib>
+        $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/profkit/lib>)
+    target_compile_definitions(${target} INTERFACE _GNU_SOURCE)
+    target_link_libraries(${target} PUBLIC profkit::sdk ${arg_LIBRARIES})
+    profkit_use_packages(${target} PUBLIC ${arg_PACKAGES})
+    install(TARGETS ${target} EXPORT profkit ARCHIVE DESTINATION ${CMAKE_INSTALL_LIBDIR})
+    install(DIRECTORY ./ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/profkit/lib/${name}
+            FILES_MATCHING PATTERN *.h)
+endfunction()
+
+# The plugin in the current folder, plugins/KINDS/NAME. Its code is also the object library
+# KINDS-NAME, which unit tests can link, and to which more build settings can be added.
+function(profkit_add_plugin)
+    cmake_parse_arguments(PARSE_ARGV 0 arg "" "" "SOURCES;LIBRARIES;PACKAGES")
+    cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME name)
+    cmake_path(GET CMAKE_CURRENT_SOURCE_DIR PARENT_PATH parent)
+    cmake_path(GET parent FILENAME kinds)
+    set(code ${kinds}-${name})
+
+    add_library(${code} OBJECT ${arg_SOURCES})
+    # Only for quoted includes, so that a header here cannot hide one of the system's.
+    target_compile_options(${code} INTERFACE -iquote${CMAKE_CURRENT_SOURCE_DIR})
+    target_link_libraries(${code} PUBLIC profkit::base ${arg_LIBRARIES})
+    profkit_use_packages(${code} PUBLIC ${arg_PACKAGES})
+
+    add_library(${code}-plugin MODULE)
+    target_link_libraries(${code}-plugin PRIVATE ${code})
+    target_link_options(${code}-plugin PRIVATE LINKER:-z,defs LINKER:--exclude-libs,ALL
+                        LINKER:--as-needed)
+    set_target_properties(${code}-plugin PROPERTIES PREFIX "" OUTPUT_NAME ${name}
+        LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${PROFKIT_PLUGIN_DIR}/${kinds})
+    install(TARGETS ${code}-plugin LIBRARY DESTINATION ${PROFKIT_PLUGIN_DIR}/${kinds})
+endfunction()
+
+# A CMocka program, NAME.c in the current folder unless SOURCES are given.
+function(profkit_add_unit_test name)
+    cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+    cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME area)
+    set(target unit-${area}-${name})
+    if(NOT arg_SOURCES)
+        set(arg_SOURCES ${name}.c)
+    endif()
+    add_executable(${target} ${arg_SOURCES})
+    target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/tests/unit)
+    target_link_libraries(${target} PRIVATE profkit::base ${arg_LIBRARIES})
+    profkit_use_packages(${target} PRIVATE cmocka)
+    add_test(NAME ${target} COMMAND ${target})
+    set_tests_properties(${target} PROPERTIES LABELS unit)
+endfunction()
