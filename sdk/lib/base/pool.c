@@ -1,0 +1,33 @@
+#include "base/pool.h"
+
+uint32_t pk_pool_number(pk_pool *pool, const char *text, size_t length)
+{
+    pk_table_core *table = &pool->texts.core;
+    uint32_t hash = (uint32_t)pk_hash(text, length);
+    for (uint32_t at = hash & table->mask; table->slots && table->slots[at].row;
+         at = (at + 1) & table->mask) {
+        if (table->slots[at].hash != hash)
+            continue;
+        uint32_t number = table->slots[at].row - 1;
+        const char *known = pool->texts.rows[number];
+        if (strncmp(known, text, length) == 0 && known[length] == '\0')
+            return number;
+    }
+    uint32_t number = pk_table_add_(table, hash, sizeof *pool->texts.rows);
+    pool->texts.rows[number] = pk_arena_text(&pool->arena, text, length);
+    return number;
+}
+
+const char *pk_intern(pk_pool *pool, const char *text)
+{
+    if (!text)
+        return NULL;
+    uint32_t number = pk_pool_number(pool, text, strlen(text));
+    return pool->texts.rows[number];
+}
+
+void pk_pool_clear(pk_pool *pool)
+{
+    pk_table_clear(&pool->texts);
+    pk_arena_clear(&pool->arena);
+}

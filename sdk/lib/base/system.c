@@ -1,0 +1,124 @@
+#include "base/system.h"
+
+#include <ctype.h>
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <sys/stat.h>
+
+enum {
+    CPU_LIMIT = 65536,
+    SMALL_FILE_LIMIT = 64 << 20,
+    READ_SIZE = 4096
+};
+
+uint64_t pk_now(clockid_t clock)
+{
+    struct timespec now = {0};
+    clock_gettime(clock, &now);
+    return (uint64_t)now.tv_sec * PK_SECOND + (uint64_t)now.tv_nsec;
+}
+
+int pk_open_regular(int folder, const char *path)
+{
+    struct stat status;
+    if (fstatat(folder, path, &status, 0) != 0)
+        return -1;
+    if (S_ISREG(status.st_mode)) {
+        /* The path may have been replaced since, so look again once it is open. */
+        PK_AUTO_CLOSE int fd = openat(folder, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+        if (fd < 0)
+            return -1;
+        if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode))
+            return pk_take_fd(&fd);
+    }
+    errno = EINVAL;
+    return -1;
+}
+
+char *pk_read_text(const char *path_format, ...)
+{
+    char path[PATH_MAX];
+    va_list arguments;
+    va_start(arguments, path_format);
+    vsnprintf(path, sizeof path, path_format, arguments);
+    va_end(arguments);
+
+    PK_AUTO_CLOSE int fd = pk_open_regular(AT_FDCWD, path);
+    if (fd < 0)
+        return NULL;
+    PK_AUTO_VECTOR PK_VECTOR(char) text = {0};
+    for (;;) {
+        pk_reserve(&text, (size_t)text.count + READ_SIZE);
+        ssize_t got = read(fd, text.rows + text.count, text.capacity - text.count - 1);
+        if (got == 0)
+            break;
+        if (got < 0)
+            return NULL;
+        text.count += (uint32_t)got;
+        if (text.count > SMALL_FILE_LIMIT) {
+            errno = EFBIG;
+            return NULL;
+        }
+    }
+    if (text.count && text.rows[text.count - 1] == '\n')
+        text.count--;
+    text.rows[text.count] = '\0';
+    return PK_TAKE(text.rows);
+}
+
+int64_t pk_read_number(const char *path, int64_t otherwise)
+{
+    PK_AUTO_FREE char *text = pk_read_text("%s", path);
+    if (!text)
+        return otherwise;
+    char *end;
+    int64_t number = strtoll(text, &end, 0);
+    return end == text ? otherwise : number;
+}
+
+pk_error *pk_parse_cpus(const char *list, pk_ids *cpus)
+{
+    for (const char *next = list; *next;) {
+        char *end;
+        long first = strtol(next, &end, 10);
+        long last = first;
+        if (*end == '-' && isdigit((unsigned char)end[1]))
+            last = strtol(end + 1, &end, 10);
+        if (!isdigit((unsigned char)*next) || (*end && *end != ',') || last < first ||
+            last >= CPU_LIMIT)
+            return pk_fail_usage(NULL, "'%s' is not a list of CPUs; write it like 0-3,8", list);
+        for (long cpu = first; cpu <= last; cpu++)
+            if (!pk_ids_contain(cpus, (int32_t)cpu))
+                pk_push(cpus, (int32_t)cpu);
+        next = *end ? end + 1 : end;
+    }
+    return NULL;
+}
+
+bool pk_list_ids(pk_ids *ids, const char *path_format, ...)
+{
+    char path[PATH_MAX];
+    va_list arguments;
+    va_start(arguments, path_format);
+    vsnprintf(path, sizeof path, path_format, arguments);
+    va_end(arguments);
+
+    DIR *folder = opendir(path);
+    if (!folder)
+        return false;
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        if (isdigit((unsigned char)entry->d_name[0]))
+            pk_push(ids, (int32_t)strtol(entry->d_name, NULL, 10));
+    closedir(folder);
+    return true;
+}
+
+bool pk_ids_contain(const pk_ids *ids, int32_t id)
+{
+    PK_EACH (known, ids)
+        if (*known == id)
+            return true;
+    return false;
+}

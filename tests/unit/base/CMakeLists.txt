@@ -1,0 +1,3 @@
+profkit_add_unit_test(containers)
+profkit_add_unit_test(cursor)
+profkit_add_unit_test(text)
