@@ -1,0 +1,99 @@
+"""Fixtures for the end-to-end tests. Each test runs in a folder of its own."""
+
+import os
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+
+pytest.register_assert_rewrite("harness")
+
+from harness import ROOT, WORKLOADS, Profkit, run  # noqa: E402
+
+
+def pytest_addoption(parser):
+    parser.addoption("--build-dir", default=ROOT / "build", help="the build to test")
+    parser.addoption("--all", action="store_true", help="add the tests that need large tools")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("large") and not item.config.getoption("--all"):
+        pytest.skip("needs large tools: run ./dev test --all")
+    if item.get_closest_marker("root") and os.geteuid() != 0:
+        pytest.skip("needs root")
+
+
+@pytest.fixture(scope="session")
+def scratch():
+    """A folder for the whole run that an ordinary user can read too."""
+    with tempfile.TemporaryDirectory(prefix="profkit-test-") as folder:
+        os.chmod(folder, 0o755)
+        yield Path(folder)
+
+
+@pytest.fixture(autouse=True)
+def workdir(scratch, monkeypatch):
+    with tempfile.TemporaryDirectory(dir=scratch) as folder:
+        os.chmod(folder, 0o777)
+        monkeypatch.chdir(folder)
+        for variable in ("PROFKIT_PLUGIN_PATH", "DEBUGINFOD_URLS", "NO_COLOR"):
+            monkeypatch.delenv(variable, raising=False)
+        yield Path(folder)
+        os.chdir(scratch)
+
+
+@pytest.fixture(scope="session")
+def build_dir(request):
+    return (
+        request.config.invocation_params.dir / request.config.getoption("--build-dir")
+    ).resolve()
+
+
+@pytest.fixture(scope="session")
+def profkit(scratch, build_dir):
+    """The build, installed and then moved."""
+    run("cmake", "--install", build_dir, "--prefix", scratch / "installed")
+    return Profkit((scratch / "installed").rename(scratch / "moved"))
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """Reference material that is not part of the project, such as real recordings."""
+    if not os.environ.get("PROFKIT_SHARED"):
+        pytest.skip("PROFKIT_SHARED does not name the folder of reference material")
+    return Path(os.environ["PROFKIT_SHARED"])
+
+
+@pytest.fixture(scope="session")
+def program(scratch):
+    """program("spin.c", "-O2") builds a file of tests/workloads, once. Do not change the result."""
+    built = {}
+
+    def build(source, *flags, compiler="gcc"):
+        key = (source, flags, compiler)
+        if key not in built:
+            folder = Path(tempfile.mkdtemp(dir=scratch))
+            folder.chmod(0o755)
+            output = folder / Path(source).stem
+            run(compiler, WORKLOADS / source, "-o", output, *(flags or ("-O2", "-g")), cwd=folder)
+            built[key] = output
+        return built[key]
+
+    return build
+
+
+@pytest.fixture
+def spawn():
+    """Starts background processes, and ends them with the test."""
+    started = []
+
+    def start(*command, **options):
+        options.setdefault("stdin", subprocess.DEVNULL)
+        started.append(subprocess.Popen([str(part) for part in command], **options))
+        return started[-1]
+
+    yield start
+    for process in started:
+        process.kill()
+        process.wait()

@@ -1,0 +1,96 @@
+"""Runs the installed profkit as a user would, and reads what it writes."""
+
+import json
+import os
+import pwd
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+WORKLOADS = ROOT / "tests" / "workloads"
+CONFIGS = ROOT / "configs"
+TIMEOUT = 300
+
+
+def need(*tools):
+    """Skips the test unless every program is on PATH."""
+    for tool in tools:
+        if not shutil.which(tool):
+            pytest.skip(f"{tool} is not installed")
+
+
+def run(*command, status=0, **options):
+    """Runs a command and checks its exit status, unless that is None. Output is text."""
+    if options.setdefault("text", True):
+        options.setdefault("errors", "backslashreplace")
+    options.setdefault("timeout", TIMEOUT)
+    options.setdefault("stdout", subprocess.PIPE)
+    options.setdefault("stderr", subprocess.PIPE)
+    if "input" not in options:
+        options.setdefault("stdin", subprocess.DEVNULL)
+    result = subprocess.run([str(part) for part in command], **options)
+    assert status in (None, result.returncode), f"{command}: {result.returncode}\n{result.stderr}"
+    return result
+
+
+def as_ordinary_user():
+    """Options for subprocess that drop root, if we have it."""
+    if os.geteuid() != 0:
+        return {}
+    nobody = pwd.getpwnam("nobody")
+    return {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
+
+
+def parse_folded(text):
+    """Folded stacks as {(comm, outermost, ..., leaf): weight}."""
+    stacks = {}
+    for line in text.splitlines():
+        frames, weight = line.rsplit(" ", 1)
+        key = tuple(frames.split(";"))
+        stacks[key] = stacks.get(key, 0) + int(weight)
+    return stacks
+
+
+def stack_share(stacks, wanted):
+    """The percentage of the weight whose frames satisfy `wanted`."""
+    return 100 * sum(w for frames, w in stacks.items() if wanted(frames)) / sum(stacks.values())
+
+
+def share(report, func, column="self", event=0):
+    """A function's percentage of one event in a JSON report."""
+    weight = sum(item[column][event] for item in report["items"] if item["func"] == func)
+    return 100 * weight / report["events"][event]["total"]
+
+
+class Profkit:
+    """An installed profkit. Call it with arguments; keywords are those of run()."""
+
+    def __init__(self, prefix):
+        self.prefix = prefix
+        self.path = prefix / "bin" / "profkit"
+
+    def __call__(self, *arguments, **options):
+        return run(self.path, *arguments, **options)
+
+    def json(self, command, *arguments, **options):
+        return json.loads(self(command, "-f", "json", *arguments, **options).stdout)
+
+    def folded(self, command, *arguments, **options):
+        return parse_folded(self(command, "-f", "folded", *arguments, **options).stdout)
+
+    def pipeline(self, pipeline, *arguments, **options):
+        """Runs a pipeline that is given as a dict or as YAML text."""
+        text = pipeline if isinstance(pipeline, str) else json.dumps(pipeline, default=str)
+        Path("pipeline.yaml").write_text(text)
+        return self("run", "pipeline.yaml", *arguments, **options)
+
+    def build_plugin(self, source, folder):
+        """Builds a CMake project against the installed SDK, away from the checkout."""
+        copy = shutil.copytree(source, folder / "source")
+        flags = "-DCMAKE_C_FLAGS=-Wall -Wextra -Werror"
+        run("cmake", "-S", copy, "-B", folder, f"-DCMAKE_PREFIX_PATH={self.prefix}", flags)
+        run("cmake", "--build", folder)
+        return folder
