@@ -1,0 +1,92 @@
+#include "elf/section.h"
+
+#include <zlib.h>
+#include <zstd.h>
+
+enum {
+    COMPRESSED_WITH_ZSTD = 2, /* ELFCOMPRESS_ZSTD, which older C libraries lack */
+    EXPANSION_LIMIT = 1100    /* just above the best that deflate can do */
+};
+
+static const char GNU_MAGIC[] = {'Z', 'L', 'I', 'B'};
+
+const char *pk_elf_section_name(const pk_elf *elf, const GElf_Shdr *header)
+{
+    size_t names = 0;
+    elf_getshdrstrndx(elf->handle, &names);
+    const char *name = elf_strptr(elf->handle, names, header->sh_name);
+    return name ? name : "";
+}
+
+static bool is_gnu_compressed(const char *name)
+{
+    return pk_starts_with(name, ".zdebug_");
+}
+
+Elf_Scn *pk_elf_section(const pk_elf *elf, const char *name, GElf_Shdr *header)
+{
+    GElf_Shdr unwanted;
+    header = header ? header : &unwanted;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf->handle, section));) {
+        if (!gelf_getshdr(section, header) || header->sh_type == SHT_NOBITS || !header->sh_size)
+            continue;
+        const char *found = pk_elf_section_name(elf, header);
+        if (is_gnu_compressed(found) ? strcmp(found + 2, name + 1) == 0 : strcmp(found, name) == 0)
+            return section;
+    }
+    return NULL;
+}
+
+static pk_cursor bytes_of(Elf_Scn *section)
+{
+    const Elf_Data *data = elf_rawdata(section, NULL);
+    return data ? pk_cursor_over(data->d_buf, data->d_size, 0) : pk_cursor_over(NULL, 0, 0);
+}
+
+pk_cursor pk_elf_section_bytes(const pk_elf *elf, const char *name)
+{
+    return bytes_of(pk_elf_section(elf, name, NULL));
+}
+
+static pk_error *expand(uint32_t method, uint64_t size, pk_arena *arena, pk_cursor *content)
+{
+    size_t packed = pk_cursor_left(content);
+    if (content->failed || size / EXPANSION_LIMIT > packed)
+        return pk_fail("its compression header is damaged");
+    uint8_t *expanded = pk_arena_allocate(arena, size);
+    uLongf got = size;
+    bool whole;
+    if (method == ELFCOMPRESS_ZLIB)
+        whole = uncompress(expanded, &got, content->next, packed) == Z_OK && got == size;
+    else if (method == COMPRESSED_WITH_ZSTD)
+        whole = ZSTD_decompress(expanded, size, content->next, packed) == size;
+    else
+        return pk_fail("it is compressed by the unknown method %u", method);
+    if (!whole)
+        return pk_fail("its compressed data are damaged");
+    *content = pk_cursor_over(expanded, size, 0);
+    return NULL;
+}
+
+pk_error *pk_elf_section_content(const pk_elf *elf, const char *name, pk_arena *arena,
+                                 pk_cursor *content)
+{
+    GElf_Shdr header;
+    Elf_Scn *section = pk_elf_section(elf, name, &header);
+    *content = bytes_of(section);
+    if (!section)
+        return NULL;
+
+    pk_error *error = NULL;
+    if (header.sh_flags & SHF_COMPRESSED) {
+        GElf_Chdr packing = {0};
+        gelf_getchdr(section, &packing);
+        pk_cursor_bytes(content, gelf_fsize(elf->handle, ELF_T_CHDR, 1, EV_CURRENT));
+        error = expand(packing.ch_type, packing.ch_size, arena, content);
+    } else if (is_gnu_compressed(pk_elf_section_name(elf, &header))) {
+        pk_cursor_bytes(content, sizeof GNU_MAGIC);
+        uint64_t size = __builtin_bswap64(pk_cursor_u64(content));
+        error = expand(ELFCOMPRESS_ZLIB, size, arena, content);
+    }
+    return pk_error_wrap(error, "section %s", name);
+}
