@@ -196,6 +196,15 @@ pk_short_text pk_byte_size(uint64_t bytes)
     return result;
 }
 
+pk_short_text pk_utc_text(time_t time)
+{
+    pk_short_text result = {0};
+    struct tm parts;
+    if (gmtime_r(&time, &parts))
+        strftime(result.text, sizeof result.text, "%Y-%m-%dT%H:%M:%SZ", &parts);
+    return result;
+}
+
 pk_short_text pk_hex(const uint8_t *bytes, size_t size)
 {
     pk_short_text result = {0};
