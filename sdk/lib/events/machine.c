@@ -1,0 +1,174 @@
+#include "events/machine.h"
+
+#include "base/text.h"
+
+#include <ctype.h>
+
+const char *pk_events_text(pk_events *events, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text;
+    if (vasprintf(&text, format, arguments) < 0)
+        pk_out_of_memory();
+    va_end(arguments);
+    const char *kept = pk_intern(&events->texts, text);
+    free(text);
+    return kept;
+}
+
+glob_t pk_glob(const char *folder, const char *pattern)
+{
+    PK_AUTO_VECTOR pk_scratch whole = {0};
+    for (const char *next = folder; *next; next++)
+        pk_text_append(&whole, strchr("*?[\\", *next) ? "\\%c" : "%c", *next);
+    glob_t found = {0};
+    glob(pk_text_append(&whole, "/%s", pattern), 0, NULL, &found);
+    return found;
+}
+
+static bool read_cpus(pk_sysfs_pmu *pmu, const char *file)
+{
+    PK_AUTO_FREE char *list = pk_read_text("%s/%s", pmu->folder, file);
+    if (list)
+        pk_error_destroy(pk_parse_cpus(list, &pmu->cpus));
+    return list != NULL;
+}
+
+static void add_pmu(pk_events *events, const char *folder)
+{
+    PK_AUTO_FREE char *type = pk_read_text("%s/type", folder);
+    if (!type)
+        return;
+    pk_sysfs_pmu pmu = {.folder = pk_intern(&events->texts, folder),
+                        .type = (uint32_t)strtoul(type, NULL, 10)};
+    pmu.name = pk_base_name(pmu.folder);
+    bool names_its_cores = read_cpus(&pmu, "cpus");
+    if (names_its_cores && !pmu.cpus.count)
+        return; /* all cores of this type are offline */
+    pmu.core = names_its_cores || strcmp(pmu.name, "cpu") == 0 || strcmp(pmu.name, "cpum_cf") == 0;
+    pmu.system_only = !pmu.core && read_cpus(&pmu, "cpumask");
+    pk_push(&events->machine->pmus, pmu);
+}
+
+static int32_t first_cpu(const pk_core *core)
+{
+    return core->pmu && core->pmu->cpus.count ? core->pmu->cpus.rows[0] : 0;
+}
+
+static int by_first_cpu(const void *a, const void *b)
+{
+    return PK_COMPARE(first_cpu(a), first_cpu(b));
+}
+
+pk_machine *pk_machine_of(pk_events *events)
+{
+    if (events->machine)
+        return events->machine;
+    pk_machine *machine = events->machine = PK_NEW(pk_machine);
+    const char *root = secure_getenv(PK_MACHINE_VARIABLE);
+    machine->root = pk_intern(&events->texts, root ? root : "");
+    if (*machine->root)
+        pk_log(events->host, PK_LOG_NOTICE,
+               "events are encoded for the machine that is recorded in %s, as " PK_MACHINE_VARIABLE
+               " asks",
+               machine->root);
+
+    PK_AUTO(globfree) glob_t folders = pk_glob(machine->root, "sys/bus/event_source/devices/*");
+    for (size_t i = 0; i < folders.gl_pathc; i++)
+        add_pmu(events, folders.gl_pathv[i]);
+    PK_EACH (pmu, &machine->pmus)
+        if (pmu->core)
+            pk_push(&machine->cores, (pk_core){.pmu = pmu});
+    if (!machine->cores.count)
+        pk_push(&machine->cores, (pk_core){0});
+    pk_sort(&machine->cores, by_first_cpu);
+    return machine;
+}
+
+void pk_machine_destroy(pk_machine *machine)
+{
+    if (!machine)
+        return;
+    PK_EACH (pmu, &machine->pmus)
+        pk_vector_clear(&pmu->cpus);
+    pk_vector_clear(&machine->pmus);
+    pk_vector_clear(&machine->cores);
+    free(machine->libpfm);
+    free(machine);
+}
+
+bool pk_events_have_core_pmu(pk_events *events)
+{
+    return pk_machine_of(events)->cores.rows[0].pmu != NULL;
+}
+
+pk_cpu_identity pk_core_identify(pk_events *events, const pk_core *core)
+{
+    pk_cpu_identity identity = {.vendor = "unknown"};
+    PK_AUTO_FREE char *cpuinfo = pk_read_text("%s/proc/cpuinfo", pk_machine_of(events)->root);
+    char *rest = cpuinfo;
+    bool inside = false;
+    for (char *line; (line = strsep(&rest, "\n"));) {
+        char key[32];
+        char value[64];
+        if (sscanf(line, "%31[^\t:] : %63s", key, value) != 2)
+            continue;
+        for (size_t length = strlen(key); length && key[length - 1] == ' ';)
+            key[--length] = '\0';
+        uint32_t number = (uint32_t)strtoul(value, NULL, 0);
+        if (strcmp(key, "processor") == 0) {
+            if (inside)
+                break;
+            inside = (int32_t)number >= first_cpu(core);
+        } else if (strcmp(key, "vendor_id") == 0 || strcmp(key, "CPU implementer") == 0) {
+            identity.vendor = pk_intern(&events->texts, value);
+        } else if (strcmp(key, "cpu family") == 0) {
+            identity.family = number;
+        } else if (strcmp(key, "model") == 0 || strcmp(key, "CPU part") == 0) {
+            identity.model = number;
+        }
+    }
+    return identity;
+}
+
+pk_encoding pk_encoding_for_type(uint32_t type, const char *pmu, uint64_t config)
+{
+    return (pk_encoding){
+        .attr = {.size = sizeof(struct perf_event_attr), .type = type, .config = config},
+        .pmu = pmu,
+    };
+}
+
+pk_encoding pk_encoding_for_core(const pk_machine *machine, const pk_core *core)
+{
+    if (!core->pmu)
+        return pk_encoding_for_type(PERF_TYPE_RAW, "cpu", 0);
+    pk_encoding encoding = pk_encoding_for_type(core->pmu->type, core->pmu->name, 0);
+    encoding.hybrid = machine->cores.count > 1;
+    encoding.core_type = (uint32_t)(core - machine->cores.rows);
+    if (encoding.hybrid)
+        pk_append(&encoding.cpus, core->pmu->cpus.rows, core->pmu->cpus.count);
+    return encoding;
+}
+
+pk_encoding pk_encoding_for_pmu(const pk_machine *machine, const pk_sysfs_pmu *pmu)
+{
+    PK_EACH (core, &machine->cores)
+        if (core->pmu == pmu)
+            return pk_encoding_for_core(machine, core);
+    pk_encoding encoding = pk_encoding_for_type(pmu->type, pmu->name, 0);
+    pk_append(&encoding.cpus, pmu->cpus.rows, pmu->cpus.count);
+    return encoding;
+}
+
+char *pk_sysfs_event_file(const pk_sysfs_pmu *pmu, const char *name, const char *suffix)
+{
+    char *text = pk_read_text("%s/events/%s%s", pmu->folder, name, suffix);
+    if (text)
+        return text;
+    PK_AUTO_FREE char *lower = pk_strdup(name);
+    for (char *letter = lower; *letter; letter++)
+        *letter = (char)tolower((unsigned char)*letter);
+    return pk_read_text("%s/events/%s%s", pmu->folder, lower, suffix);
+}

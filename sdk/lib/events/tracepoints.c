@@ -1,0 +1,61 @@
+/* Tracepoints, whose numbers are in tracefs. */
+#include "events/sources.h"
+
+#include "base/text.h"
+
+#include <errno.h>
+
+/* The folder of subsystems; or NULL with errno. */
+static const char *find_folder(pk_events *events)
+{
+    static const char *const mounts[] = {"sys/kernel/tracing", "sys/kernel/debug/tracing"};
+    int cause = 0;
+    for (size_t i = 0; i < PK_COUNT_OF(mounts); i++) {
+        const char *folder =
+            pk_events_text(events, "%s/%s/events", pk_machine_of(events)->root, mounts[i]);
+        if (access(folder, R_OK | X_OK) == 0)
+            return folder;
+        cause = cause ? cause : errno;
+    }
+    errno = cause;
+    return NULL;
+}
+
+const char *pk_tracepoints_missing(pk_events *events)
+{
+    if (find_folder(events))
+        return NULL;
+    if (errno == EACCES)
+        return "tracepoints are named in /sys/kernel/tracing, which this user may not read: run "
+               "as root";
+    return "tracepoints need tracefs: as root, run `mount -t tracefs nodev /sys/kernel/tracing`";
+}
+
+void pk_tracepoint_encode(pk_events *events, const char *name, pk_event_spec *spec)
+{
+    const char *colon = strchr(name, ':');
+    const char *folder = colon ? find_folder(events) : NULL;
+    if (!folder)
+        return;
+    PK_AUTO_FREE char *text =
+        pk_read_text("%s/%.*s/%s/id", folder, (int)(colon - name), name, colon + 1);
+    uint64_t id;
+    if (text && pk_parse_number(text, &id))
+        pk_push(&spec->encodings, pk_encoding_for_type(PERF_TYPE_TRACEPOINT, "tracepoint", id));
+}
+
+void pk_tracepoints_list(pk_events *events, const char *pattern, pk_catalogue *catalogue)
+{
+    const char *colon = strchr(pattern, ':');
+    const char *folder = colon ? find_folder(events) : NULL;
+    if (!folder)
+        return;
+    PK_AUTO_FREE char *paths = pk_format("%.*s/%s/id", (int)(colon - pattern), pattern, colon + 1);
+    PK_AUTO(globfree) glob_t found = pk_glob(folder, paths);
+    for (size_t i = 0; i < found.gl_pathc; i++) {
+        char *rest = found.gl_pathv[i] + strlen(folder) + 1;
+        const char *subsystem = strsep(&rest, "/");
+        const char *name = pk_events_text(events, "%s:%s", subsystem, strsep(&rest, "/"));
+        pk_push(catalogue, (pk_catalogue_entry){.name = name});
+    }
+}
