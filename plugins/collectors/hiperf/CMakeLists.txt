@@ -1,0 +1,1 @@
+profkit_add_plugin(SOURCES describe.c hiperf.c LIBRARIES profkit::protobuf)

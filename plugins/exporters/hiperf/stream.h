@@ -1,0 +1,21 @@
+/* Writes a HIPERF_PB_ stream from a finished report and the samples that were kept for it. */
+#ifndef PROFKIT_HIPERF_STREAM_H
+#define PROFKIT_HIPERF_STREAM_H
+
+#include <profkit/report.h>
+#include <stdio.h>
+
+/* What is kept of a pk_sample until the report brings the names. */
+typedef struct kept_sample {
+    uint64_t time;
+    uint64_t weight;
+    uint32_t stack;
+    uint32_t thread;
+    uint32_t event;
+    uint32_t reserved;
+} kept_sample;
+
+/* Reads kept_sample rows from `spool` to its end, and returns how many of them it wrote. */
+uint64_t write_stream(FILE *stream, const pk_report *report, FILE *spool);
+
+#endif

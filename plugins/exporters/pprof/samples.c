@@ -1,0 +1,182 @@
+#include "samples.h"
+
+#include "code.h"
+
+enum {
+    MOST_LABELS = 5
+};
+
+/* Where an event's figures go among a sample's values; PK_NONE for nowhere. */
+typedef struct columns {
+    uint32_t weight;
+    uint32_t samples;
+} columns;
+
+typedef struct sample_writer {
+    pprof_writer *writer;
+    const pk_report *report;
+    bool *used;
+    columns *columns; /* by event */
+    PK_VECTOR(int64_t) values;
+    pk_numbers locations;
+    pprof_label labels[MOST_LABELS];
+    uint32_t label_count;
+} sample_writer;
+
+static bool is_only_counted(const pk_event *event)
+{
+    return (event->flags & PK_EVENT_COUNTED) && !(event->flags & PK_EVENT_SAMPLED);
+}
+
+static pprof_value_type weight_type(pprof_writer *writer, const pk_event *event)
+{
+    /* Values are integers, so those of a scaled event stay in the PMU's own steps. */
+    bool scaled = event->scale != 0 && event->scale != 1;
+    const char *unit = scaled                            ? "count"
+                       : pk_same_text(event->unit, "ns") ? "nanoseconds"
+                                                         : event->unit;
+    pprof_value_type type = PPROF_INIT(VALUE_TYPE);
+    type.type = writer_text(writer, event->name);
+    type.unit = writer_text(writer, unit);
+    return type;
+}
+
+static uint32_t add_column(sample_writer *out, pprof_value_type type)
+{
+    WRITER_ADD_ONE(out->writer, sample_type, &type);
+    pk_push(&out->values, 0);
+    return out->values.count - 1;
+}
+
+static columns add_columns(sample_writer *out, const pk_event *event)
+{
+    columns added = {.samples = PK_NONE};
+    if ((event->flags & PK_EVENT_SAMPLED) &&
+        !(event->flags & (PK_EVENT_DERIVED | PK_EVENT_EXACT))) {
+        PK_AUTO_FREE char *name = pk_format("%s-samples", event->name);
+        pk_event counting = {.name = name, .unit = "count"};
+        added.samples = add_column(out, weight_type(out->writer, &counting));
+    }
+    added.weight = add_column(out, weight_type(out->writer, event));
+    return added;
+}
+
+/* The event on the other side of a diff, or else the event itself. */
+static uint32_t partner_of(const pk_report *report, uint32_t event)
+{
+    PK_EACH_ROW (pk_comparison, pair, report->comparisons) {
+        uint32_t other = pair->before == event ? pair->after : pair->before;
+        if ((pair->before == event || pair->after == event) && other != PK_NONE)
+            return other;
+    }
+    return event;
+}
+
+static void write_sample_types(sample_writer *out)
+{
+    for (uint32_t i = 0; i < out->report->events.count; i++)
+        out->columns[i] = (columns){PK_NONE, PK_NONE};
+    PK_EACH_ROW (uint32_t, index, out->report->shown_events) {
+        const pk_event *event = pk_report_event(out->report, *index);
+        if (event->status != PK_MEASURED || (event->flags & PK_EVENT_LISTED))
+            continue;
+        columns shared = out->columns[partner_of(out->report, *index)];
+        out->columns[*index] = shared.weight != PK_NONE ? shared : add_columns(out, event);
+    }
+}
+
+static void write_main_event(sample_writer *out)
+{
+    uint32_t index = out->report->main_event;
+    if (index >= out->report->events.count || out->columns[index].weight == PK_NONE)
+        return;
+    const pk_event *event = pk_report_event(out->report, index);
+    pprof_value_type type = weight_type(out->writer, event);
+    pprof_profile part = PPROF_INIT(PROFILE);
+    part.default_sample_type = type.type;
+    part.period_type = &type;
+    part.period = event->samples ? event->total / event->samples : 0;
+    writer_add(out->writer, &part);
+}
+
+static void add_label(sample_writer *out, const char *key, const char *text, int64_t number)
+{
+    pprof_label *label = &out->labels[out->label_count++];
+    *label = (pprof_label)PPROF_INIT(LABEL);
+    label->key = writer_text(out->writer, key);
+    label->str = writer_text(out->writer, text);
+    label->num = number;
+}
+
+static void label_thread(sample_writer *out, const pk_thread *thread)
+{
+    if (thread->process)
+        add_label(out, "process", thread->process, 0);
+    if (thread->comm)
+        add_label(out, "thread", thread->comm, 0);
+    if (thread->pid > 0)
+        add_label(out, "pid", NULL, thread->pid);
+    if (thread->tid > 0)
+        add_label(out, "tid", NULL, thread->tid);
+}
+
+static void add_location(sample_writer *out, uint64_t id)
+{
+    pk_push(&out->locations, id);
+    out->used[id] = true;
+}
+
+/* Writes the locations and labels that were added as one sample, and forgets them. */
+static void write_sample(sample_writer *out, uint32_t event, uint64_t samples, uint64_t weight)
+{
+    /* pprof's own form of a diff: the base is negative, and labelled. */
+    bool is_base = pk_report_event(out->report, event)->side == PK_SIDE_BEFORE;
+    if (is_base)
+        add_label(out, "pprof::base", "true", 0);
+    columns place = out->columns[event];
+    memset(out->values.rows, 0, out->values.count * sizeof *out->values.rows);
+    out->values.rows[place.weight] = (int64_t)(is_base ? -weight : weight);
+    if (place.samples != PK_NONE)
+        out->values.rows[place.samples] = (int64_t)(is_base ? -samples : samples);
+
+    pprof_label *labels[MOST_LABELS];
+    for (uint32_t i = 0; i < out->label_count; i++)
+        labels[i] = &out->labels[i];
+    pprof_sample sample = PPROF_INIT(SAMPLE);
+    sample.n_location_id = out->locations.count;
+    sample.location_id = out->locations.rows;
+    sample.n_value = out->values.count;
+    sample.value = out->values.rows;
+    sample.n_label = out->label_count;
+    sample.label = labels;
+    WRITER_ADD_ONE(out->writer, sample, &sample);
+    out->locations.count = out->label_count = 0;
+}
+
+static void write_weight(sample_writer *out, const pk_weight *weight)
+{
+    for (uint32_t at = weight->stack; at != PK_NONE; at = pk_report_node(out->report, at)->parent)
+        add_location(out, location_of_frame(pk_report_node(out->report, at)->frame));
+    label_thread(out, pk_report_thread(out->report, weight->thread));
+    write_sample(out, weight->event, weight->samples, weight->weight);
+}
+
+void write_samples(pprof_writer *writer, const pk_report *report, bool *used)
+{
+    PK_AUTO_FREE columns *by_event = pk_allocate(report->events.count, sizeof *by_event);
+    sample_writer out = {.writer = writer, .report = report, .used = used, .columns = by_event};
+    write_sample_types(&out);
+    write_main_event(&out);
+    PK_EACH_ROW (pk_weight, weight, report->weights)
+        if (by_event[weight->event].weight != PK_NONE)
+            write_weight(&out, weight);
+    for (uint32_t i = 0; i < report->events.count; i++) {
+        const pk_event *event = pk_report_event(report, i);
+        if (by_event[i].weight != PK_NONE && is_only_counted(event)) {
+            add_location(&out, location_of_counts(report));
+            write_sample(&out, i, 0, event->total);
+        }
+    }
+    pk_vector_clear(&out.values);
+    pk_vector_clear(&out.locations);
+}

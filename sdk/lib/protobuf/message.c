@@ -1,0 +1,43 @@
+#include "protobuf/message.h"
+
+#include "base/text.h"
+
+typedef struct byte_sink {
+    ProtobufCBuffer buffer;
+    pk_bytes *bytes;
+} byte_sink;
+
+static void append(ProtobufCBuffer *buffer, size_t size, const uint8_t *data)
+{
+    pk_append(((byte_sink *)buffer)->bytes, data, size);
+}
+
+void pk_message_pack(const ProtobufCMessage *message, pk_bytes *bytes)
+{
+    byte_sink sink = {{append}, bytes};
+    protobuf_c_message_pack_to_buffer(message, &sink.buffer);
+}
+
+char *pk_message_text(pk_arena *arena, const char *text)
+{
+    PK_AUTO_VECTOR pk_scratch scratch = {0};
+    const char *valid = pk_text_utf8(text, &scratch);
+    return pk_arena_text(arena, valid, strlen(valid));
+}
+
+char *pk_message_event_name(pk_arena *arena, const pk_event *event)
+{
+    const char *remark = event->flags & PK_EVENT_SIMULATED     ? " (simulated)"
+                         : event->flags & PK_EVENT_APPROXIMATE ? " (approximate)"
+                                                               : "";
+    PK_AUTO_FREE char *name = pk_format("%s%s", event->name, remark);
+    return pk_message_text(arena, name);
+}
+
+char *pk_message_command(pk_arena *arena, const pk_source *source)
+{
+    PK_AUTO_VECTOR pk_scratch line = {0};
+    for (uint32_t i = 0; i < source->command.count; i++)
+        pk_text_append(&line, "%s%s", i ? " " : "", pk_array_text(source->command, i));
+    return pk_message_text(arena, line.count ? line.rows : "");
+}
