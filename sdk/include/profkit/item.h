@@ -52,6 +52,9 @@ enum pk_status {
     PK_FEW_SAMPLES = 3 /* a ratio that has a value, but from too few samples to trust */
 };
 
+/* A ratio is PK_FEW_SAMPLES if either part has fewer samples, unless it is PK_EVENT_EXACT. */
+#define PK_ENOUGH_SAMPLES 20
+
 typedef struct pk_ratio {
     double value;
     uint32_t status; /* enum pk_status */
@@ -72,7 +75,11 @@ enum pk_change_flags {
     PK_CHANGE_ONLY_AFTER = 1 << 2
 };
 
-/* Self weights (inclusive with PK_VIEW_CHILDREN), or percentages with PK_VIEW_DIFF_SHARES. */
+/*
+ * Self weights (inclusive with PK_VIEW_CHILDREN), or percentages with PK_VIEW_DIFF_SHARES.
+ * Each side has the variance value * value / samples, times (1 - share) if it is a share, and none
+ * if its event is PK_EVENT_EXACT. The margin is pk_comparison.sigmas * sqrt(both variances).
+ */
 typedef struct pk_change {
     double before;
     double after;
@@ -86,6 +93,7 @@ typedef struct pk_comparison {
     uint32_t before; /* indexes into pk_report.events */
     uint32_t after;
     pk_change total; /* always in weights */
+    double sigmas;   /* from 3 upwards: the more rows, the likelier that one strays by chance */
 } pk_comparison;
 
 /* A node of a call tree. Siblings are sorted by their weight in the main event. */

@@ -270,7 +270,8 @@ enum pk_truncation {
     PK_TRUNCATED_NO_FILE = 3,   /* the file that holds the rules is missing or does not match */
     PK_TRUNCATED_BAD_FRAME = 4, /* the rules led to something that is not a frame */
     PK_TRUNCATED_DEPTH = 5,     /* it hit a limit on the number of frames */
-    PK_TRUNCATED_NO_UNWINDER = 6
+    PK_TRUNCATED_NO_UNWINDER = 6,
+    PK_TRUNCATED_OTHER_STACK = 7 /* it goes on in another stack, which was not copied */
 };
 
 enum pk_branch_flags {
@@ -299,6 +300,7 @@ enum pk_raw_sample_flags {
  * a caller that was interrupted by a signal is given as its address + 1.
  *
  * If `registers` is not empty, an unwinder makes the user stack from them and from `stack_copy`.
+ * A `user_stack` beside them is the kernel's frame-pointer chain, which it may use as a hint.
  */
 typedef struct pk_raw_sample_record {
     pk_record header;

@@ -76,6 +76,7 @@ typedef struct pk_metric {
     uint32_t denominator;    /* likewise, and for the elapsed time */
     uint32_t flags;          /* enum pk_metric_flags */
     uint32_t reserved;
+    double scale; /* value = scale * numerator / denominator, with the events' scales folded in */
 } pk_metric;
 
 /* Who ran. A thread that changed its name has a row for each name. */
@@ -152,6 +153,9 @@ typedef struct pk_edge {
     uint32_t event;
     uint64_t count;
     uint64_t mispredicted;
+    /* Of a range: the frames of the branch to `from`, and of the target of that at `to`. */
+    uint32_t before; /* PK_NONE if unknown, as is `after` */
+    uint32_t after;
 } pk_edge;
 
 typedef struct pk_count {
