@@ -1,0 +1,229 @@
+/* The symbolizer `elf`: functions from symbol tables; inlined functions and lines from DWARF. */
+#include "debuginfod.h"
+#include "minidebuginfo.h"
+#include "plt.h"
+#include "units.h"
+
+#include "elf/demangle.h"
+#include "elf/section.h"
+
+#include <profkit/plugin.h>
+
+typedef struct symbolizer {
+    const pk_host *host;
+    fetcher fetcher;
+} symbolizer;
+
+/* Everything that is open while one module is looked up. Any of the files may be NULL. */
+typedef struct module_files {
+    pk_elf_search search;
+    pk_elf *binary;
+    pk_elf *debug;
+    pk_elf *mini;
+    symbol_table symbols;
+    plt stubs;
+    place_list list;
+    pk_arena names;
+    pk_scratch scratch;
+} module_files;
+
+static void close_files(module_files *files)
+{
+    pk_vector_clear(&files->list.places);
+    pk_vector_clear(&files->list.functions);
+    pk_vector_clear(&files->scratch);
+    pk_arena_clear(&files->names);
+    plt_deinit(&files->stubs);
+    symbols_clear(&files->symbols);
+    pk_elf_close(files->mini);
+    pk_elf_close(files->debug);
+    pk_elf_close(files->binary);
+}
+
+static bool has_section(const pk_elf *elf, const char *name)
+{
+    return elf && pk_elf_section(elf, name, NULL);
+}
+
+static pk_error *read_symbols(module_files *files)
+{
+    symbol_table *table = &files->symbols;
+    pk_error *error = NULL;
+    bool whole = (files->debug && symbols_add(table, files->debug, SHT_SYMTAB)) ||
+                 (files->binary && symbols_add(table, files->binary, SHT_SYMTAB));
+    if (files->binary && !whole) {
+        error = minidebuginfo_open(files->binary, &files->mini);
+        if (!files->mini || !symbols_add(table, files->mini, SHT_SYMTAB))
+            pk_explain(files->search.host, files->search.module,
+                       "%s is stripped: only the functions that it exports have names",
+                       files->binary->path);
+    }
+    if (files->binary)
+        symbols_add(table, files->binary, SHT_DYNSYM);
+    /* The vdso's weak aliases are the names of their own callers in the C library. */
+    symbols_finish(table, files->search.module->identity.kind == PK_MODULE_VDSO);
+    plt_init(&files->stubs, files->binary, table);
+    return error;
+}
+
+/* ---- From offsets to addresses ---- */
+
+static uint64_t lowest_code_address(const pk_elf *elf)
+{
+    uint64_t lowest = UINT64_MAX;
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf->handle, section));)
+        if (gelf_getshdr(section, &header) && (header.sh_flags & SHF_EXECINSTR))
+            lowest = PK_MIN(lowest, header.sh_addr);
+    return lowest;
+}
+
+static void translate_questions(module_files *files, const pk_lookup *lookup)
+{
+    const pk_elf *layout = files->binary ? files->binary : files->debug;
+    uint32_t kind = lookup->module->identity.kind;
+    uint64_t origin = kind == PK_MODULE_KERNEL ? files->symbols.kernel_start : 0;
+    files->list.lookup = lookup;
+    files->list.code_start = lowest_code_address(layout);
+    for (uint32_t i = 0; i < lookup->questions.count; i++) {
+        uint64_t offset = PK_ROW(pk_question, lookup->questions, i)->offset;
+        uint64_t address = origin + offset;
+        bool known = kind == PK_MODULE_KERNEL ? origin && address >= origin
+                                              : kind == PK_MODULE_KERNEL_MODULE ||
+                                                    pk_elf_address_of(layout, offset, &address);
+        if (known)
+            pk_push(
+                &files->list.places,
+                (place){.address = address, .question = i, .function = PK_NONE, .scope = PK_NONE});
+    }
+    places_sort(&files->list);
+}
+
+/* ---- Functions ---- */
+
+/* Without its version, demangled, and with `suffix`. */
+static const char *readable(module_files *files, const char *linkage_name, const char *suffix)
+{
+    PK_AUTO_FREE char *bare = pk_format("%.*s", (int)strcspn(linkage_name, "@"), linkage_name);
+    PK_AUTO_FREE char *name = pk_format("%s%s", pk_demangle(bare, &files->scratch), suffix);
+    return pk_arena_text(&files->names, name, strlen(name));
+}
+
+static pk_symbol describe_stub(module_files *files, const plt_stub *stub)
+{
+    PK_AUTO_FREE char *linkage_name = pk_format("%s@plt", stub->target);
+    return (pk_symbol){.name = readable(files, stub->target, "@plt"),
+                       .linkage_name =
+                           pk_arena_text(&files->names, linkage_name, strlen(linkage_name)),
+                       .start = stub->start,
+                       .length = stub->length};
+}
+
+static pk_symbol describe_function(module_files *files, const function *found)
+{
+    return (pk_symbol){.name = readable(files, found->name, ""),
+                       .linkage_name = found->name,
+                       .binding = found->binding,
+                       .start = found->start,
+                       .length = found->end - found->start,
+                       .local_rank = symbols_local_rank(&files->symbols, found)};
+}
+
+static void find_functions(module_files *files)
+{
+    place_list *list = &files->list;
+    const function *previous = NULL;
+    PK_EACH (subject, &list->places) {
+        plt_stub stub;
+        bool is_stub = plt_find(&files->stubs, subject->address, &stub);
+        const function *found = is_stub ? NULL : symbols_find(&files->symbols, subject->address);
+        if (is_stub || (found && found != previous)) {
+            pk_symbol symbol =
+                found ? describe_function(files, found) : describe_stub(files, &stub);
+            if (strcmp(symbol.name, symbol.linkage_name) == 0)
+                symbol.linkage_name = NULL;
+            pk_push(&list->functions, symbol);
+        }
+        if (is_stub || found)
+            subject->function = list->functions.count - 1;
+        previous = found;
+    }
+}
+
+/* ---- The plugin ---- */
+
+static bool has_elf_file(const pk_module *module)
+{
+    uint32_t kind = module->identity.kind;
+    if (kind == PK_MODULE_KERNEL_MODULE) /* while it is loaded, kallsyms knows its layout better */
+        return !(module->flags & PK_MODULE_LIVE);
+    return kind == PK_MODULE_FILE || kind == PK_MODULE_VDSO || kind == PK_MODULE_KERNEL;
+}
+
+static pk_error *symbolize(void *instance, const pk_lookup *lookup)
+{
+    symbolizer *self = instance;
+    if (!has_elf_file(lookup->module))
+        return NULL;
+    PK_AUTO(close_files)
+    module_files files = {
+        .search = {self->host, lookup->module,
+                   pk_option_integer(self->host, "debuginfod") ? fetcher_fetch : NULL,
+                   &self->fetcher}};
+    /* The DWARF of a kernel module would have to be relocated first. */
+    bool wants_lines = (lookup->flags & PK_LOOKUP_LINES) &&
+                       lookup->module->identity.kind != PK_MODULE_KERNEL_MODULE;
+    files.binary = pk_elf_find_binary(&files.search);
+    bool has_dwarf = has_section(files.binary, ".debug_info");
+    if (!has_section(files.binary, ".symtab") || (wants_lines && !has_dwarf))
+        files.debug = pk_elf_find_debug_file(&files.search, files.binary);
+    if (!files.binary && !files.debug)
+        return NULL;
+
+    pk_error *error = read_symbols(&files);
+    translate_questions(&files, lookup);
+    find_functions(&files);
+    const pk_elf *owner = has_dwarf ? files.binary : files.debug;
+    if (!error && wants_lines && owner && files.list.places.count)
+        error = units_answer(&files.search, owner, &files.list);
+    PK_EACH (subject, &files.list.places)
+        if (!subject->answered)
+            places_answer(&files.list, subject, NULL, 0);
+    return error;
+}
+
+static pk_error *create(const pk_host *host, void **instance)
+{
+    symbolizer *self = PK_NEW(symbolizer);
+    self->host = host;
+    *instance = self;
+    return NULL;
+}
+
+static void destroy(void *instance)
+{
+    symbolizer *self = instance;
+    fetcher_deinit(&self->fetcher);
+    free(self);
+}
+
+static const pk_option OPTIONS[] = {
+    {.name = "debuginfod",
+     .type = PK_OPTION_BOOL,
+     .help = "Fetch missing binaries and debug files from the servers in DEBUGINFOD_URLS"},
+};
+
+static const pk_symbolizer SYMBOLIZER = {.size = sizeof SYMBOLIZER, .symbolize = symbolize};
+
+PK_PLUGIN = {
+    .size = sizeof(pk_plugin),
+    .abi = PK_ABI,
+    .kind = PK_SYMBOLIZER,
+    .priority = 600,
+    .name = "elf",
+    .summary = "Functions, inlined functions and lines from ELF files and their DWARF",
+    .options = PK_ARRAY(OPTIONS),
+    .create = create,
+    .destroy = destroy,
+    .symbolizer = &SYMBOLIZER,
+};

@@ -1,0 +1,133 @@
+#include "names.h"
+
+#include "elf/demangle.h"
+
+#include <dwarf.h>
+
+enum {
+    REFERENCE_LIMIT = 16, /* damaged references may form a loop */
+    NESTING_LIMIT = 64
+};
+
+static const char *inherited_text(Dwarf_Die *entry, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    return dwarf_formstring(dwarf_attr_integrate(entry, name, &attribute));
+}
+
+static bool follow(Dwarf_Die *entry, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Die target;
+    if (!dwarf_formref_die(dwarf_attr(entry, name, &attribute), &target))
+        return false;
+    *entry = target;
+    return true;
+}
+
+static Dwarf_Die declaration_of(Dwarf_Die entry)
+{
+    for (int i = 0; i < REFERENCE_LIMIT; i++)
+        if (!follow(&entry, DW_AT_abstract_origin) && !follow(&entry, DW_AT_specification))
+            break;
+    return entry;
+}
+
+/* Entries have no link to their parent, so the way to one is found from the top. */
+static bool step_towards(name_cache *cache, Dwarf_Die *parent, const Dwarf_Die *goal)
+{
+    bool added;
+    const void *key = parent->addr;
+    __auto_type family = pk_table_put(&cache->families, &key, &added);
+    if (added) {
+        family->first = cache->children.count;
+        Dwarf_Die child;
+        for (int end = dwarf_child(parent, &child); !end; end = dwarf_siblingof(&child, &child))
+            pk_push(&cache->children, child);
+        family->count = cache->children.count - family->first;
+    }
+    uint32_t low = family->first;
+    for (uint32_t high = low + family->count; low < high;) {
+        uint32_t middle = low + (high - low) / 2;
+        if (cache->children.rows[middle].addr <= goal->addr)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    if (low > family->first)
+        *parent = cache->children.rows[low - 1];
+    return low > family->first;
+}
+
+static const char *scope_name(Dwarf_Die *scope)
+{
+    const char *name = dwarf_diename(scope);
+    if (name || dwarf_tag(scope) == DW_TAG_lexical_block)
+        return name;
+    return dwarf_tag(scope) == DW_TAG_namespace ? "(anonymous namespace)" : "{unnamed type}";
+}
+
+static bool is_cpp(Dwarf_Die *unit)
+{
+    int language = dwarf_srclang(unit);
+    return language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_03 ||
+           language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14;
+}
+
+/*
+ * GCC gives no linkage name to what is private to a unit, such as a lambda and every template that
+ * takes one. A bare "operator()" would merge them all.
+ */
+static const char *qualified(name_cache *cache, Dwarf_Die *declaration, const char *name)
+{
+    Dwarf_Die scope;
+    if (!dwarf_diecu(declaration, &scope, NULL, NULL) || !is_cpp(&scope))
+        return name;
+    cache->scratch.count = 0;
+    for (int depth = 0; depth < NESTING_LIMIT && step_towards(cache, &scope, declaration) &&
+                        scope.addr != declaration->addr;
+         depth++) {
+        const char *outer = scope_name(&scope);
+        if (outer)
+            pk_text_append(&cache->scratch, "%s::", outer);
+    }
+    return pk_text_append(&cache->scratch, "%s", name);
+}
+
+static function_name work_out(name_cache *cache, Dwarf_Die *entry)
+{
+    const char *linkage_name = inherited_text(entry, DW_AT_linkage_name);
+    if (!linkage_name)
+        linkage_name = inherited_text(entry, DW_AT_MIPS_linkage_name);
+    const char *name = linkage_name ? pk_demangle(linkage_name, &cache->scratch) : NULL;
+    const char *plain = inherited_text(entry, DW_AT_name);
+    if (name == linkage_name && plain) {
+        Dwarf_Die declaration = declaration_of(*entry);
+        name = linkage_name ? plain : qualified(cache, &declaration, plain);
+    }
+    if (name && name == cache->scratch.rows)
+        name = pk_arena_text(&cache->arena, name, strlen(name));
+    return (function_name){name, pk_same_text(name, linkage_name) ? NULL : linkage_name};
+}
+
+function_name names_of(name_cache *cache, Dwarf_Die *entry)
+{
+    Dwarf_Die origin = *entry;
+    if (dwarf_tag(entry) == DW_TAG_inlined_subroutine)
+        follow(&origin, DW_AT_abstract_origin);
+    bool added;
+    const void *key = origin.addr;
+    function_name *names = &pk_table_put(&cache->functions, &key, &added)->names;
+    if (added)
+        *names = work_out(cache, &origin);
+    return *names;
+}
+
+void names_clear(name_cache *cache)
+{
+    pk_table_clear(&cache->functions);
+    pk_table_clear(&cache->families);
+    pk_vector_clear(&cache->children);
+    pk_arena_clear(&cache->arena);
+    pk_vector_clear(&cache->scratch);
+}

@@ -1,0 +1,51 @@
+/* The functions in a module's symbol tables, found by address. */
+#ifndef PROFKIT_SYMBOLIZERS_ELF_SYMBOLS_H
+#define PROFKIT_SYMBOLIZERS_ELF_SYMBOLS_H
+
+#include "base/table.h"
+#include "elf/file.h"
+
+#include <profkit/symbol.h>
+
+typedef struct function {
+    uint64_t start;
+    uint64_t end;
+    const char *name;   /* as in the table */
+    uint32_t enclosing; /* the nearest earlier function that is still open at `start`, or PK_NONE */
+    uint8_t binding;    /* enum pk_binding */
+    bool sized;         /* if not, `end` is only a bound */
+    bool outdated;      /* a version that only old programs get */
+} function;
+
+typedef struct local_symbol {
+    const char *name;
+    uint64_t address;
+    uint32_t namesake; /* an earlier one whose name has the same hash, or PK_NONE */
+} local_symbol;
+
+/* A zeroed one is empty. It borrows names from the files that were added. */
+typedef struct symbol_table {
+    PK_VECTOR(function) functions;
+    uint64_t kernel_start; /* the value of _text, or 0 */
+    PK_VECTOR(local_symbol) locals;
+    PK_TABLE(struct {
+        uint64_t key;
+        uint32_t last;
+    }) locals_by_name;
+} symbol_table;
+
+/* Adds a file's SHT_SYMTAB or SHT_DYNSYM. False if it has none. */
+bool symbols_add(symbol_table *table, const pk_elf *elf, uint32_t type);
+
+/* Call once, after the last addition. `hide_weak` keeps weak aliases from naming a function. */
+void symbols_finish(symbol_table *table, bool hide_weak);
+
+/* The innermost function that holds the address, or NULL. */
+const function *symbols_find(const symbol_table *table, uint64_t address);
+
+/* See pk_symbol.local_rank. */
+uint32_t symbols_local_rank(const symbol_table *table, const function *subject);
+
+void symbols_clear(symbol_table *table);
+
+#endif

@@ -1,0 +1,136 @@
+#include "units.h"
+
+#include "inlines.h"
+#include "names.h"
+
+#include <dwarf.h>
+
+typedef struct reader {
+    const pk_elf_search *search;
+    place_list *list;
+    split_source splits;
+    uint32_t missing_splits;
+    const char *first_missing;
+    /* The rest belongs to the unit that is being read. */
+    Dwarf_Die root;
+    PK_VECTOR(place *) places;
+    scope_list scopes;
+    name_cache names;
+    PK_VECTOR(pk_symbol) chain;
+} reader;
+
+/* By the unit's own ranges, because clang writes no .debug_aranges. */
+static void gather_places(reader *self)
+{
+    self->places.count = 0;
+    Dwarf_Addr base;
+    Dwarf_Addr start;
+    Dwarf_Addr end;
+    for (ptrdiff_t at = 0; (at = dwarf_ranges(&self->root, at, &base, &start, &end)) > 0;) {
+        place_span span = places_between(self->list, start, end);
+        for (place *inside = span.first; inside != span.end; inside++) {
+            if (!inside->answered && !inside->in_unit) {
+                inside->in_unit = true;
+                pk_push(&self->places, inside);
+            }
+        }
+    }
+}
+
+static Dwarf_Word number_of(Dwarf_Die *entry, unsigned name, Dwarf_Word otherwise)
+{
+    Dwarf_Attribute attribute;
+    dwarf_formudata(dwarf_attr(entry, name, &attribute), &otherwise);
+    return otherwise;
+}
+
+static void answer(reader *self, place *subject)
+{
+    Dwarf_Line *row = dwarf_getsrc_die(&self->root, subject->address);
+    int number = 0;
+    dwarf_lineno(row, &number);
+    subject->file = dwarf_linesrc(row, NULL, NULL);
+    subject->line = number;
+    Dwarf_Files *files = NULL;
+    dwarf_getsrcfiles(&self->root, &files, NULL);
+
+    self->chain.count = 0;
+    pk_symbol next = {.file = subject->file, .line = subject->line};
+    for (uint32_t i = subject->scope; i != PK_NONE; i = self->scopes.rows[i].parent) {
+        Dwarf_Die *entry = &self->scopes.rows[i].entry;
+        function_name names = names_of(&self->names, entry);
+        next.name = names.name;
+        next.linkage_name = names.linkage_name;
+        bool outermost = self->scopes.rows[i].parent == PK_NONE;
+        if (names.name || (outermost && subject->function != PK_NONE))
+            pk_push(&self->chain, next);
+        next.file = dwarf_filesrc(files, number_of(entry, DW_AT_call_file, -1), NULL, NULL);
+        next.line = number_of(entry, DW_AT_call_line, 0);
+    }
+    places_answer(self->list, subject, self->chain.rows, self->chain.count);
+    subject->in_unit = false;
+}
+
+static void read_unit(reader *self, bool is_skeleton)
+{
+    gather_places(self);
+    if (!self->places.count)
+        return;
+    self->scopes.count = 0;
+    split_unit split = {0};
+    if (!is_skeleton)
+        inlines_find(self->list, self->places.count, &self->root, NULL, &self->scopes);
+    else if (split_open(&self->splits, &self->root, &split))
+        inlines_find(self->list, self->places.count, &split.root, &split, &self->scopes);
+    else if (!self->missing_splits++)
+        self->first_missing = split_file_name(&self->root);
+    PK_EACH (subject, &self->places)
+        answer(self, *subject);
+    names_clear(&self->names);
+    split_close(&split);
+}
+
+static pk_error *read_units(const pk_elf_search *search, const pk_elf *owner, Dwarf *dwarf,
+                            place_list *list)
+{
+    reader self = {.search = search, .list = list, .splits = {.search = search, .owner = owner}};
+    uint64_t size = 0;
+    uint8_t type;
+    int state;
+    for (Dwarf_CU *unit = NULL;
+         (state = dwarf_get_units(dwarf, unit, &unit, NULL, &type, &self.root, NULL)) == 0;) {
+        if (type == DW_UT_compile || type == DW_UT_skeleton)
+            read_unit(&self, type == DW_UT_skeleton);
+        search->host->progress(search->host, "reading DWARF", dwarf_dieoffset(&self.root), size);
+    }
+    if (self.missing_splits)
+        pk_log(search->host, PK_LOG_WARNING,
+               "%s lacks inlined functions where its split DWARF is missing (%u files, such as "
+               "%s); put the .dwo files or %s.dwp in a folder and name that with --symbol-dir",
+               search->module->name, self.missing_splits, self.first_missing, search->module->name);
+    split_source_clear(&self.splits);
+    pk_vector_clear(&self.places);
+    pk_vector_clear(&self.scopes);
+    pk_vector_clear(&self.chain);
+    return state < 0 ? pk_fail("%s: damaged DWARF: %s", owner->path, dwarf_errmsg(-1)) : NULL;
+}
+
+pk_error *units_answer(const pk_elf_search *search, const pk_elf *owner, place_list *list)
+{
+    PK_AUTO_ELF pk_elf *supplement = pk_elf_find_supplement(search, owner);
+    PK_AUTO(pk_dwarf_close) pk_dwarf shared = {0};
+    PK_AUTO(pk_dwarf_close) pk_dwarf dwarf = {0};
+    pk_error *error = pk_dwarf_open_units(owner, &dwarf);
+    if (!error && supplement)
+        error = pk_dwarf_open_units(supplement, &shared);
+    if (error || !dwarf.handle)
+        return error;
+    if (shared.handle)
+        dwarf_setalt(dwarf.handle, shared.handle);
+    else if (pk_elf_needs_supplement(owner))
+        pk_log(search->host, PK_LOG_WARNING,
+               "%s lacks inlined functions, because the dwz file of its DWARF is missing; "
+               "--explain-symbols lists the paths that were tried",
+               search->module->name);
+    return read_units(search, owner, dwarf.handle, list);
+}
