@@ -37,11 +37,16 @@ typedef struct pk_source {
     pk_array properties; /* pk_property */
 } pk_source;
 
+enum pk_note_flags {
+    /* It came up after collection, and will again if it still holds: do not store it. */
+    PK_NOTE_OF_ANALYSIS = 1 << 0
+};
+
 /* Something that the reader should know: a warning or notice that was logged during the run. */
 typedef struct pk_note {
     const char *text;
     uint32_t level; /* enum pk_log_level */
-    uint32_t reserved;
+    uint32_t flags; /* enum pk_note_flags */
 } pk_note;
 
 #define PK_TRUNCATION_REASONS 16
