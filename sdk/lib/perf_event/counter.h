@@ -2,7 +2,7 @@
  * Counts the events of a target through perf_event_open, and emits to the host their definitions
  * and their counts, scaled for multiplexing.
  *
- * The calls match those of a live pk_collector. It needs no descriptor for plain totals.
+ * The calls match those of a live pk_collector. Its descriptor is -1 unless there are intervals.
  * plugins/collectors/count is such a collector.
  */
 #ifndef PROFKIT_PERF_EVENT_COUNTER_H
@@ -22,6 +22,9 @@ enum pk_count_scope {
     PK_PER_PROCESS = 2,
     PK_PER_CPU = 3
 };
+
+/* The choices of an option whose index is an enum pk_count_scope. */
+#define PK_COUNT_SCOPE_CHOICES "target|thread|process|cpu"
 
 /* All zero is a good default. */
 typedef struct pk_counting {

@@ -1,0 +1,219 @@
+/* The collector `sample`: it turns options into events and settings for the perf_event engine. */
+#include "base/text.h"
+#include "perf_event/access.h"
+#include "perf_event/sampler.h"
+
+#include <profkit/plugin.h>
+
+typedef struct sample {
+    const pk_host *host;
+    pk_events events;
+    pk_sampling sampling;
+    pk_sampler *sampler;
+} sample;
+
+static const struct {
+    const char *name;
+    uint64_t bit;
+} branch_filters[] = {
+    {"any", PERF_SAMPLE_BRANCH_ANY},
+    {"any_call", PERF_SAMPLE_BRANCH_ANY_CALL},
+    {"any_ret", PERF_SAMPLE_BRANCH_ANY_RETURN},
+    {"call", PERF_SAMPLE_BRANCH_CALL},
+    {"ind_call", PERF_SAMPLE_BRANCH_IND_CALL},
+    {"ind_jmp", PERF_SAMPLE_BRANCH_IND_JUMP},
+    {"cond", PERF_SAMPLE_BRANCH_COND},
+    {"u", PERF_SAMPLE_BRANCH_USER},
+    {"k", PERF_SAMPLE_BRANCH_KERNEL},
+    {"hv", PERF_SAMPLE_BRANCH_HV},
+};
+
+static const pk_option options[] = {
+    {.name = "events",
+     .type = PK_OPTION_LIST,
+     .letter = 'e',
+     .help = "The events to sample; by default cycles, or cpu-clock where there is no PMU"},
+    {.name = "frequency",
+     .type = PK_OPTION_INTEGER,
+     .letter = 'F',
+     .default_value = "999",
+     .help = "Samples of each event in a second of a thread's CPU time",
+     .minimum = 1,
+     .maximum = INT32_MAX},
+    {.name = "period",
+     .type = PK_OPTION_INTEGER,
+     .letter = 'c',
+     .help = "Take a sample after this many events, in place of a frequency",
+     .minimum = 1,
+     .maximum = INT64_MAX},
+    {.name = "stacks",
+     .type = PK_OPTION_TEXT,
+     .default_value = "dwarf",
+     .help = "How call stacks are found: from unwind rules, from frame pointers, or not at all",
+     .choices = PK_STACKS_CHOICES},
+    {.name = "stack-size",
+     .type = PK_OPTION_SIZE,
+     .default_value = "32K",
+     .help = "How much of the stack each sample copies, for dwarf stacks",
+     .minimum = 8,
+     .maximum = 64 << 10},
+    {.name = "offcpu",
+     .type = PK_OPTION_BOOL,
+     .help = "Also record where and how long threads wait"},
+    {.name = "inherit",
+     .type = PK_OPTION_BOOL,
+     .default_value = "true",
+     .help = "Include the threads and processes that the target starts"},
+    {.name = "kernel",
+     .type = PK_OPTION_BOOL,
+     .default_value = "true",
+     .help = "Include the kernel where that is allowed"},
+    {.name = "branches",
+     .type = PK_OPTION_BOOL,
+     .letter = 'b',
+     .help = "Record the last taken branches with each sample"},
+    {.name = "branch-filter",
+     .type = PK_OPTION_LIST,
+     .letter = 'j',
+     .help = "Record only these kinds of branch, and only those to these privilege levels",
+     .choices = "any|any_call|any_ret|call|ind_call|ind_jmp|cond|u|k|hv"},
+    {.name = "precise",
+     .type = PK_OPTION_INTEGER,
+     .help = "How little skid hardware events must have: 1 constant, 2 none if possible, 3 none",
+     .maximum = 3},
+    {.name = "raw-data", .type = PK_OPTION_BOOL, .help = "Keep the data of each tracepoint hit"},
+    {.name = "data-addresses",
+     .type = PK_OPTION_BOOL,
+     .help = "Keep the address that each sample accessed, for events that have one"},
+    {.name = "ring-size",
+     .type = PK_OPTION_SIZE,
+     .help = "The kernel's buffer for each CPU; by default enough for a tenth of a second",
+     .minimum = 4 << 10,
+     .maximum = 1 << 30},
+    PK_PMU_OPTION,
+};
+
+static uint64_t branch_filter(const pk_host *host)
+{
+    pk_array names = pk_option_list(host, "branch-filter");
+    uint64_t filter = 0;
+    for (uint32_t i = 0; i < names.count; i++)
+        for (size_t row = 0; row < PK_COUNT_OF(branch_filters); row++)
+            if (strcmp(pk_array_text(names, i), branch_filters[row].name) == 0)
+                filter |= branch_filters[row].bit;
+    bool wanted = names.count || pk_option_integer(host, "branches");
+    bool has_kind = filter & ~(uint64_t)PERF_SAMPLE_BRANCH_PLM_ALL;
+    return wanted && !has_kind ? filter | PERF_SAMPLE_BRANCH_ANY : filter;
+}
+
+static pk_sampling settings_of(const pk_host *host)
+{
+    const pk_value *frequency = host->option(host, "frequency");
+    return (pk_sampling){.frequency = frequency->given ? frequency->integer : 0,
+                         .period = pk_option_integer(host, "period"),
+                         .branch_filter = branch_filter(host),
+                         .ring_size = pk_option_integer(host, "ring-size"),
+                         .stacks = pk_option_integer(host, "stacks"),
+                         .stack_size = pk_option_integer(host, "stack-size"),
+                         .precise = pk_option_integer(host, "precise"),
+                         .no_inherit = !pk_option_integer(host, "inherit"),
+                         .user_only = !pk_option_integer(host, "kernel"),
+                         .offcpu = pk_option_integer(host, "offcpu"),
+                         .payloads = pk_option_integer(host, "raw-data"),
+                         .data_addresses = pk_option_integer(host, "data-addresses")};
+}
+
+static void destroy(void *instance)
+{
+    sample *self = instance;
+    pk_sampler_destroy(self->sampler);
+    pk_events_clear(&self->events);
+    free(self);
+}
+
+static pk_error *create(const pk_host *host, void **instance)
+{
+    pk_sampling sampling = settings_of(host);
+    if (sampling.frequency && sampling.period)
+        return pk_fail_usage("period", "give a frequency or a period, not both");
+    sample *self = PK_NEW(sample);
+    *self = (sample){.host = host,
+                     .events = {.host = host, .pmu = pk_option_text(host, "pmu"), .sampling = true},
+                     .sampling = sampling};
+    pk_error *error = pk_events_add_all(&self->events, pk_option_list(host, "events"));
+    if (error)
+        destroy(self);
+    else
+        *instance = self;
+    return error;
+}
+
+/* Only a choice that the user left to us is ever replaced. */
+static pk_error *choose_default_event(sample *self)
+{
+    pk_error *error = pk_events_add(&self->events, "cycles");
+    if (error || self->sampling.branch_filter || self->sampling.precise ||
+        pk_event_opens(&self->events.list.rows[0], true))
+        return error;
+    pk_events_reset(&self->events);
+    error = pk_events_add(&self->events, "cpu-clock");
+    if (!error && pk_event_opens(&self->events.list.rows[0], true))
+        pk_log(self->host, PK_LOG_NOTICE, "no PMU here can sample cycles, so cpu-clock is sampled");
+    return error;
+}
+
+static pk_error *open_target(void *instance, const pk_target *target)
+{
+    sample *self = instance;
+    pk_error *error = self->events.list.count ? NULL : choose_default_event(self);
+    if (error || (error = pk_sampler_open(&self->events, &self->sampling, target, &self->sampler)))
+        return error;
+    return pk_events_emit_metrics(&self->events);
+}
+
+static pk_error *start(void *self)
+{
+    return pk_sampler_start(((sample *)self)->sampler);
+}
+
+static int32_t descriptor(void *self)
+{
+    return pk_sampler_descriptor(((sample *)self)->sampler);
+}
+
+static pk_error *read_records(void *self, uint32_t *finished)
+{
+    *finished = 0;
+    return pk_sampler_read(((sample *)self)->sampler);
+}
+
+static pk_error *stop(void *self)
+{
+    return pk_sampler_stop(((sample *)self)->sampler);
+}
+
+static pk_error *finish(void *self)
+{
+    return pk_sampler_finish(PK_TAKE(((sample *)self)->sampler));
+}
+
+static const pk_collector collector = {.size = sizeof collector,
+                                       .flags = PK_COLLECTOR_LIVE,
+                                       .open = open_target,
+                                       .start = start,
+                                       .descriptor = descriptor,
+                                       .read = read_records,
+                                       .stop = stop,
+                                       .finish = finish};
+
+PK_PLUGIN = {
+    .size = sizeof(pk_plugin),
+    .abi = PK_ABI,
+    .kind = PK_COLLECTOR,
+    .name = "sample",
+    .summary = "Samples events with call stacks, through perf_event_open",
+    .options = PK_ARRAY(options),
+    .create = create,
+    .destroy = destroy,
+    .collector = &collector,
+};

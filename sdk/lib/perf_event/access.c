@@ -1,0 +1,228 @@
+#include "perf_event/access.h"
+
+#include "perf_data/fields.h"
+
+#include <errno.h>
+#include <linux/capability.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+
+/* The highest kernel.perf_event_paranoid at which an ordinary user may do each thing. */
+enum {
+    PARANOID_PAYLOADS = -1,
+    PARANOID_SYSTEM = 0,
+    PARANOID_KERNEL = 1,
+    PARANOID_USER = 2
+};
+
+enum {
+    TRIAL_PERIOD = 1000003
+};
+
+int pk_perf_event_open(const struct perf_event_attr *attr, int32_t pid, int32_t cpu, int leader,
+                       unsigned long flags)
+{
+    struct perf_event_attr copy = *attr; /* the kernel writes to it when it refuses its size */
+    return (int)syscall(SYS_perf_event_open, &copy, pid, cpu, leader, flags | PERF_FLAG_FD_CLOEXEC);
+}
+
+struct perf_event_attr pk_dummy_attr(int32_t clock)
+{
+    struct perf_event_attr attr = {.size = sizeof attr,
+                                   .type = PERF_TYPE_SOFTWARE,
+                                   .config = PERF_COUNT_SW_DUMMY,
+                                   .use_clockid = 1,
+                                   .clockid = clock};
+    pk_exclude_kernel(&attr);
+    return attr;
+}
+
+void pk_exclude_kernel(struct perf_event_attr *attr)
+{
+    attr->exclude_kernel = 1;
+    attr->exclude_hv = 1;
+    attr->exclude_callchain_kernel = 1;
+}
+
+static bool means_forbidden(int number)
+{
+    return number == EACCES || number == EPERM;
+}
+
+bool pk_means_unsupported(int number)
+{
+    return number == ENOENT || number == EOPNOTSUPP || number == ENODEV || number == ENXIO ||
+           number == EINVAL;
+}
+
+static int try_open(struct perf_event_attr attr, int32_t pid, int32_t cpu)
+{
+    attr.disabled = 1;
+    PK_AUTO_CLOSE int fd = pk_perf_event_open(&attr, pid, cpu, -1, 0);
+    return fd < 0 ? errno : 0;
+}
+
+uint64_t pk_loss_format(void)
+{
+    struct perf_event_attr attr = pk_dummy_attr(CLOCK_MONOTONIC);
+    attr.read_format = PK_PERF_FORMAT_LOST;
+    return try_open(attr, 0, -1) == 0 ? PK_PERF_FORMAT_LOST : 0;
+}
+
+static int try_precisions(const pk_event_spec *event, const pk_encoding *encoding,
+                          uint32_t least_precise, struct perf_event_attr *attr)
+{
+    int32_t pid = event->system_only ? -1 : 0;
+    int32_t cpu = encoding->cpus.count ? encoding->cpus.rows[0] : event->system_only ? 0 : -1;
+    for (;; attr->precise_ip--) {
+        int refusal = try_open(*attr, pid, cpu);
+        if (!pk_means_unsupported(refusal) || !event->most_precise ||
+            attr->precise_ip <= least_precise)
+            return refusal;
+    }
+}
+
+int pk_negotiate(const pk_event_spec *event, const pk_encoding *encoding, uint32_t least_precise,
+                 struct perf_event_attr *attr)
+{
+    int refusal = try_precisions(event, encoding, least_precise, attr);
+    if (!means_forbidden(refusal) || attr->exclude_kernel || event->levels_given ||
+        event->system_only)
+        return refusal;
+
+    struct perf_event_attr lowered = *attr;
+    pk_exclude_kernel(&lowered);
+    int second = try_precisions(event, encoding, least_precise, &lowered);
+    /* A PMU that cannot tell the levels apart has the event, but only for the privileged. */
+    if (second == EINVAL && attr->type >= PERF_TYPE_MAX)
+        return refusal;
+    *attr = lowered;
+    return second;
+}
+
+bool pk_event_opens(const pk_event_spec *event, bool sampled)
+{
+    PK_EACH (encoding, &event->encodings) {
+        struct perf_event_attr attr = encoding->attr;
+        attr.freq = 0;
+        attr.sample_period = sampled ? TRIAL_PERIOD : 0;
+        if (pk_negotiate(event, encoding, 0, &attr) == 0)
+            return true;
+    }
+    return false;
+}
+
+static int paranoid_level(void)
+{
+    return (int)pk_read_number("/proc/sys/kernel/perf_event_paranoid", PARANOID_USER);
+}
+
+/* Capabilities that a user namespace grants do not count. */
+static bool has_capability(void)
+{
+    struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+    struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {0};
+    syscall(SYS_capget, &header, sets);
+    PK_AUTO_FREE char *users = pk_read_text("/proc/self/uid_map");
+    bool outermost = !users || strstr(users, " 4294967295");
+    return outermost && (sets[CAP_TO_INDEX(CAP_PERFMON)].effective & CAP_TO_MASK(CAP_PERFMON) ||
+                         sets[CAP_TO_INDEX(CAP_SYS_ADMIN)].effective & CAP_TO_MASK(CAP_SYS_ADMIN));
+}
+
+static char *privilege_advice(int level)
+{
+    return pk_format("that takes root, CAP_PERFMON or `sysctl kernel.perf_event_paranoid=%d` (it "
+                     "is %d)",
+                     level, paranoid_level());
+}
+
+char *pk_kernel_access_advice(void)
+{
+    if (paranoid_level() <= PARANOID_KERNEL || has_capability())
+        return pk_strdup("a security module or kernel lockdown forbids it");
+    return privilege_advice(PARANOID_KERNEL);
+}
+
+/* The kernel itself answers a missing attr with EFAULT, or EACCES, so anything else is a filter. */
+static bool blocked_by_seccomp(void)
+{
+    syscall(SYS_perf_event_open, NULL, 0, -1, -1, 0);
+    int answer = errno;
+    return answer != EFAULT && prctl(PR_GET_SECCOMP) > 0 &&
+           (answer != EACCES || paranoid_level() <= PARANOID_USER);
+}
+
+static pk_error *needs_privilege(const char *action, int level)
+{
+    PK_AUTO_FREE char *advice = privilege_advice(level);
+    return pk_fail("not allowed to %s: %s", action, advice);
+}
+
+static pk_error *explain_forbidden(int number, const struct perf_event_attr *attr, int32_t pid)
+{
+    int level = has_capability() ? PARANOID_PAYLOADS : paranoid_level();
+    if (pid < 0 && level > PARANOID_SYSTEM)
+        return needs_privilege("observe whole CPUs or cgroups", PARANOID_SYSTEM);
+    bool kernel = !attr->exclude_kernel || attr->branch_sample_type & PERF_SAMPLE_BRANCH_KERNEL;
+    if (kernel && level > PARANOID_KERNEL)
+        return needs_privilege("measure the kernel", PARANOID_KERNEL);
+    if (pid > 0 && !has_capability() && try_open(pk_dummy_attr(CLOCK_MONOTONIC), 0, -1) == 0)
+        return pk_fail("not allowed to observe thread %d, which is another user's or has raised "
+                       "privileges: that takes root or CAP_PERFMON",
+                       pid);
+    if (attr->sample_type & PERF_SAMPLE_RAW && level > PARANOID_PAYLOADS)
+        return needs_privilege("read the data of tracepoints", PARANOID_PAYLOADS);
+    if (level > PARANOID_USER)
+        return needs_privilege("use perf events", PARANOID_USER);
+    return pk_fail_errno(number, "a security module (SELinux, AppArmor) or kernel lockdown "
+                                 "forbids it; see the kernel's log");
+}
+
+static pk_error *explain_unsupported(int number, const struct perf_event_attr *attr)
+{
+    if (number == ENOENT || number == ENODEV || number == ENXIO)
+        return pk_fail("this machine does not have it; `profkit list` shows what it has");
+    if (attr->sample_type & PERF_SAMPLE_BRANCH_STACK)
+        return pk_fail("it cannot record these branches here: that takes a hardware event, on a "
+                       "CPU with LBR or BRBE. Record without branches");
+    if (attr->precise_ip)
+        return pk_fail("it cannot be sampled this precisely here; ask for less precision");
+    if (attr->sample_period)
+        return pk_fail_errno(number, "its PMU cannot sample it in this way; try `profkit stat`");
+    return pk_fail_errno(number, "its PMU does not accept it");
+}
+
+pk_error *pk_explain_refusal(int number, const struct perf_event_attr *attr, int32_t pid)
+{
+    if ((means_forbidden(number) || number == ENOSYS) && blocked_by_seccomp())
+        return pk_fail("a seccomp filter blocks perf_event_open. In a container, add CAP_PERFMON "
+                       "(docker run --cap-add PERFMON) or allow the call in its seccomp profile");
+    if (means_forbidden(number))
+        return explain_forbidden(number, attr, pid);
+    if (pk_means_unsupported(number))
+        return explain_unsupported(number, attr);
+    switch (number) {
+    case ENOSYS:
+        return pk_fail("this kernel, or the sandbox that stands in for it, has no perf events "
+                       "(CONFIG_PERF_EVENTS)");
+    case EBUSY:
+        return pk_fail("another program has the PMU to itself; try again when that has ended");
+    case ENOSPC:
+        return pk_fail("the CPU has no register left for it; ask for fewer breakpoints or events");
+    case EMFILE:
+        return pk_fail("the limit of %llu open files is used up; raise it with `ulimit -n`",
+                       (unsigned long long)pk_raise_limit(RLIMIT_NOFILE));
+    default:
+        return pk_fail_errno(number, "perf_event_open failed");
+    }
+}
+
+uint64_t pk_raise_limit(int resource)
+{
+    struct rlimit limit = {0};
+    getrlimit(resource, &limit);
+    limit.rlim_cur = limit.rlim_max;
+    setrlimit(resource, &limit);
+    return limit.rlim_max;
+}

@@ -1,0 +1,327 @@
+#include "perf_event/attachment.h"
+
+#include "perf_event/access.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/ioctl.h>
+#include <sys/resource.h>
+
+enum {
+    RESCAN_LIMIT = 8,
+    RETRY_LIMIT = 200,
+    SPARE_DESCRIPTORS = 64 /* for rings, modules and outputs */
+};
+
+#define RETRY_TIME_LIMIT PK_SECOND
+
+typedef PK_VECTOR(pk_attached_thread) thread_list;
+
+/* A site, as a handle that is not open yet and as perf_event_open wants it. */
+typedef struct site {
+    pk_handle handle;
+    int cgroup;       /* an open folder, or -1 */
+    bool system_only; /* the site is for those requests */
+} site;
+
+pk_error *pk_target_cpus(const pk_target *target, bool all, pk_ids *cpus)
+{
+    PK_AUTO_FREE char *list = pk_read_text("/sys/devices/system/cpu/online");
+    if (!list)
+        return pk_fail_errno(errno, "cannot read /sys/devices/system/cpu/online");
+    if (all || !target->cpus.count)
+        return pk_parse_cpus(list, cpus);
+
+    PK_AUTO_VECTOR pk_ids online = {0};
+    pk_error *error = pk_parse_cpus(list, &online);
+    if (error)
+        return error;
+    PK_EACH_ROW (int32_t, cpu, target->cpus) {
+        if (!pk_ids_contain(&online, *cpu))
+            return pk_fail_usage(NULL, "CPU %d is not online; these are: %s", *cpu, list);
+        if (!pk_ids_contain(cpus, *cpu))
+            pk_push(cpus, *cpu);
+    }
+    return NULL;
+}
+
+void pk_request_event(pk_attachment *attachment, const pk_events *events, uint32_t index,
+                      const pk_encoding *encoding, const struct perf_event_attr *attr)
+{
+    const pk_event_spec *event = &events->list.rows[index];
+    uint32_t group = encoding->core_type * events->list.count + event->group;
+    pk_push(&attachment->requests, (pk_request){.attr = *attr,
+                                                .name = event->name,
+                                                .cpus = &encoding->cpus,
+                                                .event = index,
+                                                .group = group,
+                                                .system_only = event->system_only});
+}
+
+void pk_request_helper(pk_attachment *attachment, const char *name,
+                       const struct perf_event_attr *attr)
+{
+    pk_push(&attachment->requests,
+            (pk_request){.attr = *attr, .name = name, .event = PK_NONE, .group = PK_NONE});
+}
+
+static void close_handles_from(pk_attachment *attachment, uint32_t first)
+{
+    while (attachment->handles.count > first)
+        close(attachment->handles.rows[--attachment->handles.count].fd);
+}
+
+static bool belongs_at(const pk_request *request, const site *at)
+{
+    bool anywhere = !request->cpus || !request->cpus->count || at->handle.cpu < 0;
+    return request->system_only == at->system_only &&
+           (anywhere || pk_ids_contain(request->cpus, at->handle.cpu));
+}
+
+/* The first handle since `first` that is in the request's group, or else the next to be added. */
+static uint32_t find_leader(const pk_attachment *attachment, uint32_t first,
+                            const pk_request *request)
+{
+    for (uint32_t i = first; request->group != PK_NONE && i < attachment->handles.count; i++)
+        if (pk_handle_request(attachment, &attachment->handles.rows[i])->group == request->group)
+            return i;
+    return attachment->handles.count;
+}
+
+static int open_request(const pk_attachment *attachment, const pk_request *request, const site *at,
+                        int leader)
+{
+    struct perf_event_attr attr = request->attr;
+    attr.inherit &= at->handle.tid >= 0;
+    if (leader < 0) {
+        attr.disabled = !attachment->always_on;
+        attr.enable_on_exec = attachment->waits_for_exec && !request->system_only;
+    }
+    if (at->cgroup >= 0)
+        return pk_perf_event_open(&attr, at->cgroup, at->handle.cpu, leader, PERF_FLAG_PID_CGROUP);
+    return pk_perf_event_open(&attr, at->handle.tid, at->handle.cpu, leader, 0);
+}
+
+static pk_error *explain(int number, const pk_request *request, const site *at, bool in_group)
+{
+    pk_error *cause;
+    if (at->cgroup >= 0 && (number == EBADF || number == ENOENT))
+        cause = pk_fail("the folder is no cgroup with the perf_event controller; use one in the "
+                        "cgroup2 tree, or else under /sys/fs/cgroup/perf_event");
+    else if (in_group && number == EINVAL)
+        cause = pk_fail("its group has more events than the PMU can count at once, or events of "
+                        "two PMUs; split the group");
+    else
+        cause = pk_explain_refusal(number, &request->attr, at->handle.tid);
+    return request->event == PK_NONE ? cause : pk_error_wrap(cause, "event %s", request->name);
+}
+
+/* A thread that has ended is no error. */
+static pk_error *open_site(pk_attachment *attachment, const site *at)
+{
+    uint32_t first = attachment->handles.count;
+    PK_EACH (request, &attachment->requests) {
+        if (!belongs_at(request, at))
+            continue;
+        pk_handle handle = at->handle;
+        handle.request = (uint32_t)(request - attachment->requests.rows);
+        handle.leader = find_leader(attachment, first, request);
+        bool member = handle.leader < attachment->handles.count;
+        handle.fd = open_request(attachment, request, at,
+                                 member ? attachment->handles.rows[handle.leader].fd : -1);
+        if (handle.fd < 0 && errno == ESRCH) {
+            close_handles_from(attachment, first);
+            return NULL;
+        }
+        if (handle.fd < 0)
+            return explain(errno, request, at, member);
+        pk_push(&attachment->handles, handle);
+    }
+    return NULL;
+}
+
+static pk_error *open_on_cpus(pk_attachment *attachment, site at, const pk_ids *cpus)
+{
+    pk_error *error = NULL;
+    for (uint32_t i = 0; !error && i < cpus->count; i++) {
+        at.handle.cpu = cpus->rows[i];
+        error = open_site(attachment, &at);
+    }
+    return error;
+}
+
+static int32_t process_of(int32_t tid)
+{
+    static const char field[] = "\nTgid:";
+    PK_AUTO_FREE char *status = pk_read_text("/proc/%d/status", tid);
+    const char *line = status ? strstr(status, field) : NULL;
+    return line ? (int32_t)strtol(line + strlen(field), NULL, 10) : tid;
+}
+
+static void add_if_new(pk_attachment *attachment, int32_t pid, int32_t tid, thread_list *found)
+{
+    bool added;
+    pk_attached_thread *thread = pk_table_put(&attachment->threads, &tid, &added);
+    thread->pid = pid;
+    if (added)
+        pk_push(found, *thread);
+}
+
+static void scan_process(pk_attachment *attachment, int32_t id, thread_list *found)
+{
+    int32_t pid = process_of(id);
+    PK_AUTO_VECTOR pk_ids tids = {0};
+    /* If /proc hides the process, opening its events tells why. */
+    if (!pk_list_ids(&tids, "/proc/%d/task", pid))
+        pk_push(&tids, id);
+    PK_EACH (tid, &tids)
+        add_if_new(attachment, pid, *tid, found);
+}
+
+/* Finds the target's threads that have not been seen before. */
+static void scan(pk_attachment *attachment, thread_list *found)
+{
+    const pk_target *target = attachment->target;
+    found->count = 0;
+    PK_EACH_ROW (int32_t, pid, target->pids) {
+        if (target->flags & PK_TARGET_LAUNCHED)
+            add_if_new(attachment, *pid, *pid, found);
+        else
+            scan_process(attachment, *pid, found);
+    }
+    PK_EACH_ROW (int32_t, tid, target->tids) {
+        if (attachment->whole_processes)
+            scan_process(attachment, *tid, found);
+        else
+            add_if_new(attachment, process_of(*tid), *tid, found);
+    }
+}
+
+static pk_error *check_descriptors(const pk_attachment *attachment, uint32_t threads, uint32_t cpus)
+{
+    uint64_t limit = pk_raise_limit(RLIMIT_NOFILE);
+    PK_AUTO_VECTOR pk_ids open_now = {0};
+    pk_list_ids(&open_now, "/proc/self/fd");
+    uint64_t per_thread = (uint64_t)cpus * (attachment->requests.count + attachment->more_to_come);
+    uint64_t needed = threads * per_thread + open_now.count + SPARE_DESCRIPTORS;
+    if (threads < 2 || needed <= limit)
+        return NULL;
+    return pk_fail("%u threads need about %llu open files, one for each event, thread and CPU, "
+                   "but the hard limit is %llu; raise it with `ulimit -n`, or choose fewer",
+                   threads, (unsigned long long)needed, (unsigned long long)limit);
+}
+
+static pk_error *open_found(pk_attachment *attachment, const thread_list *found, const pk_ids *cpus)
+{
+    pk_error *error = check_descriptors(attachment, found->count, cpus->count);
+    for (uint32_t i = 0; !error && i < found->count; i++) {
+        site at = {{.pid = found->rows[i].pid, .tid = found->rows[i].key}, .cgroup = -1};
+        error = open_on_cpus(attachment, at, cpus);
+    }
+    return error;
+}
+
+static pk_error *open_threads(pk_attachment *attachment, const pk_ids *cpus)
+{
+    bool retry = attachment->late_threads == PK_LATE_RETRY;
+    uint64_t deadline = pk_now(CLOCK_MONOTONIC) + RETRY_TIME_LIMIT;
+    PK_AUTO_VECTOR thread_list found = {0};
+    scan(attachment, &found);
+    for (int round = 1;; round++) {
+        pk_error *error = open_found(attachment, &found, cpus);
+        if (error)
+            return error;
+        scan(attachment, &found);
+        if (!found.count)
+            return NULL;
+        attachment->unsettled = true;
+        if (round == (retry ? RETRY_LIMIT : RESCAN_LIMIT) ||
+            (retry && pk_now(CLOCK_MONOTONIC) > deadline))
+            return NULL;
+        if (retry) {
+            attachment->unsettled = false;
+            close_handles_from(attachment, 0);
+            pk_table_clear(&attachment->threads);
+            scan(attachment, &found);
+        }
+    }
+}
+
+static pk_error *open_target(pk_attachment *attachment, const pk_ids *cpus)
+{
+    const pk_target *target = attachment->target;
+    if (pk_target_is_threads(target)) {
+        int32_t any = -1;
+        const pk_ids any_cpu = {&any, 1, 1};
+        return open_threads(attachment, attachment->per_cpu ? cpus : &any_cpu);
+    }
+    PK_AUTO_CLOSE int cgroup = -1;
+    if (target->cgroup && (cgroup = open(target->cgroup, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0)
+        return pk_fail_errno(errno, "cannot open the cgroup %s", target->cgroup);
+    return open_on_cpus(attachment, (site){{.pid = -1, .tid = -1}, .cgroup = cgroup}, cpus);
+}
+
+pk_error *pk_attachment_open(pk_attachment *attachment)
+{
+    const pk_target *target = attachment->target;
+    pk_raise_limit(RLIMIT_NOFILE);
+    attachment->waits_for_exec = pk_target_is_threads(target) && !attachment->always_on &&
+                                 target->flags & PK_TARGET_LAUNCHED &&
+                                 !(target->flags & PK_TARGET_PAUSED);
+    attachment->per_cpu |= target->cpus.count > 0;
+
+    PK_AUTO_VECTOR pk_ids cpus = {0};
+    PK_AUTO_VECTOR pk_ids online = {0};
+    pk_error *error;
+    if ((error = pk_target_cpus(target, attachment->whole_processes, &cpus)) ||
+        (error = pk_target_cpus(target, true, &online)) || (error = open_target(attachment, &cpus)))
+        return error;
+    site machine = {{.pid = -1, .tid = -1}, .cgroup = -1, .system_only = true};
+    return open_on_cpus(attachment, machine, &online);
+}
+
+/*
+ * A thread that begins during one pass can inherit the old state after its parent has been passed,
+ * so there are two. The last handle of a site is on for no longer than any other.
+ */
+static pk_error *switch_all(const pk_attachment *attachment, bool on)
+{
+    uint32_t count = attachment->handles.count;
+    for (uint32_t step = 0; step < 2 * count; step++) {
+        uint32_t index = on ? step % count : count - 1 - step % count;
+        const pk_handle *handle = &attachment->handles.rows[index];
+        const pk_request *request = pk_handle_request(attachment, handle);
+        if (handle->leader != index || (on && attachment->waits_for_exec && !request->system_only))
+            continue;
+        if (ioctl(handle->fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0) != 0)
+            return pk_fail_errno(errno, "cannot %s event %s", on ? "start" : "stop", request->name);
+    }
+    return NULL;
+}
+
+pk_error *pk_attachment_enable(pk_attachment *attachment)
+{
+    pk_error *error = switch_all(attachment, true);
+    attachment->waits_for_exec = false;
+    return error;
+}
+
+pk_error *pk_attachment_disable(pk_attachment *attachment)
+{
+    return switch_all(attachment, false);
+}
+
+uint64_t pk_handle_id(const pk_handle *handle)
+{
+    uint64_t id = 0;
+    ioctl(handle->fd, PERF_EVENT_IOC_ID, &id);
+    return id;
+}
+
+void pk_attachment_clear(pk_attachment *attachment)
+{
+    close_handles_from(attachment, 0);
+    pk_vector_clear(&attachment->handles);
+    pk_vector_clear(&attachment->requests);
+    pk_table_clear(&attachment->threads);
+}

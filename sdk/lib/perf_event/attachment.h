@@ -1,0 +1,97 @@
+/*
+ * Opens a set of events at every site of a target. A site is a thread, a cgroup or the whole
+ * system, on one CPU or on all. This is inside the engine: collectors use sampler.h and counter.h.
+ */
+#ifndef PROFKIT_PERF_EVENT_ATTACHMENT_H
+#define PROFKIT_PERF_EVENT_ATTACHMENT_H
+
+#include "base/table.h"
+#include "events/events.h"
+
+#include <profkit/collector.h>
+
+/* One attr to open at each site. */
+typedef struct pk_request {
+    struct perf_event_attr attr;
+    const char *name;
+    const pk_ids *cpus; /* the only CPUs to open it on; NULL or empty for all */
+    uint32_t event;     /* its index in the collector's list; PK_NONE for a helper */
+    uint32_t group;     /* requests that share it are scheduled together; PK_NONE for no group */
+    bool system_only;   /* opened once for each of `cpus`, whatever the target is */
+} pk_request;
+
+/* A request that is open at one site. The handles of a site are neighbours. */
+typedef struct pk_handle {
+    int fd;
+    uint32_t request;
+    uint32_t leader; /* the handle that leads its group, or itself */
+    int32_t pid;     /* each -1 for "all" */
+    int32_t tid;
+    int32_t cpu;
+} pk_handle;
+
+typedef struct pk_attached_thread {
+    int32_t key; /* its tid */
+    int32_t pid;
+} pk_attached_thread;
+
+/*
+ * A thread that begins while its process is being attached may or may not have inherited the
+ * events, and the kernel does not tell which.
+ */
+enum pk_late_threads {
+    PK_LATE_ATTACH = 0, /* attach it as well: the caller drops what it then gets twice */
+    PK_LATE_RETRY = 1   /* begin again, until there is none: nothing is measured twice */
+};
+
+/* Set the first group of fields and add requests, then open it. */
+typedef struct pk_attachment {
+    const pk_target *target;
+    PK_VECTOR(pk_request) requests;
+    uint32_t late_threads; /* enum pk_late_threads */
+    uint32_t more_to_come; /* requests of a later attachment, which need descriptors too */
+    bool per_cpu;          /* a site for each CPU, even if the target does not call for that */
+    bool whole_processes; /* all threads and CPUs of the target's processes, however narrow it is */
+    bool always_on;       /* enabled from the moment it is open */
+
+    PK_VECTOR(pk_handle) handles;
+    PK_TABLE(pk_attached_thread) threads; /* empty for a cgroup or the system */
+    bool unsettled; /* it met late threads: with PK_LATE_RETRY, in every attempt */
+    bool waits_for_exec;
+} pk_attachment;
+
+/* Whether the target is made of threads, and is not a cgroup or the system. */
+static inline bool pk_target_is_threads(const pk_target *target)
+{
+    return !(target->flags & PK_TARGET_SYSTEM) && !target->cgroup;
+}
+
+/* Adds the target's CPUs or, if it names none or `all` is set, those that are online. */
+pk_error *pk_target_cpus(const pk_target *target, bool all, pk_ids *cpus);
+
+/* Adds a request for one encoding of the event at `index`, with the attr that is to be opened. */
+void pk_request_event(pk_attachment *attachment, const pk_events *events, uint32_t index,
+                      const pk_encoding *encoding, const struct perf_event_attr *attr);
+
+/* Adds a request that is none of the collector's events. */
+void pk_request_helper(pk_attachment *attachment, const char *name,
+                       const struct perf_event_attr *attr);
+
+pk_error *pk_attachment_open(pk_attachment *attachment);
+
+/* Both have taken effect when they return. A command that is still held is enabled by its exec. */
+pk_error *pk_attachment_enable(pk_attachment *attachment);
+pk_error *pk_attachment_disable(pk_attachment *attachment);
+
+/* The number by which the kernel's records name a handle, and all that inherit from it. */
+uint64_t pk_handle_id(const pk_handle *handle);
+
+static inline const pk_request *pk_handle_request(const pk_attachment *attachment,
+                                                  const pk_handle *handle)
+{
+    return &attachment->requests.rows[handle->request];
+}
+
+void pk_attachment_clear(pk_attachment *attachment);
+
+#endif

@@ -1,0 +1,179 @@
+#include "perf_event/drain.h"
+
+#include "base/cursor.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/eventfd.h>
+#include <sys/resource.h>
+#include <sys/sysmacros.h>
+
+enum {
+    QUEUE_LIMIT = 64 << 20, /* samples stop there, and everything else at twice that */
+    WAKE_BYTES = 256 << 10,
+    PASS_MILLISECONDS = 50,
+    NICENESS = -10
+};
+
+/* A record is stamped before it is written, and a virtual CPU can be stopped in between. */
+#define WRITE_DELAY (50 * PK_MILLISECOND)
+
+static void add_note(pk_drain *drain, uint32_t type, uint64_t time, pk_held_file *file)
+{
+    pk_drain_note note = {{.type = type, .size = sizeof note}, time, file};
+    pk_append(&drain->queue, &note, sizeof note);
+}
+
+static pk_held_file *hold_file(pk_drain *drain, struct perf_event_header *header)
+{
+    /* Some kernels leave this flag set after serving another profiler that asked for build ids. */
+    header->misc &= ~PERF_RECORD_MISC_MMAP_BUILD_ID;
+
+    pk_cursor body = pk_cursor_over(header + 1, header->size - sizeof *header, 0);
+    pk_mapped_file mapped = {.pid = (int32_t)pk_cursor_u32(&body)};
+    mapped.tid = (int32_t)pk_cursor_u32(&body);
+    mapped.start = pk_cursor_u64(&body);
+    mapped.end = mapped.start + pk_cursor_u64(&body);
+    pk_cursor_u64(&body); /* the offset */
+    uint32_t major = pk_cursor_u32(&body);
+    uint32_t minor = pk_cursor_u32(&body);
+    mapped.id = (pk_file_id){makedev(major, minor), pk_cursor_u64(&body)};
+    mapped.generation = pk_cursor_u64(&body);
+    pk_cursor_u64(&body); /* protection and flags */
+    mapped.path = pk_cursor_text(&body);
+    return pk_hold_file(&drain->files, &mapped);
+}
+
+static void take_tracking(pk_drain *drain)
+{
+    drain->tracked.count = 0;
+    PK_EACH (ring, &drain->tracking)
+        pk_ring_take(ring, 0, &drain->tracked);
+    PK_EACH_TAKEN(header, &drain->tracked)
+    {
+        pk_held_file *file = header->type == PERF_RECORD_MMAP2 ? hold_file(drain, header) : NULL;
+        pthread_mutex_lock(&drain->lock);
+        if (file)
+            add_note(drain, PK_NOTE_FILE, 0, file);
+        pk_append(&drain->queue, header, header->size);
+        pthread_mutex_unlock(&drain->lock);
+    }
+}
+
+static size_t queued(pk_drain *drain)
+{
+    pthread_mutex_lock(&drain->lock);
+    size_t size = drain->queue.count;
+    pthread_mutex_unlock(&drain->lock);
+    return size;
+}
+
+/* Once begun, a pass takes every ring, so that no CPU is favoured. */
+static void take_samples(pk_drain *drain, uint64_t began)
+{
+    pthread_mutex_lock(&drain->lock);
+    PK_EACH (ring, &drain->samples)
+        pk_ring_take(ring, drain->stack_size, &drain->queue);
+    if (began > WRITE_DELAY)
+        add_note(drain, PK_NOTE_WATERMARK, began - WRITE_DELAY, NULL);
+    pthread_mutex_unlock(&drain->lock);
+}
+
+static void pass(pk_drain *drain)
+{
+    uint64_t began = pk_now(drain->clock);
+    size_t size = queued(drain);
+    if (size < 2 * (size_t)QUEUE_LIMIT)
+        take_tracking(drain);
+    if (size < QUEUE_LIMIT)
+        take_samples(drain, began);
+    if (queued(drain) >= WAKE_BYTES ||
+        began - drain->woken_at >= PASS_MILLISECONDS * PK_MILLISECOND) {
+        drain->woken_at = began;
+        eventfd_write(drain->ready, 1);
+    }
+}
+
+static void *run(void *argument)
+{
+    pk_drain *drain = argument;
+    pthread_setname_np(pthread_self(), "profkit-drain");
+    /* Where it is allowed, a busy target then cannot keep this thread from its rings. */
+    setpriority(PRIO_PROCESS, (id_t)gettid(), NICENESS);
+
+    PK_AUTO_VECTOR PK_VECTOR(struct pollfd) watched = {0};
+    pk_push(&watched, (struct pollfd){drain->quit, POLLIN, 0});
+    PK_EACH (ring, &drain->samples)
+        pk_push(&watched, (struct pollfd){ring->fd, POLLIN, 0});
+    PK_EACH (ring, &drain->tracking)
+        pk_push(&watched, (struct pollfd){ring->fd, POLLIN, 0});
+    for (;;) {
+        poll(watched.rows, watched.count, PASS_MILLISECONDS);
+        if (watched.rows[0].revents)
+            return NULL;
+        pass(drain);
+    }
+}
+
+pk_error *pk_drain_start(pk_drain *drain)
+{
+    drain->started = true;
+    pthread_mutex_init(&drain->lock, NULL);
+    drain->ready = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    drain->quit = eventfd(0, EFD_CLOEXEC);
+    if (drain->ready < 0 || drain->quit < 0)
+        return pk_fail_errno(errno, "cannot make an eventfd");
+
+    /* Signals are for the host's thread. */
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int refusal = pthread_create(&drain->thread, NULL, run, drain);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    drain->running = !refusal;
+    return refusal ? pk_fail_errno(refusal, "cannot start a thread (see `ulimit -u`)") : NULL;
+}
+
+void pk_drain_take(pk_drain *drain, pk_bytes *records)
+{
+    eventfd_t wakings;
+    eventfd_read(drain->ready, &wakings);
+    pk_bytes empty = {records->rows, 0, records->capacity};
+    pthread_mutex_lock(&drain->lock);
+    *records = drain->queue;
+    drain->queue = empty;
+    pthread_mutex_unlock(&drain->lock);
+}
+
+static void join(pk_drain *drain)
+{
+    if (!drain->running)
+        return;
+    eventfd_write(drain->quit, 1);
+    pthread_join(drain->thread, NULL);
+    drain->running = false;
+}
+
+void pk_drain_end(pk_drain *drain)
+{
+    join(drain);
+    take_tracking(drain);
+    take_samples(drain, 0);
+}
+
+void pk_drain_clear(pk_drain *drain)
+{
+    join(drain);
+    if (drain->started) {
+        pk_close_at_exit_(&drain->ready);
+        pk_close_at_exit_(&drain->quit);
+        pthread_mutex_destroy(&drain->lock);
+    }
+    pk_rings_clear(&drain->samples);
+    pk_rings_clear(&drain->tracking);
+    pk_held_files_clear(&drain->files);
+    pk_vector_clear(&drain->tracked);
+    pk_vector_clear(&drain->queue);
+}

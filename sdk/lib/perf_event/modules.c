@@ -1,0 +1,103 @@
+#include "perf_event/modules.h"
+
+#include "base/system.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <linux/fs.h>
+#include <linux/magic.h>
+#include <sys/ioctl.h>
+#include <sys/statfs.h>
+
+enum {
+    SPARE_DESCRIPTORS = 32
+};
+
+/* These give stat() another device than the one that mappings name. */
+static bool renames_devices(int fd)
+{
+    struct statfs system;
+    return fstatfs(fd, &system) == 0 &&
+           (system.f_type == OVERLAYFS_SUPER_MAGIC || (uint32_t)system.f_type == BTRFS_SUPER_MAGIC);
+}
+
+/* A file that takes the place of a deleted one often gets its inode, but never its generation. */
+static bool is_successor(int fd, const pk_mapped_file *mapped)
+{
+    long generation = 0;
+    return mapped->generation && ioctl(fd, FS_IOC_GETVERSION, &generation) == 0 &&
+           (uint32_t)generation != (uint32_t)mapped->generation;
+}
+
+/* Takes `path`. Within the process's own view of the files, the inode is proof enough. */
+static int open_if_mapped(char *path, const pk_mapped_file *mapped, bool own_view)
+{
+    PK_AUTO_CLOSE int fd = pk_open_regular(AT_FDCWD, path);
+    free(path);
+    struct stat status;
+    if (fd < 0 || fstat(fd, &status) != 0 || status.st_ino != mapped->id.inode ||
+        is_successor(fd, mapped))
+        return -1;
+    return own_view || status.st_dev == mapped->id.device || renames_devices(fd) ? pk_take_fd(&fd)
+                                                                                 : -1;
+}
+
+static int open_mapped(const pk_mapped_file *mapped)
+{
+    /* The main thread's links are gone if it has ended before the others. */
+    const int32_t viewers[] = {mapped->tid, mapped->pid};
+    int fd = open_if_mapped(pk_strdup(mapped->path), mapped, false);
+    for (size_t i = 0; fd < 0 && i < PK_COUNT_OF(viewers); i++) {
+        int32_t id = viewers[i];
+        fd = open_if_mapped(pk_format("/proc/%d/root%s", id, mapped->path), mapped, true);
+        if (fd < 0) /* only for root */
+            fd = open_if_mapped(pk_format("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, id,
+                                          mapped->start, mapped->end),
+                                mapped, true);
+        if (fd < 0)
+            fd = open_if_mapped(pk_format("/proc/%d/exe", id), mapped, true);
+    }
+    return fd;
+}
+
+/* Holding a file keeps its inode from being reused, but `cp` writes a new program into it. */
+static bool is_unchanged(const pk_held_file *file)
+{
+    struct stat now;
+    return fstat(file->fd, &now) == 0 && now.st_size == file->status.st_size &&
+           now.st_mtim.tv_sec == file->status.st_mtim.tv_sec &&
+           now.st_mtim.tv_nsec == file->status.st_mtim.tv_nsec;
+}
+
+pk_held_file *pk_hold_file(pk_held_files *held, const pk_mapped_file *mapped)
+{
+    /* Shared memory has an inode too, but what runs there is made at run time. */
+    if (!mapped->id.inode || mapped->path[0] != '/' || pk_starts_with(mapped->path, "/memfd:"))
+        return NULL;
+    __auto_type known = pk_table_find(&held->files, &mapped->id);
+    if (known && is_unchanged(known->file))
+        return known->file;
+
+    PK_AUTO_CLOSE int fd = open_mapped(mapped);
+    if (fd < 0)
+        return NULL;
+    /* Descriptors are handed out from the lowest, and the host needs one for each of ours. */
+    if (fd + held->descriptors.count + SPARE_DESCRIPTORS > sysconf(_SC_OPEN_MAX)) {
+        held->turned_away++;
+        return NULL;
+    }
+    pk_held_file *file = pk_arena_allocate(&held->arena, sizeof *file);
+    fstat(fd, &file->status);
+    file->build_id = pk_build_id_of_fd(fd);
+    file->fd = *pk_push(&held->descriptors, pk_take_fd(&fd));
+    return pk_table_put(&held->files, &mapped->id, NULL)->file = file;
+}
+
+void pk_held_files_clear(pk_held_files *held)
+{
+    PK_EACH (fd, &held->descriptors)
+        close(*fd);
+    pk_vector_clear(&held->descriptors);
+    pk_table_clear(&held->files);
+    pk_arena_clear(&held->arena);
+}

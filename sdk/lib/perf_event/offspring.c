@@ -1,0 +1,186 @@
+#include "perf_event/offspring.h"
+
+#include "perf_data/fields.h"
+#include "perf_event/access.h"
+#include "perf_event/plan.h"
+
+#include <errno.h>
+#include <sys/resource.h>
+
+enum {
+    LARGEST_RING = 256 << 10, /* it is read ten times a second, and a record takes 40 bytes */
+    RINGS_TOTAL = 4 << 20
+};
+
+typedef struct timed_record {
+    uint64_t time;
+    const struct perf_event_header *header;
+} timed_record;
+
+/*
+ * Each handle gets a ring of its own, because a thread writes its counts from the CPU on which it
+ * ends, and the kernel only keeps the writers of one handle apart.
+ */
+static int try_rings(pk_offspring *self, const pk_attachment *counters, const pk_ids *cpus,
+                     size_t size)
+{
+    pk_rings_clear(&self->tracking);
+    pk_rings_clear(&self->endings);
+    self->handles.count = 0;
+    pk_ring_shape shape = {size, 0, counters->target->clock};
+    int refusal = pk_rings_add_per_cpu(&self->tracking, shape, cpus);
+    for (uint32_t i = 0; !refusal && i < counters->handles.count; i++) {
+        const pk_handle *handle = &counters->handles.rows[i];
+        if (!pk_handle_request(counters, handle)->attr.inherit_stat || handle->tid < 0)
+            continue;
+        refusal = pk_rings_add(&self->endings, shape, handle->tid, handle->cpu);
+        if (!refusal)
+            pk_push(&self->handles, i);
+        else if (refusal == ESRCH) /* its offspring then count towards it */
+            refusal = 0;
+    }
+    return refusal;
+}
+
+static pk_error *open_rings(pk_offspring *self, const pk_attachment *counters)
+{
+    PK_AUTO_VECTOR pk_ids cpus = {0};
+    pk_error *error = pk_target_cpus(counters->target, true, &cpus);
+    if (error)
+        return error;
+    pk_raise_limit(RLIMIT_MEMLOCK);
+    size_t least = (size_t)getpagesize();
+    size_t size = LARGEST_RING;
+    while (size > least && size * counters->handles.count > RINGS_TOTAL)
+        size /= 2;
+    int refusal;
+    while ((refusal = try_rings(self, counters, &cpus, size)) == ENOMEM && size > least)
+        size /= 2;
+    if (refusal == ENOMEM)
+        return pk_fail("cannot lock the memory to follow each thread's counts: raise `ulimit -l` "
+                       "or the sysctl kernel.perf_event_mlock_kb, or count fewer events");
+    if (refusal)
+        return pk_explain_refusal(refusal, &self->tracker.requests.rows[0].attr, 0);
+
+    for (uint32_t i = 0; !error && i < self->endings.count; i++)
+        error =
+            pk_ring_route(&self->endings.rows[i], &counters->handles.rows[self->handles.rows[i]]);
+    return error ? error : pk_rings_route(&self->tracking, &self->tracker);
+}
+
+static pk_known_thread *thread_of(pk_offspring *self, int32_t pid, int32_t tid)
+{
+    pk_known_thread *thread = pk_table_put(&self->threads, &tid, NULL);
+    thread->pid = pid;
+    return thread;
+}
+
+static void name(pk_known_thread *thread, const char *comm, uint64_t time)
+{
+    if (time < thread->named_at)
+        return;
+    thread->named_at = time;
+    snprintf(thread->comm, sizeof thread->comm, "%s", comm);
+}
+
+pk_error *pk_offspring_open(pk_offspring *offspring, const pk_attachment *counters)
+{
+    offspring->tracker = (pk_attachment){.target = counters->target,
+                                         .late_threads = PK_LATE_RETRY,
+                                         .per_cpu = true,
+                                         .whole_processes = true,
+                                         .always_on = true};
+    struct perf_event_attr tracker = pk_tracker_attr(counters->target->clock);
+    pk_request_helper(&offspring->tracker, "tracker", &tracker);
+    pk_error *error = pk_attachment_open(&offspring->tracker);
+    if (error || (error = open_rings(offspring, counters)))
+        return error;
+    PK_EACH (thread, &offspring->tracker.threads) {
+        PK_AUTO_FREE char *comm = pk_read_text("/proc/%d/task/%d/comm", thread->pid, thread->key);
+        name(thread_of(offspring, thread->pid, thread->key), comm ? comm : "", 0);
+    }
+    return NULL;
+}
+
+static pk_cursor body_of(const struct perf_event_header *header)
+{
+    return pk_cursor_over(header + 1, header->size - sizeof *header, 0);
+}
+
+static void track(pk_offspring *self, timed_record record)
+{
+    pk_cursor body = body_of(record.header);
+    int32_t pid = (int32_t)pk_cursor_u32(&body);
+    int32_t second = (int32_t)pk_cursor_u32(&body); /* a tid, or the parent's pid */
+    if (record.header->type == PERF_RECORD_COMM) {
+        name(thread_of(self, pid, second), pk_cursor_text(&body), record.time);
+    } else if (record.header->type == PERF_RECORD_FORK) {
+        pk_known_thread *thread = thread_of(self, pid, (int32_t)pk_cursor_u32(&body));
+        const char *inherited = pk_offspring_name(self, (int32_t)pk_cursor_u32(&body));
+        name(thread, inherited ? inherited : "", record.time);
+        thread->lives++;
+        thread->born = true;
+    } else if (record.header->type == PERF_RECORD_EXIT) {
+        thread_of(self, pid, (int32_t)pk_cursor_u32(&body))->lives--;
+    }
+    self->overflowed |= record.header->type == PERF_RECORD_LOST;
+}
+
+static int compare_times(const void *a, const void *b)
+{
+    return PK_COMPARE(((const timed_record *)a)->time, ((const timed_record *)b)->time);
+}
+
+static void read_tracking(pk_offspring *self)
+{
+    self->records.count = 0;
+    PK_EACH (ring, &self->tracking)
+        pk_ring_take(ring, 0, &self->records);
+    PK_AUTO_VECTOR PK_VECTOR(timed_record) records = {0};
+    PK_EACH_TAKEN(header, &self->records)
+    {
+        pk_perf_stamp stamp;
+        pk_perf_read_trailer(body_of(header), &self->tracker.requests.rows[0].attr, &stamp);
+        pk_push(&records, (timed_record){stamp.time, header});
+    }
+    pk_sort(&records, compare_times);
+    PK_EACH (record, &records)
+        track(self, *record);
+}
+
+void pk_offspring_read(pk_offspring *offspring, pk_legacies *legacies)
+{
+    read_tracking(offspring);
+    for (uint32_t i = 0; i < offspring->endings.count; i++) {
+        offspring->records.count = 0;
+        pk_ring_take(&offspring->endings.rows[i], 0, &offspring->records);
+        PK_EACH_TAKEN(header, &offspring->records)
+        {
+            offspring->overflowed |= header->type == PERF_RECORD_LOST;
+            if (header->type != PERF_RECORD_READ)
+                continue;
+            pk_cursor body = body_of(header);
+            pk_legacy *legacy =
+                pk_push(legacies, (pk_legacy){.handle = offspring->handles.rows[i]});
+            legacy->pid = (int32_t)pk_cursor_u32(&body);
+            legacy->tid = (int32_t)pk_cursor_u32(&body);
+            pk_cursor_copy(&body, &legacy->reading, sizeof legacy->reading);
+        }
+    }
+}
+
+const char *pk_offspring_name(const pk_offspring *offspring, int32_t tid)
+{
+    const pk_known_thread *thread = pk_table_find(&offspring->threads, &tid);
+    return thread && thread->comm[0] ? thread->comm : NULL;
+}
+
+void pk_offspring_clear(pk_offspring *offspring)
+{
+    pk_attachment_clear(&offspring->tracker);
+    pk_rings_clear(&offspring->tracking);
+    pk_rings_clear(&offspring->endings);
+    pk_vector_clear(&offspring->handles);
+    pk_vector_clear(&offspring->records);
+    pk_table_clear(&offspring->threads);
+}

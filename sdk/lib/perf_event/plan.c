@@ -1,0 +1,318 @@
+#include "perf_event/plan.h"
+
+#include "base/text.h"
+#include "perf_data/decoder.h"
+#include "perf_event/access.h"
+
+#include <errno.h>
+
+#if defined(__x86_64__)
+#define USER_REGISTERS UINT64_C(0xff01ff) /* all but the flags and the segments */
+#elif defined(__aarch64__)
+#define USER_REGISTERS UINT64_C(0x1ffffffff) /* x0 to x30, sp and pc */
+#else
+#define USER_REGISTERS UINT64_C(0)
+#endif
+
+#define STAMP (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU)
+
+enum {
+    /* A sample must fit in 64 KiB, with its copy of the stack. */
+    CALLCHAIN_LIMIT = 2048
+};
+
+typedef struct plan {
+    pk_attachment *attachment;
+    const pk_events *events;
+    const pk_sampling *sampling; /* NULL when counting */
+    uint32_t first_event;
+    uint64_t read_format;
+    bool inherit;
+    bool user_only;
+    bool lost_kernel; /* some event had to leave it out */
+    bool has_switch_stacks;
+} plan;
+
+static bool is_software(const struct perf_event_attr *attr, uint64_t config)
+{
+    return attr->type == PERF_TYPE_SOFTWARE && attr->config == config;
+}
+
+/* In user mode these open, and stay at zero. */
+static bool happens_in_kernel(const struct perf_event_attr *attr)
+{
+    return is_software(attr, PERF_COUNT_SW_CONTEXT_SWITCHES) ||
+           is_software(attr, PERF_COUNT_SW_CPU_MIGRATIONS) ||
+           is_software(attr, PERF_COUNT_SW_CGROUP_SWITCHES);
+}
+
+static bool is_clock(const struct perf_event_attr *attr)
+{
+    return is_software(attr, PERF_COUNT_SW_CPU_CLOCK) ||
+           is_software(attr, PERF_COUNT_SW_TASK_CLOCK);
+}
+
+static bool gives_switch_stacks(const plan *self, const struct perf_event_attr *attr)
+{
+    return self->sampling && self->sampling->offcpu &&
+           is_software(attr, PERF_COUNT_SW_CONTEXT_SWITCHES);
+}
+
+static struct perf_event_attr stamped_dummy(int32_t clock)
+{
+    struct perf_event_attr attr = pk_dummy_attr(clock);
+    attr.sample_type = STAMP;
+    attr.sample_id_all = 1;
+    return attr;
+}
+
+struct perf_event_attr pk_tracker_attr(int32_t clock)
+{
+    struct perf_event_attr attr = stamped_dummy(clock);
+    attr.comm = attr.comm_exec = attr.task = attr.inherit = 1;
+    attr.read_format = pk_loss_format();
+    return attr;
+}
+
+static void set_rate(const plan *self, struct perf_event_attr *attr)
+{
+    const pk_sampling *sampling = self->sampling;
+    bool every_hit = attr->type == PERF_TYPE_TRACEPOINT || attr->type == PERF_TYPE_BREAKPOINT;
+    if (gives_switch_stacks(self, attr)) {
+        attr->freq = 0;
+        attr->sample_period = 1;
+    } else if (!attr->sample_period) {
+        attr->freq = !sampling->period && (sampling->frequency || !every_hit);
+        attr->sample_period = attr->freq ? sampling->frequency ?: PK_DEFAULT_FREQUENCY
+                                         : sampling->period    ?: 1;
+    }
+    /* With a fixed period, this flag would make each hit of a software event a sample. */
+    if (!attr->freq)
+        return;
+    attr->sample_type |= PERF_SAMPLE_PERIOD;
+
+    uint64_t limit = pk_read_number("/proc/sys/kernel/perf_event_max_sample_rate", INT32_MAX);
+    if (attr->sample_freq > limit) {
+        pk_log(
+            self->events->host, PK_LOG_NOTICE,
+            "sampling at %s Hz, the most that the sysctl kernel.perf_event_max_sample_rate allows",
+            pk_grouped(limit).text);
+        attr->sample_freq = limit;
+    }
+}
+
+static void set_stacks(const pk_sampling *sampling, struct perf_event_attr *attr)
+{
+    if (sampling->stacks == PK_STACKS_NONE)
+        return;
+    /* Beside a copy, the kernel's walk of frame pointers lets an unwinder go on past its end. */
+    attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+    int64_t depth = pk_read_number("/proc/sys/kernel/perf_event_max_stack", PERF_MAX_STACK_DEPTH);
+    attr->sample_max_stack = PK_MIN(depth, CALLCHAIN_LIMIT);
+    if (sampling->stacks == PK_STACKS_DWARF && USER_REGISTERS) {
+        attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+        attr->sample_regs_user = USER_REGISTERS;
+        attr->sample_stack_user = sampling->stack_size;
+    }
+}
+
+static void set_sampling(const plan *self, struct perf_event_attr *attr)
+{
+    const pk_sampling *sampling = self->sampling;
+    attr->sample_type = STAMP | PERF_SAMPLE_IP;
+    attr->sample_id_all = 1;
+    set_rate(self, attr);
+    set_stacks(sampling, attr);
+    if (sampling->payloads && attr->type == PERF_TYPE_TRACEPOINT)
+        attr->sample_type |= PERF_SAMPLE_RAW;
+    if (sampling->data_addresses)
+        attr->sample_type |= PERF_SAMPLE_ADDR;
+    if (sampling->branch_filter && !gives_switch_stacks(self, attr)) {
+        attr->sample_type |= PERF_SAMPLE_BRANCH_STACK;
+        attr->branch_sample_type = sampling->branch_filter;
+    }
+    if (pk_is_hardware(attr))
+        attr->precise_ip = PK_MAX(attr->precise_ip, sampling->precise);
+}
+
+static struct perf_event_attr wanted_attr(const plan *self, const pk_event_spec *event,
+                                          const pk_encoding *encoding)
+{
+    struct perf_event_attr attr = encoding->attr;
+    attr.inherit = self->inherit;
+    attr.read_format = self->read_format;
+    attr.use_clockid = !event->system_only; /* the events of one ring or group share a clock */
+    attr.clockid = attr.use_clockid ? self->attachment->target->clock : 0;
+    if (self->user_only && !event->levels_given && !event->system_only && !happens_in_kernel(&attr))
+        pk_exclude_kernel(&attr);
+    attr.exclude_callchain_kernel |= attr.exclude_kernel;
+    if (self->sampling) {
+        set_sampling(self, &attr);
+    } else {
+        attr.sample_period = 0;
+        attr.freq = attr.precise_ip = 0;
+    }
+    return attr;
+}
+
+/* Returns 0, or the errno value of a refusal. Leaves in `attr` what it last asked for. */
+static int request(plan *self, const pk_event_spec *event, const pk_encoding *encoding,
+                   struct perf_event_attr *attr)
+{
+    *attr = wanted_attr(self, event, encoding);
+    bool wanted_kernel = !attr->exclude_kernel;
+    int refusal = pk_negotiate(event, encoding, self->sampling ? self->sampling->precise : 0, attr);
+    if (refusal)
+        return refusal;
+    if (wanted_kernel && attr->exclude_kernel && happens_in_kernel(attr)) {
+        attr->exclude_kernel = 0;
+        return EACCES;
+    }
+    self->lost_kernel |=
+        wanted_kernel && attr->exclude_kernel && (self->sampling || !is_clock(attr));
+    self->has_switch_stacks |= gives_switch_stacks(self, attr);
+    return 0;
+}
+
+static pk_error *define(const plan *self, pk_event_record record,
+                        const struct perf_event_attr *attr)
+{
+    record.event += self->first_event;
+    record.header.flags |= self->sampling ? PK_EVENT_SAMPLED : PK_EVENT_COUNTED;
+    if (attr) {
+        /* A counted clock runs in the kernel too, whatever it is told. */
+        bool user_only = attr->exclude_kernel && (self->sampling || !is_clock(attr));
+        record.header.flags |= (user_only ? PK_EVENT_USER_ONLY : 0) |
+                               (gives_switch_stacks(self, attr) ? PK_EVENT_SWITCH_OUT : 0);
+        record.header.origin = (pk_array){attr, sizeof *attr, 1};
+        record.header.origin_format = PK_PERF_ATTR_FORMAT;
+    } else {
+        record.header.flags |= PK_EVENT_UNSUPPORTED;
+    }
+    return pk_emit(self->events->host, &record.header);
+}
+
+/* Whether the run can go on without an event that was refused so. */
+static bool is_dispensable(const plan *self, const pk_event_spec *event, int refusal,
+                           const struct perf_event_attr *attr)
+{
+    if (self->sampling && !self->sampling->skip_unsupported)
+        return false;
+    return pk_means_unsupported(refusal) ||
+           (refusal == EACCES && happens_in_kernel(attr) && !event->levels_given);
+}
+
+static pk_error *plan_event(plan *self, uint32_t index)
+{
+    const pk_event_spec *event = &self->events->list.rows[index];
+    if (self->sampling && event->system_only)
+        return pk_fail_usage("events",
+                             "%s belongs to no thread, so it can only be counted: use "
+                             "`profkit stat`",
+                             event->name);
+
+    /* With only some of its encodings, an event would pass for more than it is. */
+    uint32_t first = self->attachment->requests.count;
+    struct perf_event_attr attr = {0};
+    int refusal = event->encodings.count ? 0 : ENOENT;
+    PK_EACH (encoding, &event->encodings) {
+        if ((refusal = request(self, event, encoding, &attr)))
+            break;
+        pk_request_event(self->attachment, self->events, index, encoding, &attr);
+    }
+    if (refusal && !is_dispensable(self, event, refusal, &attr)) {
+        pk_error *cause = !event->encodings.count && event->caveat
+                              ? pk_fail("%s", event->caveat)
+                              : pk_explain_refusal(refusal, &attr, event->system_only ? -1 : 0);
+        return pk_error_wrap(cause, "event %s", event->name);
+    }
+    if (refusal)
+        self->attachment->requests.count = first;
+    self->lost_kernel |= refusal == EACCES;
+    if (!refusal && event->system_only && !(self->attachment->target->flags & PK_TARGET_SYSTEM))
+        pk_log(self->events->host, PK_LOG_NOTICE,
+               "%s counts the whole machine, not just the target", event->name);
+    return define(self, pk_events_record(self->events, index),
+                  refusal ? NULL : &self->attachment->requests.rows[first].attr);
+}
+
+static pk_error *plan_events(plan *self)
+{
+    for (uint32_t index = 0; index < self->events->list.count; index++) {
+        pk_error *error = plan_event(self, index);
+        if (error)
+            return error;
+    }
+    if (self->lost_kernel) {
+        PK_AUTO_FREE char *advice = pk_kernel_access_advice();
+        pk_log(self->events->host, PK_LOG_NOTICE, "the kernel is left out: %s", advice);
+    }
+    return NULL;
+}
+
+/* It is numbered after the collector's own events. */
+static pk_error *plan_switch_stacks(plan *self)
+{
+    pk_event_spec event = {.name = "context-switches"};
+    pk_encoding encoding = {.attr = {.size = sizeof encoding.attr,
+                                     .type = PERF_TYPE_SOFTWARE,
+                                     .config = PERF_COUNT_SW_CONTEXT_SWITCHES}};
+    struct perf_event_attr attr;
+    int refusal = request(self, &event, &encoding, &attr);
+    if (refusal == EACCES) {
+        PK_AUTO_FREE char *advice = pk_kernel_access_advice();
+        pk_log(self->events->host, PK_LOG_NOTICE,
+               "waits are timed but have no stacks, which are taken in the kernel: %s", advice);
+        return NULL;
+    }
+    if (refusal)
+        return pk_error_wrap(pk_explain_refusal(refusal, &attr, 0), "event %s", event.name);
+
+    pk_event_record record = {.header = PK_RECORD_HEADER(pk_event_record, PK_RECORD_EVENT),
+                              .event = self->events->list.count,
+                              .name = event.name};
+    pk_push(
+        &self->attachment->requests,
+        (pk_request){.attr = attr, .name = event.name, .event = record.event, .group = PK_NONE});
+    return define(self, record, &attr);
+}
+
+pk_error *pk_plan_sampling(pk_attachment *attachment, const pk_events *events,
+                           const pk_sampling *sampling)
+{
+    plan self = {.attachment = attachment,
+                 .events = events,
+                 .sampling = sampling,
+                 .first_event = sampling->first_event,
+                 .read_format = pk_loss_format(),
+                 .inherit = pk_target_inherits(attachment->target, sampling->no_inherit),
+                 .user_only = sampling->user_only};
+    pk_error *error = plan_events(&self);
+    if (error)
+        return error;
+    if (!attachment->requests.count)
+        return pk_fail("this machine can sample none of these events; see `profkit list`");
+    if (!sampling->offcpu)
+        return NULL;
+    if (!self.has_switch_stacks && (error = plan_switch_stacks(&self)))
+        return error;
+
+    struct perf_event_attr switches = stamped_dummy(attachment->target->clock);
+    switches.context_switch = 1;
+    switches.inherit = self.inherit;
+    switches.read_format = self.read_format;
+    pk_request_helper(attachment, "switches", &switches);
+    return NULL;
+}
+
+pk_error *pk_plan_counting(pk_attachment *attachment, const pk_events *events,
+                           const pk_counting *counting, uint64_t read_format)
+{
+    plan self = {.attachment = attachment,
+                 .events = events,
+                 .first_event = counting->first_event,
+                 .read_format = read_format,
+                 .inherit = pk_target_inherits(attachment->target, counting->no_inherit),
+                 .user_only = counting->user_only};
+    return plan_events(&self);
+}

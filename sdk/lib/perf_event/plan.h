@@ -1,0 +1,34 @@
+/*
+ * Settles how each event is opened here, adds the requests to an attachment, and defines the events
+ * for the host. This is inside the engine.
+ */
+#ifndef PROFKIT_PERF_EVENT_PLAN_H
+#define PROFKIT_PERF_EVENT_PLAN_H
+
+#include "perf_event/attachment.h"
+#include "perf_event/counter.h"
+#include "perf_event/sampler.h"
+
+pk_error *pk_plan_sampling(pk_attachment *attachment, const pk_events *events,
+                           const pk_sampling *sampling);
+
+pk_error *pk_plan_counting(pk_attachment *attachment, const pk_events *events,
+                           const pk_counting *counting, uint64_t read_format);
+
+/* An event that tells of threads' names, forks and exits, with the time of each. */
+struct perf_event_attr pk_tracker_attr(int32_t clock);
+
+/* Whether it needs one of a PMU's counters, which events may have to take in turns. */
+static inline bool pk_is_hardware(const struct perf_event_attr *attr)
+{
+    return attr->type != PERF_TYPE_SOFTWARE && attr->type != PERF_TYPE_TRACEPOINT &&
+           attr->type != PERF_TYPE_BREAKPOINT;
+}
+
+/* Whether the threads and processes that the target starts are measured with it. */
+static inline bool pk_target_inherits(const pk_target *target, bool no_inherit)
+{
+    return pk_target_is_threads(target) && !target->tids.count && !no_inherit;
+}
+
+#endif

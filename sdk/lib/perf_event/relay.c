@@ -1,0 +1,164 @@
+#include "perf_event/relay.h"
+
+#include "perf_event/drain.h"
+
+static void add_streams(pk_relay *relay, const pk_attachment *attachment, uint32_t first_event)
+{
+    uint32_t first = relay->decoder.streams.count;
+    PK_EACH (request, &attachment->requests)
+        pk_perf_add_stream(&relay->decoder, &request->attr,
+                           request->event == PK_NONE ? PK_NONE : first_event + request->event);
+    PK_EACH (handle, &attachment->handles)
+        pk_perf_add_id(&relay->decoder, first + handle->request, pk_handle_id(handle));
+}
+
+void pk_relay_init(pk_relay *relay, const pk_host *host, const pk_attachment *samples,
+                   const pk_attachment *tracker, uint32_t first_event)
+{
+    const struct perf_event_attr *attr = &samples->requests.rows[0].attr;
+    *relay = (pk_relay){.host = host,
+                        .samples = samples,
+                        .inherits = attr->inherit || !pk_target_is_threads(samples->target),
+                        .decoder = {.wants = host->wants},
+                        .describer = {.host = host, .batch = &relay->decoder.batch},
+                        .kernel_counts_losses = attr->read_format & PK_PERF_FORMAT_LOST};
+    add_streams(relay, tracker, first_event);
+    add_streams(relay, samples, first_event);
+}
+
+pk_error *pk_relay_describe(pk_relay *relay, pk_held_files *files)
+{
+    PK_EACH (request, &relay->samples->requests) {
+        if (!request->attr.exclude_kernel) {
+            pk_describe_kernel(&relay->describer);
+            break;
+        }
+    }
+    PK_AUTO_VECTOR pk_ids described = {0};
+    pk_error *error = pk_describe_target(&relay->describer, relay->samples, files, &described);
+    PK_EACH (pid, &described)
+        pk_table_put(&relay->known_pids, pid, NULL);
+    if (relay->describer.unreadable)
+        pk_log(relay->host, PK_LOG_WARNING,
+               "the code of %u running processes has no names: reading /proc/PID/maps takes their "
+               "user, root or CAP_SYS_PTRACE",
+               relay->describer.unreadable);
+    return error;
+}
+
+/* A thread that both inherited an event and got its own has two ids for it. The first one counts.
+ */
+static bool is_duplicate(pk_relay *relay, const struct perf_event_header *header,
+                         const pk_record *record)
+{
+    const uint64_t *words = (const uint64_t *)header;
+    uint64_t id = words[header->type == PERF_RECORD_SAMPLE ? 1 : header->size / sizeof *words - 1];
+    __auto_type life = pk_table_find(&relay->lives, &record->tid);
+    pk_relay_lane lane = {record->tid, record->cpu, pk_table_find(&relay->decoder.ids, &id)->stream,
+                          life ? life->exits : 0};
+    bool added;
+    __auto_type heeded = pk_table_put(&relay->lanes, &lane, &added);
+    if (added)
+        heeded->id = id;
+    return heeded->id != id;
+}
+
+/* The kernel tells nothing of a process that is moved into the cgroup. */
+static void notice_newcomer(pk_relay *relay, const pk_record *record)
+{
+    bool added;
+    pk_table_put(&relay->known_pids, &record->pid, &added);
+    if (added && record->pid > 0)
+        pk_describe_process(&relay->describer, &relay->joined_files, record->pid, relay->watermark);
+}
+
+static void follow_cgroup(pk_relay *relay, const pk_record *record)
+{
+    const pk_fork_record *fork = (const pk_fork_record *)record;
+    bool described_by_kernel =
+        (record->kind == PK_RECORD_THREAD_NAME && record->flags & PK_THREAD_EXEC) ||
+        (record->kind == PK_RECORD_FORK && pk_table_find(&relay->known_pids, &fork->parent_pid));
+    if (described_by_kernel)
+        pk_table_put(&relay->known_pids, &record->pid, NULL);
+    else if (record->kind == PK_RECORD_RAW_SAMPLE)
+        notice_newcomer(relay, record);
+}
+
+/* The tracker also sees the threads that are not sampled, because they map code for the others. */
+static bool is_of_target(const pk_relay *relay, const pk_record *record)
+{
+    return relay->inherits || pk_table_find(&relay->samples->threads, &record->tid);
+}
+
+/* Completes a record that has just been decoded from `header`. False if it is to be dropped. */
+static bool adopt(pk_relay *relay, const struct perf_event_header *header, pk_record *record)
+{
+    if (relay->samples->target->cgroup)
+        follow_cgroup(relay, record);
+    switch (record->kind) {
+    case PK_RECORD_RAW_SAMPLE:
+    case PK_RECORD_SWITCH:
+        return !relay->samples->unsettled || !is_duplicate(relay, header, record);
+    case PK_RECORD_MAPPING:
+        pk_describe_content(&relay->describer, (pk_mapping_record *)record,
+                            PK_TAKE(relay->next_file));
+        return true;
+    case PK_RECORD_LOSS:
+        relay->saw_loss = true;
+        return header->type != PERF_RECORD_LOST || !relay->kernel_counts_losses;
+    case PK_RECORD_EXIT:
+        if (relay->samples->unsettled)
+            pk_table_put(&relay->lives, &record->tid, NULL)->exits++;
+        return is_of_target(relay, record);
+    case PK_RECORD_FORK:
+    case PK_RECORD_THREAD_NAME:
+        return is_of_target(relay, record);
+    default:
+        return true;
+    }
+}
+
+static pk_error *relay_record(pk_relay *relay, const struct perf_event_header *header)
+{
+    pk_batch *batch = &relay->decoder.batch;
+    uint32_t before = batch->records.count;
+    pk_error *error =
+        pk_perf_decode(&relay->decoder, pk_cursor_over(header, header->size, 0), NULL);
+    if (error || batch->records.count == before)
+        return error;
+    /* None of our streams gives more than one. It goes after whatever describes it. */
+    pk_record *record = batch->records.rows[--batch->records.count];
+    if (adopt(relay, header, record))
+        pk_push(&batch->records, record);
+    return pk_batch_is_full(batch) ? pk_batch_emit(batch, relay->host) : NULL;
+}
+
+pk_error *pk_relay_records(pk_relay *relay, const pk_bytes *records)
+{
+    pk_batch *batch = &relay->decoder.batch;
+    PK_EACH_TAKEN(header, records)
+    {
+        const pk_drain_note *note = (const pk_drain_note *)header;
+        pk_error *error = NULL;
+        if (header->type == PK_NOTE_FILE) {
+            relay->next_file = note->file;
+        } else if (header->type != PK_NOTE_WATERMARK) {
+            error = relay_record(relay, header);
+        } else if (note->time > relay->watermark && !(error = pk_batch_emit(batch, relay->host))) {
+            relay->watermark = note->time;
+            error = relay->host->advance(relay->host, note->time);
+        }
+        if (error)
+            return error;
+    }
+    return pk_batch_emit(batch, relay->host);
+}
+
+void pk_relay_clear(pk_relay *relay)
+{
+    pk_perf_decoder_clear(&relay->decoder);
+    pk_table_clear(&relay->lanes);
+    pk_table_clear(&relay->lives);
+    pk_table_clear(&relay->known_pids);
+    pk_held_files_clear(&relay->joined_files);
+}

@@ -1,0 +1,58 @@
+/*
+ * Passes what the drain has queued on to the host: decoded, with each mapping's content, and
+ * without what was measured twice or does not belong to the target. This is inside the engine.
+ */
+#ifndef PROFKIT_PERF_EVENT_RELAY_H
+#define PROFKIT_PERF_EVENT_RELAY_H
+
+#include "perf_data/decoder.h"
+#include "perf_event/describe.h"
+
+/* One thread's records of one stream on one CPU. A tid that is reused has a new `life`. */
+typedef struct pk_relay_lane {
+    int32_t tid;
+    int32_t cpu;
+    uint32_t stream;
+    uint32_t life;
+} pk_relay_lane;
+
+typedef struct pk_relay {
+    const pk_host *host;
+    const pk_attachment *samples;
+    bool inherits;
+    pk_perf_decoder decoder;
+    pk_describer describer;
+    uint64_t watermark;
+    bool kernel_counts_losses; /* so its records of them are only a hint to ask it */
+    bool saw_loss;
+    pk_held_file *next_file;
+
+    /* For threads that have an event twice: the id that is heeded in each lane. */
+    PK_TABLE(struct {
+        pk_relay_lane key;
+        uint64_t id;
+    })
+    lanes;
+    PK_TABLE(struct {
+        int32_t key;
+        uint32_t exits;
+    })
+    lives;
+
+    /* For a cgroup, which processes may join at any time. */
+    PK_TABLE(struct { int32_t key; }) known_pids;
+    pk_held_files joined_files;
+} pk_relay;
+
+/* Both attachments are open. `first_event` is added to the event numbers of the requests. */
+void pk_relay_init(pk_relay *relay, const pk_host *host, const pk_attachment *samples,
+                   const pk_attachment *tracker, uint32_t first_event);
+
+/* Emits what was there before the run. */
+pk_error *pk_relay_describe(pk_relay *relay, pk_held_files *files);
+
+pk_error *pk_relay_records(pk_relay *relay, const pk_bytes *records);
+
+void pk_relay_clear(pk_relay *relay);
+
+#endif

@@ -1,0 +1,54 @@
+/*
+ * The buffers that the kernel writes records into. Each belongs to a dummy event of its own, so it
+ * outlives the threads whose events are routed to it. This is inside the engine.
+ */
+#ifndef PROFKIT_PERF_EVENT_RING_H
+#define PROFKIT_PERF_EVENT_RING_H
+
+#include "perf_event/attachment.h"
+
+typedef struct pk_ring {
+    struct perf_event_mmap_page *control; /* the data follows it */
+    size_t size;                          /* of the data: a power of two, and whole pages */
+    int fd;                               /* readable once `wake_at` bytes are waiting */
+    int32_t cpu;
+} pk_ring;
+
+typedef PK_VECTOR(pk_ring) pk_rings;
+
+typedef struct pk_ring_shape {
+    size_t size;
+    uint32_t wake_at;
+    int32_t clock;
+} pk_ring_shape;
+
+/*
+ * Adds a ring for the events of one CPU (`tid` is 0), or of one thread on all CPUs (`cpu` is -1).
+ * Returns 0 or an errno value, which is ENOMEM if no more memory may be locked.
+ */
+int pk_rings_add(pk_rings *rings, pk_ring_shape shape, int32_t tid, int32_t cpu);
+
+/* Likewise, one for each CPU. */
+int pk_rings_add_per_cpu(pk_rings *rings, pk_ring_shape shape, const pk_ids *cpus);
+
+/* Sends a handle's records to a ring. */
+pk_error *pk_ring_route(const pk_ring *ring, const pk_handle *handle);
+
+/* Sends the records of each handle to the ring of its CPU. */
+pk_error *pk_rings_route(const pk_rings *rings, const pk_attachment *attachment);
+
+/*
+ * Moves every waiting record to the end of `records`. If samples end in a stack copy of
+ * `stack_size` bytes, each is cut down to the part that the kernel filled.
+ */
+void pk_ring_take(const pk_ring *ring, uint32_t stack_size, pk_bytes *records);
+
+/* Loops over the records that pk_ring_take has moved. */
+#define PK_EACH_TAKEN(header, records)                                          \
+    for (struct perf_event_header * (header) = (void *)(records)->rows;         \
+         (header) && (uint8_t *)(header) != (records)->rows + (records)->count; \
+         (header) = (void *)((uint8_t *)(header) + (header)->size))
+
+void pk_rings_clear(pk_rings *rings);
+
+#endif

@@ -1,0 +1,256 @@
+#include "perf_event/sampler.h"
+
+#include "perf_event/access.h"
+#include "perf_event/drain.h"
+#include "perf_event/plan.h"
+#include "perf_event/relay.h"
+
+#include <errno.h>
+#include <sys/resource.h>
+
+enum {
+    RING_FILLS_PER_SECOND = 10,
+    RING_WAKINGS_PER_FILL = 4,
+    USUAL_RING_MINIMUM = 512 << 10,
+    USUAL_RING_MAXIMUM = 32 << 20,
+    USUAL_RINGS_TOTAL = 512 << 20,
+    TRACKING_RING_MINIMUM = 16 << 10, /* a mapping's path may take 4 KiB */
+    TRACKING_RING_MAXIMUM = 256 << 10,
+    RING_MINIMUM = 16 << 10,
+    SAMPLE_OVERHEAD = 1024, /* beside its stack copy: registers and a call chain */
+    UNKNOWN_RATE = 2000     /* samples a second and CPU, for an event with a fixed period */
+};
+
+#define LOSS_CHECK_INTERVAL PK_SECOND
+
+struct pk_sampler {
+    const pk_host *host;
+    pk_sampling sampling;
+    pk_attachment samples;
+    pk_attachment tracker; /* stays on during pauses, or later samples could not be placed */
+    pk_drain drain;
+    pk_relay relay;
+    pk_bytes records;
+    pk_numbers losses; /* those emitted so far for each request: the samples', then the tracker's */
+    uint64_t losses_checked_at;
+};
+
+/* ---- Rings ---- */
+
+static size_t power_of_two_from(uint64_t size)
+{
+    size_t power = (size_t)getpagesize();
+    while (power < size)
+        power *= 2;
+    return power;
+}
+
+/* The kernel sets aside the whole size of a stack copy, however little of it is used. */
+static size_t suitable_ring_size(const pk_sampler *self, uint32_t cpus)
+{
+    uint64_t per_second = 0;
+    PK_EACH (request, &self->samples.requests)
+        per_second += (request->attr.sample_stack_user + SAMPLE_OVERHEAD) *
+                      (request->attr.freq ? request->attr.sample_freq : UNKNOWN_RATE);
+    size_t size = power_of_two_from(PK_MIN(per_second / RING_FILLS_PER_SECOND, USUAL_RING_MAXIMUM));
+    while (size * cpus > USUAL_RINGS_TOTAL)
+        size /= 2;
+    return PK_MAX(size, USUAL_RING_MINIMUM);
+}
+
+static int try_rings(pk_sampler *self, size_t size, const pk_ids *sampled, const pk_ids *tracked)
+{
+    pk_drain *drain = &self->drain;
+    pk_rings_clear(&drain->samples);
+    pk_rings_clear(&drain->tracking);
+    size_t tracking = PK_MIN(PK_MAX(size / 4, TRACKING_RING_MINIMUM), TRACKING_RING_MAXIMUM);
+    pk_ring_shape for_samples = {size, size / RING_WAKINGS_PER_FILL, drain->clock};
+    pk_ring_shape for_tracking = {power_of_two_from(tracking), 1, drain->clock};
+    int refusal = pk_rings_add_per_cpu(&drain->tracking, for_tracking, tracked);
+    return refusal ? refusal : pk_rings_add_per_cpu(&drain->samples, for_samples, sampled);
+}
+
+static pk_error *open_rings(pk_sampler *self)
+{
+    const pk_target *target = self->samples.target;
+    PK_AUTO_VECTOR pk_ids sampled = {0};
+    PK_AUTO_VECTOR pk_ids tracked = {0};
+    pk_error *error;
+    if ((error = pk_target_cpus(target, false, &sampled)) ||
+        (error = pk_target_cpus(target, true, &tracked)))
+        return error;
+
+    size_t least = power_of_two_from(PK_MAX(2 * self->drain.stack_size, RING_MINIMUM));
+    size_t wanted = self->sampling.ring_size ? power_of_two_from(self->sampling.ring_size)
+                                             : suitable_ring_size(self, sampled.count);
+    size_t size = wanted = PK_MAX(wanted, least);
+    uint64_t lockable = pk_raise_limit(RLIMIT_MEMLOCK);
+    int refusal;
+    while ((refusal = try_rings(self, size, &sampled, &tracked)) == ENOMEM && size > least)
+        size /= 2;
+    if (refusal && refusal != ENOMEM)
+        return pk_explain_refusal(refusal, &self->tracker.requests.rows[0].attr, 0);
+    if (size == wanted && !refusal)
+        return NULL;
+
+    PK_AUTO_FREE char *limits =
+        pk_format("raise `ulimit -l` (it is %s) or the sysctl kernel.perf_event_mlock_kb, which "
+                  "all of a user's profilers share",
+                  lockable == RLIM_INFINITY ? "unlimited" : pk_byte_size(lockable).text);
+    if (refusal)
+        return pk_fail("cannot lock the memory for rings of even %s for each CPU: %s",
+                       pk_byte_size(size).text, limits);
+    /* Our own choice has room to spare. */
+    bool matters = self->sampling.ring_size || size < wanted / RING_WAKINGS_PER_FILL;
+    pk_log(self->host, matters ? PK_LOG_NOTICE : PK_LOG_INFO,
+           "rings are shrunk from %s to %s for each CPU, to fit in locked memory. If samples are "
+           "lost, %s",
+           pk_byte_size(wanted).text, pk_byte_size(size).text, limits);
+    return NULL;
+}
+
+/* ---- Losses ---- */
+
+/*
+ * The kernel's record of a loss blames whichever event writes next, and never comes if none does.
+ * Its counts for each event are exact.
+ */
+static pk_error *emit_losses_of(pk_sampler *self, const pk_attachment *attachment,
+                                uint64_t *emitted)
+{
+    PK_AUTO_VECTOR pk_numbers totals = {0};
+    pk_fill(&totals, attachment->requests.count);
+    PK_EACH (handle, &attachment->handles) {
+        struct {
+            uint64_t value, lost;
+        } reading;
+        if (read(handle->fd, &reading, sizeof reading) == sizeof reading)
+            totals.rows[handle->request] += reading.lost;
+    }
+    for (uint32_t i = 0; i < totals.count; i++) {
+        uint32_t event = attachment->requests.rows[i].event;
+        if (totals.rows[i] <= emitted[i])
+            continue;
+        pk_loss_record loss = {.header = PK_RECORD_HEADER(pk_loss_record, PK_RECORD_LOSS),
+                               .event =
+                                   event == PK_NONE ? event : self->sampling.first_event + event,
+                               .lost = totals.rows[i] - emitted[i]};
+        loss.header.time = pk_now(self->drain.clock);
+        emitted[i] = totals.rows[i];
+        pk_error *error = pk_emit(self->host, &loss.header);
+        if (error)
+            return error;
+    }
+    return NULL;
+}
+
+static pk_error *emit_losses(pk_sampler *self)
+{
+    if (!self->relay.kernel_counts_losses)
+        return NULL;
+    self->relay.saw_loss = false;
+    self->losses_checked_at = pk_now(CLOCK_MONOTONIC);
+    uint32_t sampled = self->samples.requests.count;
+    pk_fill(&self->losses, sampled + self->tracker.requests.count);
+    pk_error *error = emit_losses_of(self, &self->samples, self->losses.rows);
+    return error ? error : emit_losses_of(self, &self->tracker, self->losses.rows + sampled);
+}
+
+/* ---- The life of a sampler ---- */
+
+/* The tracker comes first, so whatever is sampled is either described from /proc or tracked. */
+static pk_error *open_all(pk_sampler *self, const pk_events *events)
+{
+    struct perf_event_attr tracker = pk_tracker_attr(self->drain.clock);
+    tracker.mmap = tracker.mmap2 = 1;
+    pk_request_helper(&self->tracker, "tracker", &tracker);
+
+    pk_error *error = pk_plan_sampling(&self->samples, events, &self->sampling);
+    self->tracker.more_to_come = self->samples.requests.count;
+    if (error || (error = open_rings(self)) || (error = pk_attachment_open(&self->tracker)) ||
+        (error = pk_rings_route(&self->drain.tracking, &self->tracker)) ||
+        (error = pk_attachment_open(&self->samples)) ||
+        (error = pk_rings_route(&self->drain.samples, &self->samples)))
+        return error;
+    if (!self->samples.handles.count)
+        return pk_fail("the target has ended, or runs on no CPU that has these events");
+
+    pk_relay_init(&self->relay, self->host, &self->samples, &self->tracker,
+                  self->sampling.first_event);
+    error = pk_relay_describe(&self->relay, &self->drain.files);
+    return error ? error : pk_drain_start(&self->drain);
+}
+
+pk_error *pk_sampler_open(const pk_events *events, const pk_sampling *sampling,
+                          const pk_target *target, pk_sampler **opened)
+{
+    pk_sampler *self = PK_NEW(pk_sampler);
+    self->host = events->host;
+    self->sampling = *sampling;
+    uint32_t stack_size = sampling->stack_size ? sampling->stack_size : PK_DEFAULT_STACK_SIZE;
+    self->sampling.stack_size = PK_MIN((stack_size + 7) & ~7U, PK_STACK_SIZE_LIMIT);
+    self->samples = (pk_attachment){.target = target, .per_cpu = true};
+    self->tracker = (pk_attachment){
+        .target = target, .per_cpu = true, .whole_processes = true, .always_on = true};
+    self->drain.clock = target->clock;
+    self->drain.stack_size = sampling->stacks == PK_STACKS_DWARF ? self->sampling.stack_size : 0;
+
+    pk_error *error = open_all(self, events);
+    if (error)
+        pk_sampler_destroy(PK_TAKE(self));
+    *opened = self;
+    return error;
+}
+
+pk_error *pk_sampler_start(pk_sampler *sampler)
+{
+    return pk_attachment_enable(&sampler->samples);
+}
+
+int32_t pk_sampler_descriptor(const pk_sampler *sampler)
+{
+    return sampler->drain.ready;
+}
+
+pk_error *pk_sampler_read(pk_sampler *sampler)
+{
+    pk_drain_take(&sampler->drain, &sampler->records);
+    pk_error *error = pk_relay_records(&sampler->relay, &sampler->records);
+    if (!error && sampler->relay.saw_loss &&
+        pk_now(CLOCK_MONOTONIC) - sampler->losses_checked_at >= LOSS_CHECK_INTERVAL)
+        error = emit_losses(sampler);
+    return error;
+}
+
+pk_error *pk_sampler_stop(pk_sampler *sampler)
+{
+    return pk_attachment_disable(&sampler->samples);
+}
+
+pk_error *pk_sampler_finish(pk_sampler *sampler)
+{
+    /* A tracker that went on while the last records are handled would count losses. */
+    pk_error *error = pk_attachment_disable(&sampler->tracker);
+    pk_drain_end(&sampler->drain);
+    if (!error && !(error = pk_sampler_read(sampler)))
+        error = emit_losses(sampler);
+    if (sampler->drain.files.turned_away)
+        pk_log(sampler->host, PK_LOG_WARNING,
+               "too many open files to keep all that were mapped, so those that are gone by now "
+               "have no names; raise `ulimit -n`");
+    pk_sampler_destroy(sampler);
+    return error;
+}
+
+void pk_sampler_destroy(pk_sampler *sampler)
+{
+    if (!sampler)
+        return;
+    pk_attachment_clear(&sampler->samples);
+    pk_attachment_clear(&sampler->tracker);
+    pk_drain_clear(&sampler->drain);
+    pk_relay_clear(&sampler->relay);
+    pk_vector_clear(&sampler->records);
+    pk_vector_clear(&sampler->losses);
+    free(sampler);
+}
