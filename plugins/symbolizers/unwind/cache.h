@@ -1,0 +1,69 @@
+/*
+ * Remembers the rule of each address, at two levels. Sites are kept for good, by module and offset,
+ * and serve every process. In front of them is a direct-mapped table of runtime addresses, so that
+ * most frames cost one look at one cache line.
+ */
+#ifndef UNWIND_CACHE_H
+#define UNWIND_CACHE_H
+
+#include "base/table.h"
+#include "site.h"
+
+#include <profkit/symbolizer.h>
+
+#define RECENT_RULE_BITS 14
+
+struct recent_rule {
+    uint64_t tag;   /* the runtime address, and whether it was interrupted */
+    uint64_t stamp; /* see rule_cache.stamp */
+    struct rule rule;
+};
+
+struct site_key {
+    uint64_t offset;
+    uint32_t module;
+    uint32_t interrupted;
+};
+
+struct rule_cache {
+    const pk_host *host;
+    const struct machine *machine;
+    pk_array mappings;
+    uint64_t stamp; /* changes with the mappings, and when generated code is due for a check */
+
+    bool reads_processes;
+    uint64_t period;                  /* of those checks */
+    PK_VECTOR(struct image *) images; /* by module */
+    PK_TABLE(struct {
+        struct site_key key;
+        uint64_t period;
+        struct site site;
+    }) sites;
+    struct recent_rule recent[1 << RECENT_RULE_BITS];
+};
+
+struct rule_cache *cache_create(const pk_host *host, const struct machine *machine);
+void cache_destroy(struct rule_cache *cache);
+
+/* Chooses the process and the time that the calls below are about. */
+void cache_select(struct rule_cache *cache, const pk_unwind_request *request);
+
+/* NULL if no code is mapped there. It is valid until the next call on the cache. */
+struct site *cache_site(struct rule_cache *cache, uint64_t address, bool interrupted);
+
+struct rule cache_miss_(struct rule_cache *cache, uint64_t address, bool interrupted);
+
+static inline struct rule cache_rule(struct rule_cache *cache, uint64_t address, bool interrupted)
+{
+    const uint64_t golden_ratio = 0x9e3779b97f4a7c15;
+    /* Addresses with the top bit set are the kernel's, and get no rule either way. */
+    uint64_t tag = address | (uint64_t)interrupted << 63;
+    struct recent_rule *recent = &cache->recent[tag * golden_ratio >> (64 - RECENT_RULE_BITS)];
+    if (address >> 63)
+        return frame_pointer_rule(cache->machine);
+    if (__builtin_expect(recent->tag != tag || recent->stamp != cache->stamp, false))
+        *recent = (struct recent_rule){tag, cache->stamp, cache_miss_(cache, address, interrupted)};
+    return recent->rule;
+}
+
+#endif

@@ -1,0 +1,200 @@
+#include "image.h"
+
+#include <sys/uio.h>
+
+#define WINDOW_SIZE 1024
+#define SMALLEST_PAGE 4096
+
+/* Some runtimes map their generated code from a file, so that another mapping can write it. */
+static bool holds_generated_code(const pk_module *module)
+{
+    char magic[SELFMAG];
+    return module->fd >= 0 && pread(module->fd, magic, SELFMAG, 0) == SELFMAG &&
+           memcmp(magic, ELFMAG, SELFMAG) != 0;
+}
+
+static void open_file(struct image *image)
+{
+    const pk_module *module = image->search.module;
+    image->file = pk_elf_find_binary(&image->search);
+    if (image->file && image->file->header.e_machine == image->machine->elf_machine) {
+        image->kind = IMAGE_FILE;
+        image->eh_frame = dwarf_getcfi_elf(image->file->handle);
+        image->go = go_table_of(image->file);
+    } else if (module->identity.kind != PK_MODULE_VDSO && !holds_generated_code(module)) {
+        /* The kernel builds its vdso with frame pointers. Of another file that is not known. */
+        image->kind = IMAGE_MISSING;
+    }
+}
+
+struct image *image_open(const pk_host *host, const pk_module *module,
+                         const struct machine *machine)
+{
+    struct image *image = PK_NEW(struct image);
+    image->kind = IMAGE_GENERATED;
+    image->machine = machine;
+    image->search = (pk_elf_search){.host = host, .module = module};
+    if (module->identity.kind != PK_MODULE_ANONYMOUS)
+        open_file(image);
+    else if (module->flags & PK_MODULE_LIVE)
+        image->process = PK_MAX(module->pid, 0);
+    return image;
+}
+
+void image_close(struct image *image)
+{
+    if (!image)
+        return;
+    dwarf_cfi_end(image->eh_frame);
+    pk_dwarf_close(&image->debug_frame);
+    pk_elf_close(image->debug_file);
+    pk_elf_close(image->file);
+    pk_vector_clear(&image->functions);
+    pk_vector_clear(&image->window);
+    free(image);
+}
+
+/* ---- Code ---- */
+
+static const pk_segment *code_segment(const struct image *image, uint64_t address)
+{
+    PK_EACH (segment, &image->file->segments)
+        if (segment->executable && address - segment->address < segment->size)
+            return segment;
+    return NULL;
+}
+
+static pk_cursor file_code(const struct image *image, uint64_t address)
+{
+    const pk_segment *segment = code_segment(image, address);
+    if (!segment)
+        return pk_cursor_over(NULL, 0, 0);
+    size_t size = 0;
+    const char *bytes = elf_rawfile(image->file->handle, &size);
+    pk_cursor file = pk_cursor_over(bytes, size, 0);
+    pk_cursor_bytes(&file, segment->offset);
+    pk_cursor code = pk_cursor_part(&file, segment->size);
+    pk_cursor_bytes(&code, address - segment->address);
+    return code.failed ? pk_cursor_over(NULL, 0, 0) : code;
+}
+
+static void fill_window(struct image *image, uint64_t address)
+{
+    /* In two parts, since the next page may not be mapped. */
+    size_t first = PK_MIN(WINDOW_SIZE, SMALLEST_PAGE - address % SMALLEST_PAGE);
+    struct iovec local = {pk_reserve(&image->window, WINDOW_SIZE), WINDOW_SIZE};
+    struct iovec remote[] = {{(void *)address, first},
+                             {(void *)(address + first), WINDOW_SIZE - first}};
+    ssize_t size = process_vm_readv(image->process, &local, 1, remote, PK_COUNT_OF(remote), 0);
+    image->window.count = PK_MAX(size, 0);
+    image->window_address = address;
+}
+
+static pk_cursor process_code(struct image *image, uint64_t address, size_t wanted)
+{
+    uint64_t skipped = address - image->window_address;
+    if (skipped > image->window.count || image->window.count - skipped < wanted) {
+        fill_window(image, address);
+        skipped = 0;
+    }
+    return pk_cursor_over(image->window.rows + skipped, image->window.count - skipped, 0);
+}
+
+static pk_cursor read_code(struct image *image, uint64_t address, size_t wanted)
+{
+    if (image->kind == IMAGE_FILE)
+        return file_code(image, address);
+    return image->process ? process_code(image, address, wanted) : pk_cursor_over(NULL, 0, 0);
+}
+
+pk_cursor image_code(struct image *image, uint64_t address)
+{
+    return read_code(image, address, INSTRUCTION_SIZE_MAX);
+}
+
+pk_cursor image_code_before(struct image *image, uint64_t address, size_t size)
+{
+    const pk_segment *segment = image->kind == IMAGE_FILE ? code_segment(image, address - 1) : NULL;
+    if (segment)
+        size = PK_MIN(size, address - segment->address);
+    pk_cursor code = read_code(image, address - size, size);
+    return pk_cursor_part(&code, size);
+}
+
+/* ---- Tables ---- */
+
+static const pk_elf *debug_file(struct image *image)
+{
+    if (!image->sought_debug_file)
+        image->debug_file = pk_elf_find_debug_file(&image->search, image->file);
+    image->sought_debug_file = true;
+    return image->debug_file;
+}
+
+/* The binary if it has this section, or else its debug file if that does; or NULL. */
+static const pk_elf *file_with(struct image *image, const char *section)
+{
+    if (pk_elf_section(image->file, section, NULL))
+        return image->file;
+    const pk_elf *debug = debug_file(image);
+    return debug && pk_elf_section(debug, section, NULL) ? debug : NULL;
+}
+
+static Dwarf_CFI *debug_frame(struct image *image)
+{
+    const pk_elf *holder = image->sought_debug_frame ? NULL : file_with(image, ".debug_frame");
+    image->sought_debug_frame = true;
+    pk_error *error = holder ? pk_dwarf_open_frames(holder, &image->debug_frame) : NULL;
+    if (error)
+        pk_log(image->search.host, PK_LOG_WARNING, "%s: its unwind rules cannot be read: %s",
+               holder->path, error->message);
+    pk_error_destroy(error);
+    return dwarf_getcfi(image->debug_frame.handle);
+}
+
+Dwarf_Frame *image_frame(struct image *image, uint64_t address)
+{
+    Dwarf_Frame *frame = NULL;
+    if (image->kind == IMAGE_FILE && dwarf_cfi_addrframe(image->eh_frame, address, &frame) != 0 &&
+        dwarf_cfi_addrframe(debug_frame(image), address, &frame) != 0)
+        return NULL;
+    return frame;
+}
+
+static int by_start(const void *a, const void *b)
+{
+    return PK_COMPARE(((const struct extent *)a)->start, ((const struct extent *)b)->start);
+}
+
+static void read_functions(struct image *image)
+{
+    const pk_elf *holder = file_with(image, ".symtab");
+    Elf_Scn *section = holder ? pk_elf_section(holder, ".symtab", NULL)
+                              : pk_elf_section(image->file, ".dynsym", NULL);
+    Elf_Data *symbols = elf_getdata(section, NULL);
+    GElf_Sym symbol;
+    for (int i = 0; gelf_getsym(symbols, i, &symbol); i++)
+        if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_size &&
+            symbol.st_shndx != SHN_UNDEF)
+            pk_push(&image->functions,
+                    (struct extent){symbol.st_value, symbol.st_value + symbol.st_size});
+    pk_sort(&image->functions, by_start);
+}
+
+struct extent image_function(struct image *image, uint64_t address)
+{
+    if (image->kind == IMAGE_FILE && !image->sought_functions)
+        read_functions(image);
+    image->sought_functions = true;
+
+    uint32_t low = 0;
+    for (uint32_t high = image->functions.count; low < high;) {
+        uint32_t middle = low + (high - low) / 2;
+        if (image->functions.rows[middle].start <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    bool covered = low && address < image->functions.rows[low - 1].end;
+    return covered ? image->functions.rows[low - 1] : (struct extent){0};
+}

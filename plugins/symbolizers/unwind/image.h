@@ -1,0 +1,63 @@
+/*
+ * The code of a module, and the tables that describe it. Each table is opened when it is first
+ * needed. Addresses are link-time addresses, or runtime ones for generated code.
+ */
+#ifndef UNWIND_IMAGE_H
+#define UNWIND_IMAGE_H
+
+#include "elf/debug_info.h"
+#include "elf/search.h"
+#include "golang.h"
+
+enum image_kind {
+    IMAGE_FILE,
+    IMAGE_GENERATED, /* JIT code; its bytes can be read while its process lives */
+    IMAGE_MISSING
+};
+
+struct extent {
+    uint64_t start;
+    uint64_t end;
+};
+
+struct image {
+    enum image_kind kind;
+    const struct machine *machine;
+    pk_elf_search search;
+
+    pk_elf *file;
+    Dwarf_CFI *eh_frame;
+    struct go_table go;
+    bool sought_debug_file, sought_debug_frame, sought_functions;
+    pk_elf *debug_file;
+    pk_dwarf debug_frame;
+    PK_VECTOR(struct extent) functions;
+
+    pid_t process; /* where generated code can be read; or 0 */
+    pk_bytes window;
+    uint64_t window_address;
+};
+
+struct image *image_open(const pk_host *host, const pk_module *module,
+                         const struct machine *machine);
+void image_close(struct image *image); /* takes NULL too */
+
+/* The code from `address` on, until the next call; empty if it is not to be had. */
+pk_cursor image_code(struct image *image, uint64_t address);
+
+/* Likewise, for up to `size` bytes that end at `address`. */
+pk_cursor image_code_before(struct image *image, uint64_t address, size_t size);
+
+/* Makes the next read of generated code ask the process again. */
+static inline void image_forget_code(struct image *image)
+{
+    image->window.count = 0;
+}
+
+/* The call-frame rules for an address, to be freed; or NULL. */
+Dwarf_Frame *image_frame(struct image *image, uint64_t address);
+
+/* The function symbol that covers an address; or an empty extent. */
+struct extent image_function(struct image *image, uint64_t address);
+
+#endif

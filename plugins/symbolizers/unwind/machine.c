@@ -1,0 +1,139 @@
+#include "machine.h"
+
+#include "base/text.h"
+
+#include <elf.h>
+
+#define PATTERN(text)            \
+    {                            \
+        (text), sizeof(text) - 1 \
+    }
+
+/* rax, rdx, rcx, rbx, rsi, rdi, rbp, rsp, r8 to r15, rip */
+static const uint8_t x86_64_perf_numbers[] = {0,  3,  2,  1,  4,  5,  6,  7, 16,
+                                              17, 18, 19, 20, 21, 22, 23, 8};
+static const uint8_t x86_64_context_slots[] = {13, 12, 14, 11, 9, 8, 10, 15, 0,
+                                               1,  2,  3,  4,  5, 6, 7,  16};
+
+static const struct byte_pattern x86_64_sigreturn_numbers[] = {
+    PATTERN("\x48\xc7\xc0\x0f\0\0\0"), /* mov $15, %rax */
+    PATTERN("\xb8\x0f\0\0\0"),         /* mov $15, %eax */
+    {0},
+};
+
+static const struct byte_pattern x86_64_clone_numbers[] = {
+    PATTERN("\xb8\x38\0\0\0"),   /* mov $56, %eax */
+    PATTERN("\xc0\x38\0\0\0"),   /* the end of mov $56, %rax */
+    PATTERN("\xb0\x38"),         /* mov $56, %al */
+    PATTERN("\xb8\xb3\x01\0\0"), /* mov $435, %eax */
+    {0},
+};
+
+static const struct machine x86_64 = {
+    .elf_machine = EM_X86_64,
+    .word_size = 8,
+    .register_count = PK_COUNT_OF(x86_64_perf_numbers),
+    .sp = 7,
+    .fp = 6,
+    .pc = 16,
+    .return_column = 16,
+    .perf_numbers = x86_64_perf_numbers,
+    .context_offset = 40, /* of uc_mcontext in ucontext_t */
+    .context_slots = x86_64_context_slots,
+    .decode = x86_decode,
+    .instruction_alignment = 1,
+    .call_size_max = 7,
+    .can_trace = true,
+    .system_call = PATTERN("\x0f\x05"),
+    .sigreturn_numbers = x86_64_sigreturn_numbers,
+    .clone_numbers = x86_64_clone_numbers,
+};
+
+/* eax, ecx, edx, ebx, esp, ebp, esi, edi, eip */
+static const uint8_t x86_32_perf_numbers[] = {0, 2, 3, 1, 7, 6, 4, 5, 8};
+static const struct byte_pattern no_patterns[] = {{0}};
+
+/* Its signal trampolines have call-frame rules, and it encodes calls as x86-64 does. */
+static const struct machine x86_32 = {
+    .elf_machine = EM_386,
+    .word_size = 4,
+    .register_count = PK_COUNT_OF(x86_32_perf_numbers),
+    .sp = 4,
+    .fp = 5,
+    .pc = 8,
+    .return_column = 8,
+    .perf_numbers = x86_32_perf_numbers,
+    .decode = x86_decode,
+    .instruction_alignment = 1,
+    .call_size_max = 7,
+    .system_call = PATTERN("\xcd\x80"),
+    .sigreturn_numbers = no_patterns,
+    .clone_numbers = no_patterns,
+};
+
+/* x0 to x30, sp, pc: DWARF, perf and the signal context agree on the order. */
+static const uint8_t arm64_numbers[] = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10,
+                                        11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21,
+                                        22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32};
+
+static const struct byte_pattern arm64_sigreturn_numbers[] = {
+    PATTERN("\x68\x11\x80\xd2"), /* mov x8, #139 */
+    {0},
+};
+
+static const struct byte_pattern arm64_clone_numbers[] = {
+    PATTERN("\x88\x1b\x80\xd2"), /* mov x8, #220 */
+    PATTERN("\x68\x36\x80\xd2"), /* mov x8, #435 */
+    {0},
+};
+
+static const struct machine arm64 = {
+    .elf_machine = EM_AARCH64,
+    .word_size = 8,
+    .register_count = PK_COUNT_OF(arm64_numbers),
+    .sp = 31,
+    .fp = 29,
+    .pc = 32,
+    .return_column = 30,
+    .signs_pointers = true,
+    .perf_numbers = arm64_numbers,
+    .context_offset = 128 + 176 + 8, /* siginfo_t, ucontext_t up to uc_mcontext, fault_address */
+    .context_slots = arm64_numbers,
+    .decode = arm64_decode,
+    .instruction_alignment = 4,
+    .call_size_max = 4,
+    .can_trace = true,
+    .system_call = PATTERN("\x01\0\0\xd4"),
+    .sigreturn_numbers = arm64_sigreturn_numbers,
+    .clone_numbers = arm64_clone_numbers,
+};
+
+static bool is_arm64(const char *arch)
+{
+    return pk_same_text(arch, "aarch64") || pk_same_text(arch, "arm64");
+}
+
+const struct machine *machine_named(const char *arch, bool is_32_bit)
+{
+    if (pk_same_text(arch, "x86_64"))
+        return is_32_bit ? &x86_32 : &x86_64;
+    if (arch && arch[0] == 'i' && pk_ends_with(arch, "86"))
+        return &x86_32;
+    return is_arm64(arch) && !is_32_bit ? &arm64 : NULL;
+}
+
+uint64_t interrupted_address(const char *arch, const pk_raw_sample_record *sample)
+{
+    enum {
+        ARM_PC = 15
+    };
+    if (sample->user_stack.count)
+        return *PK_ROW(uint64_t, sample->user_stack, 0);
+    const struct machine *machine = machine_named(arch, false);
+    uint64_t address = 0;
+    if (machine)
+        sampled_register(sample, machine->perf_numbers[machine->pc], &address);
+    else if (arch && pk_starts_with(arch, "arm"))
+        sampled_register(sample, ARM_PC, &address);
+    return address;
+}

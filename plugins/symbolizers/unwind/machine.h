@@ -1,0 +1,79 @@
+/* What the unwinder knows of each architecture. Registers go by their DWARF numbers. */
+#ifndef UNWIND_MACHINE_H
+#define UNWIND_MACHINE_H
+
+#include "instruction.h"
+
+#include <profkit/record.h>
+
+#define REGISTER_LIMIT 33
+
+struct registers {
+    uint64_t known; /* a bit for each */
+    uint64_t values[REGISTER_LIMIT];
+};
+
+struct byte_pattern {
+    const char *bytes;
+    size_t size;
+};
+
+struct machine {
+    unsigned elf_machine;
+    unsigned word_size;
+    unsigned register_count;
+    unsigned sp, fp, pc;
+    unsigned return_column; /* the link register; without one, `pc` */
+    bool signs_pointers;
+    const uint8_t *perf_numbers; /* by register: its number in asm/perf_regs.h */
+
+    /* The context that the kernel saves for a signal: where it starts, and each register's slot. */
+    unsigned context_offset;
+    const uint8_t *context_slots;
+
+    struct instruction (*decode)(pk_cursor code);
+    unsigned instruction_alignment;
+    unsigned call_size_max;
+    bool can_trace; /* whether `decode` serves for more than recognising calls */
+
+    /* Lists end with an empty pattern. */
+    struct byte_pattern system_call;
+    const struct byte_pattern *sigreturn_numbers; /* instructions that choose the system call */
+    const struct byte_pattern *clone_numbers;
+};
+
+/* NULL if stacks of that architecture cannot be unwound. */
+const struct machine *machine_named(const char *arch, bool is_32_bit);
+
+/* The address that a sample interrupted, also on architectures that have no machine; or 0. */
+uint64_t interrupted_address(const char *arch, const pk_raw_sample_record *sample);
+
+static inline bool has_link_register(const struct machine *machine)
+{
+    return machine->return_column != machine->pc;
+}
+
+/* False if the sample lacks the register that has this number in asm/perf_regs.h. */
+static inline bool sampled_register(const pk_raw_sample_record *sample, unsigned perf_number,
+                                    uint64_t *value)
+{
+    uint64_t bit = UINT64_C(1) << perf_number;
+    uint32_t index = __builtin_popcountll(sample->register_mask & (bit - 1));
+    if (!(sample->register_mask & bit) || index >= sample->registers.count)
+        return false;
+    *value = *PK_ROW(uint64_t, sample->registers, index);
+    return true;
+}
+
+static inline bool register_known(const struct registers *registers, uint64_t number)
+{
+    return number < REGISTER_LIMIT && (registers->known >> number & 1);
+}
+
+static inline void set_register(struct registers *registers, unsigned number, uint64_t value)
+{
+    registers->known |= UINT64_C(1) << number;
+    registers->values[number] = value;
+}
+
+#endif

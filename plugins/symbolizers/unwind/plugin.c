@@ -1,0 +1,107 @@
+/* The default unwinder. walk.c has the loop, and site.c decides the rule for each address. */
+#include "join.h"
+
+#include <profkit/plugin.h>
+
+struct unwinder {
+    const pk_host *host;
+    bool joins;
+    join_history history;
+    pk_numbers levels;
+    PK_VECTOR(struct rule_cache *) caches; /* one for each machine */
+
+    /* What the last sample had, since the next one nearly always has the same. */
+    const char *arch;
+    bool is_32_bit;
+    struct rule_cache *cache;
+};
+
+static struct rule_cache *cache_for(struct unwinder *self, const struct machine *machine)
+{
+    PK_EACH (cache, &self->caches)
+        if ((*cache)->machine == machine)
+            return *cache;
+    return machine ? *pk_push(&self->caches, cache_create(self->host, machine)) : NULL;
+}
+
+static void join(struct unwinder *self, const pk_record *thread, struct stack *stack,
+                 pk_unwind_result *result)
+{
+    join_learn(&self->history, thread, stack, result->truncation == PK_STACK_WHOLE);
+    bool ran_out =
+        result->truncation == PK_TRUNCATED_COPY || result->truncation == PK_TRUNCATED_OTHER_STACK;
+    if (ran_out && join_complete(&self->history, thread, stack)) {
+        result->truncation = PK_STACK_WHOLE;
+        result->flags = PK_SAMPLE_JOINED;
+    }
+}
+
+static void unwind(void *instance, const pk_unwind_request *request, pk_unwind_result *result)
+{
+    struct unwinder *self = instance;
+    bool is_32_bit = request->sample->header.flags & PK_SAMPLE_32_BIT;
+    if (request->arch != self->arch || is_32_bit != self->is_32_bit) {
+        self->arch = request->arch;
+        self->is_32_bit = is_32_bit;
+        self->cache = cache_for(self, machine_named(self->arch, is_32_bit));
+    }
+
+    struct stack stack = {.addresses = request->addresses,
+                          .levels = pk_reserve(&self->levels, request->capacity),
+                          .capacity = request->capacity};
+    result->flags = 0;
+    result->truncation =
+        self->cache ? walk_stack(self->cache, request, &stack) : PK_TRUNCATED_NO_UNWINDER;
+    if (result->truncation == PK_TRUNCATED_NO_UNWINDER) {
+        uint64_t address = interrupted_address(request->arch, request->sample);
+        if (address && stack.capacity)
+            stack.addresses[stack.count++] = address;
+    } else if (self->joins) {
+        join(self, &request->sample->header, &stack, result);
+    }
+    result->count = stack.count;
+}
+
+static pk_error *create(const pk_host *host, void **instance)
+{
+    struct unwinder *self = PK_NEW(struct unwinder);
+    self->host = host;
+    self->joins = pk_option_integer(host, "join");
+    *instance = self;
+    return NULL;
+}
+
+static void destroy(void *instance)
+{
+    struct unwinder *self = instance;
+    PK_EACH (cache, &self->caches)
+        cache_destroy(*cache);
+    pk_vector_clear(&self->caches);
+    pk_vector_clear(&self->levels);
+    pk_table_clear(&self->history);
+    free(self);
+}
+
+static const pk_option options[] = {
+    {.name = "join",
+     .type = PK_OPTION_BOOL,
+     .help = "Complete a cut-off stack from earlier stacks of its thread, which can guess wrong"},
+};
+
+static const pk_unwinder unwinder = {.size = sizeof unwinder, .unwind = unwind};
+static const pk_extension extensions[] = {{PK_UNWINDER, &unwinder}};
+static const pk_symbolizer symbolizer = {.size = sizeof symbolizer};
+
+PK_PLUGIN = {
+    .size = sizeof(pk_plugin),
+    .abi = PK_ABI,
+    .kind = PK_SYMBOLIZER,
+    .priority = 900,
+    .name = "unwind",
+    .summary = "Turns stack copies into call stacks, with one cached rule for each address",
+    .options = PK_ARRAY(options),
+    .extensions = PK_ARRAY(extensions),
+    .create = create,
+    .destroy = destroy,
+    .symbolizer = &symbolizer,
+};

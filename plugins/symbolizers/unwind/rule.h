@@ -1,0 +1,58 @@
+/*
+ * A rule says how to get from a frame to its caller. It holds for one address, and is small enough
+ * to be cached for each. The CFA is the stack pointer that the caller has once the frame is gone.
+ */
+#ifndef UNWIND_RULE_H
+#define UNWIND_RULE_H
+
+#include "machine.h"
+
+enum rule_kind {
+    RULE_SIMPLE, /* its offsets say all */
+    RULE_FULL,   /* only libdw's operations say it */
+    RULE_SIGNAL, /* the kernel's signal context is on the stack */
+    RULE_START,  /* there is no caller */
+    RULE_NO_FILE,
+};
+
+enum rule_flags {
+    RULE_FROM_FP = 1 << 0,      /* the CFA counts from the frame pointer, not the stack pointer */
+    RULE_RETURN_IN_LR = 1 << 1, /* the return address is not on the stack */
+    RULE_FP_SAVED = 1 << 2,     /* otherwise the caller's frame pointer is this frame's */
+    RULE_FP_IF_LINKED = 1 << 3, /* it is saved only if the frame pointer points at its slot */
+    RULE_CALLER_INTERRUPTED = 1 << 4, /* the caller resumes at an address that follows no call */
+    RULE_SWITCHES_STACK = 1 << 5,
+
+    /* Where it came from. With none of these, it was worked out from the instructions. */
+    RULE_FROM_CFI = 1 << 6,
+    RULE_FROM_GO = 1 << 7,
+    RULE_GUESSED = 1 << 8, /* nothing is known, so the frame pointer is taken on trust */
+
+    /* What is known of the address itself. */
+    RULE_RETURN_POINT = 1 << 9, /* a frame can return to it */
+    RULE_PLANTED = 1 << 10,     /* it does so without a call: the address is its own code */
+    RULE_AFTER_INDIRECT_CALL = 1 << 11,
+    RULE_GENERATED = 1 << 12, /* it is in code that has no file */
+};
+
+struct rule {
+    int32_t cfa_offset;
+    int32_t return_offset; /* from the CFA, as is the next */
+    int32_t fp_offset;
+    uint16_t flags; /* enum rule_flags */
+    uint16_t kind;  /* enum rule_kind */
+};
+
+static inline struct rule frame_pointer_rule(const struct machine *machine)
+{
+    int32_t word = (int32_t)machine->word_size;
+    return (struct rule){2 * word, -word, -2 * word, RULE_FROM_FP | RULE_FP_SAVED | RULE_GUESSED,
+                         RULE_SIMPLE};
+}
+
+static inline bool fits_in_rule(int64_t offset)
+{
+    return offset == (int32_t)offset;
+}
+
+#endif

@@ -1,0 +1,206 @@
+#include "site.h"
+
+#include "base/table.h"
+#include "cfi.h"
+#include "trace.h"
+
+/* How far back from a thread's first call its system call may lie, and that call's number. */
+#define CLONE_CALL_DISTANCE 48
+#define CLONE_NUMBER_DISTANCE 160
+/* The most that an entry point without a symbol is taken to span. */
+#define ENTRY_SIZE 128
+
+/* The instruction that a site stands for: a return address stands for its call. */
+static uint64_t instruction_address(const struct site *site)
+{
+    return site->interrupted ? site->address : site->address - 1;
+}
+
+/* ---- Reading the code around a site ---- */
+
+static bool takes_pattern(pk_cursor *code, struct byte_pattern pattern)
+{
+    const void *bytes = pk_cursor_bytes(code, pattern.size);
+    return bytes && memcmp(bytes, pattern.bytes, pattern.size) == 0;
+}
+
+static bool has_pattern_before(const struct site *site, size_t distance,
+                               struct byte_pattern pattern)
+{
+    pk_cursor code = image_code_before(site->image, site->address, distance);
+    return memmem(code.next, pk_cursor_left(&code), pattern.bytes, pattern.size);
+}
+
+/* Goes by the instructions, since arm64's vdso, musl and Go have no rules that say so. */
+static bool is_signal_trampoline(const struct site *site)
+{
+    const struct machine *machine = site->image->machine;
+    for (const struct byte_pattern *number = machine->sigreturn_numbers; number->size; number++) {
+        const size_t progress[] = {0, number->size, number->size + machine->system_call.size};
+        for (size_t i = 0; i < (site->interrupted ? PK_COUNT_OF(progress) : 1); i++) {
+            pk_cursor code = image_code(site->image, site->address - progress[i]);
+            if (takes_pattern(&code, *number) && takes_pattern(&code, machine->system_call))
+                return true;
+        }
+    }
+    return false;
+}
+
+static uint16_t preceding_call_flags(const struct site *site)
+{
+    const struct machine *machine = site->image->machine;
+    uint16_t flags = 0;
+    pk_cursor code = image_code_before(site->image, site->address, machine->call_size_max);
+    for (; pk_cursor_left(&code) >= machine->instruction_alignment;
+         pk_cursor_bytes(&code, machine->instruction_alignment)) {
+        struct instruction call = machine->decode(code);
+        if (call.size != pk_cursor_left(&code))
+            continue;
+        if (call.flow == FLOW_CALL)
+            return RULE_RETURN_POINT;
+        if (call.flow == FLOW_INDIRECT_CALL)
+            flags = RULE_RETURN_POINT | RULE_AFTER_INDIRECT_CALL;
+    }
+    return flags;
+}
+
+static uint64_t fingerprint(const struct site *site)
+{
+    pk_cursor code = image_code(site->image, site->address);
+    const void *bytes = pk_cursor_bytes(&code, INSTRUCTION_SIZE_MAX);
+    return bytes ? pk_hash(bytes, INSTRUCTION_SIZE_MAX) : 0;
+}
+
+/* ---- Choosing the rule ---- */
+
+static struct rule traced_or_guessed_rule(const struct site *site)
+{
+    struct rule rule;
+    if (trace_rule(site->image, site->address, site->interrupted, &rule))
+        return rule;
+    return frame_pointer_rule(site->image->machine);
+}
+
+static bool find_go_rule(const struct site *site, struct rule *rule)
+{
+    const struct image *image = site->image;
+    uint64_t start = 0;
+    bool planted = !site->interrupted &&
+                   go_rule(&image->go, image->machine, site->address, rule, &start) &&
+                   start == site->address;
+    if (!planted && !go_rule(&image->go, image->machine, instruction_address(site), rule, &start))
+        return false;
+    if (rule->flags & RULE_SWITCHES_STACK) {
+        *rule = traced_or_guessed_rule(site);
+        rule->flags |= RULE_SWITCHES_STACK;
+    }
+    /* The runtime makes frames that return to places where no call is. */
+    rule->flags |= RULE_RETURN_POINT | (planted ? RULE_PLANTED : 0);
+    return true;
+}
+
+static struct rule file_rule(const struct site *site)
+{
+    struct rule rule;
+    if (is_signal_trampoline(site))
+        return (struct rule){.kind = RULE_SIGNAL,
+                             .flags = RULE_CALLER_INTERRUPTED | RULE_RETURN_POINT | RULE_PLANTED};
+    if (find_go_rule(site, &rule))
+        return rule;
+    PK_AUTO_FREE Dwarf_Frame *frame = image_frame(site->image, instruction_address(site));
+    rule = frame ? cfi_rule(site->image->machine, frame) : traced_or_guessed_rule(site);
+    if (!site->interrupted)
+        rule.flags |= preceding_call_flags(site);
+    return rule;
+}
+
+static void examine_generated(struct site *site)
+{
+    site->rule = traced_or_guessed_rule(site);
+    site->rule.flags |= RULE_GENERATED | RULE_RETURN_POINT;
+}
+
+struct site site_examine(struct image *image, uint64_t address, bool interrupted)
+{
+    struct site site = {.image = image, .address = address, .interrupted = interrupted};
+    if (image->kind == IMAGE_FILE) {
+        site.rule = file_rule(&site);
+    } else if (image->kind == IMAGE_GENERATED) {
+        image_forget_code(image);
+        site.fingerprint = fingerprint(&site);
+        examine_generated(&site);
+    } else {
+        site.rule = (struct rule){.kind = RULE_NO_FILE, .flags = RULE_RETURN_POINT};
+    }
+    return site;
+}
+
+void site_clear(struct site *site)
+{
+    free(site->frame);
+}
+
+void site_refresh(struct site *site)
+{
+    image_forget_code(site->image);
+    uint64_t now = fingerprint(site);
+    /* Once the process is gone, the last rule is the best that there is. */
+    if (now && now != site->fingerprint) {
+        site->fingerprint = now;
+        examine_generated(site);
+    }
+}
+
+/* ---- Second opinions ---- */
+
+static bool is_in_entry_point(const struct site *site)
+{
+    uint64_t entry = site->image->file->header.e_entry;
+    if (!entry || site->address < entry)
+        return false;
+    struct extent function = image_function(site->image, instruction_address(site));
+    if (function.end)
+        return function.start == entry;
+    if (site->address - entry > ENTRY_SIZE)
+        return false;
+    if (!site->image->machine->can_trace)
+        return !(site->rule.flags & RULE_FROM_CFI);
+    return trace_reaches(site->image, entry, entry + ENTRY_SIZE, site->address);
+}
+
+static bool follows_clone(const struct site *site)
+{
+    const struct machine *machine = site->image->machine;
+    if (!has_pattern_before(site, CLONE_CALL_DISTANCE, machine->system_call))
+        return false;
+    for (const struct byte_pattern *number = machine->clone_numbers; number->size; number++)
+        if (has_pattern_before(site, CLONE_NUMBER_DISTANCE, *number))
+            return true;
+    return false;
+}
+
+void site_review(struct site *site)
+{
+    if (site->reviewed || site->image->kind != IMAGE_FILE)
+        return;
+    site->reviewed = true;
+    site->may_start_thread = is_in_entry_point(site) || follows_clone(site);
+    if (site->rule.flags & RULE_FROM_CFI)
+        site->has_traced_rule =
+            trace_rule(site->image, site->address, site->interrupted, &site->traced_rule);
+}
+
+Dwarf_Frame *site_frame(struct site *site)
+{
+    if (!site->frame)
+        site->frame = image_frame(site->image, instruction_address(site));
+    return site->frame;
+}
+
+bool site_begins_function(const struct site *site)
+{
+    PK_AUTO_FREE Dwarf_Frame *frame = image_frame(site->image, site->address);
+    if (frame)
+        return cfi_begins_function(site->image->machine, frame, site->address);
+    return image_function(site->image, site->address).start == site->address;
+}

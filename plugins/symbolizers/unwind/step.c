@@ -1,0 +1,139 @@
+#include "step.h"
+
+#include "cfi.h"
+
+/* A signature lies in the bits above the highest address of the process. */
+static uint64_t signature_free_bits(pk_array mappings, uint64_t sp)
+{
+    uint64_t highest = sp | 1;
+    if (mappings.count)
+        highest |= PK_ROW(pk_mapping, mappings, mappings.count - 1)->end - 1;
+    const uint64_t tag_free_bits = UINT64_MAX >> 8;
+    return UINT64_MAX >> __builtin_clzll(highest & tag_free_bits);
+}
+
+static uint64_t word_of(const struct stepper *stepper, uint64_t value)
+{
+    return stepper->machine->word_size == sizeof value ? value : (uint32_t)value;
+}
+
+static bool read_sampled(const struct stepper *stepper, unsigned number, uint64_t *value)
+{
+    if (!sampled_register(stepper->sample, stepper->machine->perf_numbers[number], value))
+        return false;
+    *value = word_of(stepper, *value);
+    return true;
+}
+
+bool stepper_start(struct stepper *stepper, struct rule_cache *cache,
+                   const pk_unwind_request *request, struct frame *innermost)
+{
+    const struct machine *machine = cache->machine;
+    stepper->cache = cache;
+    stepper->machine = machine;
+    stepper->sample = request->sample;
+    stepper->registers_sp = stepper->registers_pc = stepper->registers.known = 0;
+
+    *innermost = (struct frame){.interrupted = true};
+    if (!read_sampled(stepper, machine->pc, &innermost->pc) ||
+        !read_sampled(stepper, machine->sp, &innermost->sp))
+        return false;
+    read_sampled(stepper, machine->fp, &innermost->fp);
+    if (has_link_register(machine))
+        read_sampled(stepper, machine->return_column, &innermost->lr);
+
+    pk_array bytes = request->sample->stack_copy;
+    uint64_t starts = bytes.count < machine->word_size ? 0 : bytes.count - machine->word_size + 1;
+    stepper->copy = (struct stack_copy){bytes.rows, innermost->sp, starts, machine->word_size};
+    stepper->address_mask = machine->signs_pointers
+                                ? signature_free_bits(request->mappings, innermost->sp)
+                                : UINT64_MAX;
+    return true;
+}
+
+/* Brings `registers` up to `frame`. Simple steps have lost all but those of the frame itself. */
+static void catch_up(struct stepper *stepper, const struct frame *frame)
+{
+    const struct machine *machine = stepper->machine;
+    struct registers *registers = &stepper->registers;
+    if (stepper->registers_sp == frame->sp && stepper->registers_pc == frame->pc)
+        return;
+    registers->known = 0;
+    uint64_t value;
+    if (frame->interrupted && frame->sp == stepper->copy.address)
+        for (unsigned number = 0; number < machine->register_count; number++)
+            if (read_sampled(stepper, number, &value))
+                set_register(registers, number, value);
+    set_register(registers, machine->pc, frame->pc);
+    set_register(registers, machine->sp, frame->sp);
+    set_register(registers, machine->fp, frame->fp);
+}
+
+static uint64_t value_or_zero(const struct registers *registers, unsigned number)
+{
+    return register_known(registers, number) ? registers->values[number] : 0;
+}
+
+static struct frame adopt(struct stepper *stepper, const struct registers *registers,
+                          bool interrupted)
+{
+    const struct machine *machine = stepper->machine;
+    struct frame frame = {
+        .pc = registers->values[machine->pc] & stepper->address_mask,
+        .sp = registers->values[machine->sp],
+        .fp = value_or_zero(registers, machine->fp),
+        .lr = has_link_register(machine) ? value_or_zero(registers, machine->return_column) : 0,
+        .interrupted = interrupted,
+    };
+    stepper->registers = *registers;
+    stepper->registers_sp = frame.sp;
+    stepper->registers_pc = frame.pc;
+    return frame;
+}
+
+enum outcome step_in_full(struct stepper *stepper, const struct frame *frame, struct frame *caller)
+{
+    struct site *site = cache_site(stepper->cache, frame->pc, frame->interrupted);
+    struct registers found;
+    catch_up(stepper, frame);
+    enum outcome outcome =
+        cfi_step(stepper->machine, site_frame(site), &stepper->copy, &stepper->registers, &found);
+    if (outcome != FOUND)
+        return outcome;
+    *caller = adopt(stepper, &found, site->rule.flags & RULE_CALLER_INTERRUPTED);
+    /* Only a function that has been interrupted, or one that switches stacks, has no frame. */
+    bool stands_still = caller->sp == frame->sp && !frame->interrupted;
+    return stands_still ? NONSENSE : FOUND;
+}
+
+enum outcome step_over_signal(struct stepper *stepper, const struct frame *frame,
+                              struct frame *caller)
+{
+    const struct machine *machine = stepper->machine;
+    struct registers found = {0};
+    for (unsigned number = 0; number < machine->register_count; number++) {
+        uint64_t offset =
+            machine->context_offset + machine->context_slots[number] * machine->word_size;
+        uint64_t value;
+        if (!read_word(&stepper->copy, frame->sp + offset, &value))
+            return OUTSIDE_COPY;
+        set_register(&found, number, value);
+    }
+    *caller = adopt(stepper, &found, true);
+    return FOUND;
+}
+
+struct rule rule_without_sp(const struct machine *machine, struct rule rule)
+{
+    /* An interpreter may have grown the frame of the generated code that called it. */
+    if (rule.flags & RULE_GENERATED) {
+        rule = frame_pointer_rule(machine);
+        rule.flags |= RULE_GENERATED;
+    }
+    /* On arm64 the callee's record may lie anywhere in its frame, but this one's is known. */
+    else if (has_link_register(machine) && (rule.flags & RULE_FP_SAVED)) {
+        rule.flags |= RULE_FROM_FP;
+        rule.cfa_offset = -rule.fp_offset;
+    }
+    return rule;
+}

@@ -1,0 +1,81 @@
+/* One step from a frame to its caller. */
+#ifndef UNWIND_STEP_H
+#define UNWIND_STEP_H
+
+#include "cache.h"
+#include "copy.h"
+
+struct frame {
+    uint64_t pc;
+    uint64_t sp;
+    uint64_t fp; /* 0 if unknown, as is the next */
+    uint64_t lr;
+    bool interrupted; /* otherwise `pc` is a return address */
+    /* It was reached by frame pointer, which does not tell what else lies between the frames. */
+    bool vague_sp;
+};
+
+/* What the steps through one sample share. */
+struct stepper {
+    struct rule_cache *cache;
+    const struct machine *machine;
+    const pk_raw_sample_record *sample;
+    struct stack_copy copy;
+    uint64_t address_mask; /* takes the signature off a return address */
+
+    /* All the registers that are known of the frame with this stack pointer and address. */
+    struct registers registers;
+    uint64_t registers_sp, registers_pc;
+};
+
+/* Makes a stepper and the innermost frame. False if the sample lacks their registers. */
+bool stepper_start(struct stepper *stepper, struct rule_cache *cache,
+                   const pk_unwind_request *request, struct frame *innermost);
+
+/* Steps by the call-frame information of the frame's site, and keeps all registers. */
+enum outcome step_in_full(struct stepper *stepper, const struct frame *frame, struct frame *caller);
+
+enum outcome step_over_signal(struct stepper *stepper, const struct frame *frame,
+                              struct frame *caller);
+
+/* A rule that does without the stack pointer, if the frame allows one. */
+struct rule rule_without_sp(const struct machine *machine, struct rule rule);
+
+static inline uint64_t cfa_by(struct rule rule, const struct frame *frame)
+{
+    return (rule.flags & RULE_FROM_FP ? frame->fp : frame->sp) + (int64_t)rule.cfa_offset;
+}
+
+/* Steps by a RULE_SIMPLE. */
+static inline enum outcome step_simply(const struct stepper *stepper, struct rule rule,
+                                       const struct frame *frame, struct frame *caller)
+{
+    uint64_t cfa = cfa_by(rule, frame);
+    uint64_t pc = frame->lr;
+    if (rule.flags & RULE_RETURN_IN_LR) {
+        if (!pc || cfa < frame->sp)
+            return NONSENSE;
+    } else if (cfa <= frame->sp) {
+        return NONSENSE;
+    } else if (!read_word(&stepper->copy, cfa + (int64_t)rule.return_offset, &pc)) {
+        return OUTSIDE_COPY;
+    }
+
+    /* A slot below the stack pointer has been popped, though a rule may still name it. */
+    uint64_t fp = frame->fp;
+    uint64_t slot = cfa + (int64_t)rule.fp_offset;
+    if ((rule.flags & RULE_FP_SAVED) &&
+        (rule.flags & RULE_FP_IF_LINKED ? slot == fp : slot >= frame->sp) &&
+        !read_word(&stepper->copy, slot, &fp))
+        fp = 0;
+    *caller = (struct frame){
+        .pc = pc & stepper->address_mask,
+        .sp = cfa,
+        .fp = fp,
+        .interrupted = rule.flags & RULE_CALLER_INTERRUPTED,
+        .vague_sp = (rule.flags & RULE_FROM_FP) && (rule.flags & (RULE_GUESSED | RULE_GENERATED)),
+    };
+    return FOUND;
+}
+
+#endif

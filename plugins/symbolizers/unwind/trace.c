@@ -1,0 +1,288 @@
+#include "trace.h"
+
+#include "base/table.h"
+
+#define INSTRUCTION_BUDGET 4096
+#define FUNCTION_ALIGNMENT 16
+
+/* `origin`'s first value plus `offset`; if `loaded`, the word at that address. */
+struct value {
+    int64_t offset;
+    enum role origin; /* ROLE_OTHER if nothing is known */
+    bool loaded;
+};
+
+/* One way through the code. */
+struct path {
+    uint64_t address;
+    struct value registers[ROLE_COUNT];
+    struct value homes[ROLE_COUNT]; /* where each register's first value has been stored */
+
+    /* After a call that never returns, a path runs into the next function. These notice it. */
+    bool called;
+    bool just_called;
+    bool saw_function_start;
+    int64_t call_level; /* the highest stack pointer at a call */
+};
+
+struct tracer {
+    struct image *image;
+    struct extent function; /* empty if unknown */
+    uint64_t goal;          /* 0 to seek a return */
+    unsigned budget;
+    PK_VECTOR(struct path) pending;
+    PK_TABLE(struct { uint64_t key; }) visited;
+};
+
+static const struct value unknown = {.origin = ROLE_OTHER};
+
+static struct value first_value(enum role role)
+{
+    return (struct value){.origin = role};
+}
+
+static bool is_address(struct value value)
+{
+    return (value.origin == ROLE_SP || value.origin == ROLE_FP) && !value.loaded;
+}
+
+static bool same_value(struct value a, struct value b)
+{
+    return a.origin != ROLE_OTHER && a.origin == b.origin && a.offset == b.offset &&
+           a.loaded == b.loaded;
+}
+
+static struct path path_from(uint64_t address)
+{
+    return (struct path){
+        .address = address,
+        .registers = {first_value(ROLE_SP), first_value(ROLE_FP), first_value(ROLE_LR)},
+        .homes = {unknown, unknown, unknown},
+    };
+}
+
+/* ---- Following instructions ---- */
+
+static struct value load(const struct path *path, struct value address)
+{
+    for (enum role role = 0; role < ROLE_COUNT; role++)
+        if (same_value(path->homes[role], address))
+            return first_value(role);
+    address.loaded = true;
+    return address;
+}
+
+static void apply_effect(struct path *path, const struct effect *effect)
+{
+    struct value operand = unknown;
+    if (effect->base != ROLE_OTHER && is_address(path->registers[effect->base])) {
+        operand = path->registers[effect->base];
+        operand.offset += effect->offset;
+    }
+    struct value *target = &path->registers[effect->target];
+    if (effect->kind == EFFECT_SET)
+        *target = operand;
+    else if (effect->kind == EFFECT_LOAD)
+        *target = load(path, operand);
+    else if (same_value(*target, first_value(effect->target)) && is_address(operand))
+        path->homes[effect->target] = operand;
+}
+
+static void note_call(struct path *path)
+{
+    struct value sp = path->registers[ROLE_SP];
+    if (sp.origin != ROLE_SP || sp.loaded)
+        return;
+    path->call_level = path->called ? PK_MAX(path->call_level, sp.offset) : sp.offset;
+    path->called = path->just_called = true;
+}
+
+static void execute(struct path *path, const struct instruction *instruction)
+{
+    if (path->just_called)
+        path->saw_function_start |=
+            instruction->flow == FLOW_PADDING || path->address % FUNCTION_ALIGNMENT == 0;
+    path->just_called = false;
+    for (uint32_t i = 0; i < instruction->effect_count; i++)
+        apply_effect(path, &instruction->effects[i]);
+    path->saw_function_start |= path->called && path->registers[ROLE_SP].offset < path->call_level;
+    if (instruction->flow == FLOW_CALL || instruction->flow == FLOW_INDIRECT_CALL)
+        note_call(path);
+    path->address += instruction->size;
+}
+
+static void add_target(struct tracer *tracer, struct path path, uint64_t target)
+{
+    bool outside = target < tracer->function.start || target >= tracer->function.end;
+    bool added = false;
+    if (!tracer->goal || !outside)
+        pk_table_put(&tracer->visited, &target, &added);
+    path.address = target;
+    if (added)
+        pk_push(&tracer->pending, path);
+}
+
+/* Goes straight on, and notes where branches lead. True at the goal, or at a return if none. */
+static bool follow(struct tracer *tracer, struct path *path)
+{
+    for (; tracer->budget; tracer->budget--) {
+        uint64_t address = path->address;
+        if (tracer->goal && address == tracer->goal)
+            return true;
+        struct instruction instruction =
+            tracer->image->machine->decode(image_code(tracer->image, address));
+        if (instruction.flow == FLOW_LOST || instruction.flow == FLOW_RETURN)
+            return instruction.flow == FLOW_RETURN && !tracer->goal;
+        execute(path, &instruction);
+        if (instruction.flow == FLOW_JUMP || instruction.flow == FLOW_BRANCH)
+            add_target(tracer, *path, address + instruction.distance);
+        if (instruction.flow == FLOW_JUMP ||
+            (path->address == tracer->function.end && path->address != tracer->goal))
+            return false;
+    }
+    return false;
+}
+
+static bool next_arrival(struct tracer *tracer, struct path *path)
+{
+    while (tracer->pending.count && tracer->budget) {
+        *path = tracer->pending.rows[--tracer->pending.count];
+        if (follow(tracer, path))
+            return true;
+    }
+    return false;
+}
+
+static struct tracer tracer_start(struct image *image, struct extent function, struct path path,
+                                  uint64_t goal)
+{
+    struct tracer tracer = {image, function, goal, .budget = INSTRUCTION_BUDGET};
+    pk_push(&tracer.pending, path);
+    return tracer;
+}
+
+static void tracer_end(struct tracer *tracer)
+{
+    pk_vector_clear(&tracer->pending);
+    pk_table_clear(&tracer->visited);
+}
+
+/* ---- Making rules ---- */
+
+/* What a call itself leaves on the stack. */
+static int64_t pushed_by_call(const struct machine *machine)
+{
+    return has_link_register(machine) ? 0 : machine->word_size;
+}
+
+static bool slot_offset(struct value slot, struct value cfa, int32_t *offset)
+{
+    *offset = (int32_t)(slot.offset - cfa.offset);
+    return slot.origin == cfa.origin && fits_in_rule(slot.offset - cfa.offset) && *offset < 0;
+}
+
+/* `fp` and `lr` are the caller's: either a first value, or loaded from a slot. */
+static bool describe_slots(const struct machine *machine, struct value cfa, struct value fp,
+                           struct value lr, struct rule *rule)
+{
+    if (fp.loaded && slot_offset(fp, cfa, &rule->fp_offset))
+        rule->flags |= RULE_FP_SAVED;
+    else if (!same_value(fp, first_value(ROLE_FP)))
+        return false;
+
+    if (!has_link_register(machine))
+        rule->return_offset = -(int32_t)machine->word_size;
+    else if (same_value(lr, first_value(ROLE_LR)))
+        rule->flags |= RULE_RETURN_IN_LR;
+    else
+        return lr.loaded && slot_offset(lr, cfa, &rule->return_offset);
+    return true;
+}
+
+static bool left_its_function(const struct tracer *tracer, const struct path *path)
+{
+    struct value sp = path->registers[ROLE_SP];
+    if (!path->called || sp.origin != ROLE_SP)
+        return false;
+    return sp.offset < path->call_level ||
+           (sp.offset == path->call_level && path->saw_function_start && !tracer->function.end);
+}
+
+/* The path began at the address that the rule is for. */
+static bool rule_at_return(const struct machine *machine, const struct path *path,
+                           struct rule *rule)
+{
+    struct value cfa = path->registers[ROLE_SP];
+    if (!is_address(cfa) || cfa.offset < 0 || !fits_in_rule(cfa.offset + machine->word_size))
+        return false;
+    cfa.offset += pushed_by_call(machine);
+    *rule = (struct rule){.cfa_offset = (int32_t)cfa.offset,
+                          .flags = cfa.origin == ROLE_FP ? RULE_FROM_FP : 0};
+    return describe_slots(machine, cfa, path->registers[ROLE_FP], path->registers[ROLE_LR], rule);
+}
+
+static struct value callers_value(const struct path *path, enum role role)
+{
+    if (same_value(path->registers[role], first_value(role)))
+        return path->registers[role];
+    struct value home = path->homes[role];
+    home.loaded = true;
+    return home;
+}
+
+/* The path began at the function's start. */
+static bool rule_at_goal(const struct machine *machine, const struct path *path, struct rule *rule)
+{
+    bool linked = same_value(path->registers[ROLE_FP], path->homes[ROLE_FP]);
+    struct value base = path->registers[linked ? ROLE_FP : ROLE_SP];
+    struct value cfa = {pushed_by_call(machine), ROLE_SP, false};
+    if (base.origin != ROLE_SP || base.loaded || base.offset > 0 ||
+        !fits_in_rule(cfa.offset - base.offset))
+        return false;
+    *rule = (struct rule){.cfa_offset = (int32_t)(cfa.offset - base.offset),
+                          .flags = linked ? RULE_FROM_FP : 0};
+    return describe_slots(machine, cfa, callers_value(path, ROLE_FP), callers_value(path, ROLE_LR),
+                          rule);
+}
+
+static bool trace_to_return(struct image *image, struct extent function, uint64_t address,
+                            bool interrupted, struct rule *rule)
+{
+    if (address == function.end)
+        return false;
+    struct path path = path_from(address);
+    if (!interrupted) {
+        path.registers[ROLE_LR] = unknown;
+        note_call(&path);
+    }
+    PK_AUTO(tracer_end) struct tracer tracer = tracer_start(image, function, path, 0);
+    while (next_arrival(&tracer, &path))
+        if (!left_its_function(&tracer, &path) && rule_at_return(image->machine, &path, rule))
+            return true;
+    return false;
+}
+
+static bool trace_from_start(struct image *image, struct extent function, uint64_t goal,
+                             struct path *path)
+{
+    *path = path_from(function.start);
+    PK_AUTO(tracer_end) struct tracer tracer = tracer_start(image, function, *path, goal);
+    return next_arrival(&tracer, path);
+}
+
+bool trace_rule(struct image *image, uint64_t address, bool interrupted, struct rule *rule)
+{
+    if (!image->machine->can_trace)
+        return false;
+    struct extent function = image_function(image, interrupted ? address : address - 1);
+    struct path path;
+    return trace_to_return(image, function, address, interrupted, rule) ||
+           (function.end && trace_from_start(image, function, address, &path) &&
+            rule_at_goal(image->machine, &path, rule));
+}
+
+bool trace_reaches(struct image *image, uint64_t from, uint64_t end, uint64_t to)
+{
+    struct path path;
+    return trace_from_start(image, (struct extent){from, end}, to, &path);
+}

@@ -1,0 +1,19 @@
+/*
+ * Works out a rule from the instructions themselves, for code whose tables are absent or wrong. It
+ * follows the code's branches, and keeps the stack and frame pointers as offsets from their first
+ * values. A frame pointer alone would skip the caller in a prologue, an epilogue or a leaf.
+ *
+ * `interrupted` tells an address at which a thread was stopped from a return address.
+ */
+#ifndef UNWIND_TRACE_H
+#define UNWIND_TRACE_H
+
+#include "image.h"
+
+/* Follows the code to its return, or else from its function's start. False if neither works. */
+bool trace_rule(struct image *image, uint64_t address, bool interrupted, struct rule *rule);
+
+/* Whether the code at `from` leads to `to`, without entering a call or passing `end`. */
+bool trace_reaches(struct image *image, uint64_t from, uint64_t end, uint64_t to);
+
+#endif
