@@ -1,0 +1,3 @@
+profkit_add_plugin(SOURCES advice.c binary.c edges.c events.c fdata.c functions.c samples.c
+                           translation.c
+                   LIBRARIES profkit::elf)

@@ -1,0 +1,93 @@
+#include "advice.h"
+
+enum {
+    /* Below these, most blocks of even a small program's hot functions look as if they never ran.
+     */
+    FEW_SAMPLES = 1000,
+    FEW_BRANCHES = 10000,
+    NOTABLE_UNPLACED_PERCENT = 5
+};
+
+#define PLAIN_IN_SHELL "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+,-./:=@_"
+
+void advise_on_binary(const pk_host *host, const binary *target)
+{
+    const char *path = target->elf->path;
+    if (target->stripped && target->has_symbols)
+        pk_log(host, PK_LOG_WARNING,
+               "%s is stripped. The profile has the names from its debug file, and so fits only "
+               "the unstripped binary",
+               path);
+    else if (target->stripped)
+        pk_log(host, PK_LOG_WARNING,
+               "%s is stripped. The profile fits only this file, with which BOLT can do little; "
+               "name the unstripped binary with --binary",
+               path);
+    else if (!target->relocatable)
+        pk_log(host, PK_LOG_WARNING,
+               "%s was linked without relocations, so BOLT cannot reorder its functions; link it "
+               "with -Wl,--emit-relocs and record again",
+               path);
+}
+
+static void warn_of_gaps(const pk_host *host, const binary *target, const pk_event *event,
+                         const profile *written)
+{
+    bool of_samples = written->form == FORM_SAMPLES;
+    if (!(event->flags & PK_EVENT_EXACT) &&
+        written->count < (of_samples ? FEW_SAMPLES : FEW_BRANCHES))
+        pk_log(host, PK_LOG_WARNING,
+               "too few samples of %s in %s (%s %s): BOLT will take hot code for cold; record for "
+               "longer, raise -F, or merge several recordings",
+               event->name, target->elf->path, pk_grouped(written->count).text,
+               of_samples ? "samples" : "branches");
+    if (written->unplaced * 100 > written->count * NOTABLE_UNPLACED_PERCENT)
+        pk_log(host, PK_LOG_WARNING,
+               "%s samples of %s in %s are in no function that BOLT knows, and are left out",
+               pk_grouped(written->unplaced).text, event->name, target->elf->path);
+}
+
+static void append_path(pk_scratch *command, const char *path)
+{
+    const char *quote = path[strspn(path, PLAIN_IN_SHELL)] ? "'" : "";
+    pk_text_append(command, " %s%s", quote, path[0] == '-' ? "./" : "");
+    for (; *path; path++)
+        pk_text_append(command, "%s%c", *path == '\'' ? "'\\'" : "", *path);
+    pk_text_append(command, "%s", quote);
+}
+
+static void print_command(const pk_host *host, const binary *target, const profile *written,
+                          const char *path)
+{
+    /* The file that ran is of no use to BOLT in these cases, and the right one is not known. */
+    const char *input = target->rewritten                         ? "ORIGINAL"
+                        : target->stripped && target->has_symbols ? "UNSTRIPPED"
+                                                                  : target->elf->path;
+    PK_AUTO_FREE char *output = pk_format("%s.bolt", pk_base_name(input));
+    PK_AUTO_VECTOR pk_scratch command = {0};
+    append_path(&command, input);
+    pk_text_append(&command, " -o");
+    append_path(&command, output);
+    pk_text_append(&command, "%s --data", written->form == FORM_PRE_AGGREGATED ? " --pa" : "");
+    append_path(&command, strcmp(path, "-") == 0 ? "PROFILE" : path);
+    pk_text_append(&command, " --reorder-blocks=ext-tsp");
+    if (target->relocatable)
+        pk_text_append(&command, " --reorder-functions=cdsort --split-functions --split-all-cold");
+    pk_text_append(&command, target->has_symbols ? " --enable-bat" : " --allow-stripped");
+    pk_log(host, PK_LOG_HINT, "next: llvm-bolt%s", command.rows);
+}
+
+void advise_on_profile(const pk_host *host, const binary *target, const pk_event *event,
+                       const profile *written, const char *path)
+{
+    warn_of_gaps(host, target, event, written);
+    const char *things = written->form != FORM_SAMPLES   ? "taken branches"
+                         : event->flags & PK_EVENT_EXACT ? "counts"
+                                                         : "samples";
+    pk_log(host, PK_LOG_HINT, "%s: %s %s of %s%s in %s%s",
+           strcmp(path, "-") == 0 ? "standard output" : path, pk_grouped(written->count).text,
+           things, event->flags & PK_EVENT_SIMULATED ? "simulated " : "", event->name,
+           target->elf->path,
+           target->rewritten ? ", traced back to the ORIGINAL that BOLT made it from" : "");
+    print_command(host, target, written, path);
+}

@@ -1,0 +1,82 @@
+/* Makes no_lbr fdata: how many samples each instruction has. */
+#include "profile.h"
+
+#include <inttypes.h>
+
+typedef struct spot {
+    place key;
+    uint64_t samples;
+    uint64_t weight;
+} spot;
+
+static int compare_spots(const void *left, const void *right)
+{
+    return compare_places(((const spot *)left)->key, ((const spot *)right)->key);
+}
+
+static void write_header(profile *made, const binary *target, const pk_event *event)
+{
+    pk_text_append(&made->text, "no_lbr ");
+    for (const char *letter = event->name; *letter; letter++)
+        pk_text_append(&made->text, "%c", *letter > ' ' && *letter <= '~' ? *letter : '_');
+    /*
+     * A long block gathers more time than a short one that runs as often. BOLT allows for that
+     * only if it reads "cycles" or "instructions" here.
+     */
+    if (pk_same_text(event->unit, "ns"))
+        pk_text_append(&made->text, " cycles");
+    if (event->flags & PK_EVENT_SIMULATED)
+        pk_text_append(&made->text, " simulated");
+    pk_text_append(&made->text, target->rewritten ? "\nboltedcollection\n" : "\n");
+}
+
+/*
+ * Sampling at a frequency gives rare and frequent misses alike one sample per tick, so weights
+ * count, in units of the mean period. That is the number of samples wherever the period is fixed.
+ * The period of cycles varies only with the clock, and they are counted as perf2bolt does.
+ */
+static uint64_t count_of(const spot *counted, const pk_event *event)
+{
+    if (event->flags & PK_EVENT_EXACT)
+        return counted->weight;
+    if (strstr(event->name, "cycles") || !event->total)
+        return counted->samples;
+    double periods = (double)counted->weight * (double)event->samples / (double)event->total;
+    return PK_MAX((uint64_t)(periods + 0.5), 1);
+}
+
+profile profile_of_samples(const binary *target, uint32_t event)
+{
+    const pk_report *report = target->report;
+    profile made = {.form = FORM_SAMPLES};
+    PK_AUTO_TABLE PK_TABLE(spot) spots = {0};
+    PK_EACH_ROW (pk_weight, weight, report->weights) {
+        uint64_t address =
+            weight->event == event
+                ? binary_address(target, pk_report_node(report, weight->stack)->frame)
+                : 0;
+        if (!address)
+            continue;
+        place key = binary_place(target, address);
+        if (!key.function) {
+            made.unplaced += weight->samples;
+            continue;
+        }
+        spot *sum = pk_table_put(&spots, &key, NULL);
+        sum->samples += weight->samples;
+        sum->weight += weight->weight;
+    }
+
+    PK_AUTO_VECTOR PK_VECTOR(spot) sorted = {0};
+    pk_append(&sorted, spots.rows, spots.count);
+    pk_sort(&sorted, compare_spots);
+    write_header(&made, target, pk_report_event(report, event));
+    PK_EACH (line, &sorted) {
+        uint64_t count = count_of(line, pk_report_event(report, event));
+        if (count)
+            pk_text_append(&made.text, "1 %s %" PRIx64 " %" PRIu64 "\n", line->key.function,
+                           line->key.offset, count);
+        made.count += count;
+    }
+    return made;
+}
