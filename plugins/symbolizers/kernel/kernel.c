@@ -1,0 +1,204 @@
+/* The symbolizer `kernel`: names from kallsyms, if that is of the kernel that was profiled. */
+#include "kallsyms.h"
+
+#include "base/system.h"
+#include "elf/demangle.h"
+#include "elf/search.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <profkit/plugin.h>
+
+#define RUNNING_LIST "/proc/kallsyms"
+
+typedef struct symbolizer {
+    const pk_host *host;
+    FILE *running_file; /* kept open, to read on from where the last lookup stopped */
+    kallsyms running;
+} symbolizer;
+
+static FILE *open_list(const symbolizer *self, const pk_module *module, const char *path)
+{
+    int fd = pk_open_regular(AT_FDCWD, path);
+    if (fd < 0)
+        pk_explain(self->host, module, "kallsyms %s: %s", path, strerror(errno));
+    return fd < 0 ? NULL : fdopen(fd, "r");
+}
+
+static uint64_t highest_offset(const pk_lookup *lookup)
+{
+    return PK_ROW(pk_question, lookup->questions, lookup->questions.count - 1)->offset;
+}
+
+static void answer_all(const pk_lookup *lookup, const kallsyms *list, const char *module,
+                       uint64_t origin)
+{
+    PK_AUTO_VECTOR pk_scratch scratch = {0};
+    for (uint32_t i = 0; i < lookup->questions.count; i++) {
+        uint64_t address = origin + PK_ROW(pk_question, lookup->questions, i)->offset;
+        pk_symbol symbol;
+        if (address < origin || !kallsyms_find(list, module, address, &symbol))
+            continue;
+        const char *plain = pk_demangle(symbol.name, &scratch); /* for drivers in Rust */
+        symbol.linkage_name = plain == symbol.name ? NULL : symbol.name;
+        symbol.name = plain;
+        lookup->answer(lookup, i, address, (pk_array){&symbol, 1, sizeof symbol});
+    }
+}
+
+/* ---- The running kernel ---- */
+
+static bool is_running(const symbolizer *self, const pk_module *module, pk_build_id running)
+{
+    pk_build_id recorded = pk_build_id_of_identity(&module->identity);
+    if ((module->flags & PK_MODULE_LIVE) || pk_build_ids_match(recorded, running))
+        return true;
+    pk_explain(self->host, module,
+               "kallsyms " RUNNING_LIST ": the recorded build id is %s, and the running one is %s",
+               pk_build_id_text(recorded).text, pk_build_id_text(running).text);
+    return false;
+}
+
+static bool read_running(symbolizer *self, const pk_module *module, uint64_t offset)
+{
+    if (!self->running_file && !(self->running_file = open_list(self, module, RUNNING_LIST)))
+        return false;
+    kallsyms_read(&self->running, self->running_file, offset);
+    pk_explain(self->host, module, "kallsyms " RUNNING_LIST ": %s",
+               self->running.text ? "used" : "its addresses are hidden");
+    if (!self->running.text)
+        pk_log(self->host, PK_LOG_NOTICE,
+               "kernel functions have no names, because " RUNNING_LIST
+               " hides its addresses; run as root or with CAP_SYSLOG, with kernel.kptr_restrict "
+               "below 2");
+    return self->running.text;
+}
+
+/* From "[ext4]" or "snd-hda.ko.xz", the name that the kernel uses. To be freed. */
+static char *loaded_name(const pk_module *module)
+{
+    const char *start = module->name + (module->name[0] == '[');
+    char *name = pk_format("%.*s", (int)strcspn(start, ".]"), start);
+    for (char *hyphen = name; (hyphen = strchr(hyphen, '-'));)
+        *hyphen = '_';
+    return name;
+}
+
+static uint64_t load_address(const char *name)
+{
+    PK_AUTO_FREE char *modules = pk_read_text("/proc/modules");
+    for (char *rest = modules, *line; (line = strsep(&rest, "\n"));) {
+        const char *address = strstr(line, " 0x");
+        if (address && pk_starts_with(line, name) && line[strlen(name)] == ' ')
+            return strtoull(address, NULL, 16);
+    }
+    return 0;
+}
+
+static void name_module(symbolizer *self, const pk_lookup *lookup)
+{
+    const pk_module *module = lookup->module;
+    PK_AUTO_FREE char *name = loaded_name(module);
+    if (!is_running(self, module, pk_build_id_of_kernel_module(name)) ||
+        !read_running(self, module, UINT64_MAX))
+        return;
+    uint64_t origin = load_address(name);
+    if (origin)
+        answer_all(lookup, &self->running, name, origin);
+    else
+        pk_explain(self->host, module, "%s is not in /proc/modules", name);
+}
+
+/* ---- A saved list ---- */
+
+/* Takes `path`. */
+static bool name_from_file(const symbolizer *self, const pk_lookup *lookup, char *path)
+{
+    PK_AUTO_FREE char *owned = path;
+    PK_AUTO_FCLOSE FILE *file = open_list(self, lookup->module, owned);
+    if (!file)
+        return false;
+    PK_AUTO(kallsyms_clear) kallsyms list = {0};
+    kallsyms_read(&list, file, highest_offset(lookup));
+    pk_explain(self->host, lookup->module, "kallsyms %s: %s", path,
+               list.text ? "used" : "it has no address for _text");
+    if (list.text)
+        answer_all(lookup, &list, NULL, list.text);
+    return list.text;
+}
+
+/* Where `profkit archive` and Linux perf put it. */
+static bool name_from_symbol_dirs(const symbolizer *self, const pk_lookup *lookup)
+{
+    pk_build_id id = pk_build_id_of_identity(&lookup->module->identity);
+    PK_EACH_ROW (const char *, folder, self->host->symbol_dirs)
+        if (id.size && name_from_file(self, lookup, pk_build_id_path(*folder, id, "/kallsyms")))
+            return true;
+    return false;
+}
+
+static pk_error *name_kernel(symbolizer *self, const pk_lookup *lookup)
+{
+    const char *given = pk_option_text(self->host, "kallsyms");
+    if (given) {
+        if (name_from_file(self, lookup, pk_strdup(given)))
+            return NULL;
+        return pk_fail(
+            "%s is unreadable or has no address for _text; copy " RUNNING_LIST " as root", given);
+    }
+    if (name_from_symbol_dirs(self, lookup))
+        return NULL;
+    if (is_running(self, lookup->module, pk_build_id_of_kernel()) &&
+        read_running(self, lookup->module, highest_offset(lookup)))
+        answer_all(lookup, &self->running, NULL, self->running.text);
+    return NULL;
+}
+
+/* ---- The plugin ---- */
+
+static pk_error *symbolize(void *self, const pk_lookup *lookup)
+{
+    if (!lookup->questions.count)
+        return NULL;
+    if (lookup->module->identity.kind == PK_MODULE_KERNEL_MODULE)
+        name_module(self, lookup);
+    return lookup->module->identity.kind == PK_MODULE_KERNEL ? name_kernel(self, lookup) : NULL;
+}
+
+static pk_error *create(const pk_host *host, void **instance)
+{
+    symbolizer *self = PK_NEW(symbolizer);
+    self->host = host;
+    *instance = self;
+    return NULL;
+}
+
+static void destroy(void *instance)
+{
+    symbolizer *self = instance;
+    if (self->running_file)
+        fclose(self->running_file);
+    kallsyms_clear(&self->running);
+    free(self);
+}
+
+static const pk_option OPTIONS[] = {
+    {.name = "kallsyms",
+     .type = PK_OPTION_TEXT,
+     .help = "A copy of /proc/kallsyms from the kernel that was profiled"},
+};
+
+static const pk_symbolizer SYMBOLIZER = {.size = sizeof SYMBOLIZER, .symbolize = symbolize};
+
+PK_PLUGIN = {
+    .size = sizeof(pk_plugin),
+    .abi = PK_ABI,
+    .kind = PK_SYMBOLIZER,
+    .priority = 200,
+    .name = "kernel",
+    .summary = "Functions of the kernel and its modules, from kallsyms",
+    .options = PK_ARRAY(OPTIONS),
+    .create = create,
+    .destroy = destroy,
+    .symbolizer = &SYMBOLIZER,
+};
