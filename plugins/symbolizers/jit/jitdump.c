@@ -1,0 +1,269 @@
+#include "jitdump.h"
+
+#include <sys/stat.h>
+
+enum {
+    MAGIC = 0x4a695444,
+    FILE_HEADER_SIZE = 40,
+    FLAG_CYCLE_TIMES = 1,
+    RECORD_HEADER_SIZE = 16,
+    RECORD_LOAD = 0,
+    RECORD_MOVE = 1,
+    RECORD_LINES = 2,
+    USUAL_RECORD_HEAD = 512,
+    NAME_LIMIT = 1 << 20,
+    LINES_LIMIT = 16 << 20,
+    /*
+     * V8 and LLVM add the size of an ELF header to the address of each line, to suit `perf inject`.
+     * Other runtimes do not, and show it with a line in the first bytes of some function.
+     */
+    LINE_SHIFT = 64,
+    GRANULE = 4,
+    GRANULES_PER_WORD = 64,
+    TRACKED_CODE_LIMIT = 16 << 20
+};
+
+/* ---- Reading ---- */
+
+/* Marks the code's memory as used, and returns whether any of it was already. */
+static bool occupy(jitdump *self, const jitdump_code *code)
+{
+    bool reused = false;
+    uint64_t granule = code->start / GRANULE;
+    uint64_t left = (PK_MIN(code->size, TRACKED_CODE_LIMIT) + GRANULE - 1) / GRANULE;
+    while (left) {
+        uint64_t word = granule / GRANULES_PER_WORD;
+        uint64_t count = PK_MIN(left, GRANULES_PER_WORD - granule % GRANULES_PER_WORD);
+        uint64_t mask = UINT64_MAX >> (GRANULES_PER_WORD - count) << granule % GRANULES_PER_WORD;
+        uint64_t *used = &pk_table_put(&self->used_memory, &word, NULL)->granules;
+        reused |= (*used & mask) != 0;
+        *used |= mask;
+        granule += count;
+        left -= count;
+    }
+    return reused;
+}
+
+static void add_code(jitdump *self, jitdump_code code, uint64_t index)
+{
+    /* Threads read the clock before they take their turn at the file. */
+    if (self->code.count)
+        code.time = PK_MAX(code.time, self->code.rows[self->code.count - 1].time);
+    if (occupy(self, &code))
+        pk_push(&self->reuses, code.time);
+    pk_table_put(&self->code_by_index, &index, NULL)->code = self->code.count;
+    pk_push(&self->code, code);
+}
+
+/* Each of these three gets a cursor that is past the record's header, and may fail it. */
+static void read_load(jitdump *self, pk_cursor *record, uint64_t time)
+{
+    pk_cursor_bytes(record, 2 * sizeof(uint32_t) + sizeof(uint64_t)); /* pid, tid, vma */
+    jitdump_code code = {.time = time};
+    code.start = pk_cursor_u64(record);
+    code.size = pk_cursor_u64(record);
+    uint64_t index = pk_cursor_u64(record);
+    const char *name = pk_cursor_text(record);
+    if (record->failed)
+        return;
+    code.name = pk_arena_text(&self->names, name, strlen(name));
+    __auto_type waiting = pk_table_find(&self->waiting_lines, &code.start);
+    if (waiting) {
+        code.lines = waiting->record;
+        waiting->record = 0;
+    }
+    add_code(self, code, index);
+}
+
+static void read_move(jitdump *self, pk_cursor *record, uint64_t time)
+{
+    pk_cursor_bytes(record, 2 * sizeof(uint32_t) + 2 * sizeof(uint64_t)); /* ..., old address */
+    uint64_t start = pk_cursor_u64(record);
+    uint64_t size = pk_cursor_u64(record);
+    uint64_t index = pk_cursor_u64(record);
+    __auto_type moved = pk_table_find(&self->code_by_index, &index);
+    if (record->failed || !moved)
+        return;
+    const jitdump_code *old = &self->code.rows[moved->code];
+    add_code(self, (jitdump_code){time, start, size, old->name, old->lines}, index);
+}
+
+static void note_lines(jitdump *self, pk_cursor *record)
+{
+    uint64_t start = pk_cursor_u64(record);
+    if (!pk_cursor_u64(record)) /* their number */
+        return;
+    self->has_exact_lines |= pk_cursor_u64(record) - start < LINE_SHIFT;
+    pk_table_put(&self->waiting_lines, &start, NULL)->record = self->next_record;
+}
+
+/* Looks at no more than `head` bytes of it. False if those were not enough. */
+static bool read_record(jitdump *self, size_t head)
+{
+    pk_cursor record = window_read(&self->file, self->next_record, head);
+    uint32_t type = pk_cursor_u32(&record);
+    pk_cursor_u32(&record);
+    uint64_t time = pk_cursor_u64(&record);
+    if (type == RECORD_LOAD)
+        read_load(self, &record, time);
+    else if (type == RECORD_MOVE)
+        read_move(self, &record, time);
+    else if (type == RECORD_LINES)
+        note_lines(self, &record);
+    return !record.failed;
+}
+
+static pk_error *read_header(jitdump *self)
+{
+    pk_cursor header = window_read(&self->file, 0, FILE_HEADER_SIZE);
+    uint32_t magic = pk_cursor_u32(&header);
+    pk_cursor_u32(&header); /* the version: both have this layout */
+    uint32_t size = pk_cursor_u32(&header);
+    pk_cursor_bytes(&header, 3 * sizeof(uint32_t) + sizeof(uint64_t)); /* machine, pid, time */
+    self->has_cycle_times = pk_cursor_u64(&header) & FLAG_CYCLE_TIMES;
+    if (header.failed)
+        return NULL; /* the runtime has not flushed it yet */
+    if (magic != MAGIC || size < FILE_HEADER_SIZE)
+        return pk_fail("not a little-endian jitdump");
+    self->next_record = size;
+    return NULL;
+}
+
+static uint64_t file_size(const jitdump *self)
+{
+    struct stat status;
+    return fstat(self->file.fd, &status) == 0 ? (uint64_t)status.st_size : 0;
+}
+
+static uint32_t size_of_record(jitdump *self, uint64_t offset)
+{
+    pk_cursor header = window_read(&self->file, offset + sizeof(uint32_t), sizeof(uint32_t));
+    return pk_cursor_u32(&header);
+}
+
+pk_error *jitdump_update(jitdump *self)
+{
+    if (self->damaged)
+        return NULL;
+    uint64_t end = file_size(self);
+    pk_error *error = self->next_record ? NULL : read_header(self);
+    while (!error && self->next_record && self->next_record + RECORD_HEADER_SIZE <= end) {
+        uint32_t size = size_of_record(self, self->next_record);
+        if (self->next_record + size > end)
+            break;
+        if (read_record(self, PK_MIN(size, USUAL_RECORD_HEAD)) ||
+            read_record(self, PK_MIN(size, NAME_LIMIT)))
+            self->next_record += size;
+        else
+            error = pk_fail("offset 0x%llx: a record is damaged, so the rest is not read",
+                            (unsigned long long)self->next_record);
+    }
+    self->damaged = error;
+    return error;
+}
+
+bool jitdump_is_cut(jitdump *self)
+{
+    return !self->damaged && (!self->next_record || self->next_record < file_size(self));
+}
+
+uint64_t jitdump_last_reuse(const jitdump *self, uint64_t time)
+{
+    uint32_t low = 0;
+    for (uint32_t high = self->reuses.count; low < high;) {
+        uint32_t middle = low + (high - low) / 2;
+        if (self->reuses.rows[middle] <= time)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low ? self->reuses.rows[low - 1] : 0;
+}
+
+/* ---- Answering ---- */
+
+/* The file's name lives until the window is used again. */
+static void find_line(jitdump *self, const jitdump_code *code, uint64_t address, pk_symbol *symbol)
+{
+    size_t size = PK_MIN(size_of_record(self, code->lines), LINES_LIMIT);
+    pk_cursor record = window_read(&self->file, code->lines, size);
+    pk_cursor_bytes(&record, RECORD_HEADER_SIZE);
+    uint64_t origin = pk_cursor_u64(&record) + (self->has_exact_lines ? 0 : LINE_SHIFT);
+    const char *file = NULL;
+    for (uint64_t left = pk_cursor_u64(&record); left; left--) {
+        uint64_t offset = pk_cursor_u64(&record) - origin;
+        uint32_t line = pk_cursor_u32(&record);
+        pk_cursor_u32(&record); /* the column */
+        const char *name = pk_cursor_text(&record);
+        if (record.failed || offset > address - code->start)
+            break;
+        file = strcmp(name, "\xff") == 0 ? file : name; /* "the same as before" */
+        symbol->file = file;
+        symbol->line = line;
+    }
+}
+
+typedef struct timed_question {
+    uint64_t time;
+    uint32_t index;
+} timed_question;
+
+static int compare_times(const void *left, const void *right)
+{
+    return PK_COMPARE(((const timed_question *)left)->time, ((const timed_question *)right)->time);
+}
+
+/* Replays the log, and notes which code holds each question's address when its time comes. */
+static uint32_t *replay(const jitdump *self, naming *questions, bool by_time)
+{
+    pk_array asked = questions->lookup->questions;
+    PK_AUTO_VECTOR PK_VECTOR(timed_question) order = {0};
+    for (uint32_t i = 0; i < asked.count; i++)
+        pk_push(&order,
+                (timed_question){by_time ? PK_ROW(pk_question, asked, i)->time : UINT64_MAX, i});
+    pk_sort(&order, compare_times);
+
+    uint32_t *holders = pk_allocate(asked.count, sizeof *holders);
+    uint32_t next = 0;
+    naming_reset(questions);
+    PK_EACH (question, &order) {
+        for (; next < self->code.count && self->code.rows[next].time <= question->time; next++)
+            naming_claim(questions, self->code.rows[next].start, self->code.rows[next].size, next);
+        holders[question->index] = naming_spot(questions, question->index)->last;
+    }
+    for (; next < self->code.count; next++)
+        naming_claim(questions, self->code.rows[next].start, self->code.rows[next].size, next);
+    return holders;
+}
+
+uint32_t jitdump_answer(jitdump *self, naming *questions, bool by_time)
+{
+    const pk_lookup *lookup = questions->lookup;
+    PK_AUTO_FREE uint32_t *holders = replay(self, questions, by_time);
+    uint32_t contested = 0;
+    for (uint32_t i = 0; i < lookup->questions.count; i++) {
+        const spot *claims = naming_spot(questions, i);
+        /* Code may start to run just before it is logged. */
+        uint32_t holder = holders[i] == PK_NONE ? claims->first : holders[i];
+        if (questions->answered[i] || holder == PK_NONE || !*self->code.rows[holder].name)
+            continue;
+        const jitdump_code *code = &self->code.rows[holder];
+        pk_symbol symbol = {.name = code->name, .start = code->start, .length = code->size};
+        if (code->lines && (lookup->flags & PK_LOOKUP_LINES))
+            find_line(self, code, claims->address, &symbol);
+        naming_answer(questions, i, symbol);
+        contested += !by_time && claims->first != claims->last;
+    }
+    return contested;
+}
+
+void jitdump_clear(jitdump *self)
+{
+    pk_vector_clear(&self->file.bytes);
+    pk_vector_clear(&self->code);
+    pk_vector_clear(&self->reuses);
+    pk_table_clear(&self->code_by_index);
+    pk_table_clear(&self->waiting_lines);
+    pk_table_clear(&self->used_memory);
+    pk_arena_clear(&self->names);
+}

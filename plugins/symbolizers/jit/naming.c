@@ -1,0 +1,69 @@
+#include "naming.h"
+
+#include "elf/demangle.h"
+
+void naming_init(naming *self, const pk_lookup *lookup)
+{
+    *self = (naming){.lookup = lookup,
+                     .answered = pk_allocate(lookup->questions.count, sizeof(bool)),
+                     .unanswered = lookup->questions.count};
+    PK_EACH_ROW (pk_question, question, lookup->questions)
+        if (!self->spots.count ||
+            self->spots.rows[self->spots.count - 1].address != question->offset)
+            pk_push(&self->spots, (spot){question->offset, PK_NONE, PK_NONE});
+}
+
+void naming_deinit(naming *self)
+{
+    pk_vector_clear(&self->spots);
+    pk_vector_clear(&self->scratch);
+    free(self->answered);
+}
+
+void naming_reset(naming *self)
+{
+    PK_EACH (each, &self->spots)
+        each->first = each->last = PK_NONE;
+}
+
+static uint32_t first_from(const naming *self, uint64_t address)
+{
+    uint32_t low = 0;
+    for (uint32_t high = self->spots.count; low < high;) {
+        uint32_t middle = low + (high - low) / 2;
+        if (self->spots.rows[middle].address < address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+bool naming_claim(naming *self, uint64_t start, uint64_t size, uint32_t piece)
+{
+    uint32_t first = first_from(self, start);
+    uint32_t i = first;
+    for (; i < self->spots.count && self->spots.rows[i].address - start < size; i++) {
+        spot *claimed = &self->spots.rows[i];
+        claimed->first = PK_MIN(claimed->first, piece);
+        claimed->last = piece;
+    }
+    return i != first;
+}
+
+const spot *naming_spot(const naming *self, uint32_t question)
+{
+    uint64_t address = PK_ROW(pk_question, self->lookup->questions, question)->offset;
+    return &self->spots.rows[first_from(self, address)];
+}
+
+void naming_answer(naming *self, uint32_t question, pk_symbol symbol)
+{
+    const char *plain = pk_demangle(symbol.name, &self->scratch);
+    symbol.linkage_name = plain == symbol.name ? NULL : symbol.name;
+    symbol.name = plain;
+    uint64_t address = PK_ROW(pk_question, self->lookup->questions, question)->offset;
+    self->lookup->answer(self->lookup, question, address, (pk_array){&symbol, 1, sizeof symbol});
+    self->answered[question] = true;
+    self->unanswered--;
+}

@@ -1,0 +1,37 @@
+/* The distinct addresses of a lookup, which pieces of code claim as they are loaded. */
+#ifndef PROFKIT_SYMBOLIZERS_JIT_NAMING_H
+#define PROFKIT_SYMBOLIZERS_JIT_NAMING_H
+
+#include "base/text.h"
+
+#include <profkit/symbolizer.h>
+
+typedef struct spot {
+    uint64_t address;
+    uint32_t first; /* the first piece of code that held it, or PK_NONE */
+    uint32_t last;  /* likewise, the newest so far */
+} spot;
+
+typedef struct naming {
+    const pk_lookup *lookup;
+    PK_VECTOR(spot) spots;
+    bool *answered; /* by question */
+    uint32_t unanswered;
+    pk_scratch scratch;
+} naming;
+
+void naming_init(naming *self, const pk_lookup *lookup);
+void naming_deinit(naming *self);
+
+/* Forgets every claim, for the next file. */
+void naming_reset(naming *self);
+
+/* False if the range holds none of the addresses. */
+bool naming_claim(naming *self, uint64_t start, uint64_t size, uint32_t piece);
+
+const spot *naming_spot(const naming *self, uint32_t question);
+
+/* Demangles the symbol's name. */
+void naming_answer(naming *self, uint32_t question, pk_symbol symbol);
+
+#endif

@@ -1,0 +1,110 @@
+#include "perfmap.h"
+
+#include "window.h"
+
+#include <ctype.h>
+
+enum {
+    USUAL_LINE = 256,
+    LINE_LIMIT = 1 << 20
+};
+
+typedef struct reader {
+    window file;
+    uint64_t offset;
+    pk_scratch line;
+    PK_VECTOR(pk_symbol) entries; /* only those that hold an address in question */
+    pk_arena names;
+} reader;
+
+static void close_reader(reader *self)
+{
+    pk_vector_clear(&self->file.bytes);
+    pk_vector_clear(&self->line);
+    pk_vector_clear(&self->entries);
+    pk_arena_clear(&self->names);
+}
+
+static pk_error *skip_byte_order_mark(reader *self)
+{
+    pk_cursor start = window_read(&self->file, 0, USUAL_LINE);
+    uint16_t mark = pk_cursor_u16(&start);
+    if (mark == 0xfeff || mark == 0xfffe)
+        return pk_fail("it is in UTF-16; save it as UTF-8");
+    if (mark == 0xbbef && pk_cursor_u8(&start) == 0xbf)
+        self->offset = pk_cursor_offset(&start);
+    return NULL;
+}
+
+/* Sets `line`, without the space at its end, or leaves it NULL at the end of the file. */
+static pk_error *next_line(reader *self, const char **line)
+{
+    *line = NULL;
+    for (size_t size = USUAL_LINE; size <= LINE_LIMIT; size *= 4) {
+        pk_cursor text = window_read(&self->file, self->offset, size);
+        size_t length = pk_cursor_left(&text);
+        const uint8_t *end = memchr(text.next, '\n', length);
+        if (!length)
+            return NULL;
+        if (!end && length == size)
+            continue;
+        length = end ? (size_t)(end - text.next) + 1 : length;
+        self->offset += length;
+        while (length && isspace(text.next[length - 1]))
+            length--;
+        self->line.count = 0;
+        pk_append(&self->line, text.next, length);
+        pk_push(&self->line, '\0');
+        *line = self->line.rows;
+        return NULL;
+    }
+    return pk_fail("offset %llu: a line is longer than %s", (unsigned long long)self->offset,
+                   pk_byte_size(LINE_LIMIT).text);
+}
+
+static bool parse_number(const char **text, uint64_t *number)
+{
+    const char *start = *text + strspn(*text, " \t");
+    char *end;
+    *number = strtoull(start, &end, 16);
+    *text = end + strspn(end, " \t");
+    return isxdigit((unsigned char)*start) && (isblank((unsigned char)*end) || !*end);
+}
+
+static pk_error *read_entries(reader *self, naming *questions, perfmap_faults *faults)
+{
+    pk_error *error = skip_byte_order_mark(self);
+    const char *line;
+    for (uint64_t number = 1; !error && !(error = next_line(self, &line)) && line; number++) {
+        pk_symbol entry = {0};
+        if (!*line)
+            continue;
+        if (!parse_number(&line, &entry.start) || !parse_number(&line, &entry.length)) {
+            if (!faults->bad_lines++)
+                faults->first_bad_line = number;
+        } else if (naming_claim(questions, entry.start, entry.length, self->entries.count)) {
+            entry.name = pk_arena_text(&self->names, line, strlen(line));
+            pk_push(&self->entries, entry);
+        }
+    }
+    return error;
+}
+
+pk_error *perfmap_answer(int fd, naming *questions, perfmap_faults *faults)
+{
+    PK_AUTO(close_reader) reader self = {.file.fd = fd};
+    *faults = (perfmap_faults){0};
+    naming_reset(questions);
+    pk_error *error = read_entries(&self, questions, faults);
+    for (uint32_t i = 0; i < questions->lookup->questions.count && self.entries.rows; i++) {
+        const spot *claims = naming_spot(questions, i);
+        if (questions->answered[i] || claims->last == PK_NONE)
+            continue;
+        const pk_symbol *newest = &self.entries.rows[claims->last];
+        if (!*newest->name)
+            continue;
+        faults->contested += strcmp(self.entries.rows[claims->first].name, newest->name) != 0;
+        naming_answer(questions, i, *newest);
+    }
+    return error;
+}
