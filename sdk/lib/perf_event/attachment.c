@@ -311,6 +311,13 @@ pk_error *pk_attachment_disable(pk_attachment *attachment)
     return switch_all(attachment, false);
 }
 
+void pk_attachment_pids(const pk_attachment *attachment, pk_ids *pids)
+{
+    PK_EACH (thread, &attachment->threads)
+        if (!pk_ids_contain(pids, thread->pid))
+            pk_push(pids, thread->pid);
+}
+
 uint64_t pk_handle_id(const pk_handle *handle)
 {
     uint64_t id = 0;

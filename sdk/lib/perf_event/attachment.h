@@ -83,6 +83,9 @@ pk_error *pk_attachment_open(pk_attachment *attachment);
 pk_error *pk_attachment_enable(pk_attachment *attachment);
 pk_error *pk_attachment_disable(pk_attachment *attachment);
 
+/* Adds the processes of its threads. */
+void pk_attachment_pids(const pk_attachment *attachment, pk_ids *pids);
+
 /* The number by which the kernel's records name a handle, and all that inherit from it. */
 uint64_t pk_handle_id(const pk_handle *handle);
 

@@ -7,7 +7,8 @@
 #include <errno.h>
 #include <sys/timerfd.h>
 
-#define TIMES (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
+#define GROUP_FORMAT \
+    (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING | PERF_FORMAT_GROUP)
 
 /* Where a group's reading has what, in words. */
 enum {
@@ -120,9 +121,12 @@ static void take_stock(pk_counter *self, pk_tallies *tallies)
         readings[i].enabled = 1;
     for (uint32_t i = 0; i < counters->handles.count; i++) {
         const pk_handle *handle = &counters->handles.rows[i];
-        pk_reading alone;
+        struct {
+            pk_reading reading;
+            uint64_t id;
+        } alone;
         if (self->follows_endings && read(handle->fd, &alone, sizeof alone) == sizeof alone)
-            readings[i] = alone;
+            readings[i] = alone.reading;
         else if (!self->follows_endings && handle->leader == i)
             read_group(self, i, &words, readings);
     }
@@ -208,7 +212,7 @@ static pk_error *plan(pk_counter *self, const pk_events *events)
     pk_attachment *counters = &self->counters;
     bool inherit = pk_target_inherits(counters->target, self->counting.no_inherit);
     self->follows_endings = inherit && is_by_thread(&self->counting) && !self->counting.interval;
-    uint64_t format = self->follows_endings ? TIMES : TIMES | PERF_FORMAT_GROUP;
+    uint64_t format = self->follows_endings ? PK_LEGACY_FORMAT : GROUP_FORMAT;
     /* A thread that has an event which its children lack never swaps its counters with theirs. */
     if (self->follows_endings)
         request_dummy(self, "anchor", format, false);
@@ -216,7 +220,8 @@ static pk_error *plan(pk_counter *self, const pk_events *events)
     if (error)
         return error;
 
-    counters->per_cpu = self->counting.scope == PK_PER_CPU || counters->target->cpus.count;
+    counters->per_cpu =
+        self->follows_endings || self->counting.scope == PK_PER_CPU || counters->target->cpus.count;
     PK_EACH (request, &counters->requests)
         counters->per_cpu |= request->cpus && request->cpus->count && !request->system_only;
     if (counters->per_cpu && pk_target_is_threads(counters->target)) {
@@ -224,7 +229,8 @@ static pk_error *plan(pk_counter *self, const pk_events *events)
         request_dummy(self, "stopwatch", format, inherit);
     }
     PK_EACH (request, &counters->requests)
-        request->attr.inherit_stat = self->follows_endings && request->attr.inherit;
+        request->attr.inherit_stat =
+            self->follows_endings && request->attr.inherit && !request->system_only;
     return NULL;
 }
 

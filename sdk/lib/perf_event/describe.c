@@ -250,9 +250,7 @@ pk_error *pk_describe_target(pk_describer *describer, const pk_attachment *attac
         name_thread(describer, 0, 0, 0, "swapper");
         pk_list_ids(described, "/proc");
     } else if (!(target->flags & PK_TARGET_LAUNCHED)) {
-        PK_EACH (thread, &attachment->threads)
-            if (!pk_ids_contain(described, thread->pid))
-                pk_push(described, thread->pid);
+        pk_attachment_pids(attachment, described);
     }
     PK_EACH (pid, described) {
         describe_process(describer, files, *pid, 0, by_thread ? attachment : NULL);

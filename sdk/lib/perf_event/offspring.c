@@ -8,8 +8,8 @@
 #include <sys/resource.h>
 
 enum {
-    LARGEST_RING = 256 << 10, /* it is read ten times a second, and a record takes 40 bytes */
-    RINGS_TOTAL = 4 << 20
+    LARGEST_RING = 256 << 10, /* it is read ten times a second, and a record takes 48 bytes */
+    RINGS_TOTAL = 32 << 20
 };
 
 typedef struct timed_record {
@@ -18,28 +18,40 @@ typedef struct timed_record {
 } timed_record;
 
 /*
- * Each handle gets a ring of its own, because a thread writes its counts from the CPU on which it
- * ends, and the kernel only keeps the writers of one handle apart.
+ * A thread writes its counts for every CPU from the one on which it ends, and the kernel only keeps
+ * the writers of one event apart. So each request has rings of its own.
  */
 static int try_rings(pk_offspring *self, const pk_attachment *counters, const pk_ids *cpus,
                      size_t size)
 {
     pk_rings_clear(&self->tracking);
     pk_rings_clear(&self->endings);
-    self->handles.count = 0;
     pk_ring_shape shape = {size, 0, counters->target->clock};
-    int refusal = pk_rings_add_per_cpu(&self->tracking, shape, cpus);
-    for (uint32_t i = 0; !refusal && i < counters->handles.count; i++) {
-        const pk_handle *handle = &counters->handles.rows[i];
-        if (!pk_handle_request(counters, handle)->attr.inherit_stat || handle->tid < 0)
-            continue;
-        refusal = pk_rings_add(&self->endings, shape, handle->tid, handle->cpu);
-        if (!refusal)
-            pk_push(&self->handles, i);
-        else if (refusal == ESRCH) /* its offspring then count towards it */
-            refusal = 0;
-    }
+    int refusal = pk_rings_add(&self->tracking, shape, cpus);
+    PK_EACH (request, &counters->requests)
+        if (!refusal && request->attr.inherit_stat)
+            refusal = pk_rings_add(&self->endings, shape, cpus);
     return refusal;
+}
+
+static pk_error *route_endings(pk_offspring *self, const pk_attachment *counters, uint32_t cpus)
+{
+    pk_rings of_request = {self->endings.rows, cpus, cpus};
+    PK_EACH (request, &counters->requests) {
+        if (!request->attr.inherit_stat)
+            continue;
+        PK_EACH (handle, &counters->handles) {
+            if (pk_handle_request(counters, handle) != request)
+                continue;
+            uint64_t id = pk_handle_id(handle);
+            pk_table_put(&self->ids, &id, NULL)->handle = handle - counters->handles.rows;
+            pk_error *error = pk_rings_route_handle(&of_request, handle);
+            if (error)
+                return error;
+        }
+        of_request.rows += cpus;
+    }
+    return NULL;
 }
 
 static pk_error *open_rings(pk_offspring *self, const pk_attachment *counters)
@@ -51,7 +63,7 @@ static pk_error *open_rings(pk_offspring *self, const pk_attachment *counters)
     pk_raise_limit(RLIMIT_MEMLOCK);
     size_t least = (size_t)getpagesize();
     size_t size = LARGEST_RING;
-    while (size > least && size * counters->handles.count > RINGS_TOTAL)
+    while (size > least && size * counters->requests.count * cpus.count > RINGS_TOTAL)
         size /= 2;
     int refusal;
     while ((refusal = try_rings(self, counters, &cpus, size)) == ENOMEM && size > least)
@@ -61,10 +73,7 @@ static pk_error *open_rings(pk_offspring *self, const pk_attachment *counters)
                        "or the sysctl kernel.perf_event_mlock_kb, or count fewer events");
     if (refusal)
         return pk_explain_refusal(refusal, &self->tracker.requests.rows[0].attr, 0);
-
-    for (uint32_t i = 0; !error && i < self->endings.count; i++)
-        error =
-            pk_ring_route(&self->endings.rows[i], &counters->handles.rows[self->handles.rows[i]]);
+    error = route_endings(self, counters, cpus.count);
     return error ? error : pk_rings_route(&self->tracking, &self->tracker);
 }
 
@@ -83,22 +92,29 @@ static void name(pk_known_thread *thread, const char *comm, uint64_t time)
     snprintf(thread->comm, sizeof thread->comm, "%s", comm);
 }
 
+static void name_existing(pk_offspring *self, int32_t pid)
+{
+    PK_AUTO_VECTOR pk_ids tids = {0};
+    pk_list_ids(&tids, "/proc/%d/task", pid);
+    PK_EACH (tid, &tids) {
+        PK_AUTO_FREE char *comm = pk_read_text("/proc/%d/task/%d/comm", pid, *tid);
+        name(thread_of(self, pid, *tid), comm ? comm : "", 0);
+    }
+}
+
 pk_error *pk_offspring_open(pk_offspring *offspring, const pk_attachment *counters)
 {
-    offspring->tracker = (pk_attachment){.target = counters->target,
-                                         .late_threads = PK_LATE_RETRY,
-                                         .per_cpu = true,
-                                         .whole_processes = true,
-                                         .always_on = true};
+    offspring->tracker = (pk_attachment){
+        .target = counters->target, .per_cpu = true, .whole_processes = true, .always_on = true};
     struct perf_event_attr tracker = pk_tracker_attr(counters->target->clock);
     pk_request_helper(&offspring->tracker, "tracker", &tracker);
     pk_error *error = pk_attachment_open(&offspring->tracker);
     if (error || (error = open_rings(offspring, counters)))
         return error;
-    PK_EACH (thread, &offspring->tracker.threads) {
-        PK_AUTO_FREE char *comm = pk_read_text("/proc/%d/task/%d/comm", thread->pid, thread->key);
-        name(thread_of(offspring, thread->pid, thread->key), comm ? comm : "", 0);
-    }
+    PK_AUTO_VECTOR pk_ids pids = {0};
+    pk_attachment_pids(counters, &pids);
+    PK_EACH (pid, &pids)
+        name_existing(offspring, *pid);
     return NULL;
 }
 
@@ -148,24 +164,28 @@ static void read_tracking(pk_offspring *self)
         track(self, *record);
 }
 
+static void add_legacy(const pk_offspring *self, pk_cursor body, pk_legacies *legacies)
+{
+    pk_legacy legacy = {.pid = (int32_t)pk_cursor_u32(&body)};
+    legacy.tid = (int32_t)pk_cursor_u32(&body);
+    pk_cursor_copy(&body, &legacy.reading, sizeof legacy.reading);
+    uint64_t id = pk_cursor_u64(&body);
+    __auto_type known = pk_table_find(&self->ids, &id);
+    if (known)
+        pk_push(legacies, legacy)->handle = known->handle;
+}
+
 void pk_offspring_read(pk_offspring *offspring, pk_legacies *legacies)
 {
     read_tracking(offspring);
-    for (uint32_t i = 0; i < offspring->endings.count; i++) {
-        offspring->records.count = 0;
-        pk_ring_take(&offspring->endings.rows[i], 0, &offspring->records);
-        PK_EACH_TAKEN(header, &offspring->records)
-        {
-            offspring->overflowed |= header->type == PERF_RECORD_LOST;
-            if (header->type != PERF_RECORD_READ)
-                continue;
-            pk_cursor body = body_of(header);
-            pk_legacy *legacy =
-                pk_push(legacies, (pk_legacy){.handle = offspring->handles.rows[i]});
-            legacy->pid = (int32_t)pk_cursor_u32(&body);
-            legacy->tid = (int32_t)pk_cursor_u32(&body);
-            pk_cursor_copy(&body, &legacy->reading, sizeof legacy->reading);
-        }
+    offspring->records.count = 0;
+    PK_EACH (ring, &offspring->endings)
+        pk_ring_take(ring, 0, &offspring->records);
+    PK_EACH_TAKEN(header, &offspring->records)
+    {
+        offspring->overflowed |= header->type == PERF_RECORD_LOST;
+        if (header->type == PERF_RECORD_READ)
+            add_legacy(offspring, body_of(header), legacies);
     }
 }
 
@@ -180,7 +200,7 @@ void pk_offspring_clear(pk_offspring *offspring)
     pk_attachment_clear(&offspring->tracker);
     pk_rings_clear(&offspring->tracking);
     pk_rings_clear(&offspring->endings);
-    pk_vector_clear(&offspring->handles);
+    pk_table_clear(&offspring->ids);
     pk_vector_clear(&offspring->records);
     pk_table_clear(&offspring->threads);
 }

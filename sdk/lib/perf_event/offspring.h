@@ -36,13 +36,21 @@ typedef struct pk_offspring {
     pk_attachment tracker;
     pk_rings tracking;
     pk_rings endings;
-    pk_indexes handles; /* whose each of `endings` is */
+    PK_TABLE(struct {
+        uint64_t key;
+        uint32_t handle;
+    })
+    ids;
     pk_bytes records;
     PK_TABLE(pk_known_thread) threads;
     bool overflowed; /* a ring was full, so some threads are unknown */
 } pk_offspring;
 
-/* `counters` is open. Those of its requests with attr.inherit_stat are read without groups. */
+/* The read_format of a request with attr.inherit_stat, whose legacies are wanted. */
+#define PK_LEGACY_FORMAT \
+    (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING | PERF_FORMAT_ID)
+
+/* `counters` is open, and on each CPU if it has such requests. */
 pk_error *pk_offspring_open(pk_offspring *offspring, const pk_attachment *counters);
 
 /* Brings the names up to date, and adds the legacies that have come since the last call. */

@@ -112,6 +112,7 @@ static void set_stacks(const pk_sampling *sampling, struct perf_event_attr *attr
     if (sampling->stacks == PK_STACKS_DWARF && USER_REGISTERS) {
         attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
         attr->sample_regs_user = USER_REGISTERS;
+        attr->exclude_callchain_user = 1;
         attr->sample_stack_user = sampling->stack_size;
     }
 }
@@ -259,18 +260,19 @@ static pk_error *plan_switch_stacks(plan *self)
                                      .config = PERF_COUNT_SW_CONTEXT_SWITCHES}};
     struct perf_event_attr attr;
     int refusal = request(self, &event, &encoding, &attr);
-    if (refusal == EACCES) {
-        PK_AUTO_FREE char *advice = pk_kernel_access_advice();
-        pk_log(self->events->host, PK_LOG_NOTICE,
-               "waits are timed but have no stacks, which are taken in the kernel: %s", advice);
-        return NULL;
-    }
-    if (refusal)
+    if (refusal && refusal != EACCES)
         return pk_error_wrap(pk_explain_refusal(refusal, &attr, 0), "event %s", event.name);
 
     pk_event_record record = {.header = PK_RECORD_HEADER(pk_event_record, PK_RECORD_EVENT),
                               .event = self->events->list.count,
                               .name = event.name};
+    record.header.flags = PK_EVENT_SWITCH_OUT;
+    if (refusal) {
+        PK_AUTO_FREE char *advice = pk_kernel_access_advice();
+        pk_log(self->events->host, PK_LOG_NOTICE,
+               "waits are timed but have no stacks, which are taken in the kernel: %s", advice);
+        return define(self, record, NULL);
+    }
     pk_push(
         &self->attachment->requests,
         (pk_request){.attr = attr, .name = event.name, .event = record.event, .group = PK_NONE});

@@ -13,13 +13,13 @@ static size_t mapped_size(size_t size)
     return size + (size_t)getpagesize();
 }
 
-int pk_rings_add(pk_rings *rings, pk_ring_shape shape, int32_t tid, int32_t cpu)
+static int add_ring(pk_rings *rings, pk_ring_shape shape, int32_t cpu)
 {
     struct perf_event_attr attr = pk_dummy_attr(shape.clock);
     attr.disabled = 1;
     attr.watermark = 1;
     attr.wakeup_watermark = shape.wake_at;
-    PK_AUTO_CLOSE int fd = pk_perf_event_open(&attr, tid, cpu, -1, 0);
+    PK_AUTO_CLOSE int fd = pk_perf_event_open(&attr, 0, cpu, -1, 0);
     if (fd < 0)
         return errno;
     void *memory = mmap(NULL, mapped_size(shape.size), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
@@ -29,31 +29,28 @@ int pk_rings_add(pk_rings *rings, pk_ring_shape shape, int32_t tid, int32_t cpu)
     return 0;
 }
 
-int pk_rings_add_per_cpu(pk_rings *rings, pk_ring_shape shape, const pk_ids *cpus)
+int pk_rings_add(pk_rings *rings, pk_ring_shape shape, const pk_ids *cpus)
 {
     int refusal = 0;
     for (uint32_t i = 0; !refusal && i < cpus->count; i++)
-        refusal = pk_rings_add(rings, shape, 0, cpus->rows[i]);
+        refusal = add_ring(rings, shape, cpus->rows[i]);
     return refusal;
 }
 
-pk_error *pk_ring_route(const pk_ring *ring, const pk_handle *handle)
+pk_error *pk_rings_route_handle(const pk_rings *rings, const pk_handle *handle)
 {
-    if (ioctl(handle->fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) != 0)
-        return pk_fail_errno(errno, "cannot connect an event to its ring buffer");
+    PK_EACH (ring, rings)
+        if (ring->cpu == handle->cpu && ioctl(handle->fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) != 0)
+            return pk_fail_errno(errno, "cannot connect an event to its ring buffer");
     return NULL;
 }
 
 pk_error *pk_rings_route(const pk_rings *rings, const pk_attachment *attachment)
 {
-    PK_EACH (handle, &attachment->handles) {
-        PK_EACH (ring, rings) {
-            pk_error *error = ring->cpu == handle->cpu ? pk_ring_route(ring, handle) : NULL;
-            if (error)
-                return error;
-        }
-    }
-    return NULL;
+    pk_error *error = NULL;
+    for (uint32_t i = 0; !error && i < attachment->handles.count; i++)
+        error = pk_rings_route_handle(rings, &attachment->handles.rows[i]);
+    return error;
 }
 
 static const uint8_t *ring_data(const pk_ring *ring)
@@ -102,7 +99,7 @@ void pk_ring_take(const pk_ring *ring, uint32_t stack_size, pk_bytes *records)
         const struct perf_event_header *header = word_at(ring, tail);
         size_t size = header->size;
         if (size < sizeof *header || size > head - tail) {
-            /* Two CPUs wrote at once, which old kernels allow for the counts of ended threads. */
+            /* Two CPUs wrote at once, which can happen to the counts of ended threads. */
             size = head - tail;
         } else if (header->type != PERF_RECORD_SAMPLE || !stack_size ||
                    !take_trimmed(ring, tail, size, stack_size, records)) {

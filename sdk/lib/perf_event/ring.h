@@ -22,19 +22,13 @@ typedef struct pk_ring_shape {
     int32_t clock;
 } pk_ring_shape;
 
-/*
- * Adds a ring for the events of one CPU (`tid` is 0), or of one thread on all CPUs (`cpu` is -1).
- * Returns 0 or an errno value, which is ENOMEM if no more memory may be locked.
- */
-int pk_rings_add(pk_rings *rings, pk_ring_shape shape, int32_t tid, int32_t cpu);
+/* Adds one for each CPU. Returns 0 or an errno value: ENOMEM if no more memory may be locked. */
+int pk_rings_add(pk_rings *rings, pk_ring_shape shape, const pk_ids *cpus);
 
-/* Likewise, one for each CPU. */
-int pk_rings_add_per_cpu(pk_rings *rings, pk_ring_shape shape, const pk_ids *cpus);
+/* Sends the records of a handle to the ring of its CPU. */
+pk_error *pk_rings_route_handle(const pk_rings *rings, const pk_handle *handle);
 
-/* Sends a handle's records to a ring. */
-pk_error *pk_ring_route(const pk_ring *ring, const pk_handle *handle);
-
-/* Sends the records of each handle to the ring of its CPU. */
+/* The same for every handle. */
 pk_error *pk_rings_route(const pk_rings *rings, const pk_attachment *attachment);
 
 /*

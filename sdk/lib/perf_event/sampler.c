@@ -66,8 +66,8 @@ static int try_rings(pk_sampler *self, size_t size, const pk_ids *sampled, const
     size_t tracking = PK_MIN(PK_MAX(size / 4, TRACKING_RING_MINIMUM), TRACKING_RING_MAXIMUM);
     pk_ring_shape for_samples = {size, size / RING_WAKINGS_PER_FILL, drain->clock};
     pk_ring_shape for_tracking = {power_of_two_from(tracking), 1, drain->clock};
-    int refusal = pk_rings_add_per_cpu(&drain->tracking, for_tracking, tracked);
-    return refusal ? refusal : pk_rings_add_per_cpu(&drain->samples, for_samples, sampled);
+    int refusal = pk_rings_add(&drain->tracking, for_tracking, tracked);
+    return refusal ? refusal : pk_rings_add(&drain->samples, for_samples, sampled);
 }
 
 static pk_error *open_rings(pk_sampler *self)
