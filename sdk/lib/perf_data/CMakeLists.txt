@@ -1,2 +1,2 @@
-profkit_add_library(perf_data SOURCES batch.c decoder.c fields.c samples.c sideband.c
+profkit_add_library(perf_data SOURCES batch.c chunk.c chunk_layout.c decoder.c fields.c file.c samples.c sideband.c
                     LIBRARIES profkit::base)

@@ -38,11 +38,16 @@ typedef struct pk_perf_counter_key {
     int64_t tid;
 } pk_perf_counter_key;
 
+/* May change a sample's fields before they are used. `rest` is whatever follows them. */
+typedef void pk_perf_amend(void *context, const pk_perf_stream *stream, struct perf_event_header *header, pk_perf_sample *sample, pk_cursor rest);
+
 /* A zeroed one is ready for its streams. */
 typedef struct pk_perf_decoder {
-    pk_batch batch;         /* the results */
-    uint32_t wants;         /* set it to pk_host.wants; without it, no branches and no origins */
-    bool data_mappings;     /* set it to keep mappings that are not executable, too */
+    pk_batch batch;       /* the results */
+    uint32_t wants;       /* set it to pk_host.wants; without it, no branches and no origins */
+    bool data_mappings;   /* set it to keep mappings that are not executable, too */
+    pk_perf_amend *amend; /* set it for a writer that keeps stacks in a place of its own */
+    void *amend_context;
     uint64_t latest_time;   /* the latest that any record had */
     uint64_t stray_samples; /* those dropped because no stream has their id */
     PK_VECTOR(pk_perf_stream) streams;

@@ -151,7 +151,8 @@ pk_perf_mmap pk_perf_read_mmap(pk_cursor *body, struct perf_event_header header)
             map.inode = pk_cursor_u64(body);
             pk_cursor_u64(body); /* the inode's generation */
         }
-        pk_cursor_u64(body); /* protection and flags */
+        map.protection = pk_cursor_u32(body);
+        pk_cursor_u32(body); /* the flags of mmap(2) */
     }
     map.path = pk_cursor_text(body);
     return map;

@@ -64,7 +64,8 @@ typedef struct pk_perf_mmap {
     uint64_t length;
     uint64_t offset;
     uint64_t inode;
-    pk_array build_id; /* bytes */
+    uint32_t protection; /* 0 if unknown */
+    pk_array build_id;   /* bytes */
     const char *path;
 } pk_perf_mmap;
 

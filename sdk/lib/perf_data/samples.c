@@ -191,6 +191,8 @@ void pk_perf_decode_sample(pk_perf_decoding *record)
     pk_perf_read_sample(&record->body, attr, &fields);
     if (record->body.failed)
         return;
+    if (decoder->amend)
+        decoder->amend(decoder->amend_context, record->stream, &record->header, &fields, record->body);
     decoder->latest_time = PK_MAX(decoder->latest_time, fields.stamp.time);
 
     pk_raw_sample_record *sample = pk_batch_allocate(&decoder->batch, sizeof *sample);

@@ -50,16 +50,24 @@ pk_module_identity pk_perf_identify(pk_batch *batch, const char *path)
     return (pk_module_identity){.path = path, .kind = kind};
 }
 
-/* perf names the kernel's mapping after its first symbol, and gives that address as the offset. */
-static void place_kernel(pk_mapping_record *mapping)
+/*
+ * perf adds the kernel's first symbol to the name of its mapping, and gives that symbol's address
+ * as the offset. Where the writer did not know it, offsets are plain addresses.
+ */
+static void place_kernel(pk_mapping_record *mapping, const char *symbol)
 {
     uint64_t text = mapping->offset;
+    if (text == 0 && *symbol)
+        text = mapping->start;
     mapping->identity = (pk_module_identity){.path = PK_PERF_KERNEL_PATH, .kind = PK_MODULE_KERNEL};
-    if (text > mapping->start && text - mapping->start < mapping->length) {
+    if (mapping->length == 0) {
+        mapping->start = text = 0;
+        mapping->length = UINT64_MAX;
+    } else if (text > mapping->start && text - mapping->start < mapping->length) {
         mapping->length -= text - mapping->start;
         mapping->start = text;
     }
-    mapping->offset = text != 0 && text < mapping->start ? mapping->start - text : 0;
+    mapping->offset = text <= mapping->start ? mapping->start - text : mapping->start;
 }
 
 static void decode_mapping(pk_perf_decoding *record)
@@ -78,7 +86,7 @@ static void decode_mapping(pk_perf_decoding *record)
     };
     bool in_kernel = mode == PERF_RECORD_MISC_KERNEL;
     if (in_kernel && pk_starts_with(map.path, PK_PERF_KERNEL_PATH)) {
-        place_kernel(&mapping);
+        place_kernel(&mapping, map.path + strlen(PK_PERF_KERNEL_PATH));
     } else if (in_kernel) {
         mapping.identity = (pk_module_identity){.path = map.path, .kind = PK_MODULE_KERNEL_MODULE};
         mapping.offset = 0;

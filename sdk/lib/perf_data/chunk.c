@@ -1,0 +1,260 @@
+#include "base/pool.h"
+#include "perf_data/chunk_layout.h"
+
+#define CHUNK_MAGIC "PROFKIT"
+#define PIECE_CONTINUES 1
+#define VARINT_BITS 7
+#define VARINT_MORE 0x80
+
+/* A text is one of these, or TEXT_REPEATED plus the number of an earlier text of its chunk. */
+enum text_code {
+    TEXT_ABSENT = 0,
+    TEXT_FOLLOWS = 1,
+    TEXT_REPEATED = 2
+};
+
+typedef struct piece_header {
+    char magic[sizeof CHUNK_MAGIC];
+    uint16_t kind;
+    uint16_t flags;
+    uint32_t size;
+} piece_header;
+
+#define PIECE_LIMIT (PK_PERF_RECORD_LIMIT - sizeof(struct perf_event_header) - sizeof(piece_header))
+
+/* ---- Writing ---- */
+
+typedef struct writer {
+    pk_bytes bytes;
+    pk_pool texts;
+} writer;
+
+static void write_number(writer *out, uint64_t number)
+{
+    for (; number >= VARINT_MORE; number >>= VARINT_BITS)
+        pk_push(&out->bytes, (uint8_t)(number | VARINT_MORE));
+    pk_push(&out->bytes, (uint8_t)number);
+}
+
+static void write_bytes(writer *out, const void *bytes, size_t size)
+{
+    write_number(out, size);
+    pk_append(&out->bytes, bytes, size);
+}
+
+static void write_text(writer *out, const char *text)
+{
+    if (!text) {
+        write_number(out, TEXT_ABSENT);
+        return;
+    }
+    uint32_t known = out->texts.texts.count;
+    uint32_t number = pk_pool_number(&out->texts, text, strlen(text));
+    write_number(out, number < known ? TEXT_REPEATED + number : TEXT_FOLLOWS);
+    if (number >= known)
+        pk_append(&out->bytes, text, strlen(text) + 1);
+}
+
+static void write_identity(writer *out, const pk_module_identity *identity)
+{
+    write_text(out, identity->path ? identity->path : "");
+    write_number(out, identity->inode);
+    write_number(out, identity->kind);
+    write_bytes(out, identity->build_id, PK_MIN(identity->build_id_size, PK_BUILD_ID_MAX));
+}
+
+static void write_fields(writer *out, const pk_layout *layout, const void *structure)
+{
+    for (const pk_field *field = layout->fields; field->type != PK_FIELD_END; field++) {
+        const void *at = (const char *)structure + field->offset;
+        const pk_array *array = at;
+        const char *const *text = at;
+        uint64_t word;
+        switch (field->type) {
+        case PK_FIELD_U32:
+        case PK_FIELD_ID:
+            write_number(out, (uint32_t)(*(const uint32_t *)at + (field->type == PK_FIELD_ID)));
+            break;
+        case PK_FIELD_U64:
+            memcpy(&word, at, sizeof word);
+            write_number(out, word);
+            break;
+        case PK_FIELD_TEXT:
+        case PK_FIELD_OPTIONAL_TEXT:
+            write_text(out, *text || field->type == PK_FIELD_OPTIONAL_TEXT ? *text : "");
+            break;
+        case PK_FIELD_BYTES:
+            write_bytes(out, array->rows, array->count);
+            break;
+        case PK_FIELD_IDENTITY:
+            write_identity(out, at);
+            break;
+        default:
+            write_number(out, array->count);
+            for (uint32_t i = 0; i < array->count; i++)
+                write_fields(out, field->row, pk_array_row(*array, i));
+        }
+    }
+}
+
+static void write_pieces(pk_bytes *out, uint32_t kind, pk_bytes chunk)
+{
+    for (size_t at = 0; at < chunk.count; at += PIECE_LIMIT) {
+        size_t size = PK_MIN(chunk.count - at, PIECE_LIMIT);
+        size_t padding = -size % sizeof(uint64_t);
+        piece_header piece = {CHUNK_MAGIC, kind, at + size < chunk.count ? PIECE_CONTINUES : 0,
+                              size};
+        struct perf_event_header header = {PK_PERF_RECORD_EVENT_TYPE, 0,
+                                           sizeof header + sizeof piece + size + padding};
+        pk_append(out, &header, sizeof header);
+        pk_append(out, &piece, sizeof piece);
+        pk_append(out, chunk.rows + at, size);
+        memset(pk_extend(out, padding), 0, padding);
+    }
+}
+
+bool pk_chunk_write(pk_bytes *out, const pk_record *record)
+{
+    const pk_layout *layout = pk_chunk_layout(record->kind);
+    if (!layout || record->size < layout->size)
+        return false;
+    writer chunk = {0};
+    write_fields(&chunk, &pk_chunk_header_layout, record);
+    write_fields(&chunk, layout, record);
+    bool fits = chunk.bytes.count <= PK_CHUNK_LIMIT;
+    if (fits)
+        write_pieces(out, record->kind, chunk.bytes);
+    pk_vector_clear(&chunk.bytes);
+    pk_pool_clear(&chunk.texts);
+    return fits;
+}
+
+/* ---- Reading ---- */
+
+typedef struct reader {
+    pk_cursor *bytes;
+    pk_batch *batch;
+    pk_texts texts;
+} reader;
+
+uint64_t pk_read_varint(pk_cursor *cursor)
+{
+    uint64_t number = 0;
+    for (unsigned shift = 0; shift < 64; shift += VARINT_BITS) {
+        uint8_t byte = pk_cursor_u8(cursor);
+        number |= (uint64_t)(byte & (VARINT_MORE - 1)) << shift;
+        if (!(byte & VARINT_MORE))
+            return number;
+    }
+    cursor->failed = true;
+    return 0;
+}
+
+static const void *keep(reader *in, const void *bytes, size_t size)
+{
+    return bytes ? memcpy(pk_batch_allocate(in->batch, size), bytes, size) : NULL;
+}
+
+static pk_array read_bytes(reader *in)
+{
+    uint64_t size = pk_read_varint(in->bytes);
+    const void *bytes = keep(in, pk_cursor_bytes(in->bytes, size), size);
+    return (pk_array){bytes, bytes ? (uint32_t)size : 0, 1};
+}
+
+static const char *read_text(reader *in, bool optional)
+{
+    uint64_t code = pk_read_varint(in->bytes);
+    if (code == TEXT_FOLLOWS) {
+        const char *text = pk_cursor_text(in->bytes);
+        return *pk_push(&in->texts, keep(in, text, strlen(text) + 1));
+    }
+    if (code >= TEXT_REPEATED && code - TEXT_REPEATED < in->texts.count)
+        return in->texts.rows[code - TEXT_REPEATED];
+    in->bytes->failed |= code != TEXT_ABSENT || !optional;
+    return NULL;
+}
+
+static void read_identity(reader *in, pk_module_identity *identity)
+{
+    identity->path = read_text(in, false);
+    identity->inode = pk_read_varint(in->bytes);
+    identity->kind = (uint32_t)pk_read_varint(in->bytes);
+    uint64_t size = pk_read_varint(in->bytes);
+    in->bytes->failed |= identity->kind > PK_MODULE_UNMAPPED || size > PK_BUILD_ID_MAX;
+    identity->build_id_size = PK_MIN(size, PK_BUILD_ID_MAX);
+    pk_cursor_copy(in->bytes, identity->build_id, identity->build_id_size);
+}
+
+static void read_fields(reader *in, const pk_layout *layout, void *structure);
+
+static pk_array read_list(reader *in, const pk_layout *row)
+{
+    /* Each field takes a byte at least, which bounds the memory that a false count can claim. */
+    size_t fields = 0;
+    while (row->fields[fields].type != PK_FIELD_END)
+        fields++;
+    uint64_t count = pk_read_varint(in->bytes);
+    if (!pk_cursor_holds(in->bytes, count, fields))
+        count = 0;
+    char *rows = memset(pk_batch_allocate(in->batch, count * row->size), 0, count * row->size);
+    for (uint64_t i = 0; i < count; i++)
+        read_fields(in, row, rows + i * row->size);
+    return (pk_array){rows, (uint32_t)count, row->size};
+}
+
+static void read_fields(reader *in, const pk_layout *layout, void *structure)
+{
+    for (const pk_field *field = layout->fields; field->type != PK_FIELD_END; field++) {
+        void *at = (char *)structure + field->offset;
+        uint64_t word;
+        switch (field->type) {
+        case PK_FIELD_U32:
+        case PK_FIELD_ID:
+            *(uint32_t *)at = (uint32_t)pk_read_varint(in->bytes) - (field->type == PK_FIELD_ID);
+            break;
+        case PK_FIELD_U64:
+            word = pk_read_varint(in->bytes);
+            memcpy(at, &word, sizeof word);
+            break;
+        case PK_FIELD_TEXT:
+        case PK_FIELD_OPTIONAL_TEXT:
+            *(const char **)at = read_text(in, field->type == PK_FIELD_OPTIONAL_TEXT);
+            break;
+        case PK_FIELD_BYTES:
+            *(pk_array *)at = read_bytes(in);
+            break;
+        case PK_FIELD_IDENTITY:
+            read_identity(in, at);
+            break;
+        default:
+            *(pk_array *)at = read_list(in, field->row);
+        }
+    }
+}
+
+bool pk_chunk_read_piece(pk_cursor body, pk_chunk_piece *piece)
+{
+    piece_header header;
+    pk_cursor_copy(&body, &header, sizeof header);
+    *piece = (pk_chunk_piece){header.kind, header.flags & PIECE_CONTINUES,
+                              pk_cursor_part(&body, header.size)};
+    return memcmp(header.magic, CHUNK_MAGIC, sizeof header.magic) == 0;
+}
+
+pk_record *pk_chunk_read(pk_batch *batch, uint32_t kind, pk_cursor *bytes)
+{
+    const pk_layout *layout = pk_chunk_layout(kind);
+    if (!layout)
+        return NULL;
+    pk_record *record = memset(pk_batch_allocate(batch, layout->size), 0, layout->size);
+    record->size = layout->size;
+    record->kind = kind;
+    if (kind == PK_RECORD_MODULE)
+        ((pk_module_record *)record)->fd = -1;
+    reader in = {.bytes = bytes, .batch = batch};
+    read_fields(&in, &pk_chunk_header_layout, record);
+    read_fields(&in, layout, record);
+    pk_vector_clear(&in.texts);
+    return bytes->failed ? NULL : record;
+}

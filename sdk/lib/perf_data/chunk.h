@@ -1,0 +1,68 @@
+/*
+ * Chunks hold what profkit saves in a recording and perf.data has no place for. Each is one
+ * pk_record, or one of the structs here, in one or more records of a type that perf skips.
+ * docs/recordings.md describes the bytes.
+ */
+#ifndef PROFKIT_PERF_DATA_CHUNK_H
+#define PROFKIT_PERF_DATA_CHUNK_H
+
+#include "perf_data/batch.h"
+#include "perf_data/file.h"
+
+/* It rises only for a change that a reader cannot skip, unlike a new kind or a last field. */
+#define PK_CHUNK_VERSION 1
+#define PK_CHUNK_LIMIT ((size_t)64 << 20)
+
+/* Kinds of chunk beyond those of enum pk_record_kind. */
+enum pk_chunk_kind {
+    PK_CHUNK_BEGIN = 256,
+    PK_CHUNK_END = 257, /* a bare pk_record: the recording was finished in good order */
+    PK_CHUNK_STREAM = 258,
+    PK_CHUNK_NOTE = 259
+};
+
+/* Comes first in the data. From here on, events are defined by chunks alone. */
+typedef struct pk_begin_chunk {
+    pk_record header;
+    uint32_t version;
+    const char *writer;
+} pk_begin_chunk;
+
+/* The records with this id have this layout, and belong to this event. */
+typedef struct pk_stream_chunk {
+    pk_record header;
+    uint64_t id;
+    uint32_t event;
+    pk_array attr; /* bytes */
+} pk_stream_chunk;
+
+/* A warning or notice of the run. */
+typedef struct pk_note_chunk {
+    pk_record header;
+    uint32_t level; /* enum pk_log_level */
+    const char *text;
+} pk_note_chunk;
+
+/* Adds the records that carry `record`. False, with none added, if it is too large or unknown. */
+bool pk_chunk_write(pk_bytes *out, const pk_record *record);
+
+/* The part of a chunk that one record holds. */
+typedef struct pk_chunk_piece {
+    uint32_t kind;
+    bool continues; /* in the next record */
+    pk_cursor bytes;
+} pk_chunk_piece;
+
+/* Reads the body of a record of type PK_PERF_RECORD_EVENT_TYPE. False if it is not a chunk's. */
+bool pk_chunk_read_piece(pk_cursor body, pk_chunk_piece *piece);
+
+/*
+ * Makes a record from the joined pieces of a chunk, in the memory of `batch` but without adding it.
+ * NULL if the kind is unknown, or if the chunk is malformed, which leaves `bytes` failed.
+ */
+pk_record *pk_chunk_read(pk_batch *batch, uint32_t kind, pk_cursor *bytes);
+
+/* An unsigned LEB128 number. */
+uint64_t pk_read_varint(pk_cursor *cursor);
+
+#endif
