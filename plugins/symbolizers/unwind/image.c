@@ -166,16 +166,23 @@ static int by_start(const void *a, const void *b)
     return PK_COMPARE(((const struct extent *)a)->start, ((const struct extent *)b)->start);
 }
 
+/* The part that a compiler splits off a function is entered by a jump, with a frame in place. */
+static bool is_function(const GElf_Sym *symbol, const char *name)
+{
+    return GELF_ST_TYPE(symbol->st_info) == STT_FUNC && symbol->st_size &&
+           symbol->st_shndx != SHN_UNDEF && name && !strstr(name, ".cold");
+}
+
 static void read_functions(struct image *image)
 {
     const pk_elf *holder = file_with(image, ".symtab");
-    Elf_Scn *section = holder ? pk_elf_section(holder, ".symtab", NULL)
-                              : pk_elf_section(image->file, ".dynsym", NULL);
-    Elf_Data *symbols = elf_getdata(section, NULL);
+    const char *table = holder ? ".symtab" : ".dynsym";
+    holder = holder ? holder : image->file;
+    GElf_Shdr header = {0};
+    Elf_Data *symbols = elf_getdata(pk_elf_section(holder, table, &header), NULL);
     GElf_Sym symbol;
     for (int i = 0; gelf_getsym(symbols, i, &symbol); i++)
-        if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_size &&
-            symbol.st_shndx != SHN_UNDEF)
+        if (is_function(&symbol, elf_strptr(holder->handle, header.sh_link, symbol.st_name)))
             pk_push(&image->functions,
                     (struct extent){symbol.st_value, symbol.st_value + symbol.st_size});
     pk_sort(&image->functions, by_start);

@@ -12,11 +12,17 @@ struct value {
     bool loaded;
 };
 
+/* The first store of a register in the present frame. */
+struct saving {
+    struct value slot;
+    struct value value;
+};
+
 /* One way through the code. */
 struct path {
     uint64_t address;
     struct value registers[ROLE_COUNT];
-    struct value homes[ROLE_COUNT]; /* where each register's first value has been stored */
+    struct saving savings[ROLE_COUNT];
 
     /* After a call that never returns, a path runs into the next function. These notice it. */
     bool called;
@@ -57,7 +63,7 @@ static struct path path_from(uint64_t address)
     return (struct path){
         .address = address,
         .registers = {first_value(ROLE_SP), first_value(ROLE_FP), first_value(ROLE_LR)},
-        .homes = {unknown, unknown, unknown},
+        .savings = {{unknown, unknown}, {unknown, unknown}, {unknown, unknown}},
     };
 }
 
@@ -66,8 +72,8 @@ static struct path path_from(uint64_t address)
 static struct value load(const struct path *path, struct value address)
 {
     for (enum role role = 0; role < ROLE_COUNT; role++)
-        if (same_value(path->homes[role], address))
-            return first_value(role);
+        if (same_value(path->savings[role].slot, address))
+            return path->savings[role].value;
     address.loaded = true;
     return address;
 }
@@ -84,8 +90,19 @@ static void apply_effect(struct path *path, const struct effect *effect)
         *target = operand;
     else if (effect->kind == EFFECT_LOAD)
         *target = load(path, operand);
-    else if (same_value(*target, first_value(effect->target)) && is_address(operand))
-        path->homes[effect->target] = operand;
+    else if (!is_address(path->savings[effect->target].slot))
+        path->savings[effect->target] = (struct saving){operand, *target};
+}
+
+/* After a tail call, the next function saves the registers anew. */
+static void forget_popped(struct path *path, struct value old_sp)
+{
+    struct value sp = path->registers[ROLE_SP];
+    for (enum role role = 0; role < ROLE_COUNT && sp.offset > old_sp.offset; role++) {
+        struct value *slot = &path->savings[role].slot;
+        if (slot->origin == sp.origin && slot->offset < sp.offset)
+            *slot = unknown;
+    }
 }
 
 static void note_call(struct path *path)
@@ -103,8 +120,10 @@ static void execute(struct path *path, const struct instruction *instruction)
         path->saw_function_start |=
             instruction->flow == FLOW_PADDING || path->address % FUNCTION_ALIGNMENT == 0;
     path->just_called = false;
+    struct value old_sp = path->registers[ROLE_SP];
     for (uint32_t i = 0; i < instruction->effect_count; i++)
         apply_effect(path, &instruction->effects[i]);
+    forget_popped(path, old_sp);
     path->saw_function_start |= path->called && path->registers[ROLE_SP].offset < path->call_level;
     if (instruction->flow == FLOW_CALL || instruction->flow == FLOW_INDIRECT_CALL)
         note_call(path);
@@ -225,15 +244,15 @@ static struct value callers_value(const struct path *path, enum role role)
 {
     if (same_value(path->registers[role], first_value(role)))
         return path->registers[role];
-    struct value home = path->homes[role];
-    home.loaded = true;
-    return home;
+    struct saving saving = path->savings[role];
+    saving.slot.loaded = true;
+    return same_value(saving.value, first_value(role)) ? saving.slot : unknown;
 }
 
 /* The path began at the function's start. */
 static bool rule_at_goal(const struct machine *machine, const struct path *path, struct rule *rule)
 {
-    bool linked = same_value(path->registers[ROLE_FP], path->homes[ROLE_FP]);
+    bool linked = same_value(path->registers[ROLE_FP], path->savings[ROLE_FP].slot);
     struct value base = path->registers[linked ? ROLE_FP : ROLE_SP];
     struct value cfa = {pushed_by_call(machine), ROLE_SP, false};
     if (base.origin != ROLE_SP || base.loaded || base.offset > 0 ||
