@@ -176,8 +176,8 @@ static pk_error *emit_counts(pk_counter *self, const pk_tallies *tallies, pk_tal
 static bool is_merged(const pk_counter *self, const pk_known_thread *thread)
 {
     const int32_t *row = self->counting.scope == PK_PER_THREAD ? &thread->key : &thread->pid;
-    bool told = self->follows_endings && thread->lives <= 0;
-    return thread->born && !told && !pk_table_find(&self->counters.threads, row);
+    bool told = self->follows_endings && thread->ended_at >= thread->born_at;
+    return thread->born_at && !told && !pk_table_find(&self->counters.threads, row);
 }
 
 static void own_up(const pk_counter *self)

@@ -106,7 +106,7 @@ static void describe_kernel_modules(pk_describer *describer)
         const char *address = line ? strstr(line, " 0x") : NULL;
         uint64_t start = address ? strtoull(address, NULL, 16) : 0;
         if (start)
-            pk_push(&modules, (pk_mapping_record){.identity = {name, 0, PK_MODULE_KERNEL_MODULE},
+            pk_push(&modules, (pk_mapping_record){.identity = {.path = name},
                                                   .start = start,
                                                   .length = strtoull(line, NULL, 10)});
     }
@@ -114,7 +114,8 @@ static void describe_kernel_modules(pk_describer *describer)
     PK_EACH (module, &modules) {
         const char *name = module->identity.path;
         PK_AUTO_FREE char *path = pk_format("[%s]", name);
-        module->identity.path = kept(describer, path);
+        module->identity =
+            (pk_module_identity){.path = kept(describer, path), .kind = PK_MODULE_KERNEL_MODULE};
         add_kernel_mapping(describer, *module, pk_build_id_of_kernel_module(name));
     }
 }

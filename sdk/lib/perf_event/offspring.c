@@ -134,10 +134,9 @@ static void track(pk_offspring *self, timed_record record)
         pk_known_thread *thread = thread_of(self, pid, (int32_t)pk_cursor_u32(&body));
         const char *inherited = pk_offspring_name(self, (int32_t)pk_cursor_u32(&body));
         name(thread, inherited ? inherited : "", record.time);
-        thread->lives++;
-        thread->born = true;
+        thread->born_at = record.time;
     } else if (record.header->type == PERF_RECORD_EXIT) {
-        thread_of(self, pid, (int32_t)pk_cursor_u32(&body))->lives--;
+        thread_of(self, pid, (int32_t)pk_cursor_u32(&body))->ended_at = record.time;
     }
     self->overflowed |= record.header->type == PERF_RECORD_LOST;
 }

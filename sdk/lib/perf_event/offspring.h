@@ -16,8 +16,8 @@ typedef struct pk_known_thread {
     int32_t key; /* its tid */
     int32_t pid;
     uint64_t named_at;
-    int32_t lives; /* its forks less its exits, which may arrive in any order */
-    bool born;     /* during the run */
+    uint64_t born_at; /* 0 unless during the run, as is the next */
+    uint64_t ended_at;
     char comm[PK_COMM_SIZE];
 } pk_known_thread;
 

@@ -109,7 +109,7 @@ static void set_stacks(const pk_sampling *sampling, struct perf_event_attr *attr
     attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
     int64_t depth = pk_read_number("/proc/sys/kernel/perf_event_max_stack", PERF_MAX_STACK_DEPTH);
     attr->sample_max_stack = PK_MIN(depth, CALLCHAIN_LIMIT);
-    if (sampling->stacks == PK_STACKS_DWARF && USER_REGISTERS) {
+    if (sampling->stacks == PK_STACKS_DWARF && USER_REGISTERS != 0) {
         attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
         attr->sample_regs_user = USER_REGISTERS;
         attr->exclude_callchain_user = 1;

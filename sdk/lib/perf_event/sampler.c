@@ -118,25 +118,24 @@ static pk_error *open_rings(pk_sampler *self)
 static pk_error *emit_losses_of(pk_sampler *self, const pk_attachment *attachment,
                                 uint64_t *emitted)
 {
-    PK_AUTO_VECTOR pk_numbers totals = {0};
-    pk_fill(&totals, attachment->requests.count);
+    PK_AUTO_FREE uint64_t *totals = pk_allocate(attachment->requests.count, sizeof *totals);
     PK_EACH (handle, &attachment->handles) {
         struct {
             uint64_t value, lost;
         } reading;
         if (read(handle->fd, &reading, sizeof reading) == sizeof reading)
-            totals.rows[handle->request] += reading.lost;
+            totals[handle->request] += reading.lost;
     }
-    for (uint32_t i = 0; i < totals.count; i++) {
+    for (uint32_t i = 0; i < attachment->requests.count; i++) {
         uint32_t event = attachment->requests.rows[i].event;
-        if (totals.rows[i] <= emitted[i])
+        if (totals[i] <= emitted[i])
             continue;
         pk_loss_record loss = {.header = PK_RECORD_HEADER(pk_loss_record, PK_RECORD_LOSS),
                                .event =
                                    event == PK_NONE ? event : self->sampling.first_event + event,
-                               .lost = totals.rows[i] - emitted[i]};
+                               .lost = totals[i] - emitted[i]};
         loss.header.time = pk_now(self->drain.clock);
-        emitted[i] = totals.rows[i];
+        emitted[i] = totals[i];
         pk_error *error = pk_emit(self->host, &loss.header);
         if (error)
             return error;

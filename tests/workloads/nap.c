@@ -1,0 +1,34 @@
+/* Computes, then sleeps. Prints how long it slept. Usage: nap CPU_SECONDS SLEEP_SECONDS */
+#include "busy.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static double wall_seconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+NOT_INLINED static void compute(double seconds)
+{
+    BUSY_FOR(seconds);
+}
+
+NOT_INLINED static double rest(double seconds)
+{
+    double began = wall_seconds();
+    usleep((useconds_t)(seconds * 1e6));
+    return wall_seconds() - began;
+}
+
+int main(int argc, char **argv)
+{
+    if (argc != 3)
+        return 2;
+    compute(strtod(argv[1], NULL));
+    printf("%f\n", rest(strtod(argv[2], NULL)));
+    return 0;
+}
