@@ -1,0 +1,16 @@
+set(page ${CMAKE_CURRENT_BINARY_DIR}/page.html)
+file(GLOB_RECURSE page_sources CONFIGURE_DEPENDS page/*)
+add_custom_command(
+    OUTPUT ${page}
+    COMMAND ${CMAKE_COMMAND} -DFOLDER=${CMAKE_CURRENT_SOURCE_DIR}/page -DOUTPUT=${page}
+            -P ${CMAKE_CURRENT_SOURCE_DIR}/Bundle.cmake
+    DEPENDS Bundle.cmake ${page_sources}
+    COMMENT "Bundling the HTML report's page")
+set_source_files_properties(page.c PROPERTIES
+    OBJECT_DEPENDS ${page} COMPILE_DEFINITIONS "PAGE_FILE=\"${page}\"")
+
+profkit_add_plugin(
+    SOURCES html.c facts.c labels.c lines.c page.c payload.c selection.c sources.c tally.c
+            tracks.c tree.c fold.c ${page}
+    LIBRARIES resolv
+    PACKAGES libcjson zlib)

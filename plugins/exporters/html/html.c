@@ -1,0 +1,109 @@
+/* Exporter html: the report as one page that needs no server and no network. */
+#include "facts.h"
+#include "fold.h"
+#include "lines.h"
+#include "page.h"
+
+#include <profkit/plugin.h>
+
+/* A row of lines costs the page several times as much as a frame does. */
+#define FRAMES_PER_LINE_ROW 8
+#define FEWEST_LINE_ROWS 1000
+
+static const pk_option options[] = {
+    {
+        .name = "source",
+        .type = PK_OPTION_BOOL,
+        .help = "Include the source text around the lines that have samples",
+    },
+    {
+        .name = "source-dir",
+        .type = PK_OPTION_TEXTS,
+        .help = "Include source text, and look for it in this folder first",
+    },
+    {
+        .name = "max-frames",
+        .type = PK_OPTION_INTEGER,
+        .default_value = "2000000",
+        .help = "Fold the lightest call paths away until the call tree has this many frames",
+        .minimum = 1,
+        .maximum = 20000000,
+    },
+    {
+        .name = "max-threads",
+        .type = PK_OPTION_INTEGER,
+        .default_value = "500",
+        .help = "Merge the lightest threads until this many can be selected one by one",
+        .minimum = 1,
+        .maximum = 100000,
+    },
+};
+
+static void export_calls(const pk_host *host, const selection *chosen, label_set *labels,
+                         const track_set *tracks, payload *out)
+{
+    PK_AUTO(tree_deinit) call_tree tree;
+    tree_init(&tree, chosen, labels);
+    uint32_t limit = (uint32_t)pk_option_integer(host, "max-frames");
+    uint32_t gone = fold_tree(&tree, chosen, tracks, limit, out);
+    if (gone) {
+        pk_log(host, PK_LOG_HINT,
+               "the page folds away its %s lightest frames; --max-frames sets how many it keeps",
+               pk_grouped(gone).text);
+    }
+    tree_export(&tree, chosen->report, tracks, out);
+}
+
+static void export_lines(const pk_host *host, const selection *chosen, label_set *labels,
+                         const track_set *tracks, payload *out)
+{
+    PK_AUTO(sources_clear) source_set sources = {0};
+    uint32_t limit = (uint32_t)pk_option_integer(host, "max-frames") / FRAMES_PER_LINE_ROW;
+    lines_export(chosen, labels, tracks, PK_MAX(limit, FEWEST_LINE_ROWS), &sources, out);
+    sources_export(&sources, host, out);
+}
+
+static pk_error *write_report(void *self, const pk_report *report)
+{
+    const pk_host *host = self;
+    if (report->view->flags & PK_VIEW_BRANCH)
+        return pk_fail_usage(NULL, "the page does not show branches; use -f text or -f json");
+
+    PK_AUTO(payload_deinit) payload out;
+    PK_AUTO(selection_deinit) selection chosen;
+    PK_AUTO(labels_deinit) label_set labels;
+    PK_AUTO(tracks_deinit) track_set tracks;
+    payload_init(&out);
+    selection_init(&chosen, report);
+    labels_init(&labels, report);
+    tracks_init(&tracks, &chosen, (uint32_t)pk_option_integer(host, "max-threads"));
+
+    json_add_text(out.document, "version", host->version);
+    facts_export(&chosen, &out);
+    export_calls(host, &chosen, &labels, &tracks, &out);
+    export_lines(host, &chosen, &labels, &tracks, &out);
+    labels_export(&labels, &out);
+    tracks_export(&tracks, &out);
+
+    PK_AUTO_VECTOR pk_bytes packed = payload_pack(&out);
+    page_write(host->output(host)->stream, &packed);
+    return NULL;
+}
+
+static const pk_exporter exporter = {
+    .size = sizeof(pk_exporter),
+    .flags = PK_EXPORTER_NO_ITEMS,
+    .default_output = "profile.html",
+    .suffix = ".html",
+    .report = write_report,
+};
+
+PK_PLUGIN = {
+    .size = sizeof(pk_plugin),
+    .abi = PK_ABI,
+    .kind = PK_EXPORTER,
+    .name = "html",
+    .summary = "One offline page with an overview, flame graphs, a table and source lines",
+    .options = PK_ARRAY(options),
+    .exporter = &exporter,
+};

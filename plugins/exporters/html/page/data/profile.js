@@ -1,0 +1,127 @@
+/** The profile, arranged for looking things up. Nothing here depends on what is selected. */
+
+/** @import { Facts, Kind, Table, Tables, Track } from "./types.js" */
+
+/** The functions that the exporter makes up; see labels.h. */
+export const ROOT = 0;
+export const FOLDED = 1;
+
+/**
+ * The call tree in preorder: the subtree of node `n` is the nodes from `n` up to `end[n]`.
+ * @typedef {{parent: Int32Array, end: Int32Array, fn: Int32Array, inlined: Uint8Array}} CallTree
+ *
+ * @typedef {object} Func
+ * @property {number} id
+ * @property {string} name
+ * @property {string} library Its path.
+ * @property {Kind} kind
+ * @property {boolean} inlined It was only ever seen inlined.
+ *
+ * What the event selector offers: one event, or in a diff the one after and the one before.
+ * @typedef {{name: string, events: number[], sigmas: number}} Channel
+ *
+ * A process or a thread, as the reader knows it and as the URL names it.
+ * @typedef {{key: string, name: string, detail: string}} Scope
+ */
+
+/**
+ * @param {Table} nodes
+ * @returns {CallTree}
+ */
+function buildTree({ climb, label }) {
+  const count = label.length;
+  const parent = new Int32Array(count);
+  const end = new Int32Array(count).fill(count);
+  const fn = new Int32Array(count);
+  const inlined = new Uint8Array(count);
+  for (let node = 0; node < count; node++) {
+    let above = node - 1;
+    for (let steps = climb[node]; steps > 0; steps--) {
+      end[above] = node;
+      above = parent[above];
+    }
+    parent[node] = above;
+    fn[node] = label[node] >>> 1;
+    inlined[node] = label[node] & 1;
+  }
+  return { parent, end, fn, inlined };
+}
+
+/**
+ * @param {Facts} facts
+ * @param {Table} stacks
+ * @param {boolean} isDiff
+ * @returns {Channel[]}
+ */
+function findChannels({ events, comparisons }, stacks, isDiff) {
+  const hasStacks = new Uint8Array(events.length);
+  for (let row = 0; row < stacks.event.length; row++) hasStacks[stacks.event[row]] = 1;
+  const groups = isDiff
+    ? comparisons.map(({ before, after, sigmas }) => ({ events: [after, before], sigmas }))
+    : events.map((_, index) => ({ events: [index], sigmas: 0 }));
+  const names = new Set();
+  return groups
+    .filter((group) => group.events.some((index) => hasStacks[index]))
+    .map((group) => {
+      const { name, unit } = events[group.events[0]];
+      const channel = { ...group, name: names.has(name) ? `${name} (${unit})` : name };
+      names.add(name);
+      return channel;
+    });
+}
+
+/**
+ * @param {string | null} name
+ * @param {number} id
+ * @returns {Scope}
+ */
+function scope(name, id) {
+  const shown = name || "[unnamed]";
+  if (id < 0) return { key: shown, name: shown, detail: "" };
+  return { key: `${shown}:${id}`, name: shown, detail: String(id) };
+}
+
+/** @param {Track} track */
+function describeTrack({ process, comm, pid, tid, threads }) {
+  const merged = `[${threads} light ${threads === 1 ? "thread" : "threads"} of ${process}]`;
+  return {
+    process: scope(process, pid),
+    thread: comm === null ? scope(merged, pid) : scope(comm, tid),
+  };
+}
+
+export class Profile {
+  /**
+   * @param {Facts} facts
+   * @param {Tables} tables
+   */
+  constructor(facts, tables) {
+    this.facts = facts;
+    this.tables = tables;
+    this.isDiff = facts.sources.some((source) => source.side);
+    this.tree = buildTree(tables.nodes);
+    this.channels = findChannels(facts, tables.stacks, this.isDiff);
+    this.tracks = facts.tracks.map(describeTrack);
+
+    /** @type {Func[]} */
+    this.functions = facts.functions.map(({ name, library, inlined = false }, id) => {
+      const { path, kind } = facts.libraries[library];
+      return { id, name, library: path, kind, inlined };
+    });
+
+    const { step } = tables.stacks;
+    /** The leaf of each row of the table "stacks". */
+    this.leaves = new Int32Array(step.length);
+    for (let row = 0, node = 0; row < step.length; row++) this.leaves[row] = node += step[row];
+  }
+
+  /**
+   * @param {string} name
+   * @param {string} library Empty for any.
+   */
+  findFunction(name, library) {
+    return this.functions.find(
+      (fn) => fn.id > FOLDED && fn.name === name && (!library || fn.library === library),
+    );
+  }
+}

@@ -1,0 +1,111 @@
+/** What the exporter writes. See facts.c, labels.c, tracks.c and sources.c. */
+
+/**
+ * @typedef {"measured" | "not supported" | "not counted" | "few samples"} Status
+ * @typedef {"user" | "kernel" | "jit" | "other"} Kind
+ * @typedef {"before" | "after" | null} SideName
+ */
+
+/**
+ * @typedef {object} Source
+ * @property {string | null} name
+ * @property {SideName} side
+ * @property {number} duration
+ * @property {string[]} command
+ * @property {{key: string, value: string, label: boolean}[]} properties
+ */
+
+/**
+ * @typedef {object} ProfileEvent
+ * @property {string} name
+ * @property {string} unit
+ * @property {string | null} source
+ * @property {string | null} description
+ * @property {number} scale
+ * @property {SideName} side
+ * @property {Status} status
+ * @property {string} total In decimal, and exact.
+ * @property {number} base What shares are of.
+ * @property {number} samples
+ * @property {number} lost
+ * @property {number} truncated
+ * @property {number} unnamed
+ * @property {number} joined
+ * @property {number} throttled
+ * @property {boolean} shown
+ * @property {boolean} sampled
+ * @property {boolean} counted
+ * @property {boolean} simulated
+ * @property {boolean} approximate
+ * @property {boolean} derived
+ * @property {boolean} userOnly
+ * @property {boolean} exact
+ * @property {boolean} listed
+ */
+
+/**
+ * @typedef {object} Metric
+ * @property {string} name
+ * @property {string | null} unit
+ * @property {string | null} description
+ * @property {number} numerator An event, or -1.
+ * @property {number} denominator
+ * @property {number} scale
+ * @property {boolean} column
+ */
+
+/**
+ * @typedef {{value: string, status: Status, spread: number, running: number}} Count
+ * @typedef {{value: number, status: Status}} Ratio
+ *
+ * @typedef {object} CounterRow
+ * @property {number} pid
+ * @property {number} tid
+ * @property {number} cpu
+ * @property {string | null} comm
+ * @property {boolean} interval
+ * @property {number} begin
+ * @property {number} end
+ * @property {Count[]} counts
+ * @property {Ratio[]} metrics
+ */
+
+/**
+ * @typedef {object} Track
+ * @property {string | null} process
+ * @property {string | null} comm
+ * @property {number} pid
+ * @property {number} tid
+ * @property {number} threads How many were merged into it, if `comm` is null.
+ */
+
+/**
+ * @typedef {object} Facts
+ * @property {string} version
+ * @property {{children: boolean, relative: boolean, combined: boolean, diffShares: boolean}} view
+ * @property {number} mainEvent
+ * @property {number} runs
+ * @property {number} enoughSamples For a ratio that can be trusted.
+ * @property {Source[]} sources
+ * @property {{text: string, warning: boolean}[]} notes
+ * @property {ProfileEvent[]} events
+ * @property {Metric[]} metrics
+ * @property {CounterRow[]} counters
+ * @property {{before: number, after: number, sigmas: number}[]} comparisons
+ * @property {Track[]} tracks
+ * @property {{path: string, kind: Kind}[]} libraries
+ * @property {{name: string, library: number, inlined?: boolean}[]} functions
+ * @property {{path: string, text?: Record<number, string>, newer?: boolean}[]} files
+ * @property {boolean} withSource
+ * @property {number} frames
+ * @property {number} foldedFrames
+ * @property {number} foldedLines
+ * @property {{table: string, name: string, count: number, wide: boolean}[]} columns
+ */
+
+/**
+ * @typedef {Record<string, Uint32Array | Float64Array>} Table Its columns, by name.
+ * @typedef {Record<"nodes" | "stacks" | "folded" | "sites" | "lines", Table>} Tables
+ */
+
+export {};

@@ -1,0 +1,150 @@
+/** The event, threads and unit that the state selects, and how amounts read under them. */
+
+import { Measure, amountAt } from "./data/measure.js";
+import { formatCount, formatPercent, formatWeight } from "./ui/format.js";
+
+/** @import { Amount } from "./data/measure.js" */
+/** @import { Profile } from "./data/profile.js" */
+/** @import { State } from "./state.js" */
+
+/**
+ * @typedef {"share" | "selection" | "value" | "samples"} Unit
+ *
+ * @typedef {object} Change In the selected unit.
+ * @property {number} before
+ * @property {number} after
+ * @property {number} delta
+ * @property {boolean} noise Sampling alone could have made it.
+ */
+
+export class Selection {
+  /** @type {Map<number, Measure>} */
+  #measures = new Map();
+
+  /**
+   * @param {Profile} profile It has at least one channel.
+   * @param {State} state
+   * @param {Selection} [previous] Lends its figures if they still hold.
+   */
+  constructor(profile, state, previous) {
+    const { channels, tracks, facts } = profile;
+    this.profile = profile;
+    this.state = state;
+    this.channel =
+      channels.find(({ name }) => name === state.event) ??
+      channels.find(({ events }) => events.includes(facts.mainEvent)) ??
+      channels[0];
+
+    this.process = tracks.some(({ process }) => process.key === state.process) ? state.process : "";
+    this.inProcess = tracks.map(({ process }) => !this.process || process.key === this.process);
+    const known = tracks.some(({ thread }, i) => this.inProcess[i] && thread.key === state.thread);
+    this.thread = known ? state.thread : "";
+    this.selected = tracks.map(
+      ({ thread }, i) => this.inProcess[i] && (!this.thread || thread.key === this.thread),
+    );
+
+    /** Equal for selections that have equal figures. */
+    this.key = JSON.stringify([this.channel.name, this.process, this.thread]);
+    if (previous?.key === this.key) this.#measures = previous.#measures;
+    /** One; or in a diff, after and before. */
+    this.sides = this.channel.events.map((event) => this.measure(event));
+    this.event = this.sides[0].event;
+    this.sizedBy = profile.isDiff && state.widths === "before" ? 1 : 0;
+
+    const usual = profile.isDiff && !facts.view.diffShares ? "value" : "share";
+    /** @type {Unit} */
+    this.unit = this.units.find(({ value }) => value === state.unit)?.value ?? usual;
+  }
+
+  /** @returns {{value: Unit, label: string}[]} */
+  get units() {
+    const scoped = this.process || this.thread;
+    const value = this.event.unit === "ns" ? "Time" : "Count";
+    return /** @type {const} */ ([
+      { value: "share", label: scoped ? "% of all" : "%", offered: true },
+      { value: "selection", label: `% of ${this.thread ? "thread" : "process"}`, offered: scoped },
+      { value: "value", label: value, offered: true },
+      { value: "samples", label: "Samples", offered: !this.profile.isDiff },
+    ]).filter(({ offered }) => offered);
+  }
+
+  /** @param {Unit} unit */
+  inUnit(unit) {
+    return new Selection(this.profile, { ...this.state, unit }, this);
+  }
+
+  /**
+   * Any event in the selected threads.
+   * @param {number} event
+   */
+  measure(event) {
+    const measure = this.#measures.get(event) ?? new Measure(this.profile, event, this.selected);
+    this.#measures.set(event, measure);
+    return measure;
+  }
+
+  /**
+   * A function's amount on each side.
+   * @param {"self" | "inclusive"} column
+   * @param {number} fn
+   */
+  amounts(column, fn) {
+    return this.sides.map((side) => amountAt(side[column], fn));
+  }
+
+  /**
+   * @param {Amount} amount
+   * @param {Measure} measure
+   * @param {Unit} unit
+   */
+  value(amount, measure = this.sides[0], unit = this.unit) {
+    if (unit === "samples") return amount.samples;
+    if (unit === "value") return amount.weight;
+    const base = unit === "selection" ? measure.total.weight : measure.event.base;
+    return base ? (100 * amount.weight) / base : 0;
+  }
+
+  /**
+   * @param {number} value
+   * @param {Measure} measure
+   * @param {Unit} unit
+   */
+  format(value, measure = this.sides[0], unit = this.unit) {
+    if (unit === "samples") return formatCount(value);
+    return unit === "value" ? formatWeight(value, measure.event.unit) : formatPercent(value);
+  }
+
+  /**
+   * @param {Amount} amount
+   * @param {Measure} measure
+   * @param {Unit} unit
+   */
+  text(amount, measure = this.sides[0], unit = this.unit) {
+    return this.format(this.value(amount, measure, unit), measure, unit);
+  }
+
+  /**
+   * The margin of noise is that of pk_change.
+   * @param {Amount[]} amounts After and before.
+   * @returns {Change}
+   */
+  change(amounts) {
+    const values = amounts.map((amount, side) => this.value(amount, this.sides[side]));
+    const variance = values.reduce((sum, value, side) => {
+      const { samples } = amounts[side];
+      if (!samples || this.sides[side].event.exact) return sum;
+      const rest = this.unit === "value" ? 1 : Math.max(0, 1 - value / 100);
+      return sum + (value * value * rest) / samples;
+    }, 0);
+    const [after, before] = values;
+    const delta = after - before;
+    const noise = Math.abs(delta) <= this.channel.sigmas * Math.sqrt(variance);
+    return { before, after, delta, noise };
+  }
+
+  /** @param {number} delta */
+  formatDelta(delta) {
+    const size = this.format(Math.abs(delta)).replace("%", " pt");
+    return delta ? `${delta > 0 ? "+" : "−"}${size}` : size;
+  }
+}

@@ -1,0 +1,196 @@
+/** Events, counters and metrics. */
+
+import { card, element, remark, tile } from "../ui/dom.js";
+import {
+  formatCount,
+  formatDuration,
+  formatPercent,
+  formatRatio,
+  formatReading,
+} from "../ui/format.js";
+import { grid } from "../ui/grid.js";
+import { sparkline } from "../ui/sparkline.js";
+import { eventName } from "./warnings.js";
+
+/** @import { Count, CounterRow, Facts, ProfileEvent } from "../data/types.js" */
+/** @import { Column } from "../ui/grid.js" */
+
+/** @typedef {{event: ProfileEvent, index: number, count?: Count}} EventRow */
+
+const ROWS_IN_SIGHT = 12;
+const EVENTS_IN_SIGHT = 30;
+
+/**
+ * @param {Count} count
+ * @param {ProfileEvent} event
+ */
+function reading({ value, status }, event) {
+  return status === "measured" ? formatReading(value, event) : remark(status);
+}
+
+/** @param {EventRow} row */
+function traits({ event, count }) {
+  const measured = count?.status === "measured";
+  const words = [
+    event.source && event.source !== event.name && `from ${event.source}`,
+    event.simulated && "simulated",
+    event.approximate && "approximate",
+    event.derived && "derived",
+    event.userOnly && "user mode only",
+    measured &&
+      count.running < 1 &&
+      `scaled up from ${formatPercent(100 * count.running)} of the time`,
+    measured &&
+      count.spread > 0 &&
+      `± ${formatPercent((100 * count.spread) / Number(count.value))}`,
+    event.listed && event.description,
+  ];
+  return remark(words.filter(Boolean).join(" · "));
+}
+
+/**
+ * The intervals of the whole target, or none if there are too few to make a line.
+ * @param {Facts} facts
+ */
+function wholeIntervals({ counters }) {
+  const rows = counters.filter((row) => row.interval && row.pid < 0 && row.tid < 0 && row.cpu < 0);
+  return rows.length > 1 ? rows : [];
+}
+
+/**
+ * @param {Facts} facts
+ * @param {EventRow[]} rows
+ * @returns {Column<EventRow>[]}
+ */
+function eventColumns(facts, rows) {
+  const intervals = wholeIntervals(facts);
+  /** @param {EventRow} row */
+  const rates = ({ index }) =>
+    intervals.map(({ counts, begin, end }) =>
+      counts[index].status === "measured" ? Number(counts[index].value) / (end - begin) : NaN,
+    );
+  /** @type {(Column<EventRow> & {wanted: boolean})[]} */
+  const columns = [
+    {
+      key: "event",
+      title: "Event",
+      style: "term",
+      wanted: true,
+      cell: ({ event }) => element("span", { title: event.description }, eventName(event)),
+    },
+    {
+      key: "count",
+      title: "Count",
+      style: "number",
+      wanted: rows.some(({ count }) => count),
+      cell: ({ event, count }) => count && reading(count, event),
+    },
+    {
+      key: "total",
+      title: "Sampled total",
+      style: "number",
+      wanted: rows.some(({ event }) => event.samples),
+      cell: ({ event }) => event.samples > 0 && formatReading(event.total, { ...event, scale: 1 }),
+    },
+    {
+      key: "samples",
+      title: "Samples",
+      style: "number",
+      wanted: rows.some(({ event }) => event.samples || event.sampled),
+      cell: ({ event }) =>
+        event.status === "measured" ? formatCount(event.samples) : remark(event.status),
+    },
+    {
+      key: "rate",
+      title: "Rate over time",
+      style: "optional",
+      wanted: intervals.length > 0,
+      cell: (row) => sparkline(rates(row)),
+    },
+    { key: "traits", title: "", style: "rest", wanted: true, cell: traits },
+  ];
+  return columns.filter(({ wanted }) => wanted);
+}
+
+/** @param {Facts} facts */
+export function eventsCard(facts) {
+  const [total] = facts.counters;
+  const rows = facts.events
+    .map((event, index) => ({
+      event,
+      index,
+      count: event.counted ? total?.counts[index] : undefined,
+    }))
+    .filter(({ event }) => event.shown);
+  if (!rows.length) return null;
+  const aside = facts.runs > 1 && remark(`Mean of ${facts.runs} runs`);
+  return card(
+    "events",
+    "Events",
+    aside,
+    grid(eventColumns(facts, rows), rows, { limit: EVENTS_IN_SIGHT }),
+  );
+}
+
+/** @param {Facts} facts */
+export function metricsCard({ metrics, counters: [total] }) {
+  const tiles = (total?.metrics ?? []).map((ratio, index) => {
+    const metric = metrics[index];
+    const detail = ratio.status === "measured" ? metric.unit !== "%" && metric.unit : ratio.status;
+    const made = tile(metric.name, formatRatio(ratio, metric), detail);
+    made.title = metric.description ?? "";
+    return made;
+  });
+  return tiles.length > 0 && card("metrics", "Metrics", null, element("dl", "tiles", ...tiles));
+}
+
+/** @param {CounterRow} row */
+function scopeName({ comm, pid, tid, cpu }) {
+  const parts = [comm, tid >= 0 ? `${tid}` : pid >= 0 && `${pid}`, cpu >= 0 && `CPU ${cpu}`];
+  return parts.filter(Boolean).join(" ");
+}
+
+/**
+ * The counts of each thread, process or CPU; or those of each interval.
+ * @param {Facts} facts
+ * @param {boolean} intervals
+ */
+export function countersCard({ counters, events, metrics }, intervals) {
+  const rows = counters.slice(1).filter(({ interval }) => interval === intervals);
+  if (!rows.length) return null;
+
+  /** @type {Column<CounterRow>[]} */
+  const columns = [];
+  if (intervals) {
+    columns.push({
+      key: "end",
+      title: "Until",
+      style: "term",
+      cell: ({ end }) => formatDuration(end),
+    });
+  }
+  if (rows.some(scopeName))
+    columns.push({ key: "scope", title: "Scope", style: "term", cell: scopeName });
+  events.forEach((event, i) => {
+    if (!event.counted || !event.shown || event.status === "not supported") return;
+    /** @param {CounterRow} row */
+    const cell = ({ counts }) => reading(counts[i], event);
+    columns.push({ key: event.name, title: eventName(event), style: "number", cell });
+  });
+  metrics.forEach((metric, i) => {
+    if (!rows.some((row) => row.metrics[i]?.status === "measured")) return;
+    /** @param {CounterRow} row */
+    const cell = (row) => formatRatio(row.metrics[i], metric);
+    columns.push({
+      key: metric.name,
+      title: metric.name,
+      hint: metric.unit ?? "",
+      style: "number",
+      cell,
+    });
+  });
+  const table = grid(columns, rows, { limit: ROWS_IN_SIGHT });
+  return intervals
+    ? card("intervals", "Counts by interval", null, table)
+    : card("scopes", "Counts by scope", null, table);
+}

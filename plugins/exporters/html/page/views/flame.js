@@ -1,0 +1,96 @@
+/** The flame graph of everything that is selected. */
+
+import { invertedTree, treeAround } from "../data/branch.js";
+import { ROOT } from "../data/profile.js";
+import { search } from "../data/search.js";
+import { FlameGraph } from "../flame/graph.js";
+import { go } from "../state.js";
+import { searchBox, segments } from "../ui/controls.js";
+import { element, fill } from "../ui/dom.js";
+import { plural } from "../ui/format.js";
+
+/** @import { Branch } from "../data/branch.js" */
+/** @import { Selection } from "../selection.js" */
+
+/**
+ * Chooses the side of a diff that gives frames their widths.
+ * @param {Selection} selection
+ */
+export function widthsControl({ profile, sizedBy }) {
+  if (!profile.isDiff) return null;
+  const choices = [
+    { value: "before", label: "Before" },
+    { value: "", label: "After" },
+  ];
+  const chosen = sizedBy ? "before" : "";
+  const control = segments("widths", "Widths", choices, chosen, (widths) => go({ widths }));
+  return element("div", "menu", element("span", {}, "Widths"), control);
+}
+
+/**
+ * @param {Selection} selection
+ * @param {boolean[]} matches
+ */
+function describeMatches(selection, matches) {
+  const { sides, profile } = selection;
+  const count = matches.filter(
+    (match, fn) => match && sides.some(({ inclusive }) => inclusive.samples[fn]),
+  ).length;
+  if (!count) return ["No function matches"];
+  const figures = sides.map((side) => selection.text(side.containing(matches), side)).reverse();
+  return [
+    profile.facts.foldedFrames ? "At least " : "",
+    element("strong", {}, figures.join(" → ")),
+    ` in ${plural(count, "function")}`,
+  ];
+}
+
+export class FlameView {
+  graph = new FlameGraph("zoom");
+  #search = searchBox("Search", () => this.graph.focus());
+  #matched = element("output", { id: "matched", class: "remark" });
+  #controls = element("div", "toolbar-end");
+  root = element(
+    "section",
+    "card fills",
+    element("div", "toolbar", this.#search, this.#matched, this.#controls),
+    this.graph.root,
+  );
+
+  #selectionKey = "";
+  /** @type {Record<string, Branch>} */
+  #trees = {};
+
+  /** @param {Selection} selection */
+  update(selection) {
+    const { state, sides, sizedBy, profile } = selection;
+    const inverted = state.inverted ? "1" : "";
+    const directions = [
+      { value: "", label: "Top down" },
+      { value: "1", label: "Inverted" },
+    ];
+    fill(
+      this.#controls,
+      widthsControl(selection),
+      segments("inverted", "Direction", directions, inverted, (value) => {
+        if (value !== inverted) this.invert(selection);
+      }),
+    );
+
+    const { matches, problem } = search(profile.functions, state.search);
+    if (this.#search.value !== state.search) this.#search.value = state.search;
+    fill(this.#matched, ...(matches ? describeMatches(selection, matches) : [problem]));
+
+    if (this.#selectionKey !== selection.key) this.#trees = {};
+    this.#selectionKey = selection.key;
+    const tree = (this.#trees[`${inverted}/${sizedBy}`] ??= inverted
+      ? invertedTree(sides, sizedBy)
+      : treeAround(sides, ROOT, false, sizedBy));
+    this.graph.show(selection, tree, matches);
+  }
+
+  /** @param {Selection} selection */
+  invert({ state }) {
+    go({ inverted: state.inverted ? "" : "1", zoom: "" });
+  }
+}

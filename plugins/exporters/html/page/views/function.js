@@ -1,0 +1,158 @@
+/** One function: its figures, who calls it, what it calls, and its lines. */
+
+import { treeAround } from "../data/branch.js";
+import { FOLDED } from "../data/profile.js";
+import { FlameGraph } from "../flame/graph.js";
+import { go } from "../state.js";
+import { KIND_NAMES, figureColumn, functionColumns, kindOf, ranked, swatch } from "../ui/cells.js";
+import { segments } from "../ui/controls.js";
+import { card, element, fill, tile } from "../ui/dom.js";
+import { formatRatio, plural } from "../ui/format.js";
+import { grid } from "../ui/grid.js";
+import { changeTile } from "./facts.js";
+import { widthsControl } from "./flame.js";
+import { linesCard } from "./lines.js";
+import { functionMetrics, functionRatio } from "./table.js";
+
+/** @import { Branch } from "../data/branch.js" */
+/** @import { Amount } from "../data/measure.js" */
+/** @import { Func } from "../data/profile.js" */
+/** @import { Selection } from "../selection.js" */
+
+const CALLS_IN_SIGHT = 8;
+
+/**
+ * @param {Selection} selection
+ * @param {string} title
+ * @param {Amount[]} amounts
+ */
+function amountTile(selection, title, amounts) {
+  if (selection.profile.isDiff) return changeTile(selection, title, amounts);
+  const [amount] = amounts;
+  const other = selection.text(amount, undefined, selection.unit === "value" ? "share" : "value");
+  return tile(title, selection.text(amount), `${other} · ${plural(amount.samples, "sample")}`);
+}
+
+/**
+ * @param {Selection} selection
+ * @param {Func} fn
+ */
+function heading(selection, fn) {
+  const kind = kindOf(fn);
+  const metrics = functionMetrics(selection).map((metric) =>
+    tile(metric.name, formatRatio(functionRatio(selection, metric, fn), metric)),
+  );
+  return element(
+    "section",
+    { id: "function", class: "card summary" },
+    element("h2", "subject", fn.name),
+    element("p", "remark", swatch(kind), `${KIND_NAMES[kind]} · ${fn.library}`),
+    element(
+      "dl",
+      "tiles",
+      amountTile(selection, "Self", selection.amounts("self", fn.id)),
+      amountTile(selection, "Inclusive", selection.amounts("inclusive", fn.id)),
+      ...metrics,
+    ),
+  );
+}
+
+/**
+ * @param {Selection} selection
+ * @param {Branch} tree
+ */
+function callsCard(selection, tree) {
+  const { functions, facts } = selection.profile;
+  const { towardsCallers } = tree.growth;
+  const inclusive = selection.amounts("inclusive", tree.fn);
+  const self = selection.amounts("self", tree.fn);
+  const calls = tree.children
+    .filter(({ fn }) => fn !== FOLDED)
+    .map(({ fn, inlined, amounts }) => ({ fn: functions[fn], inlined, amounts }));
+
+  if (facts.foldedFrames) {
+    // What the pruned tree cannot account for.
+    const amounts = inclusive.map((whole, side) => {
+      const known = towardsCallers
+        ? [tree.amounts[side]]
+        : [self[side], ...calls.map((call) => call.amounts[side])];
+      return known.reduce(
+        (rest, part) => ({
+          weight: rest.weight - part.weight,
+          samples: rest.samples - part.samples,
+        }),
+        whole,
+      );
+    });
+    calls.push({ fn: functions[FOLDED], inlined: false, amounts });
+  }
+
+  const rows = ranked(selection, calls);
+  const columns = [figureColumn(selection, rows, inclusive[0].weight), ...functionColumns()];
+  const none = towardsCallers ? "No caller was seen." : "No callee was seen.";
+  return card(
+    towardsCallers ? "callers" : "callees",
+    towardsCallers ? "Called by" : "Calls",
+    null,
+    rows.length
+      ? grid(columns, rows, { limit: CALLS_IN_SIGHT, headless: true })
+      : element("p", "empty", none),
+  );
+}
+
+export class FunctionView {
+  graph = new FlameGraph("calls-zoom");
+  #details = element("div", "stack");
+  #controls = element("div", "toolbar-end");
+  #graphCard = card("calls", "Call paths", this.#controls, this.graph.root);
+  root = element("div", "stack", this.#details, this.#graphCard);
+
+  /** @type {{key: string, callers: Branch, callees: Branch} | undefined} */
+  #trees;
+  #direction = "";
+
+  /** @param {Selection} selection */
+  update(selection) {
+    const { state, profile, sides, sizedBy } = selection;
+    const fn = profile.findFunction(state.function, state.library);
+    this.#graphCard.hidden = !fn;
+    if (!fn) {
+      const problem = state.function && `This profile has no function ${state.function}. `;
+      const advice = "Pick a function in the table, or double-click a frame of the flame graph.";
+      fill(this.#details, element("section", "card", element("p", "empty", problem, advice)));
+      return;
+    }
+
+    const key = `${selection.key}/${sizedBy}/${fn.id}`;
+    if (this.#trees?.key !== key) {
+      const [callers, callees] = [true, false].map((up) => treeAround(sides, fn.id, up, sizedBy));
+      this.#trees = { key, callers, callees };
+    }
+    const { callers, callees } = this.#trees;
+    fill(
+      this.#details,
+      heading(selection, fn),
+      element("div", "columns", callsCard(selection, callers), callsCard(selection, callees)),
+      linesCard(selection, fn),
+    );
+
+    const directions = [
+      { value: "callers", label: "Callers" },
+      { value: "callees", label: "Callees" },
+    ];
+    const usual = callees.children.length ? "callees" : "callers";
+    this.#direction = directions.find(({ value }) => value === state.calls)?.value ?? usual;
+    fill(
+      this.#controls,
+      widthsControl(selection),
+      segments("calls", "Direction", directions, this.#direction, (calls) =>
+        go({ calls, "calls-zoom": "" }),
+      ),
+    );
+    this.graph.show(selection, this.#direction === "callers" ? callers : callees, null);
+  }
+
+  invert() {
+    go({ calls: this.#direction === "callers" ? "callees" : "callers", "calls-zoom": "" });
+  }
+}

@@ -1,0 +1,192 @@
+/** Every function, in a table to sort and filter. */
+
+import { amountAt } from "../data/measure.js";
+import { search } from "../data/search.js";
+import { go } from "../state.js";
+import { amountColumn, changeColumns, functionColumns } from "../ui/cells.js";
+import { searchBox } from "../ui/controls.js";
+import { element, fill } from "../ui/dom.js";
+import { formatCount, formatRatio, plural } from "../ui/format.js";
+import { grid, sortRows } from "../ui/grid.js";
+
+/** @import { Func } from "../data/profile.js" */
+/** @import { Metric, Ratio } from "../data/types.js" */
+/** @import { Selection } from "../selection.js" */
+/** @import { Column } from "../ui/grid.js" */
+
+/** @typedef {{fn: Func}} Row */
+
+/**
+ * The metrics that can be worked out for each function, such as cache miss rates.
+ * @param {Selection} selection
+ */
+export function functionMetrics({ profile }) {
+  const { metrics, events } = profile.facts;
+  if (profile.isDiff) return [];
+  return metrics.filter(
+    ({ column, numerator, denominator }) =>
+      column && [numerator, denominator].every((i) => events[i]?.shown && events[i].samples),
+  );
+}
+
+/**
+ * @param {Selection} selection
+ * @param {Metric} metric
+ * @param {Func} fn
+ * @returns {Ratio}
+ */
+export function functionRatio(selection, { numerator, denominator, scale }, fn) {
+  const measures = [numerator, denominator].map((event) => selection.measure(event));
+  const [above, below] = measures.map(({ self }) => amountAt(self, fn.id));
+  if (!below.weight) return { value: NaN, status: "not counted" };
+  const few = [above, below].some(
+    ({ samples }, i) => samples < selection.profile.facts.enoughSamples && !measures[i].event.exact,
+  );
+  return { value: (scale * above.weight) / below.weight, status: few ? "few samples" : "measured" };
+}
+
+/**
+ * The events that get a column beside the selected one.
+ * @param {Selection} selection
+ */
+function otherMeasures(selection) {
+  const { profile, channel } = selection;
+  if (profile.isDiff || !(profile.facts.view.combined || functionMetrics(selection).length)) {
+    return [];
+  }
+  return profile.channels
+    .filter((other) => other !== channel)
+    .map(({ events }) => selection.measure(events[0]));
+}
+
+/**
+ * @param {Selection} selection
+ * @returns {Column<Row>[]}
+ */
+function profileColumns(selection) {
+  const [measure] = selection.sides;
+  const [name, library] = functionColumns();
+  /** @type {Column<Row>[]} */
+  const events = otherMeasures(selection).map((other) =>
+    amountColumn(
+      selection,
+      { key: `event-${other.event.name}`, title: other.event.name, hint: "Self", measure: other },
+      ({ fn }) => amountAt(other.self, fn.id),
+    ),
+  );
+  /** @type {Column<Row>[]} */
+  const metrics = functionMetrics(selection).map((metric) => ({
+    key: `metric-${metric.name}`,
+    title: metric.name,
+    hint: `${metric.description ?? metric.name}. ~ marks a ratio of few samples`,
+    style: "number",
+    cell({ fn }) {
+      const ratio = functionRatio(selection, metric, fn);
+      return element(
+        "span",
+        ratio.status === "measured" ? "" : "noise",
+        formatRatio(ratio, metric),
+      );
+    },
+    order: ({ fn }) => functionRatio(selection, metric, fn).value,
+  }));
+  return [
+    amountColumn(selection, { key: "self", title: "Self", hint: "In the function itself" }, (row) =>
+      amountAt(measure.self, row.fn.id),
+    ),
+    amountColumn(
+      selection,
+      { key: "inclusive", title: "Inclusive", hint: "In the function and all that it calls" },
+      (row) => amountAt(measure.inclusive, row.fn.id),
+    ),
+    name,
+    ...metrics,
+    ...events,
+    library,
+  ];
+}
+
+/**
+ * @param {Selection} selection
+ * @param {Row[]} rows
+ * @returns {Column<Row>[]}
+ */
+function diffColumns(selection, rows) {
+  const [self, inclusive] = /** @type {const} */ (["self", "inclusive"]).map((column) =>
+    changeColumns(selection, rows, ({ fn }) => selection.amounts(column, fn.id)),
+  );
+  return [
+    { ...self.before, title: "Self before" },
+    { ...self.after, title: "Self after" },
+    { ...self.change, key: "self", title: "Self change" },
+    { ...self.growth, style: "number optional" },
+    { ...inclusive.change, key: "inclusive", title: "Inclusive change" },
+    ...functionColumns(),
+  ];
+}
+
+/**
+ * @param {Selection} selection
+ * @param {Row[]} found
+ * @param {number} count
+ */
+function describeFound(selection, found, count) {
+  if (found.length === count) return [plural(count, "function")];
+  const sums = selection.sides.map((side) => {
+    const sum = { weight: 0, samples: 0 };
+    for (const { fn } of found) {
+      sum.weight += side.self.weight[fn.id];
+      sum.samples += side.self.samples[fn.id];
+    }
+    return selection.text(sum, side);
+  });
+  return [
+    element("strong", {}, sums.reverse().join(" → ")),
+    ` self in ${formatCount(found.length)} of ${plural(count, "function")}`,
+  ];
+}
+
+export class TableView {
+  #search = searchBox("Filter", () => this.#body.querySelector("a")?.focus());
+  #found = element("output", { id: "matched", class: "remark" });
+  #body = element("div", { id: "functions", class: "scrolls" });
+  root = element(
+    "section",
+    "card fills",
+    element("div", "toolbar", this.#search, this.#found),
+    this.#body,
+  );
+
+  /** @param {Selection} selection */
+  update(selection) {
+    const { state, profile, sides } = selection;
+    const present = [
+      ...sides.map((side) => side.inclusive),
+      ...otherMeasures(selection).map((other) => other.self),
+    ];
+    const all = profile.functions
+      .filter(({ id }) => present.some(({ weight, samples }) => weight[id] || samples[id]))
+      .map((fn) => ({ fn }));
+    const { matches, problem } = search(profile.functions, state.search);
+    const found = matches ? all.filter(({ fn }) => matches[fn.id]) : all;
+    if (this.#search.value !== state.search) this.#search.value = state.search;
+    fill(this.#found, ...(problem ? [problem] : describeFound(selection, found, all.length)));
+
+    const columns = profile.isDiff ? diffColumns(selection, all) : profileColumns(selection);
+    const known = columns.some(({ key }) => key === state.sort.replace(/^-/, ""));
+    const by = known ? state.sort : profile.facts.view.children ? "inclusive" : "self";
+    const rows = sortRows(sortRows(found, columns, "inclusive"), columns, by);
+    const { scrollLeft } = this.#body;
+    fill(
+      this.#body,
+      rows.length
+        ? grid(columns, rows, { sorting: { by, choose: (sort) => go({ sort }) } })
+        : element(
+            "p",
+            "empty",
+            all.length ? "No function matches." : "No samples in this selection.",
+          ),
+    );
+    this.#body.scrollTo(scrollLeft, 0);
+  }
+}
