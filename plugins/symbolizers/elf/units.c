@@ -1,13 +1,16 @@
 #include "units.h"
 
 #include "inlines.h"
+#include "lines.h"
 #include "names.h"
 
 #include <dwarf.h>
 
 typedef struct reader {
     const pk_elf_search *search;
+    const pk_dwarf *dwarf;
     place_list *list;
+    bool damaged;
     split_source splits;
     uint32_t missing_splits;
     const char *first_missing;
@@ -15,6 +18,7 @@ typedef struct reader {
     Dwarf_Die root;
     PK_VECTOR(place *) places;
     scope_list scopes;
+    line_table lines;
     name_cache names;
     PK_VECTOR(pk_symbol) chain;
 } reader;
@@ -46,14 +50,6 @@ static Dwarf_Word number_of(Dwarf_Die *entry, unsigned name, Dwarf_Word otherwis
 
 static void answer(reader *self, place *subject)
 {
-    Dwarf_Line *row = dwarf_getsrc_die(&self->root, subject->address);
-    int number = 0;
-    dwarf_lineno(row, &number);
-    subject->file = dwarf_linesrc(row, NULL, NULL);
-    subject->line = number;
-    Dwarf_Files *files = NULL;
-    dwarf_getsrcfiles(&self->root, &files, NULL);
-
     self->chain.count = 0;
     pk_symbol next = {.file = subject->file, .line = subject->line};
     for (uint32_t i = subject->scope; i != PK_NONE; i = self->scopes.rows[i].parent) {
@@ -64,7 +60,7 @@ static void answer(reader *self, place *subject)
         bool outermost = self->scopes.rows[i].parent == PK_NONE;
         if (names.name || (outermost && subject->function != PK_NONE))
             pk_push(&self->chain, next);
-        next.file = dwarf_filesrc(files, number_of(entry, DW_AT_call_file, -1), NULL, NULL);
+        next.file = lines_file(&self->lines, number_of(entry, DW_AT_call_file, -1));
         next.line = number_of(entry, DW_AT_call_line, 0);
     }
     places_answer(self->list, subject, self->chain.rows, self->chain.count);
@@ -76,6 +72,7 @@ static void read_unit(reader *self, bool is_skeleton)
     gather_places(self);
     if (!self->places.count)
         return;
+    self->damaged |= !lines_read(&self->lines, self->dwarf, &self->root, self->list);
     self->scopes.count = 0;
     split_unit split = {0};
     if (!is_skeleton)
@@ -86,22 +83,27 @@ static void read_unit(reader *self, bool is_skeleton)
         self->first_missing = split_file_name(&self->root);
     PK_EACH (subject, &self->places)
         answer(self, *subject);
+    lines_clear(&self->lines);
     names_clear(&self->names);
     split_close(&split);
 }
 
-static pk_error *read_units(const pk_elf_search *search, const pk_elf *owner, Dwarf *dwarf,
+static pk_error *read_units(const pk_elf_search *search, const pk_elf *owner, const pk_dwarf *dwarf,
                             place_list *list)
 {
-    reader self = {.search = search, .list = list, .splits = {.search = search, .owner = owner}};
-    uint64_t size = 0;
+    reader self = {.search = search,
+                   .dwarf = dwarf,
+                   .list = list,
+                   .splits = {.search = search, .owner = owner}};
+    pk_cursor units = pk_dwarf_content(dwarf, ".debug_info");
     uint8_t type;
     int state;
-    for (Dwarf_CU *unit = NULL;
-         (state = dwarf_get_units(dwarf, unit, &unit, NULL, &type, &self.root, NULL)) == 0;) {
+    for (Dwarf_CU *unit = NULL; (state = dwarf_get_units(dwarf->handle, unit, &unit, NULL, &type,
+                                                         &self.root, NULL)) == 0;) {
         if (type == DW_UT_compile || type == DW_UT_skeleton)
             read_unit(&self, type == DW_UT_skeleton);
-        search->host->progress(search->host, "reading DWARF", dwarf_dieoffset(&self.root), size);
+        search->host->progress(search->host, "reading DWARF", dwarf_dieoffset(&self.root),
+                               pk_cursor_left(&units));
     }
     if (self.missing_splits)
         pk_log(search->host, PK_LOG_WARNING,
@@ -112,7 +114,10 @@ static pk_error *read_units(const pk_elf_search *search, const pk_elf *owner, Dw
     pk_vector_clear(&self.places);
     pk_vector_clear(&self.scopes);
     pk_vector_clear(&self.chain);
-    return state < 0 ? pk_fail("%s: damaged DWARF: %s", owner->path, dwarf_errmsg(-1)) : NULL;
+    if (state < 0 || self.damaged)
+        return pk_fail("%s: its DWARF is damaged, so some lines and inlined functions are missing",
+                       owner->path);
+    return NULL;
 }
 
 pk_error *units_answer(const pk_elf_search *search, const pk_elf *owner, place_list *list)
@@ -132,5 +137,5 @@ pk_error *units_answer(const pk_elf_search *search, const pk_elf *owner, place_l
                "%s lacks inlined functions, because the dwz file of its DWARF is missing; "
                "--explain-symbols lists the paths that were tried",
                search->module->name);
-    return read_units(search, owner, dwarf.handle, list);
+    return read_units(search, owner, &dwarf, list);
 }

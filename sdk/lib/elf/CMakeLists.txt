@@ -1,3 +1,3 @@
 find_library(IBERTY_LIBRARY iberty REQUIRED)
 profkit_add_library(elf SOURCES build_id.c debug_info.c demangle.c file.c search.c section.c
-                    LIBRARIES profkit::base iberty PACKAGES libdw libelf libzstd zlib)
+                    LIBRARIES profkit::base iberty PACKAGES libdeflate libdw libelf libzstd)

@@ -43,6 +43,7 @@ static bool fill_container(pk_dwarf *dwarf, const pk_elf *elf, const pk_dwarf_se
 pk_error *pk_dwarf_open_sections(const pk_elf *elf, const pk_dwarf_section *sections, size_t count,
                                  pk_dwarf *dwarf)
 {
+    pk_append(&dwarf->sections, sections, count);
     dwarf->container = elf_clone(elf->handle, ELF_C_EMPTY);
     if (!fill_container(dwarf, elf, sections, count))
         return pk_fail("libelf: %s", elf_errmsg(-1));
@@ -80,10 +81,19 @@ pk_error *pk_dwarf_open_units(const pk_elf *elf, pk_dwarf *dwarf)
     return open_named(elf, UNIT_SECTIONS, PK_COUNT_OF(UNIT_SECTIONS), dwarf);
 }
 
+pk_cursor pk_dwarf_content(const pk_dwarf *dwarf, const char *name)
+{
+    PK_EACH (section, &dwarf->sections)
+        if (strcmp(section->name, name) == 0)
+            return section->content;
+    return pk_cursor_over(NULL, 0, 0);
+}
+
 void pk_dwarf_close(pk_dwarf *dwarf)
 {
     dwarf_end(dwarf->handle);
     elf_end(dwarf->container);
+    pk_vector_clear(&dwarf->sections);
     pk_arena_clear(&dwarf->arena);
     *dwarf = (pk_dwarf){0};
 }

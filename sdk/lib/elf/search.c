@@ -2,10 +2,10 @@
 
 #include "elf/section.h"
 
+#include <libdeflate.h>
 #include <limits.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
-#include <zlib.h>
 
 #define SYSTEM_DEBUG_DIR "/usr/lib/debug"
 
@@ -69,7 +69,7 @@ static pk_error *check_build(const hunt *self, const pk_elf *candidate)
     if (!self->id.size && self->has_checksum) {
         size_t size = 0;
         const char *bytes = elf_rawfile(candidate->handle, &size);
-        if (crc32_z(0, (const Bytef *)bytes, size) != self->checksum)
+        if (libdeflate_crc32(0, bytes, size) != self->checksum)
             return pk_fail("its checksum is not the one in the debug link");
     }
     return NULL;

@@ -1,6 +1,6 @@
 #include "elf/section.h"
 
-#include <zlib.h>
+#include <libdeflate.h>
 #include <zstd.h>
 
 enum {
@@ -48,16 +48,26 @@ pk_cursor pk_elf_section_bytes(const pk_elf *elf, const char *name)
     return bytes_of(pk_elf_section(elf, name, NULL));
 }
 
+static bool inflate_all(const void *packed, size_t packed_size, void *expanded, size_t size)
+{
+    struct libdeflate_decompressor *decoder = libdeflate_alloc_decompressor();
+    if (!decoder)
+        pk_out_of_memory();
+    enum libdeflate_result result =
+        libdeflate_zlib_decompress(decoder, packed, packed_size, expanded, size, NULL);
+    libdeflate_free_decompressor(decoder);
+    return result == LIBDEFLATE_SUCCESS;
+}
+
 static pk_error *expand(uint32_t method, uint64_t size, pk_arena *arena, pk_cursor *content)
 {
     size_t packed = pk_cursor_left(content);
     if (content->failed || size / EXPANSION_LIMIT > packed)
         return pk_fail("its compression header is damaged");
     uint8_t *expanded = pk_arena_allocate(arena, size);
-    uLongf got = size;
     bool whole;
     if (method == ELFCOMPRESS_ZLIB)
-        whole = uncompress(expanded, &got, content->next, packed) == Z_OK && got == size;
+        whole = inflate_all(content->next, packed, expanded, size);
     else if (method == COMPRESSED_WITH_ZSTD)
         whole = ZSTD_decompress(expanded, size, content->next, packed) == size;
     else
