@@ -49,8 +49,9 @@ static pk_error *read_header(report_reader *reader)
         read_bytes(reader, PK_HIPERF_MAGIC_SIZE + sizeof(uint16_t), "its header", &cursor);
     if (error)
         return error;
-    if (!accepts(
-            (pk_array){pk_cursor_bytes(&cursor, PK_HIPERF_MAGIC_SIZE), PK_HIPERF_MAGIC_SIZE, 1}))
+    char magic[PK_HIPERF_MAGIC_SIZE];
+    pk_cursor_copy(&cursor, magic, sizeof magic);
+    if (!accepts((pk_array)PK_ARRAY(magic)))
         return pk_fail("it does not begin with %s, so it is no hiperf report", PK_HIPERF_MAGIC);
     unsigned version = pk_cursor_u16(&cursor);
     if (version != PK_HIPERF_VERSION)

@@ -88,7 +88,7 @@ static int compare_symbols(const void *left, const void *right)
 static void number_locals(symbol_list *symbols, bool by_file, pk_arena *arena)
 {
     pk_pool stems = {0};
-    PK_AUTO_VECTOR pk_indexes seen = {0};
+    PK_AUTO_FREE uint32_t *seen = pk_allocate(symbols->count, sizeof *seen); /* by stem */
     PK_AUTO_VECTOR pk_scratch name = {0};
     PK_EACH (local, symbols) {
         if (!local->local || pk_starts_with(local->name, MADE_UP_PREFIX))
@@ -98,8 +98,7 @@ static void number_locals(symbol_list *symbols, bool by_file, pk_arena *arena)
         if (by_file && local->type == STT_FUNC && local->file[0])
             pk_text_append(&name, "/%s", local->file);
         uint32_t stem = pk_pool_number(&stems, name.rows, name.count);
-        pk_fill(&seen, stem + 1);
-        pk_text_append(&name, "/%" PRIu32, ++seen.rows[stem]);
+        pk_text_append(&name, "/%" PRIu32, ++seen[stem]);
         local->name = pk_arena_text(arena, name.rows, name.count);
     }
     pk_pool_clear(&stems);

@@ -134,10 +134,10 @@ static void write_sample(sample_writer *out, uint32_t event, uint64_t samples, u
     if (is_base)
         add_label(out, "pprof::base", "true", 0);
     columns place = out->columns[event];
-    memset(out->values.rows, 0, out->values.count * sizeof *out->values.rows);
-    out->values.rows[place.weight] = (int64_t)(is_base ? -weight : weight);
-    if (place.samples != PK_NONE)
-        out->values.rows[place.samples] = (int64_t)(is_base ? -samples : samples);
+    for (uint32_t i = 0; i < out->values.count; i++) {
+        uint64_t value = i == place.weight ? weight : i == place.samples ? samples : 0;
+        out->values.rows[i] = (int64_t)(is_base ? -value : value);
+    }
 
     pprof_label *labels[MOST_LABELS];
     for (uint32_t i = 0; i < out->label_count; i++)
