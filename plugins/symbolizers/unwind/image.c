@@ -175,9 +175,10 @@ static bool is_function(const GElf_Sym *symbol, const char *name)
 
 static void read_functions(struct image *image)
 {
-    const pk_elf *holder = file_with(image, ".symtab");
-    const char *table = holder ? ".symtab" : ".dynsym";
-    holder = holder ? holder : image->file;
+    const char *table = file_with(image, ".symtab") ? ".symtab" : ".dynsym";
+    const pk_elf *holder = file_with(image, table);
+    if (!holder)
+        return;
     GElf_Shdr header = {0};
     Elf_Data *symbols = elf_getdata(pk_elf_section(holder, table, &header), NULL);
     GElf_Sym symbol;

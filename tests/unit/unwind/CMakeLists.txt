@@ -1,1 +1,3 @@
-profkit_add_unit_test(trace LIBRARIES symbolizers-unwind)
+foreach(name expression samples trace)
+    profkit_add_unit_test(${name} LIBRARIES symbolizers-unwind)
+endforeach()
