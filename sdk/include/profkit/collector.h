@@ -20,7 +20,10 @@ enum pk_target_flags {
     PK_TARGET_PAUSED = 1 << 2    /* the first start comes after the exec, or never */
 };
 
-/* Exactly one of pids, tids, cgroup and PK_TARGET_SYSTEM says what to observe. */
+/*
+ * Exactly one of pids, tids, cgroup and PK_TARGET_SYSTEM says what to observe. A command that runs
+ * beside a cgroup or the whole system only sets the duration, and does not show here.
+ */
 typedef struct pk_target {
     uint32_t size;
     uint32_t flags;     /* enum pk_target_flags */
@@ -42,9 +45,10 @@ typedef struct pk_collector {
 
     /*
      * Has the command run under another program. Both are arrays of `const char *`, and `wrapped`
-     * must live until the next call. Not called if there is no command.
+     * must live until the next call. Not called if there is no command. The flags are those that
+     * the pk_target will have.
      */
-    pk_error *(*wrap)(void *self, pk_array command, pk_array *wrapped);
+    pk_error *(*wrap)(void *self, uint32_t target_flags, pk_array command, pk_array *wrapped);
 
     /* Gets ready, and emits definitions. `target` is NULL unless live; it lives until finish. */
     pk_error *(*open)(void *self, const pk_target *target);
