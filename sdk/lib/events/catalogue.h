@@ -29,6 +29,6 @@ pk_error *pk_catalogue_add(pk_events *events, pk_category category, pk_catalogue
 pk_metric_record pk_metric_to_record(const pk_pmu_metric *metric);
 
 /* Why no tracepoint can be named here, with the cure; NULL if they can. */
-const char *pk_tracepoints_missing(pk_events *events);
+const char *pk_tracepoints_missing(void);
 
 #endif

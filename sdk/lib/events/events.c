@@ -1,6 +1,6 @@
 #include "events/sources.h"
 
-#include "base/text.h"
+#include "events/kernel.h"
 
 enum {
     EVENT_LIMIT = 4096
@@ -54,6 +54,26 @@ static void note_missing_cores(pk_events *events, pk_event_spec *spec)
     spec->caveat = pk_events_text(events, "it counts only on the cores of %s", first->pmu);
 }
 
+const char *pk_events_encoding_text(pk_events *events, const pk_event_spec *spec)
+{
+    PK_AUTO_VECTOR pk_scratch text = {0};
+    PK_EACH (encoding, &spec->encodings) {
+        const struct perf_event_attr *attr = &encoding->attr;
+        pk_short_text generic = pk_generic_event_name(attr->type, attr->config);
+        pk_text_append(&text, "%s%s/", text.count ? " + " : "", encoding->pmu);
+        if (*generic.text)
+            pk_text_append(&text, "%s", generic.text);
+        else
+            pk_text_append(&text, "config=0x%llx", attr->config);
+        if (attr->config1)
+            pk_text_append(&text, ",config1=0x%llx", attr->config1);
+        if (attr->config2)
+            pk_text_append(&text, ",config2=0x%llx", attr->config2);
+        pk_text_append(&text, "/");
+    }
+    return pk_intern(&events->texts, text.rows);
+}
+
 static pk_error *add_written(pk_events *events, const pk_written_event *written);
 
 /* Adds the event `name` in place of one that stood for several. */
@@ -70,7 +90,7 @@ static pk_error *add_tracepoints(pk_events *events, const pk_written_event *writ
 {
     PK_AUTO_VECTOR pk_catalogue matches = {0};
     pk_tracepoints_list(events, written->name, &matches);
-    const char *missing = pk_tracepoints_missing(events);
+    const char *missing = pk_tracepoints_missing();
     if (!matches.count)
         return pk_fail_usage(PK_EVENTS_OPTION, "'%s': %s", written->text,
                              missing ? missing : "no tracepoint matches; see `profkit list tp`");
@@ -124,6 +144,9 @@ static pk_error *add_written(pk_events *events, const pk_written_event *written)
     if (!written->terms)
         note_missing_cores(events, &spec);
     make_name_unique(events, &spec);
+    if (spec.encodings.count)
+        pk_log(events->host, PK_LOG_INFO, "%s is %s", spec.name,
+               pk_events_encoding_text(events, &spec));
     spec.group = events->list.count;
     pk_push(&events->list, spec);
     spec = (pk_event_spec){0};

@@ -89,6 +89,9 @@ pk_error *pk_events_add_all(pk_events *events, pk_array texts);
 /* The definition of the event at `index`, numbered so. Add PK_EVENT_SAMPLED or _COUNTED to it. */
 pk_event_record pk_events_record(const pk_events *events, uint32_t index);
 
+/* What an event comes to, as "cpu_core/config=0x151/ + cpu_atom/config=0x8d1/"; or NULL. */
+const char *pk_events_encoding_text(pk_events *events, const pk_event_spec *spec);
+
 /* Adds the metrics that can be worked out from the list. */
 void pk_events_metrics(pk_events *events, pk_metric_records *metrics);
 

@@ -1,7 +1,7 @@
 /* The events that the kernel names itself, under perf's spellings and hiperf's. */
 #include "events/sources.h"
 
-#include "base/text.h"
+#include "events/kernel.h"
 
 #include <linux/hw_breakpoint.h>
 
@@ -38,6 +38,7 @@ static const generic_event software[] = {
     {"alignment-faults", PERF_COUNT_SW_ALIGNMENT_FAULTS, "Unaligned accesses that trapped"},
     {"emulation-faults", PERF_COUNT_SW_EMULATION_FAULTS, "Instructions that the kernel emulated"},
     {"dummy", PERF_COUNT_SW_DUMMY, "Counts nothing"},
+    {"bpf-output", PERF_COUNT_SW_BPF_OUTPUT, "What BPF programs write"},
 };
 
 enum {
@@ -100,18 +101,55 @@ static bool is_one_of(const char *text, const char *names)
     return false;
 }
 
-static const char *usual_name(pk_events *events, const char *names)
+static int usual_length(const char *names)
 {
-    return pk_events_text(events, "%.*s", (int)strcspn(names, "|"), names);
+    return (int)strcspn(names, "|");
 }
 
-static const char *cache_name(pk_events *events, uint32_t cache, uint32_t operation, bool misses)
+static pk_short_text cache_name(uint64_t config)
 {
-    const char *prefix = usual_name(events, caches[cache].names);
-    if (!misses)
-        return pk_events_text(events, "%s-%s", prefix, operations[operation].plural);
-    return pk_events_text(events, "%s-%s-misses", prefix,
-                          usual_name(events, operations[operation].names));
+    pk_short_text name = {0};
+    uint8_t cache = config;
+    uint8_t operation = config >> OPERATION_SHIFT;
+    uint64_t result = config >> RESULT_SHIFT;
+    if (cache >= PK_COUNT_OF(caches) || operation >= PK_COUNT_OF(operations) ||
+        result >= PK_COUNT_OF(results))
+        return name;
+    const char *of_cache = caches[cache].names;
+    const char *doing = result ? operations[operation].names : operations[operation].plural;
+    snprintf(name.text, sizeof name.text, "%.*s-%.*s%s", usual_length(of_cache), of_cache,
+             usual_length(doing), doing, result ? "-misses" : "");
+    return name;
+}
+
+static pk_array table_of(uint32_t type)
+{
+    if (type == PERF_TYPE_HARDWARE)
+        return (pk_array)PK_ARRAY(hardware);
+    return type == PERF_TYPE_SOFTWARE ? (pk_array)PK_ARRAY(software) : (pk_array){0};
+}
+
+pk_short_text pk_generic_event_name(uint32_t type, uint64_t config)
+{
+    config &= PERF_HW_EVENT_MASK;
+    if (type == PERF_TYPE_HW_CACHE)
+        return cache_name(config);
+    pk_short_text name = {0};
+    pk_array table = table_of(type);
+    PK_EACH_ROW (generic_event, event, table)
+        if (event->config == config)
+            snprintf(name.text, sizeof name.text, "%.*s", usual_length(event->names), event->names);
+    return name;
+}
+
+static const char *usual_name(pk_events *events, uint32_t type, uint64_t config)
+{
+    return pk_intern(&events->texts, pk_generic_event_name(type, config).text);
+}
+
+static uint64_t cache_config(uint32_t cache, uint32_t operation, bool misses)
+{
+    return cache | operation << OPERATION_SHIFT | (uint32_t)misses << RESULT_SHIFT;
 }
 
 static void encode_on_each_core(pk_events *events, uint32_t type, uint64_t config,
@@ -146,10 +184,9 @@ static void encode_cache(pk_events *events, const char *name, pk_event_spec *spe
     bool accesses = !*name || is_one_of(name, results[PERF_COUNT_HW_CACHE_RESULT_ACCESS]);
     if (!(misses || accesses) || !(caches[cache].operations & 1U << operation))
         return;
-    spec->plain_name = cache_name(events, cache, operation, misses);
-    encode_on_each_core(events, PERF_TYPE_HW_CACHE,
-                        cache | operation << OPERATION_SHIFT | (uint32_t)misses << RESULT_SHIFT,
-                        spec);
+    uint64_t config = cache_config(cache, operation, misses);
+    spec->plain_name = usual_name(events, PERF_TYPE_HW_CACHE, config);
+    encode_on_each_core(events, PERF_TYPE_HW_CACHE, config, spec);
 }
 
 static bool parse_raw(const char *name, uint64_t *config)
@@ -173,17 +210,17 @@ static const generic_event *find(pk_array table, const char *prefix, const char 
 
 void pk_generic_encode(pk_events *events, const char *name, pk_event_spec *spec)
 {
-    const generic_event *in_software = find((pk_array)PK_ARRAY(software), "sw-", name);
-    const generic_event *in_hardware = find((pk_array)PK_ARRAY(hardware), "hw-", name);
+    const generic_event *in_software = find(table_of(PERF_TYPE_SOFTWARE), "sw-", name);
+    const generic_event *in_hardware = find(table_of(PERF_TYPE_HARDWARE), "hw-", name);
     uint64_t config;
     if (in_software) {
         config = in_software->config;
-        spec->plain_name = usual_name(events, in_software->names);
+        spec->plain_name = usual_name(events, PERF_TYPE_SOFTWARE, config);
         if (config == PERF_COUNT_SW_CPU_CLOCK || config == PERF_COUNT_SW_TASK_CLOCK)
             spec->unit = "ns";
         pk_push(&spec->encodings, pk_encoding_for_type(PERF_TYPE_SOFTWARE, "software", config));
     } else if (in_hardware) {
-        spec->plain_name = usual_name(events, in_hardware->names);
+        spec->plain_name = usual_name(events, PERF_TYPE_HARDWARE, in_hardware->config);
         encode_on_each_core(events, PERF_TYPE_HARDWARE, in_hardware->config, spec);
     } else if (parse_raw(name, &config)) {
         encode_on_each_core(events, PERF_TYPE_RAW, config, spec);
@@ -199,11 +236,12 @@ static void list_caches(pk_events *events, pk_catalogue *catalogue)
             if (!(caches[cache].operations & 1U << operation))
                 continue;
             for (int misses = 0; misses < 2; misses++) {
+                uint64_t config = cache_config(cache, operation, misses);
                 const char *description =
                     pk_events_text(events, "%s %s of the %s", misses ? "Missed" : "All",
                                    operations[operation].plural, caches[cache].description);
                 pk_push(catalogue,
-                        (pk_catalogue_entry){.name = cache_name(events, cache, operation, misses),
+                        (pk_catalogue_entry){.name = usual_name(events, PERF_TYPE_HW_CACHE, config),
                                              .description = description});
             }
         }
@@ -215,10 +253,10 @@ void pk_generic_list(pk_events *events, pk_category category, pk_catalogue *cata
         list_caches(events, catalogue);
         return;
     }
-    pk_array table = category == PK_CATEGORY_HARDWARE ? (pk_array)PK_ARRAY(hardware)
-                                                      : (pk_array)PK_ARRAY(software);
+    uint32_t type = category == PK_CATEGORY_HARDWARE ? PERF_TYPE_HARDWARE : PERF_TYPE_SOFTWARE;
+    pk_array table = table_of(type);
     PK_EACH_ROW (generic_event, event, table)
-        pk_push(catalogue, (pk_catalogue_entry){.name = usual_name(events, event->names),
+        pk_push(catalogue, (pk_catalogue_entry){.name = usual_name(events, type, event->config),
                                                 .description = event->description});
 }
 

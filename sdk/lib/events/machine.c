@@ -61,13 +61,18 @@ static int by_first_cpu(const void *a, const void *b)
     return PK_COMPARE(first_cpu(a), first_cpu(b));
 }
 
+const char *pk_machine_root(void)
+{
+    const char *root = secure_getenv(PK_MACHINE_VARIABLE);
+    return root ? root : "";
+}
+
 pk_machine *pk_machine_of(pk_events *events)
 {
     if (events->machine)
         return events->machine;
     pk_machine *machine = events->machine = PK_NEW(pk_machine);
-    const char *root = secure_getenv(PK_MACHINE_VARIABLE);
-    machine->root = pk_intern(&events->texts, root ? root : "");
+    machine->root = pk_intern(&events->texts, pk_machine_root());
     if (*machine->root)
         pk_log(events->host, PK_LOG_NOTICE,
                "events are encoded for the machine that is recorded in %s, as " PK_MACHINE_VARIABLE

@@ -44,6 +44,9 @@ typedef struct pk_machine {
     struct pk_libpfm *libpfm; /* NULL until a name needs it */
 } pk_machine;
 
+/* What to put before /sys and /proc. */
+const char *pk_machine_root(void);
+
 /* Looks at sysfs on the first call. */
 pk_machine *pk_machine_of(pk_events *events);
 void pk_machine_destroy(pk_machine *machine);

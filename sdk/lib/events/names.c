@@ -2,22 +2,7 @@
 #include "events/sources.h"
 
 #include "base/text.h"
-
-static const pk_catalogue_entry roles[] = {
-    {.name = "l1i-access", .description = "Fetches from the level 1 instruction cache"},
-    {.name = "l1i-refill", .description = "Fetches that missed the level 1 instruction cache"},
-    {.name = "l1d-access", .description = "Accesses to the level 1 data cache"},
-    {.name = "l1d-refill", .description = "Accesses that missed the level 1 data cache"},
-    {.name = "l2i-access", .description = "Instruction fetches from the level 2 cache"},
-    {.name = "l2i-refill", .description = "Instruction fetches that missed the level 2 cache"},
-    {.name = "l2d-access", .description = "Data accesses to the level 2 cache"},
-    {.name = "l2d-refill", .description = "Data accesses that missed the level 2 cache"},
-};
-
-void pk_roles_list(pk_catalogue *catalogue)
-{
-    pk_append(catalogue, roles, PK_COUNT_OF(roles));
-}
+#include "events/cache.h"
 
 void pk_spec_clear(pk_event_spec *spec)
 {
@@ -33,7 +18,7 @@ static pk_error *encode_event(pk_events *events, const char *name, pk_event_spec
         return pk_breakpoint_encode(name, spec);
     pk_generic_encode(events, name, spec);
     if (!pk_spec_is_known(spec))
-        pk_tracepoint_encode(events, name, spec);
+        pk_tracepoint_encode(name, spec);
     if (pk_spec_is_known(spec))
         return NULL;
     pk_error *error = pk_tables_load(events);
@@ -113,6 +98,8 @@ static pk_error *encode_role_on_core(pk_events *events, const pk_core *core, con
     const char *text = events->sampling && row->sampled_event ? row->sampled_event : row->event;
     PK_AUTO(pk_spec_clear) pk_event_spec found = pk_spec_begin(text);
     pk_error *error = encode_table_text(events, text, &found);
+    if (!error && !pk_spec_is_known(&found) && !strchr(text, '/'))
+        error = pk_fail("no such event");
     if (!error && found.system_only)
         error = pk_fail("it is not an event of a core");
     if (error)
@@ -151,9 +138,9 @@ static bool tables_have_role(pk_events *events, const char *role)
 
 pk_error *pk_name_encode(pk_events *events, const char *name, pk_event_spec *spec)
 {
-    for (size_t i = 0; i < PK_COUNT_OF(roles); i++)
-        if (strcasecmp(name, roles[i].name) == 0)
-            return encode_role(events, roles[i].name, spec);
+    for (pk_cache_role role = 0; role < PK_CACHE_ROLES; role++)
+        if (strcasecmp(name, pk_cache_role_name(role)) == 0)
+            return encode_role(events, pk_cache_role_name(role), spec);
     if (events->all_roles) {
         pk_error *error = pk_tables_load(events);
         if (error || tables_have_role(events, name))
@@ -162,7 +149,7 @@ pk_error *pk_name_encode(pk_events *events, const char *name, pk_event_spec *spe
     return encode_event(events, name, spec);
 }
 
-/* "cycles:x" is a known event with a modifier that is none. */
+/* "cycles:x" is a generic event with a modifier that is none. */
 static pk_error *check_for_bad_modifier(pk_events *events, const char *name)
 {
     const char *colon = strrchr(name, ':');
@@ -170,11 +157,8 @@ static pk_error *check_for_bad_modifier(pk_events *events, const char *name)
         return NULL;
     const char *before = pk_events_text(events, "%.*s", (int)(colon - name), name);
     PK_AUTO(pk_spec_clear) pk_event_spec spec = pk_spec_begin(before);
-    pk_error_destroy(pk_name_encode(events, before, &spec));
-    bool takes_unit_masks = spec.encodings.count && spec.plain_name == before &&
-                            spec.encodings.rows[0].attr.type >= PERF_TYPE_RAW;
-    return pk_spec_is_known(&spec) && !takes_unit_masks ? pk_apply_modifiers(colon + 1, &spec)
-                                                        : NULL;
+    pk_generic_encode(events, before, &spec);
+    return pk_spec_is_known(&spec) ? pk_apply_modifiers(colon + 1, &spec) : NULL;
 }
 
 pk_error *pk_fail_unknown_name(pk_events *events, const char *name)
@@ -189,7 +173,7 @@ pk_error *pk_fail_unknown_name(pk_events *events, const char *name)
     PK_EACH (entry, &all)
         pk_nearest_offer(&nearest, entry->name);
 
-    const char *missing = strchr(name, ':') ? pk_tracepoints_missing(events) : NULL;
+    const char *missing = strchr(name, ':') ? pk_tracepoints_missing() : NULL;
     if (missing && !strstr(name, "::"))
         return pk_fail_usage(PK_EVENTS_OPTION, "unknown event; %s", missing);
     if (nearest.best)

@@ -27,7 +27,7 @@ void pk_sysfs_list(pk_events *events, pk_catalogue *catalogue);
 
 /* ---- tracepoints.c ---- */
 
-void pk_tracepoint_encode(pk_events *events, const char *name, pk_event_spec *spec);
+void pk_tracepoint_encode(const char *name, pk_event_spec *spec);
 /* Adds those that match a pattern such as sched:*wake*. */
 void pk_tracepoints_list(pk_events *events, const char *pattern, pk_catalogue *catalogue);
 
@@ -45,6 +45,10 @@ void pk_tables_list(pk_events *events, pk_catalogue *catalogue);
 pk_error *pk_libpfm_encode(pk_events *events, const char *name, pk_event_spec *spec);
 void pk_libpfm_list(pk_events *events, pk_catalogue *catalogue);
 
+/* ---- cache.c ---- */
+
+void pk_roles_list(pk_catalogue *catalogue);
+
 /* ---- metrics.c: the generic ones, and those of the tables that are loaded ---- */
 
 const pk_pmu_metric *pk_metric_find(pk_events *events, const char *name);
@@ -54,7 +58,6 @@ void pk_metrics_list(pk_events *events, pk_catalogue *catalogue);
 
 /* Afterwards pk_spec_is_known() tells whether anything had that name. */
 pk_error *pk_name_encode(pk_events *events, const char *name, pk_event_spec *spec);
-void pk_roles_list(pk_catalogue *catalogue);
 pk_error *pk_fail_unknown_name(pk_events *events, const char *name);
 
 static inline pk_event_spec pk_spec_begin(const char *name)

@@ -102,6 +102,9 @@ static pk_error *set_term(const builder *build, const pk_term *term)
     if (term->value && !pk_parse_number(term->value, &value))
         return pk_fail_usage(PK_EVENTS_OPTION, "%s=%s: write a number, in decimal or after 0x",
                              term->key, term->value);
+    if (format && attr->type != build->pmu->type)
+        return pk_fail_usage(PK_EVENTS_OPTION,
+                             "%s cannot be set on a generic event; use event=", term->key);
     if (format)
         return deposit(attr, term->key, format, value);
     __u64 *field = config_field(attr, term->key);
@@ -198,6 +201,8 @@ static bool names_event(const builder *build, const pk_term *term)
 static pk_error *encode_on_pmu(pk_events *events, const pk_sysfs_pmu *pmu, const pk_terms *terms,
                                pk_event_spec *spec)
 {
+    if (pmu->core && !terms->count)
+        return pk_fail_usage(PK_EVENTS_OPTION, "it names no event; write %s/event=N/", pmu->name);
     pk_encoding *encoding = pk_push(&spec->encodings, pk_encoding_for_pmu(events->machine, pmu));
     if (!pmu->core)
         encoding->core_type = spec->encodings.count - 1;
@@ -247,9 +252,8 @@ pk_error *pk_terms_apply(pk_events *events, const char *terms, pk_event_spec *sp
     pk_parse_terms(&events->texts, terms, &parsed);
     PK_EACH (encoding, &spec->encodings) {
         builder build = {events, NULL, spec, encoding, &parsed};
-        /* The fields of a PMU do not apply to the kernel's generic codes. */
         PK_EACH (pmu, &pk_machine_of(events)->pmus)
-            if (strcmp(pmu->name, encoding->pmu) == 0 && pmu->type == encoding->attr.type)
+            if (strcmp(pmu->name, encoding->pmu) == 0)
                 build.pmu = pmu;
         PK_EACH (term, &parsed) {
             pk_error *error = set_term(&build, term);

@@ -1,29 +1,29 @@
 /* Tracepoints, whose numbers are in tracefs. */
 #include "events/sources.h"
 
-#include "base/text.h"
+#include "events/kernel.h"
 
 #include <errno.h>
 
-/* The folder of subsystems; or NULL with errno. */
-static const char *find_folder(pk_events *events)
+char *pk_tracepoint_folder(void)
 {
     static const char *const mounts[] = {"sys/kernel/tracing", "sys/kernel/debug/tracing"};
     int cause = 0;
     for (size_t i = 0; i < PK_COUNT_OF(mounts); i++) {
-        const char *folder =
-            pk_events_text(events, "%s/%s/events", pk_machine_of(events)->root, mounts[i]);
+        char *folder = pk_format("%s/%s/events", pk_machine_root(), mounts[i]);
         if (access(folder, R_OK | X_OK) == 0)
             return folder;
         cause = cause ? cause : errno;
+        free(folder);
     }
     errno = cause;
     return NULL;
 }
 
-const char *pk_tracepoints_missing(pk_events *events)
+const char *pk_tracepoints_missing(void)
 {
-    if (find_folder(events))
+    PK_AUTO_FREE char *folder = pk_tracepoint_folder();
+    if (folder)
         return NULL;
     if (errno == EACCES)
         return "tracepoints are named in /sys/kernel/tracing, which this user may not read: run "
@@ -31,10 +31,10 @@ const char *pk_tracepoints_missing(pk_events *events)
     return "tracepoints need tracefs: as root, run `mount -t tracefs nodev /sys/kernel/tracing`";
 }
 
-void pk_tracepoint_encode(pk_events *events, const char *name, pk_event_spec *spec)
+void pk_tracepoint_encode(const char *name, pk_event_spec *spec)
 {
     const char *colon = strchr(name, ':');
-    const char *folder = colon ? find_folder(events) : NULL;
+    PK_AUTO_FREE char *folder = colon ? pk_tracepoint_folder() : NULL;
     if (!folder)
         return;
     PK_AUTO_FREE char *text =
@@ -47,7 +47,7 @@ void pk_tracepoint_encode(pk_events *events, const char *name, pk_event_spec *sp
 void pk_tracepoints_list(pk_events *events, const char *pattern, pk_catalogue *catalogue)
 {
     const char *colon = strchr(pattern, ':');
-    const char *folder = colon ? find_folder(events) : NULL;
+    PK_AUTO_FREE char *folder = colon ? pk_tracepoint_folder() : NULL;
     if (!folder)
         return;
     PK_AUTO_FREE char *paths = pk_format("%.*s/%s/id", (int)(colon - pattern), pattern, colon + 1);

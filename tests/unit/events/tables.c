@@ -1,0 +1,188 @@
+#include "bench.h"
+
+static const pk_pmu_event big_events[] = {
+    {.name = "a", .config = 1, .counters = 0x3},
+    {.name = "b", .config = 2, .counters = 0x3},
+    {.name = "c", .config = 3, .counters = 0x1},
+    {.name = "d", .config = 4, .flags = PK_PMU_ALONE | PK_PMU_PRECISE},
+    {.name = "e", .config = 5, .flags = PK_PMU_ALONE},
+    {.name = "f", .config = 6},
+    {.name = "optional", .config = 7, .flags = PK_PMU_IF_IN_SYSFS},
+};
+static const pk_pmu_role big_roles[] = {
+    {.role = "l1d-access", .event = "a"},
+    {.role = "l1d-refill", .event = "b", .caveat = "loads only", .sampled_event = "d"},
+    {.role = "l1i-access", .caveat = "no such event"},
+    {.role = "l1i-refill", .event = "optional"},
+    {.role = "l2d-access", .event = "cpu/event=0x24,umask=1/"},
+    {.role = "l2d-refill", .event = "l2d-refill"},
+    {.role = "cycles", .event = "cpu-clock"},
+};
+static const pk_pmu_metric big_metrics[] = {{"a-per-f", "a", "f", 1, NULL, NULL}};
+static const pk_pmu_cpus big_cpus[] = {{"Acme", NULL, 6, 16, 17, 0}};
+static const pk_pmu_table big = {sizeof big,
+                                 3,
+                                 "big",
+                                 PK_ARRAY(big_cpus),
+                                 PK_ARRAY(big_events),
+                                 PK_ARRAY(big_roles),
+                                 PK_ARRAY(big_metrics),
+                                 NULL};
+
+static const pk_pmu_role small_roles[] = {{.role = "l1d-access", .event = "r99"}};
+static const pk_pmu_cpus small_cpus[] = {{"Acme", "cpu_atom", 6, 32, 32, 0}};
+static const pk_pmu_table small = {.size = sizeof small,
+                                   .name = "small",
+                                   .cpus = PK_ARRAY(small_cpus),
+                                   .roles = PK_ARRAY(small_roles)};
+
+static const pk_pmu_table newer = {.size = sizeof newer,
+                                   .name = "newer",
+                                   .cpus = PK_ARRAY(big_cpus),
+                                   .roles = PK_ARRAY(small_roles),
+                                   .base = &big};
+
+static const pk_pmu_table sizeless = {.name = "sizeless", .cpus = PK_ARRAY(big_cpus)};
+
+static const pk_pmu_table *const bundled_tables[] = {&big, &small};
+static const pk_pmu_table *const vendor_tables[] = {&sizeless, &newer};
+static const pk_pmu bundled_pmu = {sizeof(pk_pmu), 0, PK_ARRAY(bundled_tables)};
+static const pk_pmu vendor_pmu = {sizeof(pk_pmu), 0, PK_ARRAY(vendor_tables)};
+static const pk_offer both[] = {{"vendor", &vendor_pmu, 0, 0}, {"bundled", &bundled_pmu, 100, 1}};
+
+static bench *with_bundled(void **state)
+{
+    bench *rig = *state;
+    rig->offers = (pk_array){&both[1], 1, sizeof *both};
+    return rig;
+}
+
+static void choose(bench *rig, const char *pmu)
+{
+    pk_events_clear(&rig->events);
+    rig->events.pmu = pmu;
+}
+
+static void roles_are_exact_approximate_or_unavailable(void **state)
+{
+    bench *rig = with_bundled(state);
+    bench_add_cpu(rig);
+    const pk_event_spec *list = resolve(rig, "l1d-access,l1d-refill,l1i-access,l2i-access");
+    assert_true(list[0].flags == 0 && !list[0].caveat);
+    assert_string_equal(list[0].source, "a");
+    assert_int_equal(list[1].flags, PK_EVENT_APPROXIMATE);
+    assert_string_equal(list[1].caveat, "loads only");
+    assert_true(list[2].flags == PK_EVENT_UNSUPPORTED && !list[2].encodings.count);
+    assert_string_equal(list[2].caveat, "no such event");
+    assert_int_equal(list[3].flags, PK_EVENT_UNSUPPORTED);
+    assert_encodes(rig, "l2d-access", "cpu/config=0x124/");
+    assert_refused(rig, "l2d-refill", "table big: l2d-refill: no such event");
+    assert_int_equal(rig->offers_asked, 1);
+}
+
+static void samples_take_the_precise_event(void **state)
+{
+    bench *rig = with_bundled(state);
+    bench_add_cpu(rig);
+    assert_encodes(rig, "l1d-refill", "cpu/config=0x2/");
+    rig->events.sampling = true;
+    assert_encodes(rig, "l1d-refill:u", "cpu/config=0x4/");
+    assert_true(rig->events.list.rows->most_precise);
+    assert_int_equal(rig->events.list.rows->encodings.rows->attr.precise_ip, 3);
+}
+
+static void cycles_are_a_role_only_when_asked(void **state)
+{
+    bench *rig = with_bundled(state);
+    bench_add_cpu(rig);
+    rig->events.pmu = "big";
+    assert_encodes(rig, "cycles", "cpu/cycles/");
+    rig->events.all_roles = true;
+    assert_encodes(rig, "cycles", "software/cpu-clock/");
+}
+
+static void sysfs_decides_about_optional_events(void **state)
+{
+    bench *rig = with_bundled(state);
+    bench_add_cpu(rig);
+    assert_int_equal(resolve(rig, "l1i-refill")->flags, PK_EVENT_UNSUPPORTED);
+    bench_write_pmu(rig, "cpu", "events/optional", "event=7");
+    assert_encodes(rig, "l1i-refill", "cpu/config=0x7/");
+}
+
+static void groups_must_fit_the_counters(void **state)
+{
+    bench *rig = with_bundled(state);
+    bench_add_cpu(rig);
+    resolve(rig, "{cycles,instructions,a,b,d},c,e");
+    assert_refused(rig, "{a,b,d,f}", "4 events does not fit in 3 counters");
+    assert_refused(rig, "{a,b,c}", "3 events of a group need the 2 counters");
+    assert_refused(rig, "{d,e}", "d and e cannot be in one group");
+}
+
+static void a_tables_metric_can_be_named(void **state)
+{
+    bench *rig = with_bundled(state);
+    bench_add_cpu(rig);
+    assert_string_equal(resolve(rig, "a-per-f")[1].name, "f");
+    PK_AUTO_VECTOR pk_metric_records metrics = {0};
+    pk_events_metrics(&rig->events, &metrics);
+    assert_int_equal(metrics.count, 1);
+}
+
+static void each_type_of_core_has_its_own_table(void **state)
+{
+    bench *rig = with_bundled(state);
+    bench_add_hybrid(rig);
+    assert_encodes(rig, "l1d-access", "cpu_core/config=0x1/ + cpu_atom/config=0x99/");
+    assert_string_equal(rig->events.list.rows->source, "cpu_core: a; cpu_atom: r99");
+    assert_string_equal(pk_events_tables(&rig->events),
+                        "big (bundled) for cpu_core, small (bundled) for cpu_atom");
+    assert_encodes(rig, "cpu_atom/l1d-access/", "cpu_atom/config=0x99/");
+    assert_string_equal(resolve(rig, "f")->caveat, "it counts only on the cores of cpu_core");
+    assert_non_null(strstr(resolve(rig, "l1d-refill")->caveat, "cpu_atom: the table small has no"));
+}
+
+static void the_first_offer_wins_unless_the_user_chooses(void **state)
+{
+    bench *rig = *state;
+    rig->offers = (pk_array)PK_ARRAY(both);
+    bench_add_cpu(rig);
+    assert_encodes(rig, "l1d-access", "cpu/config=0x99/");
+    assert_encodes(rig, "l1d-refill", "cpu/config=0x2/");
+    assert_string_equal(pk_events_tables(&rig->events), "newer (vendor)");
+    assert_non_null(strstr(rig->warnings.rows, "plugin vendor: an event table is left out"));
+
+    choose(rig, "bundled");
+    assert_encodes(rig, "l1d-access", "cpu/config=0x1/");
+    assert_null(strstr(rig->warnings.rows, "another CPU"));
+    choose(rig, "small");
+    assert_encodes(rig, "l1d-access", "cpu/config=0x99/");
+    assert_non_null(strstr(rig->warnings.rows, "small is for another CPU"));
+    choose(rig, "smal");
+    assert_refused(rig, "cycles", "did you mean small?");
+}
+
+static void an_unknown_cpu_has_no_roles(void **state)
+{
+    bench *rig = with_bundled(state);
+    assert_non_null(strstr(resolve(rig, "l1d-access")->caveat, "no event table serves this CPU"));
+    choose(rig, "bundled");
+    assert_refused(rig, "cycles", "name one of big, small");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        BENCH_TEST(roles_are_exact_approximate_or_unavailable),
+        BENCH_TEST(samples_take_the_precise_event),
+        BENCH_TEST(cycles_are_a_role_only_when_asked),
+        BENCH_TEST(sysfs_decides_about_optional_events),
+        BENCH_TEST(groups_must_fit_the_counters),
+        BENCH_TEST(a_tables_metric_can_be_named),
+        BENCH_TEST(each_type_of_core_has_its_own_table),
+        BENCH_TEST(the_first_offer_wins_unless_the_user_chooses),
+        BENCH_TEST(an_unknown_cpu_has_no_roles),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
