@@ -1,0 +1,1 @@
+profkit_add_plugin(SOURCES cachemiss.c LIBRARIES profkit::perf_event)
