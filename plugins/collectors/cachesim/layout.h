@@ -1,0 +1,58 @@
+/* The files that simulated programs run from, and where each process has them. */
+#ifndef CACHESIM_LAYOUT_H
+#define CACHESIM_LAYOUT_H
+
+#include "base/table.h"
+#include "elf/file.h"
+
+#include <profkit/host.h>
+
+typedef struct object {
+    pk_module_identity identity;
+    pk_elf *elf; /* NULL if the file could not be read */
+} object;
+
+typedef struct objects {
+    const pk_host *host;
+    PK_TABLE(struct {
+        struct object_key {
+            uint64_t path; /* its hash */
+            uint64_t inode;
+            int64_t modified;
+        } key;
+        object *object;
+    })
+    known;
+} objects;
+
+/* The file that is now at `path`. The host gets it at once, since it may be gone by the end. */
+pk_error *objects_open(objects *all, const char *path, const object **opened);
+void objects_clear(objects *all);
+
+typedef struct load {
+    const object *object;
+    uint64_t bias; /* runtime address - link-time address */
+} load;
+
+typedef PK_VECTOR(load) loads;
+
+/* The address space of one program, over all its life. */
+typedef struct layout {
+    objects *objects;
+    loads loads;
+    uint64_t moved;  /* how many loads were given a made-up place */
+    pk_error *error; /* from a file that layout_bias() had to open */
+} layout;
+
+/* Files that took turns at one address, after dlclose, each get a place of their own. */
+void layout_add(layout *space, const loads *loaded);
+
+/* For `biases`. A file that nobody saw being loaded gets a place too. */
+uint64_t layout_bias(void *space, const char *path);
+
+/* Emits the mappings of process `header.pid`. What lies between the files is anonymous code. */
+pk_error *layout_emit(const layout *space, pk_record header);
+
+void layout_clear(layout *space);
+
+#endif

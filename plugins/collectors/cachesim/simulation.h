@@ -1,0 +1,71 @@
+/*
+ * One run of a command under callgrind. Every process logs to one FIFO, which tells us when a
+ * program starts, where it loads a file and when it has written a dump.
+ *
+ * callgrind does not follow fork and exec by itself: a child begins with its parent's counts, and
+ * an exec forgets all counts and reuses the names of the dumps. So it is told to dump after a fork
+ * and before an exec, each dump is moved away at once, and a child's first is thrown out.
+ */
+#ifndef CACHESIM_SIMULATION_H
+#define CACHESIM_SIMULATION_H
+
+#include "base/pool.h"
+#include "geometry.h"
+#include "layout.h"
+
+typedef enum instrumentation {
+    INSTRUMENTATION_OFF,
+    INSTRUMENTATION_ON,
+    INSTRUMENTATION_UNKNOWN /* forked while some processes had it on and others off */
+} instrumentation;
+
+/* What a process runs between its start or exec and its end or next exec. */
+typedef struct program {
+    int32_t pid;
+    const char *name;    /* NULL if it was forked */
+    const char *command; /* as its dumps have it; NULL before the first */
+    loads loads;
+    pk_indexes dumps; /* for simulation_dump_path() */
+    instrumentation state;
+    bool reachable;   /* vgdb can talk to it */
+    bool inherits;    /* its next dump holds its parent's counts */
+    bool owes_counts; /* it may have some that are in no dump yet */
+    bool ended;
+    /* From one line of the log to a later one */
+    const object *loading;
+    const char *trigger;
+    const char *dumping;
+} program;
+
+typedef struct simulation {
+    const pk_host *host;
+    char *folder;
+    int log;
+    pk_scratch unread; /* the log's last, unfinished line */
+    instrumentation at_exec;
+    PK_VECTOR(program) programs; /* in the order of their start */
+    PK_TABLE(struct {
+        int32_t key;
+        uint32_t program;
+    })
+    latest; /* by pid */
+    uint32_t dump_count;
+    objects objects;
+    pk_pool texts;
+    pk_texts arguments;
+} simulation;
+
+/* Afterwards `arguments` is the command to run. */
+pk_error *simulation_create(const pk_host *host, const geometry caches[CACHES], bool paused,
+                            pk_array command, simulation **created);
+
+/* Takes in what has been logged. It does not wait. */
+pk_error *simulation_follow(simulation *run);
+
+/* Free it. */
+char *simulation_dump_path(const simulation *run, uint32_t dump);
+
+/* Removes its folder too. NULL is ignored. */
+void simulation_destroy(simulation *run);
+
+#endif
