@@ -1,0 +1,56 @@
+"""profkit built for arm64, and run under Debian's arm64 kernel on QEMU's emulated PMU.
+
+A test module gets the fixture with `from arm import arm  # noqa: F401`, and is marked `large`.
+"""
+
+import os
+import tempfile
+from pathlib import Path
+
+import pytest
+from harness import ROOT, WORKLOADS, need, run
+
+GUEST = ROOT / "tools" / "arm-guest"
+SLOW = 1800  # seconds, for a first download or a whole build on a busy machine
+
+
+class Arm:
+    """Host and guest both see `folder`, at the same path."""
+
+    def __init__(self, sysroot, folder):
+        self.sysroot = sysroot
+        self.folder = folder
+
+    def program(self, source, *flags):
+        """Cross-compiles a file of tests/workloads."""
+        output = Path(tempfile.mkdtemp(dir=self.folder)) / Path(source).stem
+        compiler = ("aarch64-linux-gnu-gcc", f"--sysroot={self.sysroot}")
+        run(*compiler, WORKLOADS / source, "-o", output, *(flags or ("-O2", "-g")))
+        return output
+
+    def shell(self, script, cpus=1):
+        """Boots the guest and runs a script under `sh -e`, with profkit and perf on PATH.
+
+        It runs in a new folder, which is returned. Booting takes seconds, so do much at once.
+        """
+        work = Path(tempfile.mkdtemp(dir=self.folder))
+        script = f"export PATH='{self.folder}/profkit/bin':$PATH; cd '{work}'\n{script}"
+        settings = {"ARM_GUEST_CPUS": str(cpus), "ARM_GUEST_TIMEOUT": str(SLOW)}
+        run(
+            GUEST, "run", self.folder, "sh", "-exc", script, env=os.environ | settings, timeout=None
+        )
+        return work
+
+
+@pytest.fixture(scope="session")
+def arm(scratch, build_dir):
+    need("apt-get")
+    sysroot = Path(run(GUEST, "sysroot", timeout=SLOW).stdout.strip())
+    build = build_dir / "arm64"
+    options = ("-G", "Ninja", "-DBUILD_TESTING=OFF", "-DPROFKIT_WERROR=ON")
+    run("cmake", "-S", ROOT, "-B", build, "--toolchain", sysroot / "toolchain.cmake", *options)
+    built = run("cmake", "--build", build, status=None, timeout=SLOW)
+    assert built.returncode == 0, built.stdout
+    folder = Path(tempfile.mkdtemp(dir=scratch))
+    run("cmake", "--install", build, "--prefix", folder / "profkit")
+    return Arm(sysroot, folder)
