@@ -62,7 +62,4 @@ bool pk_chunk_read_piece(pk_cursor body, pk_chunk_piece *piece);
  */
 pk_record *pk_chunk_read(pk_batch *batch, uint32_t kind, pk_cursor *bytes);
 
-/* An unsigned LEB128 number. */
-uint64_t pk_read_varint(pk_cursor *cursor);
-
 #endif

@@ -39,7 +39,9 @@ typedef struct pk_perf_counter_key {
 } pk_perf_counter_key;
 
 /* May change a sample's fields before they are used. `rest` is whatever follows them. */
-typedef void pk_perf_amend(void *context, const pk_perf_stream *stream, struct perf_event_header *header, pk_perf_sample *sample, pk_cursor rest);
+typedef void pk_perf_amend(void *context, const pk_perf_stream *stream,
+                           struct perf_event_header *header, pk_perf_sample *sample,
+                           pk_cursor rest);
 
 /* A zeroed one is ready for its streams. */
 typedef struct pk_perf_decoder {

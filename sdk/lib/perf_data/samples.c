@@ -94,7 +94,7 @@ static void take_callers_from_branches(frames *stack, pk_array branches)
 
 static bool hit_depth_limit(const struct perf_event_attr *attr, const frames *stack)
 {
-    /* With a stack copy, any user frames were put there by the writer's own unwinder. */
+    /* With stack copies, the user stack comes from an unwinder, which has limits of its own. */
     if (attr->sample_type & PERF_SAMPLE_STACK_USER && stack->user > 0)
         return false;
     uint32_t limit = attr->sample_max_stack ? attr->sample_max_stack : PERF_MAX_STACK_DEPTH;
@@ -124,7 +124,9 @@ static void set_stacks(pk_perf_decoding *record, const pk_perf_sample *fields,
     sample->truncation = too_deep ? PK_TRUNCATED_DEPTH : PK_STACK_WHOLE;
     sample->header.flags |= stack.joined ? PK_SAMPLE_JOINED : 0;
 
-    if (attr->sample_type & PERF_SAMPLE_STACK_USER && fields->registers.count && stack.user <= 1) {
+    /* A writer that has unwound the stack leaves frames and an empty copy. */
+    if (attr->sample_type & PERF_SAMPLE_STACK_USER && fields->registers.count &&
+        (fields->stack.count || stack.user <= 1)) {
         sample->register_mask = attr->sample_regs_user;
         sample->registers = copy_words(batch, fields->registers);
         sample->stack_copy = fields->stack;
@@ -192,7 +194,8 @@ void pk_perf_decode_sample(pk_perf_decoding *record)
     if (record->body.failed)
         return;
     if (decoder->amend)
-        decoder->amend(decoder->amend_context, record->stream, &record->header, &fields, record->body);
+        decoder->amend(decoder->amend_context, record->stream, &record->header, &fields,
+                       record->body);
     decoder->latest_time = PK_MAX(decoder->latest_time, fields.stamp.time);
 
     pk_raw_sample_record *sample = pk_batch_allocate(&decoder->batch, sizeof *sample);

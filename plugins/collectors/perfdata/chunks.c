@@ -1,0 +1,178 @@
+#include "base/text.h"
+#include "recording.h"
+
+#include <inttypes.h>
+#include <profkit/report.h>
+
+static void begin(recording *file, const pk_begin_chunk *chunk)
+{
+    if (chunk->version > PK_CHUNK_VERSION) {
+        pk_log(file->host, PK_LOG_WARNING,
+               "%s was written by %s in a newer form, so it is read as plain perf.data, without "
+               "the names that it carries; use that version of profkit",
+               file->path, chunk->writer);
+    } else if (!file->chunks.in_use && file->events.defined == 0) {
+        file->chunks.in_use = true;
+        file->decoder.streams.count = 0;
+        pk_table_clear(&file->decoder.ids);
+    }
+}
+
+static void add_stream(recording *file, const pk_stream_chunk *chunk)
+{
+    struct perf_event_attr attr = pk_perf_attr_from(chunk->attr.rows, chunk->attr.count);
+    uint32_t stream = pk_perf_add_stream(&file->decoder, &attr, chunk->event);
+    pk_perf_add_id(&file->decoder, stream, chunk->id);
+}
+
+/* An event's stream is defined just before it. */
+static void give_attr(recording *file, pk_event_record *event)
+{
+    uint32_t count = file->decoder.streams.count;
+    const pk_perf_stream *stream = count ? &file->decoder.streams.rows[count - 1] : NULL;
+    if (!stream || stream->event != event->event)
+        return;
+    void *copy = pk_batch_allocate(&file->decoder.batch, sizeof stream->attr);
+    event->header.origin =
+        (pk_array){memcpy(copy, &stream->attr, sizeof stream->attr), sizeof stream->attr, 1};
+    event->header.origin_format = PK_PERF_ATTR_FORMAT;
+}
+
+/* False for the first, which the host has been told of already. */
+static bool begin_source(recording *file, pk_source_record *source)
+{
+    bool is_later = file->chunks.has_source;
+    file->chunks.has_source = true;
+    file->decoder.latest_time = 0;
+    source->name = file->path;
+    source->header.flags &= ~PK_SOURCE_LIVE;
+    return is_later;
+}
+
+static void apply(recording *file, pk_record *record)
+{
+    const pk_note_chunk *note = (const pk_note_chunk *)record;
+    switch (record->kind) {
+    case PK_CHUNK_END:
+        file->chunks.ended = true;
+        return;
+    case PK_CHUNK_STREAM:
+        add_stream(file, (const pk_stream_chunk *)record);
+        return;
+    case PK_CHUNK_NOTE:
+        file->host->log(file->host, note->level == PK_LOG_NOTICE ? PK_LOG_NOTICE : PK_LOG_WARNING,
+                        note->text);
+        return;
+    case PK_RECORD_SOURCE:
+        if (!begin_source(file, (pk_source_record *)record))
+            return;
+        break;
+    case PK_RECORD_EVENT:
+        give_attr(file, (pk_event_record *)record);
+        break;
+    case PK_RECORD_MAPPING:
+        file->chunks.replaces_mapping = true;
+        break;
+    default:
+        break;
+    }
+    pk_push(&file->decoder.batch.records, record);
+}
+
+/* Makes a record of the pieces, and forgets them. `*record` is NULL if the kind is unknown. */
+static pk_error *take_chunk(recording *file, uint32_t kind, pk_record **record)
+{
+    chunk_reader *chunks = &file->chunks;
+    pk_cursor bytes = pk_cursor_over(chunks->bytes.rows, chunks->bytes.count, 0);
+    *record = pk_chunk_read(&file->decoder.batch, kind, &bytes);
+    chunks->bytes.count = 0;
+    chunks->awaits_sample = false;
+    if (bytes.failed)
+        return pk_fail("offset 0x%" PRIx64 ": a chunk of kind %u is damaged", chunks->offset, kind);
+    return NULL;
+}
+
+pk_error *chunks_read(recording *file, pk_cursor body)
+{
+    chunk_reader *chunks = &file->chunks;
+    pk_chunk_piece piece;
+    if (!pk_chunk_read_piece(body, &piece)) {
+        events_read_type(file, body);
+        return NULL;
+    }
+    if (!chunks->in_use && piece.kind != PK_CHUNK_BEGIN)
+        return NULL;
+    if (chunks->awaits_sample || chunks->bytes.count == 0) {
+        chunks->bytes.count = 0;
+        chunks->offset = pk_cursor_offset(&body) - sizeof(struct perf_event_header);
+    }
+    pk_append(&chunks->bytes, piece.bytes.next, pk_cursor_left(&piece.bytes));
+    if (piece.bytes.failed || chunks->bytes.count > PK_CHUNK_LIMIT)
+        return pk_fail("offset 0x%" PRIx64 ": a chunk is longer than its record, or than %s",
+                       chunks->offset, pk_byte_size(PK_CHUNK_LIMIT).text);
+    chunks->awaits_sample = !piece.continues && piece.kind == PK_RECORD_RAW_SAMPLE;
+    if (piece.continues || chunks->awaits_sample)
+        return NULL;
+
+    pk_record *record;
+    pk_error *error = take_chunk(file, piece.kind, &record);
+    if (record && record->kind == PK_CHUNK_BEGIN)
+        begin(file, (const pk_begin_chunk *)record);
+    else if (record)
+        apply(file, record);
+    else if (!error && file->unknown_records++ == 0)
+        file->first_unknown_type = PK_PERF_RECORD_EVENT_TYPE;
+    return error;
+}
+
+static void add_details(pk_raw_sample_record *sample, const pk_raw_sample_record *details)
+{
+    sample->header.flags = details->header.flags;
+    sample->truncation = PK_MIN(details->truncation, PK_TRUNCATION_REASONS - 1);
+    sample->samples = details->samples;
+    if (details->data_address)
+        sample->data_address = details->data_address;
+    if (details->kernel_stack.count || details->user_stack.count) {
+        sample->kernel_stack = details->kernel_stack;
+        sample->user_stack = details->user_stack;
+    }
+    if (details->branches.count)
+        sample->branches = details->branches;
+    if (details->payload.count)
+        sample->payload = details->payload;
+}
+
+pk_error *chunks_complete_sample(recording *file, pk_raw_sample_record *sample)
+{
+    chunk_reader *chunks = &file->chunks;
+    sample->truncation = PK_STACK_WHOLE;
+    if (chunks->awaits_sample) {
+        pk_record *details;
+        pk_error *error = take_chunk(file, PK_RECORD_RAW_SAMPLE, &details);
+        if (error)
+            return error;
+        add_details(sample, (const pk_raw_sample_record *)details);
+        chunks->code_epoch = ((const pk_raw_sample_record *)details)->code_epoch;
+    }
+    sample->code_epoch = chunks->code_epoch;
+    sample->header.flags |= PK_SAMPLE_HAS_CODE_EPOCH;
+    if (chunks->unwinds && sample->registers.count) {
+        sample->truncation = PK_STACK_WHOLE;
+        sample->header.flags &= ~PK_SAMPLE_JOINED;
+    } else {
+        sample->registers.count = sample->stack_copy.count = 0;
+    }
+    return NULL;
+}
+
+bool chunks_replaced_mapping(chunk_reader *chunks)
+{
+    bool replaced = chunks->replaces_mapping;
+    chunks->replaces_mapping = false;
+    return replaced;
+}
+
+void chunks_clear(chunk_reader *chunks)
+{
+    pk_vector_clear(&chunks->bytes);
+}

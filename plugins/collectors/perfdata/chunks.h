@@ -1,0 +1,32 @@
+/* Reads the chunks of profkit's own recordings; see perf_data/chunk.h. */
+#ifndef PROFKIT_PERFDATA_CHUNKS_H
+#define PROFKIT_PERFDATA_CHUNKS_H
+
+#include "perf_data/chunk.h"
+
+typedef struct recording recording;
+
+typedef struct chunk_reader {
+    bool in_use;  /* the recording is profkit's own, in a version that this one reads */
+    bool ended;   /* in good order */
+    bool unwinds; /* stack copies are unwound again, in place of the stacks that were saved */
+    bool has_source;
+    bool replaces_mapping;
+    bool awaits_sample; /* `bytes` has more about the next sample */
+    pk_bytes bytes;     /* the pieces so far */
+    uint64_t offset;    /* of the first piece */
+    uint64_t code_epoch;
+} chunk_reader;
+
+/* The body of a record of type PK_PERF_RECORD_EVENT_TYPE, be it a chunk's or an early perf's. */
+pk_error *chunks_read(recording *file, pk_cursor body);
+
+/* Adds to a sample what its record had no field for. */
+pk_error *chunks_complete_sample(recording *file, pk_raw_sample_record *sample);
+
+/* Whether the mapping that was just decoded only stands in, for perf, for the chunk before it. */
+bool chunks_replaced_mapping(chunk_reader *chunks);
+
+void chunks_clear(chunk_reader *chunks);
+
+#endif

@@ -1,0 +1,169 @@
+/* Reads the perf.data files of profkit, Linux perf, simpleperf and hiperf, one after another. */
+#include "base/text.h"
+#include "recording.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <profkit/plugin.h>
+#include <sys/stat.h>
+
+#define DEFAULT_INPUT "perf.data"
+
+typedef struct listed_file {
+    char *path;
+    uint64_t size;
+    bool in_folder; /* the user did not name it, so it may fail without stopping the others */
+} listed_file;
+
+typedef struct collector {
+    const pk_host *host;
+    PK_VECTOR(listed_file) files;
+    uint32_t next;
+    recording *current;
+    uint64_t bytes_done; /* in the files before the current one */
+    uint64_t bytes_total;
+    uint32_t sources;
+} collector;
+
+static int is_visible(const struct dirent *entry)
+{
+    return entry->d_name[0] != '.';
+}
+
+static pk_error *list_folder(collector *self, const char *folder)
+{
+    PK_AUTO_FREE struct dirent **entries = NULL;
+    int count = scandir(folder, &entries, is_visible, versionsort);
+    if (count < 0)
+        return pk_fail_errno(errno, "%s", folder);
+    uint32_t before = self->files.count;
+    for (int i = 0; i < count; i++) {
+        PK_AUTO_FREE struct dirent *entry = entries[i];
+        PK_AUTO_FREE char *path =
+            pk_format("%s%s%s", folder, pk_ends_with(folder, "/") ? "" : "/", entry->d_name);
+        struct stat status;
+        if (stat(path, &status) == 0 && (S_ISREG(status.st_mode) || recording_is_folder(path)))
+            pk_push(&self->files, (listed_file){PK_TAKE(path), status.st_size, true});
+    }
+    return self->files.count == before ? pk_fail("%s: the folder holds no recording", folder)
+                                       : NULL;
+}
+
+static pk_error *list_input(collector *self, const char *path)
+{
+    struct stat status;
+    if ((strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &status) : stat(path, &status)) != 0) {
+        if (errno == ENOENT && !self->host->option(self->host, "inputs")->given)
+            return pk_fail("there is no " DEFAULT_INPUT " here: make one with `profkit record`, "
+                           "or name a recording with -i");
+        return pk_fail_errno(errno, "%s", path);
+    }
+    if (S_ISDIR(status.st_mode) && !recording_is_folder(path))
+        return list_folder(self, path);
+    pk_push(&self->files, (listed_file){pk_strdup(path), status.st_size, false});
+    return NULL;
+}
+
+static pk_error *open_inputs(void *instance, const pk_target *target)
+{
+    (void)target;
+    collector *self = instance;
+    pk_array inputs = pk_option_list(self->host, "inputs");
+    pk_error *error = NULL;
+    for (uint32_t i = 0; i < inputs.count && !error; i++)
+        error = list_input(self, pk_array_text(inputs, i));
+    PK_EACH (file, &self->files)
+        self->bytes_total += file->size;
+    return error;
+}
+
+static pk_error *read_some(collector *self, const char *path, bool *finished)
+{
+    if (!self->current) {
+        self->current = recording_create(self->host, path);
+        self->current->chunks.unwinds = pk_option_integer(self->host, "unwind-again");
+        return recording_open(self->current);
+    }
+    uint64_t done = self->bytes_done + recording_position(self->current);
+    self->host->progress(self->host, "reading", done,
+                         done <= self->bytes_total ? self->bytes_total : 0);
+    return recording_read(self->current, finished);
+}
+
+static pk_error *read_inputs(void *instance, uint32_t *all_finished)
+{
+    collector *self = instance;
+    if (self->next == self->files.count) {
+        *all_finished = 1;
+        return self->sources ? NULL : pk_fail("none of the files is a recording that can be read");
+    }
+    const listed_file *file = &self->files.rows[self->next];
+    bool finished = false;
+    pk_error *error = read_some(self, file->path, &finished);
+    if (error && (!file->in_folder || self->current->host_failed))
+        return pk_error_wrap(error, "%s", file->path);
+    if (error)
+        pk_log(self->host, PK_LOG_WARNING, "%s %s is left out: %s",
+               self->current->begun ? "the rest of" : "the file", file->path, error->message);
+    if (error || finished) {
+        self->sources += self->current->begun;
+        self->bytes_done += file->size;
+        self->next++;
+        recording_destroy(PK_TAKE(self->current));
+    }
+    pk_error_destroy(error);
+    return NULL;
+}
+
+static pk_error *create(const pk_host *host, void **instance)
+{
+    if (pk_option_list(host, "inputs").count == 0)
+        return pk_fail_usage("inputs", "name at least one recording");
+    collector *self = PK_NEW(collector);
+    self->host = host;
+    *instance = self;
+    return NULL;
+}
+
+static void destroy(void *instance)
+{
+    collector *self = instance;
+    recording_destroy(self->current);
+    PK_EACH (file, &self->files)
+        free(file->path);
+    pk_vector_clear(&self->files);
+    free(self);
+}
+
+static uint32_t accepts(pk_array first_bytes)
+{
+    return input_is_recording(first_bytes.rows, first_bytes.count);
+}
+
+static const pk_option options[] = {
+    {.name = "inputs",
+     .type = PK_OPTION_TEXTS,
+     .letter = 'i',
+     .default_value = DEFAULT_INPUT,
+     .help = "A recording, a folder of recordings, or - for standard input; several are merged"},
+    {.name = "unwind-again",
+     .type = PK_OPTION_BOOL,
+     .help = "Unwind the copies that `record --keep-stacks` kept, in place of the saved stacks"},
+};
+
+static const pk_file_reader file_reader = {.size = sizeof file_reader, .accepts = accepts};
+static const pk_extension extensions[] = {{PK_FILE_READER, &file_reader}};
+static const pk_collector calls = {.size = sizeof calls, .open = open_inputs, .read = read_inputs};
+
+PK_PLUGIN = {
+    .size = sizeof(pk_plugin),
+    .abi = PK_ABI,
+    .kind = PK_COLLECTOR,
+    .name = "perfdata",
+    .summary = "Recordings by profkit, Linux perf, simpleperf and hiperf",
+    .options = PK_ARRAY(options),
+    .extensions = PK_ARRAY(extensions),
+    .create = create,
+    .destroy = destroy,
+    .collector = &calls,
+};

@@ -1,0 +1,229 @@
+#include "base/text.h"
+#include "events/kernel.h"
+#include "recording.h"
+
+#include <inttypes.h>
+
+#define SWITCH_TRACEPOINT "sched:sched_switch"
+#define BPF_WAIT_EVENT "offcpu-time"
+/* perf gives the waits that it sums up at the end made-up times from here on. */
+#define BPF_WAIT_TIME (UINT64_MAX << 32)
+
+/* Kinds of name_key beyond the types of event, which are 32 bits wide. */
+#define BY_ID (UINT64_C(1) << 32)
+#define BY_INDEX (UINT64_C(2) << 32)
+
+pk_error *events_add(recording *file, pk_cursor attr, pk_cursor ids)
+{
+    pk_perf_decoder *decoder = &file->decoder;
+    if (decoder->streams.count == PK_EVENT_LIMIT)
+        return pk_fail("offset 0x%" PRIx64 ": it has more than the limit of %d events",
+                       pk_cursor_offset(&attr), PK_EVENT_LIMIT);
+    uint32_t size = pk_cursor_left(&attr);
+    struct perf_event_attr known = pk_perf_attr_from(attr.next, size);
+    uint32_t stream = pk_perf_add_stream(decoder, &known, decoder->streams.count);
+    event_details details = {.attr = {pk_arena_copy(&file->arena, attr.next, size), size, 1}};
+    while (pk_cursor_left(&ids) >= sizeof(uint64_t)) {
+        uint64_t id = pk_cursor_u64(&ids);
+        pk_perf_add_id(decoder, stream, id);
+        details.first_id = details.first_id ? details.first_id : id;
+    }
+    pk_push(&file->events.details, details);
+    return NULL;
+}
+
+pk_error *events_read_attr_record(recording *file, pk_cursor body)
+{
+    uint32_t size = pk_perf_attr_from(body.next, pk_cursor_left(&body)).size;
+    pk_cursor attr = pk_cursor_part(&body, PK_MAX(size, PERF_ATTR_SIZE_VER0));
+    return body.failed ? pk_cursor_check(&body, "an event's attr") : events_add(file, attr, body);
+}
+
+/* ---- Names ---- */
+
+static void set_name(recording *file, name_key key, const char *name)
+{
+    if (*name)
+        pk_table_put(&file->events.names, &key, NULL)->name = recording_keep(file, name);
+}
+
+void events_name_id(recording *file, uint64_t id, const char *name)
+{
+    set_name(file, (name_key){BY_ID, id}, name);
+}
+
+void events_name_config(recording *file, uint32_t type, uint64_t config, const char *name)
+{
+    set_name(file, (name_key){type, config}, name);
+}
+
+void events_name_index(recording *file, uint32_t index, const char *name)
+{
+    set_name(file, (name_key){BY_INDEX, index}, name);
+}
+
+void events_read_update(recording *file, pk_cursor body)
+{
+    uint64_t kind = pk_cursor_u64(&body);
+    uint64_t id = pk_cursor_u64(&body);
+    if (kind == PK_PERF_UPDATE_NAME)
+        events_name_id(file, id, pk_cursor_text(&body));
+}
+
+/* It has a config but no type, so it can be trusted only for tracepoints. */
+void events_read_type(recording *file, pk_cursor body)
+{
+    uint64_t config = pk_cursor_u64(&body);
+    PK_AUTO_FREE char *name =
+        pk_format("%.*s", (int)pk_cursor_left(&body), (const char *)body.next);
+    if (strchr(name, ':'))
+        events_name_config(file, PERF_TYPE_TRACEPOINT, config, name);
+}
+
+static char *given_name(const recording *file, uint32_t stream)
+{
+    const struct perf_event_attr *attr = &file->decoder.streams.rows[stream].attr;
+    const name_key keys[] = {{BY_ID, file->events.details.rows[stream].first_id},
+                             {attr->type, attr->config},
+                             {BY_INDEX, stream}};
+    for (size_t i = 0; i < PK_COUNT_OF(keys); i++) {
+        __auto_type given = pk_table_find(&file->events.names, &keys[i]);
+        if (given)
+            return pk_strdup(given->name);
+    }
+    const char *scope = attr->exclude_kernel ? ":u" : attr->exclude_user ? ":k" : "";
+    pk_short_text generic = pk_generic_event_name(attr->type, attr->config);
+    if (*generic.text)
+        return pk_format("%s%s", generic.text, scope);
+    if (attr->type == PERF_TYPE_RAW)
+        return pk_format("r%llx%s", attr->config, scope);
+    return pk_format("type%u:config0x%llx", attr->type, attr->config);
+}
+
+/*
+ * A CPU with several types of core has an event for each. They get one name, so that the host
+ * merges them: cpu_atom/cycles/u becomes cycles:u. NULL for any other event.
+ */
+static char *name_without_core_type(const char *name)
+{
+    static const char *const cores[] = {"cpu_core/", "cpu_atom/", "cpu_lowpower/", "armv7_",
+                                        "armv8_",    "armv9_",    "apple_"};
+    const char *open = strchr(name, '/');
+    const char *close = strrchr(name, '/');
+    for (size_t i = 0; i < PK_COUNT_OF(cores) && open != close && open + 1 != close; i++)
+        if (pk_starts_with(name, cores[i]))
+            return pk_format("%.*s%s%s", (int)(close - open - 1), open + 1, close[1] ? ":" : "",
+                             close + 1);
+    return NULL;
+}
+
+static bool is_software(const struct perf_event_attr *attr, uint64_t config)
+{
+    return attr->type == PERF_TYPE_SOFTWARE && attr->config == config;
+}
+
+/* Two events that a file gives the same name are still two, and must not be summed. */
+static const char *final_name(recording *file, uint32_t stream)
+{
+    PK_AUTO_FREE char *name = given_name(file, stream);
+    PK_AUTO_FREE char *merged = name_without_core_type(name);
+    pk_pool *taken = &file->events.names_taken;
+    uint32_t before = taken->texts.count;
+    bool repeats = pk_pool_number(taken, name, strlen(name)) < before &&
+                   !is_software(&file->decoder.streams.rows[stream].attr, PERF_COUNT_SW_DUMMY);
+    PK_AUTO_FREE char *numbered = pk_format("%s#%u", merged ? merged : name, stream + 1);
+    return recording_keep(file, repeats ? numbered : merged ? merged : name);
+}
+
+/* ---- Definitions ---- */
+
+/* Only a sample at every switch gives each wait its stack. */
+static bool samples_every_switch(const struct perf_event_attr *attr, const char *name)
+{
+    return !attr->freq && attr->sample_period == 1 &&
+           (is_software(attr, PERF_COUNT_SW_CONTEXT_SWITCHES) ||
+            (attr->type == PERF_TYPE_TRACEPOINT && pk_starts_with(name, SWITCH_TRACEPOINT)));
+}
+
+void events_define(recording *file)
+{
+    event_list *events = &file->events;
+    if (events->defined == file->decoder.streams.count)
+        return;
+    bool wants_waits = events->traces_off_cpu;
+    for (uint32_t i = events->defined; i < file->decoder.streams.count; i++)
+        wants_waits |= file->decoder.streams.rows[i].attr.context_switch;
+
+    for (; events->defined < file->decoder.streams.count; events->defined++) {
+        const struct perf_event_attr *attr = &file->decoder.streams.rows[events->defined].attr;
+        event_details *details = &events->details.rows[events->defined];
+        pk_event_record event = {.header = PK_RECORD_HEADER(pk_event_record, PK_RECORD_EVENT),
+                                 .event = events->defined,
+                                 .name = final_name(file, events->defined)};
+        details->is_bpf_wait = is_software(attr, PERF_COUNT_SW_BPF_OUTPUT) &&
+                               pk_starts_with(event.name, BPF_WAIT_EVENT);
+        if (details->is_bpf_wait || is_software(attr, PERF_COUNT_SW_CPU_CLOCK) ||
+            is_software(attr, PERF_COUNT_SW_TASK_CLOCK))
+            event.unit = "ns";
+        event.header.flags = PK_EVENT_SAMPLED | (attr->exclude_kernel ? PK_EVENT_USER_ONLY : 0);
+        if (wants_waits && samples_every_switch(attr, event.name)) {
+            event.header.flags |= PK_EVENT_SWITCH_OUT;
+            wants_waits = false; /* a second such event would count each wait again */
+        }
+        event.header.origin = details->attr;
+        event.header.origin_format = PK_PERF_ATTR_FORMAT;
+        recording_add(file, &event.header);
+    }
+}
+
+void events_settle_loss(recording *file, pk_loss_record *loss, pk_cursor record)
+{
+    /* Events share a ring, and its loss is put down to whichever wrote next, even a dummy. */
+    const pk_perf_stream *stream = &file->decoder.streams.rows[loss->event];
+    if (pk_perf_read_header(&record).type == PERF_RECORD_LOST) {
+        file->events.ring_losses += loss->lost;
+        const pk_perf_stream *first = file->decoder.streams.rows;
+        if (is_software(&stream->attr, PERF_COUNT_SW_DUMMY))
+            loss->event = is_software(&first->attr, PERF_COUNT_SW_DUMMY) ? PK_NONE : first->event;
+    } else if (loss->header.time == 0 && stream->attr.read_format & PK_PERF_FORMAT_LOST) {
+        /* When it ends, perf writes each event's count of losses, which has the ring's in it. */
+        uint64_t repeated = PK_MIN(loss->lost, file->events.ring_losses);
+        file->events.ring_losses -= repeated;
+        loss->lost -= repeated;
+        if (is_software(&stream->attr, PERF_COUNT_SW_DUMMY))
+            loss->event = PK_NONE;
+    }
+}
+
+void events_amend_wait(const recording *file, const pk_perf_stream *stream,
+                       struct perf_event_header *header, pk_perf_sample *sample)
+{
+    if (file->chunks.in_use || !file->events.details.rows[stream->event].is_bpf_wait)
+        return;
+    header->misc = PERF_RECORD_MISC_USER;
+    if (sample->stamp.time >= BPF_WAIT_TIME)
+        sample->stamp.time = file->decoder.latest_time;
+
+    /* A newer perf has the waiting thread, the time and the stack in the raw data. */
+    pk_cursor raw = pk_cursor_over(sample->raw.rows, sample->raw.count, 0);
+    int32_t pid = (int32_t)pk_cursor_u32(&raw);
+    int32_t tid = (int32_t)pk_cursor_u32(&raw);
+    uint64_t waited = pk_cursor_u64(&raw);
+    uint64_t depth = pk_cursor_u64(&raw);
+    pk_array chain = {pk_cursor_rows(&raw, depth, sizeof(uint64_t)), depth, sizeof(uint64_t)};
+    if (raw.failed)
+        return;
+    sample->stamp.pid = pid;
+    sample->stamp.tid = tid;
+    sample->period = waited;
+    sample->callchain = chain;
+    sample->ip = depth > 1 ? pk_perf_word(chain, 1) : 0; /* after the context marker */
+    sample->raw = (pk_array){0};
+}
+
+void events_clear(event_list *events)
+{
+    pk_vector_clear(&events->details);
+    pk_table_clear(&events->names);
+    pk_pool_clear(&events->names_taken);
+}

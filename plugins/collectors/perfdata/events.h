@@ -1,0 +1,62 @@
+/*
+ * The events of a recording that another tool wrote. Each attr is one stream and one event number.
+ * Their names may come from five places, in any order, so they are defined only when first needed.
+ */
+#ifndef PROFKIT_PERFDATA_EVENTS_H
+#define PROFKIT_PERFDATA_EVENTS_H
+
+#include "base/pool.h"
+#include "perf_data/decoder.h"
+
+typedef struct recording recording;
+
+/* What a name was given for: an id, a position, or a type and config. */
+typedef struct name_key {
+    uint64_t kind;
+    uint64_t number;
+} name_key;
+
+typedef struct event_details {
+    pk_array attr; /* bytes, as in the file */
+    uint64_t first_id;
+    bool is_bpf_wait; /* the event of `perf record --off-cpu` */
+} event_details;
+
+typedef struct event_list {
+    PK_VECTOR(event_details) details; /* by stream */
+    uint32_t defined;
+    bool traces_off_cpu;  /* the writer says that its switch samples are there to show waits */
+    uint64_t ring_losses; /* those that perf has not repeated in its summary yet */
+    PK_TABLE(struct {
+        name_key key;
+        const char *name;
+    })
+    names;
+    pk_pool names_taken;
+} event_list;
+
+pk_error *events_add(recording *file, pk_cursor attr, pk_cursor ids);
+
+/* The bodies of records in a pipe. */
+pk_error *events_read_attr_record(recording *file, pk_cursor body);
+void events_read_update(recording *file, pk_cursor body);
+void events_read_type(recording *file, pk_cursor body);
+
+/* In falling order of trust. */
+void events_name_id(recording *file, uint64_t id, const char *name);
+void events_name_config(recording *file, uint32_t type, uint64_t config, const char *name);
+void events_name_index(recording *file, uint32_t index, const char *name);
+
+/* Emits those that have not been defined yet. */
+void events_define(recording *file);
+
+/* Charges a loss to an event that has samples, and only once. */
+void events_settle_loss(recording *file, pk_loss_record *loss, pk_cursor record);
+
+/* Makes an ordinary sample of one by `perf record --off-cpu`; leaves any other alone. */
+void events_amend_wait(const recording *file, const pk_perf_stream *stream,
+                       struct perf_event_header *header, pk_perf_sample *sample);
+
+void events_clear(event_list *events);
+
+#endif
