@@ -1,0 +1,2 @@
+profkit_add_plugin(SOURCES container.c exporter.c names.c records.c samples.c sections.c tracing.c
+                   LIBRARIES profkit::perf_data profkit::events PACKAGES libzstd)

@@ -1,0 +1,299 @@
+#include "writer.h"
+
+#include "base/text.h"
+
+#include <sys/mman.h>
+
+#define TRAILER_ID 1 /* that of the first stream */
+#define KERNEL_MAPPING_NAME PK_PERF_KERNEL_PATH "_text"
+
+void write_chunk(writer *out, const pk_record *record)
+{
+    if (!pk_chunk_write(&out->file.records, record))
+        pk_log(out->host, PK_LOG_WARNING,
+               "a record of kind %u is not saved: it is over %s, or of a kind that recordings "
+               "cannot hold",
+               record->kind, pk_byte_size(PK_CHUNK_LIMIT).text);
+}
+
+/* ---- Events ---- */
+
+/* What perf needs to name an event that did not come from it. */
+static struct perf_event_attr made_up_attr(const char *unit)
+{
+    bool is_time = pk_same_text(unit, "ns");
+    return (struct perf_event_attr){.type = is_time ? PERF_TYPE_SOFTWARE : PERF_TYPE_RAW,
+                                    .config = is_time ? PERF_COUNT_SW_CPU_CLOCK : 0,
+                                    .sample_period = 1,
+                                    .sample_type = PERF_SAMPLE_CALLCHAIN};
+}
+
+/* Keeps what was measured, and describes the layout that is written in place of the kernel's. */
+static struct perf_event_attr attr_as_written(const writer *out, struct perf_event_attr attr)
+{
+    const uint64_t copies = PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+    uint64_t had = attr.sample_type;
+    bool had_call_stack = attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK;
+    bool keeps_copies = out->keeps_stacks && (had & copies) == copies;
+    bool has_branches = had & PERF_SAMPLE_BRANCH_STACK && !had_call_stack;
+    bool has_stacks = had & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER) || had_call_stack;
+
+    attr.size = ATTR_SIZE;
+    memset((char *)&attr + ATTR_SIZE, 0, sizeof attr - ATTR_SIZE);
+    attr.sample_type = STAMP_FIELDS | PERF_SAMPLE_IP | PERF_SAMPLE_PERIOD |
+                       (had & (PERF_SAMPLE_ADDR | PERF_SAMPLE_RAW)) |
+                       (has_stacks ? PERF_SAMPLE_CALLCHAIN : 0) |
+                       (has_branches ? PERF_SAMPLE_BRANCH_STACK : 0) | (keeps_copies ? copies : 0);
+    attr.branch_sample_type &= has_branches ? PERF_SAMPLE_BRANCH_HW_INDEX - 1 : 0;
+    attr.sample_regs_user = keeps_copies ? attr.sample_regs_user : 0;
+    attr.sample_stack_user = keeps_copies ? attr.sample_stack_user : 0;
+    attr.exclude_callchain_user = keeps_copies;
+    attr.sample_regs_intr = attr.sample_max_stack = 0;
+    attr.read_format = PERF_FORMAT_ID;
+    attr.sample_id_all = 1;
+    return attr;
+}
+
+static const stream *add_stream(writer *out, uint32_t event, const char *name,
+                                struct perf_event_attr attr)
+{
+    description *about = &out->file.about;
+    /* perf refuses a tracepoint whose format it is not given. */
+    if (attr.type == PERF_TYPE_TRACEPOINT &&
+        !(out->live && out->file.size == 0 && tracing_add(&about->tracepoints, name, attr.config)))
+        attr.type = PERF_TYPE_RAW;
+    uint64_t id = TRAILER_ID + about->streams.count;
+    if (event != PK_NONE) {
+        pk_fill(&out->stream_of_event, event + 1);
+        out->stream_of_event.rows[event] = about->streams.count + 1;
+    }
+    return pk_push(&about->streams, (stream){attr, id, pk_intern(&about->texts, name)});
+}
+
+static void write_stream(writer *out, uint32_t event, const stream *written)
+{
+    pk_stream_chunk chunk = {PK_RECORD_HEADER(pk_stream_chunk, PK_CHUNK_STREAM),
+                             written->id,
+                             event,
+                             {&written->attr, ATTR_SIZE, 1}};
+    write_chunk(out, &chunk.header);
+}
+
+static const stream *find_stream(const writer *out, uint32_t event)
+{
+    uint32_t number = event < out->stream_of_event.count ? out->stream_of_event.rows[event] : 0;
+    return number ? &out->file.about.streams.rows[number - 1] : NULL;
+}
+
+const stream *stream_of(writer *out, uint32_t event)
+{
+    const stream *found = find_stream(out, event);
+    if (found)
+        return found;
+    struct perf_event_attr attr = made_up_attr("ns");
+    attr.config = PERF_COUNT_SW_DUMMY;
+    found = add_stream(out, event, "dummy", attr_as_written(out, attr));
+    write_stream(out, event, found);
+    return found;
+}
+
+static void write_event(writer *out, const pk_event_record *event)
+{
+    const pk_record *header = &event->header;
+    if (header->flags & PK_EVENT_SAMPLED) {
+        struct perf_event_attr attr =
+            attr_as_written(out, pk_same_text(header->origin_format, PK_PERF_ATTR_FORMAT)
+                                     ? pk_perf_attr_from(header->origin.rows, header->origin.count)
+                                     : made_up_attr(event->unit));
+        /* Each source and each type of core defines the event again. */
+        const stream *known = find_stream(out, event->event);
+        if (!known || known->attr.sample_type != attr.sample_type ||
+            known->attr.sample_regs_user != attr.sample_regs_user)
+            known = add_stream(out, event->event, event->name, attr);
+        write_stream(out, event->event, known);
+    }
+    write_chunk(out, header);
+}
+
+/* ---- The kernel's records ---- */
+
+static size_t begin_sideband(writer *out, uint32_t type, uint16_t misc)
+{
+    if (out->file.about.streams.count == 0)
+        stream_of(out, PK_NONE);
+    return begin_record(&out->file.records, type, misc);
+}
+
+static void put_thread(pk_bytes *bytes, const pk_record *record)
+{
+    put_u32(bytes, record->pid);
+    put_u32(bytes, record->tid);
+}
+
+static void end_sideband(pk_bytes *bytes, size_t start, const pk_record *record)
+{
+    put_thread(bytes, record);
+    put_u64(bytes, record->time);
+    put_u64(bytes, (uint32_t)record->cpu);
+    put_u64(bytes, TRAILER_ID);
+    end_record(bytes, start);
+}
+
+static void put_mapping(pk_bytes *bytes, const pk_mapping_record *mapping)
+{
+    const pk_module_identity *identity = &mapping->identity;
+    bool is_kernel = identity->kind == PK_MODULE_KERNEL;
+    uint16_t misc = is_kernel || identity->kind == PK_MODULE_KERNEL_MODULE ? PERF_RECORD_MISC_KERNEL
+                                                                           : PERF_RECORD_MISC_USER;
+    size_t start =
+        begin_record(bytes, PERF_RECORD_MMAP2,
+                     misc | (identity->build_id_size ? PERF_RECORD_MISC_MMAP_BUILD_ID : 0));
+    put_thread(bytes, &mapping->header);
+    put_u64(bytes, mapping->start);
+    put_u64(bytes, mapping->length);
+    put_u64(bytes, is_kernel ? mapping->start - mapping->offset : mapping->offset);
+    if (identity->build_id_size) {
+        uint32_t size = PK_MIN(identity->build_id_size, PK_PERF_BUILD_ID_MAX);
+        put_u32(bytes, size);
+        pk_append(bytes, identity->build_id, size);
+        put_zeros(bytes, PK_PERF_BUILD_ID_MAX - size);
+    } else {
+        put_u64(bytes, 0); /* the device */
+        put_u64(bytes, identity->inode);
+        put_u64(bytes, 0); /* the inode's generation */
+    }
+    put_u32(bytes, PROT_READ | PROT_EXEC);
+    put_u32(bytes, MAP_PRIVATE);
+    put_name(bytes, is_kernel ? KERNEL_MAPPING_NAME : identity->path ? identity->path : "");
+    end_sideband(bytes, start, &mapping->header);
+}
+
+static bool reads_back(writer *out, const pk_bytes *record, const pk_mapping_record *mapping)
+{
+    pk_perf_stream layout = {.attr = {.sample_type = STAMP_FIELDS, .sample_id_all = 1}};
+    pk_batch *batch = &out->checker.batch;
+    pk_batch_reset(batch);
+    pk_error_destroy(
+        pk_perf_decode(&out->checker, pk_cursor_over(record->rows, record->count, 0), &layout));
+    if (batch->records.count != 1)
+        return false;
+    const pk_mapping_record *read = (const pk_mapping_record *)batch->records.rows[0];
+    return read->header.pid == mapping->header.pid && read->start == mapping->start &&
+           read->length == mapping->length && read->offset == mapping->offset &&
+           read->identity.kind == mapping->identity.kind &&
+           read->identity.build_id_size == mapping->identity.build_id_size &&
+           pk_same_text(read->identity.path, mapping->identity.path);
+}
+
+static void write_mapping(writer *out, const pk_mapping_record *mapping)
+{
+    PK_AUTO_VECTOR pk_bytes record = {0};
+    put_mapping(&record, mapping);
+    if (out->file.about.streams.count == 0)
+        stream_of(out, PK_NONE);
+    if (!reads_back(out, &record, mapping))
+        write_chunk(out, &mapping->header);
+    pk_append(&out->file.records, record.rows, record.count);
+}
+
+static void write_thread_name(writer *out, const pk_thread_name_record *named)
+{
+    pk_bytes *bytes = &out->file.records;
+    size_t start =
+        begin_sideband(out, PERF_RECORD_COMM,
+                       named->header.flags & PK_THREAD_EXEC ? PERF_RECORD_MISC_COMM_EXEC : 0);
+    put_thread(bytes, &named->header);
+    put_name(bytes, named->name);
+    end_sideband(bytes, start, &named->header);
+}
+
+static void write_fork_or_exit(writer *out, const pk_record *record)
+{
+    const pk_fork_record *fork =
+        record->kind == PK_RECORD_FORK ? (const pk_fork_record *)record : NULL;
+    bool existed = fork && record->flags & PK_FORK_EXISTING;
+    pk_bytes *bytes = &out->file.records;
+    size_t start = begin_sideband(out, fork ? PERF_RECORD_FORK : PERF_RECORD_EXIT,
+                                  existed ? PERF_RECORD_MISC_FORK_EXEC : 0);
+    put_u32(bytes, record->pid);
+    put_u32(bytes, fork ? fork->parent_pid : record->pid);
+    put_u32(bytes, record->tid);
+    put_u32(bytes, fork ? fork->parent_tid : record->pid);
+    put_u64(bytes, PK_MAX(record->time, 1)); /* here, 0 would mark a fork that is made up */
+    end_sideband(bytes, start, record);
+}
+
+static void write_switch(writer *out, const pk_record *record)
+{
+    uint16_t misc = (record->flags & PK_SWITCH_OUT ? PERF_RECORD_MISC_SWITCH_OUT : 0) |
+                    (record->flags & PK_SWITCH_PREEMPTED ? PERF_RECORD_MISC_SWITCH_OUT_PREEMPT : 0);
+    end_sideband(&out->file.records, begin_sideband(out, PERF_RECORD_SWITCH, misc), record);
+}
+
+static void write_loss(writer *out, const pk_loss_record *loss)
+{
+    const stream *losing = find_stream(out, loss->event);
+    if (!losing) {
+        write_chunk(out, &loss->header);
+        return;
+    }
+    pk_bytes *bytes = &out->file.records;
+    size_t start = begin_record(bytes, PERF_RECORD_LOST, 0);
+    put_u64(bytes, losing->id);
+    put_u64(bytes, loss->lost);
+    end_sideband(bytes, start, &loss->header);
+}
+
+static void write_throttle(writer *out, const pk_throttle_record *throttle)
+{
+    uint64_t id = stream_of(out, throttle->event)->id;
+    pk_bytes *bytes = &out->file.records;
+    size_t start = begin_record(bytes, PERF_RECORD_THROTTLE, 0);
+    put_u64(bytes, throttle->header.time);
+    put_u64(bytes, id);
+    put_u64(bytes, id);
+    end_sideband(bytes, start, &throttle->header);
+}
+
+void write_record(writer *out, const pk_record *record)
+{
+    sections_observe(&out->file.about, record);
+    switch (record->kind) {
+    case PK_RECORD_SOURCE:
+        out->sources++;
+        out->live = record->flags & PK_SOURCE_LIVE;
+        write_chunk(out, record);
+        break;
+    case PK_RECORD_EVENT:
+        write_event(out, (const pk_event_record *)record);
+        break;
+    case PK_RECORD_MODULE:
+        if (((const pk_module_record *)record)->image.count)
+            write_chunk(out, record);
+        break;
+    case PK_RECORD_NAMES: /* those that are needed are written at the end */
+    case PK_RECORD_OPAQUE:
+        break;
+    case PK_RECORD_MAPPING:
+        write_mapping(out, (const pk_mapping_record *)record);
+        break;
+    case PK_RECORD_THREAD_NAME:
+        write_thread_name(out, (const pk_thread_name_record *)record);
+        break;
+    case PK_RECORD_FORK:
+    case PK_RECORD_EXIT:
+        write_fork_or_exit(out, record);
+        break;
+    case PK_RECORD_SWITCH:
+        write_switch(out, record);
+        break;
+    case PK_RECORD_LOSS:
+        write_loss(out, (const pk_loss_record *)record);
+        break;
+    case PK_RECORD_THROTTLE:
+        write_throttle(out, (const pk_throttle_record *)record);
+        break;
+    default:
+        write_chunk(out, record);
+    }
+}

@@ -1,0 +1,48 @@
+/* Turns the ordered record stream into the kernel's records, with chunks for all the rest. */
+#ifndef PROFKIT_PERFDATA_WRITER_H
+#define PROFKIT_PERFDATA_WRITER_H
+
+#include "container.h"
+#include "perf_data/chunk.h"
+#include "perf_data/decoder.h"
+
+#include <profkit/report.h>
+#include <profkit/sample.h>
+
+/* Every stream has these, so records that are not samples all end in the same trailer. */
+#define STAMP_FIELDS (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU)
+
+typedef struct writer {
+    const pk_host *host;
+    container file;
+    bool keeps_stacks;
+    uint64_t size_limit; /* 0 for none */
+    bool full;
+    bool live; /* of the current source */
+    uint32_t sources;
+    uint64_t samples;
+    uint64_t code_epoch;        /* of the last sample */
+    pk_indexes stream_of_event; /* its index + 1; 0 for none */
+    pk_perf_decoder checker;    /* reads mappings back */
+} writer;
+
+/* records.c */
+
+void write_chunk(writer *out, const pk_record *record);
+
+/* Any record but a sample. */
+void write_record(writer *out, const pk_record *record);
+
+/* An event's stream, made now if its definition did not lead to one. PK_NONE is a dummy event. */
+const stream *stream_of(writer *out, uint32_t event);
+
+/* samples.c */
+
+void write_sample(writer *out, const pk_sample *sample);
+
+/* names.c */
+
+/* The names, inline chains and lines of every frame in the report. It flushes as it goes. */
+pk_error *write_names(writer *out, const pk_report *report);
+
+#endif
