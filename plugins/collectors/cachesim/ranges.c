@@ -37,7 +37,7 @@ void ranges_derive(const profile *counts, ranges *derived)
         const instruction *code = *row;
         /* A signal handler is entered with no call, and yet not from the function before it. */
         pk_fill(&begun, code->function + 1);
-        uint64_t count = begun.rows[code->function] ? fall_throughs(previous, code) : 0;
+        uint64_t count = previous && begun.rows[code->function] ? fall_throughs(previous, code) : 0;
         begun.rows[code->function] = true;
         if (!count)
             open = NULL;
