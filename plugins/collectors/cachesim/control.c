@@ -105,9 +105,9 @@ static pk_error *switch_once(simulation *run, instrumentation wanted, bool *sett
     PK_AUTO_VECTOR PK_VECTOR(request) requests = {0};
     pk_error *error = simulation_follow(run);
     PK_EACH (code, &run->programs) {
-        if (error || code->ended || !code->reachable || code->state == wanted)
+        if (error || code->state == wanted || !(code->reachable || code->ended))
             continue;
-        if (!is_still_ours(run, code)) {
+        if (code->ended || !is_still_ours(run, code)) {
             code->state = wanted;
             continue;
         }

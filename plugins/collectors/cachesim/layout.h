@@ -12,17 +12,18 @@ typedef struct object {
     pk_elf *elf; /* NULL if the file could not be read */
 } object;
 
+struct known_object {
+    struct object_key {
+        uint64_t path; /* its hash */
+        uint64_t inode;
+        int64_t modified;
+    } key;
+    object *object;
+};
+
 typedef struct objects {
     const pk_host *host;
-    PK_TABLE(struct {
-        struct object_key {
-            uint64_t path; /* its hash */
-            uint64_t inode;
-            int64_t modified;
-        } key;
-        object *object;
-    })
-    known;
+    PK_TABLE(struct known_object) known;
 } objects;
 
 /* The file that is now at `path`. The host gets it at once, since it may be gone by the end. */
@@ -47,8 +48,9 @@ typedef struct layout {
 /* Files that took turns at one address, after dlclose, each get a place of their own. */
 void layout_add(layout *space, const loads *loaded);
 
-/* For `biases`. A file that nobody saw being loaded gets a place too. */
-uint64_t layout_bias(void *space, const char *path);
+/* For `biases`, with a layout as its context. A file that nobody saw being loaded gets a place too.
+ */
+uint64_t layout_bias(void *context, const char *path);
 
 /* Emits the mappings of process `header.pid`. What lies between the files is anonymous code. */
 pk_error *layout_emit(const layout *space, pk_record header);

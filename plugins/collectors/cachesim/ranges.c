@@ -30,15 +30,14 @@ void ranges_derive(const profile *counts, ranges *derived)
             pk_push(&sorted, code);
     pk_sort(&sorted, by_address);
 
-    PK_AUTO_VECTOR PK_VECTOR(bool) begun = {0};
+    PK_AUTO_FREE bool *begun = pk_allocate(counts->functions.texts.count + 1, sizeof *begun);
     const instruction *previous = NULL;
     branch *open = NULL;
     PK_EACH (row, &sorted) {
         const instruction *code = *row;
         /* A signal handler is entered with no call, and yet not from the function before it. */
-        pk_fill(&begun, code->function + 1);
-        uint64_t count = previous && begun.rows[code->function] ? fall_throughs(previous, code) : 0;
-        begun.rows[code->function] = true;
+        uint64_t count = previous && begun[code->function] ? fall_throughs(previous, code) : 0;
+        begun[code->function] = true;
         if (!count)
             open = NULL;
         else if (open && open->count == count)

@@ -128,7 +128,7 @@ char *simulation_dump_path(const simulation *run, uint32_t dump)
 
 static program *latest_program(simulation *run, int32_t pid)
 {
-    const __typeof__(*run->latest.rows) *row = pk_table_find(&run->latest, &pid);
+    const struct process *row = pk_table_find(&run->latest, &pid);
     return row ? &run->programs.rows[row->program] : NULL;
 }
 
@@ -162,15 +162,12 @@ static program *note_fork(simulation *run, int32_t pid)
     bool any_on = false;
     bool any_off = false;
     PK_EACH (other, &run->programs) {
-        any_on |= !other->ended && other->state != INSTRUMENTATION_OFF;
-        any_off |= !other->ended && other->state != INSTRUMENTATION_ON;
+        any_on |= other->state != INSTRUMENTATION_OFF;
+        any_off |= other->state != INSTRUMENTATION_ON;
     }
     instrumentation state = any_on == any_off ? INSTRUMENTATION_UNKNOWN
                             : any_on          ? INSTRUMENTATION_ON
                                               : INSTRUMENTATION_OFF;
-    /* A parent that has ended since may be the only one who could tell. */
-    if (!any_on && !any_off && run->programs.count)
-        state = run->programs.rows[run->programs.count - 1].state;
     program *code = begin_program(run, pid, state);
     code->inherits = code->owes_counts = state != INSTRUMENTATION_OFF;
     return code;

@@ -37,18 +37,19 @@ typedef struct program {
     const char *dumping;
 } program;
 
+struct process {
+    int32_t key;
+    uint32_t program;
+};
+
 typedef struct simulation {
     const pk_host *host;
     char *folder;
     int log;
     pk_scratch unread; /* the log's last, unfinished line */
     instrumentation at_exec;
-    PK_VECTOR(program) programs; /* in the order of their start */
-    PK_TABLE(struct {
-        int32_t key;
-        uint32_t program;
-    })
-    latest; /* by pid */
+    PK_VECTOR(program) programs;     /* in the order of their start */
+    PK_TABLE(struct process) latest; /* the program that each pid runs */
     uint32_t dump_count;
     objects objects;
     pk_pool texts;
