@@ -83,6 +83,49 @@ PK_CURSOR_READER_(pk_cursor_u16, uint16_t)
 PK_CURSOR_READER_(pk_cursor_u32, uint32_t)
 PK_CURSOR_READER_(pk_cursor_u64, uint64_t)
 
+/* An unsigned number of `size` bytes, at most 8. */
+static inline uint64_t pk_cursor_number(pk_cursor *cursor, size_t size)
+{
+    uint64_t number = 0;
+    cursor->failed |= size > sizeof number;
+    pk_cursor_copy(cursor, &number, size > sizeof number ? 0 : size);
+    return number;
+}
+
+static inline uint64_t pk_cursor_leb128_(pk_cursor *cursor, bool is_signed)
+{
+    uint64_t number = 0;
+    for (unsigned shift = 0; shift < 64; shift += 7) {
+        uint8_t byte = pk_cursor_u8(cursor);
+        number |= (uint64_t)(byte & 0x7f) << shift;
+        if (byte & 0x80)
+            continue;
+        if (is_signed && byte & 0x40 && shift + 7 < 64)
+            number |= UINT64_MAX << (shift + 7);
+        return cursor->failed ? 0 : number;
+    }
+    cursor->failed = true;
+    return 0;
+}
+
+/* LEB128, which is also protobuf's varint: at most ten bytes. */
+static inline uint64_t pk_cursor_uleb128(pk_cursor *cursor)
+{
+    return pk_cursor_leb128_(cursor, false);
+}
+
+static inline int64_t pk_cursor_sleb128(pk_cursor *cursor)
+{
+    return (int64_t)pk_cursor_leb128_(cursor, true);
+}
+
+/* A copy of the cursor that is `offset` bytes further on. */
+static inline pk_cursor pk_cursor_from(pk_cursor cursor, uint64_t offset)
+{
+    pk_cursor_bytes(&cursor, offset);
+    return cursor;
+}
+
 /* Steps over a text and its NUL. Yields "" if there is no NUL. */
 static inline const char *pk_cursor_text(pk_cursor *cursor)
 {

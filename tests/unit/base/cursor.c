@@ -33,9 +33,20 @@ TEST(huge_counts_and_unended_texts_fail)
     assert_true(cursor.failed);
 }
 
+TEST(reads_leb128)
+{
+    const uint8_t numbers[] = {0xe5, 0x8e, 0x26, 0xc0, 0xbb, 0x78, 0x80};
+    pk_cursor cursor = pk_cursor_over(numbers, sizeof numbers, 0);
+    assert_int_equal(pk_cursor_uleb128(&cursor), 624485);
+    assert_int_equal(pk_cursor_sleb128(&cursor), -123456);
+    assert_int_equal(pk_cursor_uleb128(&cursor), 0);
+    assert_true(cursor.failed);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(reads_leb128),
         cmocka_unit_test(reads_unaligned_fields),
         cmocka_unit_test(a_failure_sticks_and_tells_its_offset),
         cmocka_unit_test(huge_counts_and_unended_texts_fail),
