@@ -137,19 +137,6 @@ typedef struct reader {
     pk_texts texts;
 } reader;
 
-static uint64_t read_number(pk_cursor *cursor)
-{
-    uint64_t number = 0;
-    for (unsigned shift = 0; shift < 64; shift += VARINT_BITS) {
-        uint8_t byte = pk_cursor_u8(cursor);
-        number |= (uint64_t)(byte & (VARINT_MORE - 1)) << shift;
-        if (!(byte & VARINT_MORE))
-            return number;
-    }
-    cursor->failed = true;
-    return 0;
-}
-
 static const void *keep(reader *in, const void *bytes, size_t size)
 {
     return bytes ? memcpy(pk_batch_allocate(in->batch, size), bytes, size) : NULL;
@@ -157,14 +144,14 @@ static const void *keep(reader *in, const void *bytes, size_t size)
 
 static pk_array read_bytes(reader *in)
 {
-    uint64_t size = read_number(in->bytes);
+    uint64_t size = pk_cursor_uleb128(in->bytes);
     const void *bytes = keep(in, pk_cursor_bytes(in->bytes, size), size);
     return (pk_array){bytes, bytes ? (uint32_t)size : 0, 1};
 }
 
 static const char *read_text(reader *in, bool optional)
 {
-    uint64_t code = read_number(in->bytes);
+    uint64_t code = pk_cursor_uleb128(in->bytes);
     if (code == TEXT_FOLLOWS) {
         const char *text = pk_cursor_text(in->bytes);
         return *pk_push(&in->texts, keep(in, text, strlen(text) + 1));
@@ -178,9 +165,9 @@ static const char *read_text(reader *in, bool optional)
 static void read_identity(reader *in, pk_module_identity *identity)
 {
     identity->path = read_text(in, false);
-    identity->inode = read_number(in->bytes);
-    identity->kind = (uint32_t)read_number(in->bytes);
-    uint64_t size = read_number(in->bytes);
+    identity->inode = pk_cursor_uleb128(in->bytes);
+    identity->kind = (uint32_t)pk_cursor_uleb128(in->bytes);
+    uint64_t size = pk_cursor_uleb128(in->bytes);
     in->bytes->failed |= identity->kind > PK_MODULE_UNMAPPED || size > PK_BUILD_ID_MAX;
     identity->build_id_size = PK_MIN(size, PK_BUILD_ID_MAX);
     pk_cursor_copy(in->bytes, identity->build_id, identity->build_id_size);
@@ -194,7 +181,7 @@ static pk_array read_list(reader *in, const pk_layout *row)
     size_t fields = 0;
     while (row->fields[fields].type != PK_FIELD_END)
         fields++;
-    uint64_t count = read_number(in->bytes);
+    uint64_t count = pk_cursor_uleb128(in->bytes);
     if (!pk_cursor_holds(in->bytes, count, fields))
         count = 0;
     char *rows = memset(pk_batch_allocate(in->batch, count * row->size), 0, count * row->size);
@@ -211,10 +198,10 @@ static void read_fields(reader *in, const pk_layout *layout, void *structure)
         switch (field->type) {
         case PK_FIELD_U32:
         case PK_FIELD_ID:
-            *(uint32_t *)at = (uint32_t)read_number(in->bytes) - (field->type == PK_FIELD_ID);
+            *(uint32_t *)at = (uint32_t)pk_cursor_uleb128(in->bytes) - (field->type == PK_FIELD_ID);
             break;
         case PK_FIELD_U64:
-            word = read_number(in->bytes);
+            word = pk_cursor_uleb128(in->bytes);
             memcpy(at, &word, sizeof word);
             break;
         case PK_FIELD_TEXT:
