@@ -105,9 +105,9 @@ static void describe(recording *file, const pk_perf_file_header *header)
 {
     PK_AUTO_FREE char *text =
         pk_format("magic %.8s, header size %" PRIu64 "\n"
-                  "attributes: %" PRIu64 " of %" PRIu64 " bytes at offset 0x%" PRIx64 "\n"
+                  "attributes: %u of %" PRIu64 " bytes at offset 0x%" PRIx64 "\n"
                   "data: %" PRIu64 " bytes at offset 0x%" PRIx64 "\nfeatures: %u",
-                  header->magic, header->size, header->attrs.size / header->attr_size,
+                  header->magic, header->size, file->decoder.streams.count,
                   header->attr_size - sizeof(pk_perf_section), header->attrs.offset,
                   header->data.size, header->data.offset, count_features(header));
     recording_describe(file, PK_PERF_HEADER_FORMAT, text);
