@@ -4,10 +4,7 @@
 
 enum {
     NOTE_ALIGNMENT = 4,
-    HASH_SIZE = 8,
-    LEB128_MORE = 0x80,
-    LEB128_SIGN = 0x40,
-    LEB128_BITS = 7
+    HASH_SIZE = 8
 };
 
 typedef struct table_reader {
@@ -18,25 +15,9 @@ typedef struct table_reader {
     uint64_t hot_index;
 } table_reader;
 
-static uint64_t read_leb128(pk_cursor *cursor, bool is_signed)
-{
-    uint64_t value = 0;
-    for (unsigned shift = 0; shift < 64;) {
-        uint8_t byte = pk_cursor_u8(cursor);
-        value |= (uint64_t)(byte & ~LEB128_MORE) << shift;
-        shift += LEB128_BITS;
-        if (byte & LEB128_MORE)
-            continue;
-        return is_signed && (byte & LEB128_SIGN) && shift < 64 ? value | UINT64_MAX << shift
-                                                               : value;
-    }
-    cursor->failed = true;
-    return 0;
-}
-
 static uint64_t read_number(table_reader *reader)
 {
-    return read_leb128(&reader->cursor, false);
+    return pk_cursor_uleb128(&reader->cursor);
 }
 
 /* A count of things that take a byte or more each; 0 if they cannot follow. */
@@ -64,7 +45,7 @@ static void read_landmarks(table_reader *reader, code_part *part, uint64_t skew)
         if (i < unmoved)
             stored = (offset + skew) << 1 | (branch_bits[i / CHAR_BIT] >> i % CHAR_BIT & 1);
         else
-            stored += read_leb128(&reader->cursor, true);
+            stored += pk_cursor_sleb128(&reader->cursor);
         landmark read = {(uint32_t)offset, (uint32_t)stored >> 1, stored & 1};
         if (!read.is_branch) {
             pk_cursor_bytes(&reader->cursor, HASH_SIZE);
