@@ -112,7 +112,6 @@ static void set_stacks(const pk_sampling *sampling, struct perf_event_attr *attr
     if (sampling->stacks == PK_STACKS_DWARF && USER_REGISTERS != 0) {
         attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
         attr->sample_regs_user = USER_REGISTERS;
-        attr->exclude_callchain_user = 1;
         attr->sample_stack_user = sampling->stack_size;
     }
 }
@@ -296,6 +295,9 @@ pk_error *pk_plan_sampling(pk_attachment *attachment, const pk_events *events,
         return pk_fail("this machine can sample none of these events; see `profkit list`");
     if (!sampling->offcpu)
         return NULL;
+    if (attachment->target->cpus.count)
+        pk_log(events->host, PK_LOG_WARNING,
+               "time on CPUs that are not observed counts as waiting");
     if (!self.has_switch_stacks && (error = plan_switch_stacks(&self)))
         return error;
 
