@@ -31,7 +31,9 @@ enum pk_exporter_flags {
     /* It reads no pid or tid unless the view has that key: */
     PK_EXPORTER_KEYS_ONLY = 1 << 7,
     /* It reads no inline chain, file or line: */
-    PK_EXPORTER_NO_LINES = 1 << 8
+    PK_EXPORTER_NO_LINES = 1 << 8,
+    /* Its `records` call has no use for timed records, and may not get them: */
+    PK_EXPORTER_DEFINITIONS_ONLY = 1 << 9
 };
 
 typedef struct pk_exporter {

@@ -103,7 +103,7 @@ typedef struct pk_command_record {
 
 enum pk_event_flags {
     PK_EVENT_SAMPLED = 1 << 0,
-    PK_EVENT_COUNTED = 1 << 1, /* an event may be both sampled and counted */
+    PK_EVENT_COUNTED = 1 << 1, /* it may be both; with neither, it is sampled */
     PK_EVENT_SIMULATED = 1 << 2,
     PK_EVENT_APPROXIMATE = 1 << 3, /* `source` only comes close to what `name` promises */
     PK_EVENT_DERIVED = 1 << 4,     /* worked out from other data */

@@ -35,8 +35,8 @@ TEST(huge_counts_and_unended_texts_fail)
 
 TEST(reads_leb128)
 {
-    const uint8_t numbers[] = {0xe5, 0x8e, 0x26, 0xc0, 0xbb, 0x78, 0x80};
-    pk_cursor cursor = pk_cursor_over(numbers, sizeof numbers, 0);
+    const uint8_t numbers[32] = {0xe5, 0x8e, 0x26, 0xc0, 0xbb, 0x78, 0x80};
+    pk_cursor cursor = pk_cursor_over(numbers, 7, 0);
     assert_int_equal(pk_cursor_uleb128(&cursor), 624485);
     assert_int_equal(pk_cursor_sleb128(&cursor), -123456);
     assert_int_equal(pk_cursor_uleb128(&cursor), 0);
