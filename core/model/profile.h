@@ -1,0 +1,182 @@
+/*
+ * The model of everything that was collected: the tables that records fill and reports are made
+ * from. Rows refer to each other by index, and texts are interned in `texts`.
+ */
+#ifndef CORE_MODEL_PROFILE_H
+#define CORE_MODEL_PROFILE_H
+
+#include "base/pool.h"
+
+#include <profkit/host.h>
+#include <profkit/report.h>
+
+struct source {
+    const char *name;
+    uint32_t flags;
+    uint32_t side;
+    uint64_t duration;
+    uint64_t counted_for; /* how long its counters ran */
+    const char *arch;
+    bool left_out; /* by a filter on labels or dates */
+    pk_texts command;
+    PK_VECTOR(pk_property) properties;
+};
+
+struct metric {
+    const char *name;
+    const char *unit;
+    const char *description;
+    const char *numerator;
+    const char *denominator;
+    double scale;
+    uint32_t flags;
+};
+
+struct module_key {
+    uint8_t build_id[PK_BUILD_ID_MAX];
+    const char *path;
+    uint64_t inode;
+    uint32_t kind;
+    uint32_t build_id_size;
+    uint32_t source;
+    int32_t pid;
+};
+
+struct module {
+    pk_module shared;
+    pk_texts trail;
+};
+
+struct module_row {
+    struct module_key key;
+    struct module *module;
+};
+
+struct frame_key {
+    uint64_t offset;
+    uint64_t code_epoch;
+    uint32_t module;
+    uint32_t flags;
+};
+
+struct frame_row {
+    struct frame_key key;
+    uint64_t first_seen;
+};
+
+/* These two are lent to exporters as arrays of their keys. */
+struct node_row {
+    pk_node key;
+};
+
+struct thread_row {
+    pk_thread key;
+};
+
+struct weight_key {
+    uint32_t stack;
+    uint32_t thread;
+    uint32_t event;
+    uint32_t reserved;
+};
+
+/* Laid out as a pk_weight, so that the table is lent without a copy. */
+struct weight_row {
+    struct weight_key key;
+    uint64_t samples;
+    uint64_t weight;
+};
+_Static_assert(sizeof(struct weight_row) == sizeof(pk_weight), "weight_row mirrors pk_weight");
+
+struct edge_key {
+    uint32_t from;
+    uint32_t to;
+    uint32_t before;
+    uint32_t after;
+    uint32_t thread;
+    uint32_t event;
+};
+
+struct edge_row {
+    struct edge_key key;
+    uint64_t count;
+    uint64_t mispredicted;
+};
+
+typedef PK_TABLE(struct edge_row) edge_table;
+
+struct scope {
+    uint64_t begin; /* both 0 unless it is an interval */
+    uint64_t end;
+    int32_t pid;
+    int32_t tid;
+    int32_t cpu;
+    uint32_t flags;
+};
+
+struct reading_key {
+    struct scope scope;
+    uint32_t event;
+    uint32_t source;
+};
+
+struct reading_row {
+    struct reading_key key;
+    const char *comm;
+    pk_count count;
+};
+
+struct profile {
+    pk_pool texts;
+    pk_arena arena;
+    PK_VECTOR(struct source) sources;
+    PK_VECTOR(pk_note) notes;
+    PK_VECTOR(pk_event) events;
+    PK_VECTOR(struct metric) metrics;
+    PK_TABLE(struct module_row) modules;
+    PK_TABLE(struct frame_row) frames;
+    PK_TABLE(struct node_row) nodes;
+    PK_TABLE(struct thread_row) threads;
+    PK_TABLE(struct weight_row) weights;
+    edge_table branches;
+    edge_table ranges;
+    PK_TABLE(struct reading_row) readings;
+    uint32_t note_flags; /* of the notes that are added now */
+    uint32_t runs;       /* above 1 if the sources are repeats of one run */
+};
+
+void profile_deinit(struct profile *profile);
+
+static inline const char *profile_text(struct profile *profile, const char *text)
+{
+    return pk_intern(&profile->texts, text);
+}
+
+/* The source that records now belong to. */
+static inline struct source *profile_source(const struct profile *profile)
+{
+    return &profile->sources.rows[profile->sources.count - 1];
+}
+
+void profile_begin_source(struct profile *profile, const pk_source_record *record, uint32_t side);
+void profile_set_property(struct profile *profile, const pk_property_record *record);
+void profile_set_command(struct profile *profile, const pk_command_record *record);
+
+/* Returns the index of the event, which may have been there already. */
+uint32_t profile_define_event(struct profile *profile, const pk_event_record *record,
+                              uint32_t side);
+void profile_define_metric(struct profile *profile, const pk_metric_record *record);
+void profile_add_reading(struct profile *profile, const pk_count_record *record);
+
+static inline void profile_add_weight(struct profile *profile, struct weight_key key,
+                                      uint64_t samples, uint64_t weight)
+{
+    struct weight_row *row = pk_table_put(&profile->weights, &key, NULL);
+    row->samples += samples;
+    row->weight += weight;
+}
+
+/* Logs a message. Warnings and notices are kept for the report, and logged only once. */
+PK_PRINTF(3, 4) void profile_log(struct profile *profile, uint32_t level, const char *format, ...);
+
+#endif

@@ -1,0 +1,21 @@
+/* The code that is mapped in one address space. */
+#ifndef CORE_MODEL_SPACE_H
+#define CORE_MODEL_SPACE_H
+
+#include "base/vector.h"
+
+#include <profkit/module.h>
+
+struct space {
+    PK_VECTOR(pk_mapping) mappings; /* sorted and disjoint */
+    uint64_t version;               /* unique among all spaces, and new after each change */
+    uint32_t anonymous_module;      /* PK_NONE if it has no anonymous code */
+};
+
+/* Adds a mapping in place of whatever it overlaps. Returns whether anything changed. */
+bool space_map(struct space *space, pk_mapping mapping);
+
+/* The mapping that holds an address, or NULL. */
+const pk_mapping *space_find(const struct space *space, uint64_t address);
+
+#endif

@@ -1,0 +1,50 @@
+/* Turning runtime addresses into frames, and stacks into nodes of the profile's one tree. */
+#ifndef CORE_MODEL_STACKS_H
+#define CORE_MODEL_STACKS_H
+
+#include "model/profile.h"
+#include "model/space.h"
+
+/* Where and when addresses were seen. */
+struct whereabouts {
+    const struct space *kernel;
+    const struct space *user;
+    uint64_t code_epoch;
+    uint64_t time;
+};
+
+struct step {
+    uint64_t address;
+    uint32_t flags;
+    uint32_t node;
+};
+
+/* A thread's previous stack, outermost first. The next one mostly begins the same way. */
+struct recent_stack {
+    PK_VECTOR(struct step) steps;
+    uint64_t kernel_version;
+    uint64_t user_version;
+    uint64_t code_epoch;
+    uint32_t truncation;
+};
+
+struct stacks {
+    struct profile *profile;
+    struct known_address *known; /* a cache, from address to frame */
+};
+
+void stacks_init(struct stacks *stacks, struct profile *profile);
+void stacks_deinit(struct stacks *stacks);
+
+/* The frame of an instruction's own address, in the kernel or in the process. */
+uint32_t stacks_frame(struct stacks *stacks, const struct whereabouts *where, uint64_t address);
+
+/* The node of a stack, given as in a raw sample. */
+uint32_t stacks_intern(struct stacks *stacks, struct recent_stack *recent,
+                       const struct whereabouts *where, pk_array kernel_stack, pk_array user_stack,
+                       uint32_t truncation);
+
+/* The stack that has only the frame [truncated], or for PK_STACK_WHOLE only [no stack]. */
+uint32_t stacks_marker(struct stacks *stacks, uint32_t truncation);
+
+#endif
