@@ -1,0 +1,75 @@
+#include "report/grouping.h"
+
+const char *grouping_dso(const struct report *report, uint32_t module)
+{
+    const pk_module *found = pk_report_module(&report->shared, module);
+    /* Two builds lie in different folders. */
+    return report->shared.comparisons.count ? found->name : found->identity.path;
+}
+
+static uint32_t context_of(struct grouping *grouping, const struct view *view,
+                           const pk_thread *thread)
+{
+    struct context context = {.key = {
+                                  .comm = view_has_key(view, PK_KEY_COMM) ? thread->comm : NULL,
+                                  .pid = view_has_key(view, PK_KEY_PID) ? thread->pid : -1,
+                                  .tid = view_has_key(view, PK_KEY_TID) ? thread->tid : -1,
+                                  .cpu = view_has_key(view, PK_KEY_CPU) ? thread->cpu : -1,
+                              }};
+    return pk_table_intern(&grouping->contexts, &context.key, NULL);
+}
+
+static uint32_t place_of(struct grouping *grouping, const struct report *report,
+                         const pk_frame *frame, const pk_line *line)
+{
+    const struct view *view = report->view;
+    const pk_function *function = pk_report_function(&report->shared, line->function);
+    struct place wanted = {0};
+    if (view_has_key(view, PK_KEY_DSO))
+        wanted.key.dso = grouping_dso(report, frame->module);
+    if (view_has_key(view, PK_KEY_FUNC)) {
+        wanted.key.func = function->name;
+        wanted.key.address = report_has_flag(report, PK_VIEW_BOUNDS) ? function->start : 0;
+    }
+    if (view_has_key(view, PK_KEY_ADDR))
+        wanted.key.address = frame->address;
+    if (view_has_key(view, PK_KEY_SRCLINE) && line->file) {
+        wanted.key.file = line->file;
+        wanted.key.line = line->line;
+    }
+
+    bool added;
+    uint32_t index = pk_table_intern(&grouping->places, &wanted.key, &added);
+    if (added || !(function->flags & PK_FUNCTION_INLINED))
+        grouping->places.rows[index].function = wanted.key.func ? line->function : PK_NONE;
+    return index;
+}
+
+void grouping_init(struct grouping *grouping, const struct report *report)
+{
+    const pk_report *shared = &report->shared;
+    *grouping = (struct grouping){
+        .context_of_thread = pk_allocate(shared->threads.count, sizeof(uint32_t)),
+        .place_of_line = pk_allocate(shared->lines.count, sizeof(uint32_t)),
+    };
+    for (uint32_t i = 0; i < shared->threads.count; i++)
+        grouping->context_of_thread[i] =
+            context_of(grouping, report->view, pk_report_thread(shared, i));
+    PK_EACH_ROW (pk_frame, frame, shared->frames) {
+        for (uint32_t depth = 0; depth < frame->line_count; depth++) {
+            uint32_t line = frame->first_line + depth;
+            grouping->place_of_line[line] =
+                report->line_passes[line]
+                    ? place_of(grouping, report, frame, pk_frame_line(shared, frame, depth))
+                    : PK_NONE;
+        }
+    }
+}
+
+void grouping_deinit(struct grouping *grouping)
+{
+    pk_table_clear(&grouping->contexts);
+    pk_table_clear(&grouping->places);
+    free(grouping->context_of_thread);
+    free(grouping->place_of_line);
+}

@@ -1,0 +1,44 @@
+/* Names for the profile's frames: symbolizers are asked once per module, in one sorted batch. */
+#ifndef CORE_REPORT_NAMES_H
+#define CORE_REPORT_NAMES_H
+
+#include "model/profile.h"
+
+#include <profkit/symbolizer.h>
+
+struct namer {
+    const char *name;
+    void *self;
+    pk_error *(*symbolize)(void *self, const pk_lookup *lookup);
+};
+
+struct function_row {
+    pk_function key;
+};
+
+struct names {
+    PK_TABLE(struct function_row) functions;
+    PK_VECTOR(pk_line) lines;   /* each belongs to one frame */
+    PK_VECTOR(pk_frame) frames; /* in the order of the profile's */
+};
+
+struct naming {
+    pk_array namers; /* struct namer, in the order to ask them */
+    bool want_lines;
+    bool across_builds; /* strip what differs between builds of one function */
+};
+
+/* Every frame gets a name, if only library+0xoffset. Counts each event's unnamed samples too. */
+void names_build(struct names *names, struct profile *profile, const struct naming *naming);
+void names_deinit(struct names *names);
+
+static inline const pk_function *names_innermost(const struct names *names, uint32_t frame)
+{
+    return &names->functions.rows[names->lines.rows[names->frames.rows[frame].first_line].function]
+                .key;
+}
+
+/* Logs what was tried for each module that has frames without a name. */
+void names_explain(const struct names *names, const struct profile *profile);
+
+#endif

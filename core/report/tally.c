@@ -1,0 +1,211 @@
+#include "report/tally.h"
+
+static pk_cell *cells_of(tally_table *table, struct report *report, struct tally_key key)
+{
+    struct tally_row *row = pk_table_put(table, &key, NULL);
+    if (!row->cells)
+        row->cells = report_allocate(report, report->shared.events.count, sizeof *row->cells);
+    return row->cells;
+}
+
+void tally_branches(tally_table *table, struct report *report, const struct grouping *grouping)
+{
+    const pk_report *shared = &report->shared;
+    PK_EACH_ROW (pk_edge, edge, shared->branches) {
+        const pk_frame *from = pk_report_frame(shared, edge->from);
+        struct tally_key key = {
+            .context = grouping->context_of_thread[edge->thread],
+            .place = grouping->place_of_line[pk_report_frame(shared, edge->to)->first_line],
+        };
+        if (view_has_key(report->view, PK_KEY_FROM_DSO))
+            key.from_dso = grouping_dso(report, from->module);
+        if (view_has_key(report->view, PK_KEY_FROM_FUNC))
+            key.from_func =
+                pk_report_function(shared, pk_frame_line(shared, from, 0)->function)->name;
+        pk_cell *cell = &cells_of(table, report, key)[edge->event];
+        cell->samples = cell->self = cell->inclusive = cell->inclusive_samples += edge->count;
+    }
+}
+
+/* A node of the stack tree, with what the passes below need of it. */
+struct vertex {
+    uint32_t parent;
+    /* Its places that no caller has, in `outermost`. Recursion counts once because of them. */
+    uint32_t first_outermost;
+    uint32_t outermost_count;
+    uint32_t batch; /* the last that touched it, + 1 */
+    uint64_t samples;
+    uint64_t weight;
+};
+
+struct recent_cell {
+    uint32_t batch;
+    pk_cell *cell;
+};
+
+/* The nodes that a weight was the first of its batch to touch: a leaf and its nearest callers. */
+struct chain {
+    uint32_t leaf;
+    uint32_t length;
+};
+
+struct tallying {
+    tally_table *table;
+    struct report *report;
+    const struct grouping *grouping;
+    struct vertex *vertices;
+    pk_indexes outermost;
+    struct recent_cell *recent; /* by place */
+    PK_VECTOR(struct chain) chains;
+    /* A batch is the weights of one context and one event. */
+    uint32_t batch;
+    uint32_t context;
+    uint32_t event;
+};
+
+static void enter(struct tallying *tallying, uint32_t node, bool *on_path)
+{
+    const pk_report *shared = &tallying->report->shared;
+    const pk_frame *frame = pk_report_frame(shared, pk_report_node(shared, node)->frame);
+    struct vertex *vertex = &tallying->vertices[node];
+    vertex->first_outermost = tallying->outermost.count;
+    for (uint32_t depth = 0; depth < frame->line_count; depth++) {
+        uint32_t place = tallying->grouping->place_of_line[frame->first_line + depth];
+        if (place != PK_NONE && !on_path[place]) {
+            on_path[place] = true;
+            pk_push(&tallying->outermost, place);
+            vertex->outermost_count++;
+        }
+    }
+}
+
+static void leave(const struct tallying *tallying, uint32_t node, bool *on_path)
+{
+    const struct vertex *vertex = &tallying->vertices[node];
+    for (uint32_t i = 0; i < vertex->outermost_count; i++)
+        on_path[tallying->outermost.rows[vertex->first_outermost + i]] = false;
+}
+
+/* One depth-first walk of the whole tree. */
+static void find_outermost_places(struct tallying *tallying)
+{
+    const pk_report *shared = &tallying->report->shared;
+    uint32_t count = shared->nodes.count;
+    PK_AUTO_FREE struct {
+        uint32_t child;
+        uint32_t sibling;
+    } *links = pk_reallocate(NULL, count, sizeof *links);
+    memset(links, 0xff, count * sizeof *links);
+    uint32_t first_root = PK_NONE;
+    for (uint32_t node = count; node-- > 0;) {
+        uint32_t parent = tallying->vertices[node].parent = pk_report_node(shared, node)->parent;
+        uint32_t *first = parent == PK_NONE ? &first_root : &links[parent].child;
+        links[node].sibling = *first;
+        *first = node;
+    }
+
+    PK_AUTO_FREE bool *on_path = pk_allocate(tallying->grouping->places.count, sizeof(bool));
+    for (uint32_t node = first_root; node != PK_NONE;) {
+        enter(tallying, node, on_path);
+        uint32_t next = links[node].child;
+        for (; next == PK_NONE && node != PK_NONE; node = tallying->vertices[node].parent) {
+            leave(tallying, node, on_path);
+            next = links[node].sibling;
+        }
+        node = next;
+    }
+}
+
+static pk_cell *cell_of(struct tallying *tallying, uint32_t place)
+{
+    struct recent_cell *recent = &tallying->recent[place];
+    if (recent->batch != tallying->batch) {
+        struct tally_key key = {.context = tallying->context, .place = place};
+        pk_cell *cells = cells_of(tallying->table, tallying->report, key);
+        *recent = (struct recent_cell){tallying->batch, &cells[tallying->event]};
+    }
+    return recent->cell;
+}
+
+static void add_self(struct tallying *tallying, const pk_weight *weight)
+{
+    const pk_report *shared = &tallying->report->shared;
+    const pk_frame *leaf = pk_report_frame(shared, pk_report_node(shared, weight->stack)->frame);
+    uint32_t place = tallying->grouping->place_of_line[leaf->first_line];
+    if (place != PK_NONE) {
+        pk_cell *cell = cell_of(tallying, place);
+        cell->samples += weight->samples;
+        cell->self += weight->weight;
+    }
+
+    struct vertex *vertices = tallying->vertices;
+    struct chain chain = {.leaf = weight->stack};
+    for (uint32_t node = chain.leaf; node != PK_NONE && vertices[node].batch != tallying->batch;
+         node = vertices[node].parent, chain.length++) {
+        vertices[node].batch = tallying->batch;
+        vertices[node].samples = vertices[node].weight = 0;
+    }
+    if (chain.length)
+        pk_push(&tallying->chains, chain);
+    vertices[chain.leaf].samples += weight->samples;
+    vertices[chain.leaf].weight += weight->weight;
+}
+
+/* A chain hangs from an earlier one, so going backwards meets each node after all its children. */
+static void add_inclusive(struct tallying *tallying)
+{
+    while (tallying->chains.count) {
+        struct chain chain = tallying->chains.rows[--tallying->chains.count];
+        for (uint32_t node = chain.leaf; chain.length--; node = tallying->vertices[node].parent) {
+            const struct vertex *vertex = &tallying->vertices[node];
+            for (uint32_t i = 0; i < vertex->outermost_count; i++) {
+                uint32_t place = tallying->outermost.rows[vertex->first_outermost + i];
+                pk_cell *cell = cell_of(tallying, place);
+                cell->inclusive += vertex->weight;
+                cell->inclusive_samples += vertex->samples;
+            }
+            if (vertex->parent != PK_NONE) {
+                tallying->vertices[vertex->parent].samples += vertex->samples;
+                tallying->vertices[vertex->parent].weight += vertex->weight;
+            }
+        }
+    }
+}
+
+void tally_stacks(tally_table *table, struct report *report, const struct grouping *grouping)
+{
+    pk_array weights = report->thread_weights;
+    PK_AUTO_TABLE PK_TABLE(struct {
+        uint32_t key[2];
+        uint32_t first; /* its weights are a list through `next`, each as its index + 1 */
+    }) batches = {0};
+    PK_AUTO_FREE uint32_t *next = pk_allocate(weights.count, sizeof *next);
+    for (uint32_t i = weights.count; i-- > 0;) {
+        const pk_weight *weight = PK_ROW(pk_weight, weights, i);
+        uint32_t key[2] = {grouping->context_of_thread[weight->thread], weight->event};
+        uint32_t *first = &pk_table_put(&batches, &key, NULL)->first;
+        next[i] = *first;
+        *first = i + 1;
+    }
+
+    struct tallying tallying = {
+        .table = table,
+        .report = report,
+        .grouping = grouping,
+        .vertices = pk_allocate(report->shared.nodes.count, sizeof(struct vertex)),
+        .recent = pk_allocate(grouping->places.count, sizeof(struct recent_cell)),
+    };
+    find_outermost_places(&tallying);
+    PK_EACH (batch, &batches) {
+        tallying.batch++;
+        tallying.context = batch->key[0];
+        tallying.event = batch->key[1];
+        for (uint32_t i = batch->first; i; i = next[i - 1])
+            add_self(&tallying, PK_ROW(pk_weight, weights, i - 1));
+        add_inclusive(&tallying);
+    }
+    free(tallying.vertices);
+    free(tallying.recent);
+    pk_vector_clear(&tallying.outermost);
+    pk_vector_clear(&tallying.chains);
+}

@@ -1,0 +1,266 @@
+#include "report/view.h"
+
+#include <ctype.h>
+
+#define KEY_NAMES "comm|pid|tid|cpu|dso|func|addr|srcline|from_dso|from_func"
+#define SWITCH(option, text)                                     \
+    {                                                            \
+        .name = (option), .type = PK_OPTION_BOOL, .help = (text) \
+    }
+#define FILTER(option, text)                                     \
+    {                                                            \
+        .name = (option), .type = PK_OPTION_LIST, .help = (text) \
+    }
+
+/* clang-format off */
+static const pk_option OPTIONS[] = {
+    {.name = "sort", .type = PK_OPTION_LIST, .letter = 's', .choices = KEY_NAMES,
+     .help = "What tells rows apart; by default comm, dso and func, and in a diff dso and func"},
+    {.name = "event", .type = PK_OPTION_TEXT, .help = "Show this event alone"},
+    {.name = "order-by", .type = PK_OPTION_LIST,
+     .help = "Rank rows by the first of these events that is there; by default the first with samples"},
+    SWITCH("children", "Rank by inclusive weight, and list callers too"),
+    {.name = "inline", .type = PK_OPTION_BOOL, .default_value = "true",
+     .help = "Show inlined functions as frames of their own"},
+    {.name = "offcpu", .type = PK_OPTION_BOOL, .default_value = "true",
+     .help = "Derive the events off-cpu and wall from context switches"},
+    SWITCH("relative", "Give shares of what passes the filters, not of the total"),
+    {.name = "limit-percent", .type = PK_OPTION_REAL, .maximum = 100,
+     .help = "Leave out rows below this share"},
+    SWITCH("call-stack", "Show the callers and callees of each row"),
+    {.name = "call-stack-limit-percent", .type = PK_OPTION_REAL, .default_value = "0.5",
+     .maximum = 100, .help = "Leave out callers and callees below this share"},
+    SWITCH("branch", "Make rows of taken branches; dso and func are then their targets"),
+    SWITCH("hide-count", "Show shares alone"),
+    SWITCH("combined", "Show one table with a column for each event"),
+    SWITCH("bounds", "Show the start, end and length of each function"),
+    SWITCH("per-process", "Show a table for each process, with shares of that process"),
+    SWITCH("charge-named", "Charge each sample to its nearest frame of named user or JIT code"),
+    FILTER("comms", "Only these thread names"),
+    FILTER("pids", "Only these processes"),
+    FILTER("tids", "Only these threads"),
+    FILTER("cpus", "Only these CPUs, such as 0-3,8"),
+    FILTER("dsos", "Only these modules, by path or file name"),
+    FILTER("funcs", "Only these functions, with or without their parameters"),
+    FILTER("addrs", "Only these link-time addresses, in hexadecimal"),
+    FILTER("srclines", "Only these source files, each with or without :LINE"),
+    FILTER("from-dsos", "Only branches from these modules"),
+    FILTER("from-funcs", "Only branches from these functions"),
+    {.name = "time", .type = PK_OPTION_TEXT,
+     .help = "Only START,END since the recording began, such as 1s,2.5s; either may be left out"},
+    {.name = "labels", .type = PK_OPTION_TEXTS,
+     .help = "Only recordings that have all these labels or properties, as KEY=VALUE"},
+    {.name = "since", .type = PK_OPTION_TEXT,
+     .help = "Only recordings begun at or after this UTC date, such as 2026-01-31T09:30"},
+    {.name = "until", .type = PK_OPTION_TEXT,
+     .help = "Only recordings begun up to and including this UTC date"},
+    {.name = "symbol-dir", .type = PK_OPTION_TEXTS,
+     .help = "Look for binaries and debug files in this folder too"},
+    SWITCH("explain-symbols", "Say of each module without names which files were tried"),
+    SWITCH("shares", "In a diff, compare shares of the total, not weights"),
+    {.name = "fail-above", .type = PK_OPTION_REAL, .maximum = INT64_MAX,
+     .help = "Fail a diff if the total or a row grew by more than this percentage, beyond noise"},
+};
+/* clang-format on */
+
+const pk_array REPORT_OPTIONS = PK_ARRAY(OPTIONS);
+
+/* These decide what is collected and named, which happens once for all exporters. */
+static const char *const COMMON_ONLY[] = {
+    "offcpu", "time", "labels", "since", "until", "symbol-dir", "explain-symbols", "fail-above",
+};
+
+static const struct {
+    const char *option;
+    uint32_t flag;
+} FLAG_OPTIONS[] = {
+    {"children", PK_VIEW_CHILDREN},     {"relative", PK_VIEW_RELATIVE},
+    {"call-stack", PK_VIEW_CALL_STACK}, {"branch", PK_VIEW_BRANCH},
+    {"hide-count", PK_VIEW_HIDE_COUNT}, {"combined", PK_VIEW_COMBINED},
+    {"bounds", PK_VIEW_BOUNDS},         {"per-process", PK_VIEW_PER_PROCESS},
+    {"shares", PK_VIEW_DIFF_SHARES},
+};
+
+static void add_key(struct view *view, pk_sort_key *keys, const char *name)
+{
+    static const char *const names[KEY_COUNT] = {
+        "comm", "pid", "tid", "cpu", "dso", "func", "addr", "srcline", "from_dso", "from_func",
+    };
+    for (uint32_t key = 0; key < KEY_COUNT; key++) {
+        if (strcmp(name, names[key]) == 0 && !view_has_key(view, key)) {
+            keys[view->shared.keys.count++] = (pk_sort_key){.name = names[key], .key = key};
+            view->key_bits |= 1U << key;
+        }
+    }
+}
+
+static void read_keys(struct view *view, bool is_diff, pk_arena *arena)
+{
+    pk_sort_key *keys = pk_arena_allocate(arena, KEY_COUNT * sizeof *keys);
+    view->shared.keys = (pk_array){keys, 0, sizeof *keys};
+    if (view->shared.flags & PK_VIEW_PER_PROCESS)
+        add_key(view, keys, "pid");
+    pk_array chosen = setting_list(&view->settings, "sort");
+    PK_EACH_ROW (const char *, name, chosen)
+        add_key(view, keys, *name);
+    if (view_has_key(view, PK_KEY_FROM_DSO) || view_has_key(view, PK_KEY_FROM_FUNC) ||
+        view->filters.from_dsos.count || view->filters.from_funcs.count)
+        view->shared.flags |= PK_VIEW_BRANCH;
+    if (chosen.count)
+        return;
+
+    if (!is_diff)
+        add_key(view, keys, "comm");
+    if (view->shared.flags & PK_VIEW_BRANCH) {
+        add_key(view, keys, "from_dso");
+        add_key(view, keys, "from_func");
+    }
+    add_key(view, keys, "dso");
+    add_key(view, keys, "func");
+}
+
+static pk_error *read_addresses(const struct settings *settings, pk_arena *arena, pk_array *result)
+{
+    pk_array texts = setting_list(settings, "addrs");
+    uint64_t *addresses = pk_arena_allocate(arena, texts.count * sizeof *addresses);
+    for (uint32_t i = 0; i < texts.count; i++) {
+        char *end;
+        addresses[i] = strtoull(pk_array_text(texts, i), &end, 16);
+        if (*end)
+            return fail_at(setting_place(settings, "addrs"),
+                           "addrs: '%s' is not a hexadecimal address", pk_array_text(texts, i));
+    }
+    *result = (pk_array){addresses, texts.count, sizeof *addresses};
+    return NULL;
+}
+
+static pk_error *read_filters(const struct settings *settings, pk_arena *arena,
+                              struct filters *filters)
+{
+    *filters = (struct filters){
+        .comms = setting_list(settings, "comms"),
+        .dsos = setting_list(settings, "dsos"),
+        .funcs = setting_list(settings, "funcs"),
+        .srclines = setting_list(settings, "srclines"),
+        .from_dsos = setting_list(settings, "from-dsos"),
+        .from_funcs = setting_list(settings, "from-funcs"),
+    };
+    pk_error *error;
+    if ((error = setting_ids(settings, "pids", arena, &filters->pids)) ||
+        (error = setting_ids(settings, "tids", arena, &filters->tids)) ||
+        (error = setting_cpus(settings, "cpus", arena, &filters->cpus)))
+        return error;
+    return read_addresses(settings, arena, &filters->addresses);
+}
+
+static pk_error *check_combinations(const struct view *view, const struct node *own, bool is_diff)
+{
+    const struct settings *settings = &view->settings;
+    for (size_t i = 0; i < PK_COUNT_OF(COMMON_ONLY); i++) {
+        const struct node *node = node_find(own, COMMON_ONLY[i]);
+        if (node)
+            return fail_at(node->key_place,
+                           "%s holds for every exporter; move it to the "
+                           "pipeline's own report section",
+                           COMMON_ONLY[i]);
+    }
+    const char *diff_only = setting_given(settings, "fail-above") ? "fail-above"
+                            : setting_integer(settings, "shares") ? "shares"
+                                                                  : NULL;
+    if (diff_only && !is_diff)
+        return fail_at(setting_place(settings, diff_only),
+                       "%s needs a diff: give each collector a side, before or after", diff_only);
+    if (view->shared.flags & PK_VIEW_BRANCH && view->shared.flags & PK_VIEW_CALL_STACK)
+        return fail_at(setting_place(settings, "call-stack"),
+                       "branches have no call stacks; ask for one or the other");
+    return NULL;
+}
+
+pk_error *view_read(struct view *view, const struct node *common, const struct node *own,
+                    bool is_diff, const char *place, pk_arena *arena)
+{
+    *view = (struct view){.shared.size = sizeof view->shared};
+    struct settings *settings = &view->settings;
+    pk_error *error;
+    if ((error = settings_init(settings, REPORT_OPTIONS, place, arena)) ||
+        (error = settings_read(settings, common, "report", NULL, arena)) ||
+        (error = settings_read(settings, own, "report", NULL, arena)) ||
+        (error = read_filters(settings, arena, &view->filters)))
+        return error;
+
+    for (size_t i = 0; i < PK_COUNT_OF(FLAG_OPTIONS); i++)
+        if (setting_integer(settings, FLAG_OPTIONS[i].option))
+            view->shared.flags |= FLAG_OPTIONS[i].flag;
+    view->shared.limit_percent = setting(settings, "limit-percent")->real;
+    view->shared.call_limit_percent = setting(settings, "call-stack-limit-percent")->real;
+    view->show_inlined = setting_integer(settings, "inline");
+    view->charge_named = setting_integer(settings, "charge-named");
+    read_keys(view, is_diff, arena);
+    return check_combinations(view, own, is_diff);
+}
+
+static pk_error *read_time_range(const struct settings *settings, struct selection *selection)
+{
+    selection->to = UINT64_MAX;
+    const char *text = setting_text(settings, "time");
+    if (!text)
+        return NULL;
+    PK_AUTO_FREE char *start = pk_strdup(text);
+    char *end = strpbrk(start, ",-");
+    int64_t from = 0;
+    int64_t to = INT64_MAX;
+    if (end)
+        *end++ = '\0';
+    if (!end || (*start && !parse_duration(start, &from)) || (*end && !parse_duration(end, &to)) ||
+        to < from)
+        return fail_at(setting_place(settings, "time"),
+                       "time: '%s' is not a range such as 1s,2.5s or 1s, or ,500ms", text);
+    selection->from = (uint64_t)from;
+    selection->to = *end ? (uint64_t)to : UINT64_MAX;
+    return NULL;
+}
+
+static pk_error *read_date(const struct settings *settings, const char *name, const char **date)
+{
+    static const char form[] = "0000-00-00T00:00:00Z";
+    const char *text = *date = setting_text(settings, name);
+    if (!text)
+        return NULL;
+    size_t length = 0;
+    while (text[length] && (form[length] == '0' ? isdigit((unsigned char)text[length])
+                                                : text[length] == form[length]))
+        length++;
+    if (text[length] || length < strlen("0000-00-00") || form[length] == '0')
+        return fail_at(setting_place(settings, name),
+                       "%s: '%s' is not a UTC date such as 2026-01-31 or 2026-01-31T09:30", name,
+                       text);
+    return NULL;
+}
+
+pk_error *view_select(const struct view *view, struct selection *selection)
+{
+    const struct settings *settings = &view->settings;
+    selection->derive_off_cpu = setting_integer(settings, "offcpu");
+    selection->labels = setting_list(settings, "labels");
+    pk_error *error;
+    if ((error = setting_check_labels(settings, "labels")) ||
+        (error = read_date(settings, "since", &selection->since)) ||
+        (error = read_date(settings, "until", &selection->until)))
+        return error;
+    return read_time_range(settings, selection);
+}
+
+void view_require(const struct view *view, struct selection *selection)
+{
+    const struct filters *filters = &view->filters;
+    selection->keep_ids |= view_has_key(view, PK_KEY_PID) || view_has_key(view, PK_KEY_TID) ||
+                           filters->pids.count || filters->tids.count;
+    selection->keep_cpus |= view_has_key(view, PK_KEY_CPU) || filters->cpus.count;
+    selection->keep_edges |= (view->shared.flags & PK_VIEW_BRANCH) != 0;
+}
+
+bool view_needs_lines(const struct view *view)
+{
+    return view->show_inlined || view_has_key(view, PK_KEY_SRCLINE) ||
+           view->filters.srclines.count || view->shared.flags & PK_VIEW_CALL_STACK;
+}
