@@ -1,1 +1,32 @@
+# Each folder uses only those that are listed before it.
+add_library(core STATIC
+    support/log.c support/signals.c
+    config/document.c config/settings.c config/value.c config/yaml_print.c config/yaml_read.c
+    plugin/loader.c plugin/plugin.c
+    model/edges.c model/modules.c model/offcpu.c model/profile.c model/selection.c model/space.c
+    model/stacks.c model/tasks.c model/timeline.c
+    report/calls.c report/counters.c report/diff.c report/filter.c report/grouping.c report/items.c
+    report/names.c report/report.c report/stable_name.c report/tally.c report/view.c
+    pipeline/blame.c pipeline/control.c pipeline/export.c pipeline/instance.c pipeline/intake.c
+    pipeline/launch.c pipeline/live.c pipeline/machine.c pipeline/order.c pipeline/output.c
+    pipeline/plan.c pipeline/proc.c pipeline/records.c pipeline/run.c pipeline/stream.c
+    pipeline/target.c
+    cli/advice.c cli/cachemiss.c cli/compose.c cli/editing.c cli/flags.c cli/help.c cli/invocation.c
+    cli/observing.c cli/pipelines.c cli/plugins.c cli/reading.c)
+target_include_directories(core PUBLIC .)
+target_link_libraries(core PUBLIC profkit::base ${CMAKE_DL_LIBS} m)
+profkit_use_packages(core PUBLIC yaml-0.1)
+file(RELATIVE_PATH plugins_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/profkit)
+target_compile_definitions(core PUBLIC
+    PROFKIT_VERSION="${PROJECT_VERSION}"
+    PLUGINS_FROM_BIN="${plugins_from_bin}"
+    PLUGINS_AS_INSTALLED="${CMAKE_INSTALL_FULL_LIBDIR}/profkit")
+# Square roots become one instruction, so an optimised executable does not load libm.
+target_compile_options(core PRIVATE -fno-math-errno)
 
+add_executable(profkit cli/main.c)
+target_link_libraries(profkit PRIVATE core)
+target_link_options(profkit PRIVATE LINKER:--as-needed)
+set_target_properties(profkit PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_BINDIR})
+install(TARGETS profkit)

@@ -1,0 +1,134 @@
+#include "cli/help.h"
+
+#include "cli/flags.h"
+
+enum {
+    PAGE_COLUMNS = 100,
+    TERM_COLUMNS = 32
+};
+
+static void print_wrapped(const char *text, size_t indent)
+{
+    for (size_t room = PAGE_COLUMNS - indent; strlen(text) > room;) {
+        const char *space = memrchr(text, ' ', room + 1);
+        if (!space && !(space = strchr(text, ' ')))
+            break;
+        printf("%.*s\n%*s", (int)(space - text), text, (int)indent, "");
+        text = space + 1;
+    }
+    puts(text);
+}
+
+void help_entry(const char *term, const char *text)
+{
+    int used = printf("  %s", term);
+    if (used + 2 > TERM_COLUMNS) {
+        putchar('\n');
+        used = 0;
+    }
+    printf("%*s", TERM_COLUMNS - used, "");
+    PK_AUTO_VECTOR pk_scratch scratch = {0};
+    print_wrapped(pk_text_printable(text, &scratch), TERM_COLUMNS);
+}
+
+void help_overview(pk_array commands, FILE *stream)
+{
+    fputs("profkit, a plugin-based profiler for Linux\n\nusage: profkit COMMAND [FLAGS]\n\n",
+          stream);
+    PK_EACH_ROW (const struct command *, command, commands)
+        fprintf(stream, "  %-11s%s\n", (*command)->name, (*command)->summary);
+    fputs("\n`profkit COMMAND --help` lists a command's flags, and `profkit --version` the "
+          "version.\n",
+          stream);
+}
+
+static const char *value_name(const pk_option *option)
+{
+    static const char *const names[] = {
+        [PK_OPTION_BOOL] = "true|false", [PK_OPTION_INTEGER] = "N",     [PK_OPTION_REAL] = "NUMBER",
+        [PK_OPTION_DURATION] = "TIME",   [PK_OPTION_SIZE] = "SIZE",     [PK_OPTION_TEXT] = "TEXT",
+        [PK_OPTION_LIST] = "LIST",       [PK_OPTION_TEXTS] = "TEXT...",
+    };
+    return names[option->type];
+}
+
+static void print_option(const char *term, const pk_option *option)
+{
+    PK_AUTO_VECTOR pk_scratch text = {0};
+    pk_text_append(&text, "%s.", option->help ? option->help : "Not described");
+    if (option->choices) {
+        pk_text_append(&text, " %s of: ", option_is_list(option) ? "Any" : "One");
+        for (const char *next = option->choices; *next; next++)
+            pk_text_append(&text, "%.*s", *next == '|' ? 2 : 1, *next == '|' ? ", " : next);
+        pk_text_append(&text, ".");
+    }
+    if (*option_range(option).text)
+        pk_text_append(&text, " Range: %s.", option_range(option).text);
+    if (option->default_value)
+        pk_text_append(&text, " Default: %s", option->default_value);
+    help_entry(term, text.rows);
+}
+
+void help_options(pk_array options)
+{
+    PK_EACH_ROW (pk_option, option, options) {
+        PK_AUTO_FREE char *term = pk_format("%s: %s", option->name, value_name(option));
+        print_option(term, option);
+    }
+}
+
+static void print_flag(const struct flag *flag)
+{
+    const pk_option *option = flag->option;
+    bool on_by_default =
+        option->type == PK_OPTION_BOOL && pk_same_text(option->default_value, "true");
+    PK_AUTO_VECTOR pk_scratch term = {0};
+    if (flag->letter)
+        pk_text_append(&term, "-%c%s", flag->letter, flag->name ? ", " : "");
+    if (flag->name)
+        pk_text_append(&term, "%s--%s%s", flag->letter ? "" : "    ", on_by_default ? "[no-]" : "",
+                       flag->name);
+    if (flag_takes_value(flag))
+        pk_text_append(&term, " %s", value_name(option));
+    if (flag->implied) {
+        PK_AUTO_FREE char *text = pk_format("The same as --%s %s.", option->name, flag->implied);
+        help_entry(term.rows, text);
+    } else {
+        print_option(term.rows, option);
+    }
+}
+
+static void print_group(const struct invocation *invocation, const char *heading)
+{
+    printf("\n%s:\n", heading);
+    PK_EACH (flag, &invocation->flags)
+        if (flag->heading == heading)
+            print_flag(flag);
+}
+
+static bool begins_group(const struct invocation *invocation, const struct flag *flag)
+{
+    for (const struct flag *earlier = invocation->flags.rows; earlier != flag; earlier++)
+        if (earlier->heading == flag->heading)
+            return false;
+    return true;
+}
+
+void help_command(const struct invocation *invocation)
+{
+    const struct command *command = invocation->command;
+    print_wrapped(command->usage, (size_t)printf("usage: profkit %s ", command->name));
+    if (strstr(command->usage, "TARGET"))
+        puts("TARGET = [-d TIME] [-C CPUS] (-p PIDS | -t TIDS | --name NAME | -G CGROUP | -a | -- "
+             "COMMAND...)");
+    printf("\n%s. For example:\n\n    %s\n", command->summary, command->example);
+
+    const char *common = NULL;
+    PK_EACH (flag, &invocation->flags)
+        if (pk_same_text(flag->name, "help"))
+            common = flag->heading;
+    PK_EACH (flag, &invocation->flags)
+        if (flag->heading != common && begins_group(invocation, flag))
+            print_group(invocation, flag->heading);
+    print_group(invocation, common);
+}

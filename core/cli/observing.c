@@ -1,0 +1,135 @@
+/* The commands that are one collector and one exporter on this machine: list, stat and record. */
+#include "cli/compose.h"
+#include "cli/editing.h"
+
+static const pk_option LIST_OPTIONS[] = {FORMAT_OPTION};
+
+static pk_error *compose_list(struct invocation *invocation)
+{
+    compose_no_symbolizers(invocation);
+    pk_error *error = compose_collector(invocation, "list", NULL);
+    return error ? error : compose_exporter(invocation, NULL);
+}
+
+static bool is_category(const struct invocation *invocation, const char *word)
+{
+    PK_AUTO(pk_arena_clear) pk_arena arena = {0};
+    PK_EACH (flag, &invocation->flags) {
+        if (!pk_same_text(flag->name, "category"))
+            continue;
+        struct node node = {.kind = NODE_TEXT, .text = word, .place = ""};
+        pk_value value;
+        pk_error *error = value_parse(flag->option, &node, &arena, &value);
+        pk_error_destroy(error);
+        return !error;
+    }
+    return false;
+}
+
+static pk_error *complete_list(struct invocation *invocation)
+{
+    const pk_texts *arguments = &invocation->arguments;
+    for (uint32_t i = 0; i < arguments->count; i++) {
+        bool category =
+            i == 0 && (arguments->count == 2 || is_category(invocation, arguments->rows[0]));
+        edit_set(&invocation->document, composed_entry(invocation, PK_COLLECTOR),
+                 category ? "category" : "pattern", arguments->rows[i], "profkit list");
+    }
+    return NULL;
+}
+
+const struct command LIST_COMMAND = {
+    .name = "list",
+    .usage = "[hw|sw|cache|tp|raw|metric] [PATTERN]",
+    .summary = "List events and metrics, and which of them open here",
+    .example = "profkit list cache",
+    .most_arguments = 2,
+    .options = PK_ARRAY(LIST_OPTIONS),
+    .compose = compose_list,
+    .complete = complete_list,
+};
+
+static const pk_option STAT_OPTIONS[] = {
+    FORMAT_OPTION,
+    {.name = "interval",
+     .type = PK_OPTION_TEXT,
+     .letter = 'I',
+     .help = "Also give the counts of every interval of this many milliseconds"},
+};
+
+static pk_error *compose_stat(struct invocation *invocation)
+{
+    compose_no_symbolizers(invocation);
+    pk_error *error = compose_collector(invocation, "count", NULL);
+    compose_alias(invocation, "per", "per-thread", 0, "thread");
+    compose_alias(invocation, "per", "per-process", 0, "process");
+    compose_alias(invocation, "per", "per-cpu", 'A', "cpu");
+    compose_target(invocation);
+    return error ? error : compose_exporter(invocation, NULL);
+}
+
+static pk_error *complete_stat(struct invocation *invocation)
+{
+    const char *interval = setting_text(&invocation->settings, "interval");
+    if (interval) {
+        bool bare = !interval[strspn(interval, "0123456789.")];
+        PK_AUTO_FREE char *duration = pk_format("%s%s", interval, bare ? "ms" : "");
+        edit_set(&invocation->document, composed_entry(invocation, PK_COLLECTOR), "interval",
+                 duration, "-I");
+    }
+    return NULL;
+}
+
+const struct command STAT_COMMAND = {
+    .name = "stat",
+    .usage = "[-e EVENTS] [-I MS] [-f FORMAT] [-o FILE] TARGET",
+    .summary = "Count events",
+    .example = "profkit stat -e task-clock,page-faults -- make",
+    .launches = true,
+    .options = PK_ARRAY(STAT_OPTIONS),
+    .compose = compose_stat,
+    .complete = complete_stat,
+};
+
+static const pk_option RECORD_OPTIONS[] = {
+    {.name = "call-graph",
+     .type = PK_OPTION_TEXT,
+     .help = "How to take stacks: dwarf, dwarf,BYTES, fp or none"},
+};
+
+static pk_error *compose_record(struct invocation *invocation)
+{
+    pk_error *error = compose_collector(invocation, "sample", NULL);
+    compose_alias(invocation, "stacks", NULL, 'g', "dwarf");
+    compose_target(invocation);
+    compose_symbol_flags(invocation);
+    return error ? error : compose_exporter(invocation, "perfdata");
+}
+
+static pk_error *complete_record(struct invocation *invocation)
+{
+    const char *given = setting_text(&invocation->settings, "call-graph");
+    if (!given)
+        return NULL;
+    struct node *sample = composed_entry(invocation, PK_COLLECTOR);
+    PK_AUTO_FREE char *method = pk_strdup(given);
+    char *size = strchr(method, ',');
+    if (size) {
+        *size++ = '\0';
+        edit_set(&invocation->document, sample, "stack-size", size, "--call-graph");
+    }
+    edit_set(&invocation->document, sample, "stacks", method, "--call-graph");
+    return NULL;
+}
+
+const struct command RECORD_COMMAND = {
+    .name = "record",
+    .usage = "[-e EVENTS] [-F HZ | -c PERIOD] [-g | --call-graph dwarf|fp|none] [--offcpu] "
+             "[-b | -j FILTER] [-o FILE] TARGET",
+    .summary = "Sample a target into a perf.data file",
+    .example = "profkit record -- ./server --port 8080",
+    .launches = true,
+    .options = PK_ARRAY(RECORD_OPTIONS),
+    .compose = compose_record,
+    .complete = complete_record,
+};

@@ -1,0 +1,139 @@
+#include "pipeline/export.h"
+
+#include "pipeline/blame.h"
+#include "report/report.h"
+#include "support/log.h"
+
+#include <sys/stat.h>
+
+static bool writes_as_it_goes(const struct stage *stage)
+{
+    const pk_exporter *exporter = &stage->plugin->exporter;
+    return exporter->flags & PK_EXPORTER_BINARY || exporter->source_records ||
+           (exporter->records && !(exporter->flags & PK_EXPORTER_DEFINITIONS_ONLY));
+}
+
+static pk_error *check_shared_output(const struct plan *plan, const struct stage *stage)
+{
+    bool to_stdout = strcmp(stage->output, "-") == 0;
+    for (const struct stage *other = plan->exporters.rows; other != stage; other++) {
+        bool clash = to_stdout ? !strcmp(other->output, "-") &&
+                                     (writes_as_it_goes(stage) || writes_as_it_goes(other))
+                               : output_same_file(stage->output, other->output);
+        if (clash)
+            return pk_fail("exporter %s writes to %s too; give each an output of its own",
+                           other->plugin->about.name,
+                           to_stdout ? "standard output" : stage->output);
+    }
+    return NULL;
+}
+
+static pk_error *check_inputs_are_spared(const struct plan *plan, const struct stage *stage)
+{
+    if (strcmp(stage->output, "-") == 0 || stage->plugin->exporter.flags & PK_EXPORTER_RECORDING)
+        return NULL;
+    PK_EACH (collector, &plan->collectors)
+        PK_EACH_ROW (const char *, input, setting_list(&collector->settings, "inputs"))
+            if (access(*input, F_OK) == 0 && output_same_file(stage->output, *input))
+                return pk_fail("'%s' is an input too, and would be lost; name another output",
+                               stage->output);
+    return NULL;
+}
+
+static pk_error *open_output(struct instance *exporter, bool dry_run)
+{
+    const struct stage *stage = exporter->stage;
+    uint32_t flags = exporter->plugin->exporter.flags;
+    pk_error *error;
+    if ((error = check_shared_output(exporter->run->plan, stage)) ||
+        (error = check_inputs_are_spared(exporter->run->plan, stage)) ||
+        flags & PK_EXPORTER_OWN_FILES)
+        return error;
+    struct stat status;
+    if (dry_run &&
+        (!strcmp(stage->output, "-") || (stat(stage->output, &status) == 0 &&
+                                         !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode))))
+        return NULL;
+    struct output *output;
+    if (!(error = output_open(stage->output, flags, &output)))
+        pk_push(&exporter->outputs, output);
+    return error;
+}
+
+pk_error *export_open_outputs(struct run *run, bool dry_run)
+{
+    PK_EACH (exporter, &run->exporters) {
+        pk_error *error = open_output(*exporter, dry_run);
+        if (error) {
+            pk_error *placed = fail_at((*exporter)->stage->output_place, "exporter %s: %s",
+                                       (*exporter)->plugin->about.name, error->message);
+            pk_error_destroy(error);
+            return placed;
+        }
+    }
+    return NULL;
+}
+
+pk_error *export_begin(struct run *run)
+{
+    PK_EACH (exporter, &run->exporters) {
+        pk_error *(*begin)(void *) = (*exporter)->plugin->exporter.begin;
+        pk_error *error = begin ? begin((*exporter)->self) : NULL;
+        if (error)
+            return blame(*exporter, error);
+    }
+    return NULL;
+}
+
+bool export_needs_lines(const struct run *run)
+{
+    PK_EACH (stage, &run->plan->exporters) {
+        const pk_exporter *exporter = &stage->plugin->exporter;
+        if (exporter->report && !(exporter->flags & PK_EXPORTER_NO_LINES) &&
+            (view_needs_lines(&stage->view) || !(exporter->flags & PK_EXPORTER_KEYS_ONLY)))
+            return true;
+    }
+    return false;
+}
+
+static void commit_outputs(struct instance *exporter)
+{
+    pk_error *error = NULL;
+    for (uint32_t i = 0; i < exporter->outputs.count && !error; i++) {
+        struct output *output = exporter->outputs.rows[i];
+        if (!(error = output_commit(output)) && output->destination)
+            log_write(PK_LOG_INFO, "wrote %s", output->shared.path);
+    }
+    settle_call(exporter, error);
+}
+
+static pk_error *export_report(struct instance *exporter, const struct names *names)
+{
+    const pk_exporter *calls = &exporter->plugin->exporter;
+    if (calls->report) {
+        PK_AUTO(report_deinit) struct report report;
+        pk_error *error =
+            report_build(&report, &exporter->run->profile, names, &exporter->stage->view,
+                         !(calls->flags & PK_EXPORTER_NO_ITEMS));
+        log_end_progress();
+        if (error || !settle_call(exporter, calls->report(exporter->self, &report.shared)))
+            return error;
+    }
+    commit_outputs(exporter);
+    return NULL;
+}
+
+pk_error *export_reports(struct run *run, const struct names *names)
+{
+    pk_error *first = NULL;
+    PK_EACH (exporter, &run->exporters) {
+        pk_error *error = (*exporter)->failed ? NULL : export_report(*exporter, names);
+        if (first && error && strcmp(first->message, error->message) != 0)
+            log_write(PK_LOG_ERROR, "%s", error->message);
+        if (first)
+            pk_error_destroy(error);
+        else
+            first = error;
+    }
+    return first;
+}

@@ -1,0 +1,152 @@
+#include "pipeline/instance.h"
+
+#include "model/modules.h"
+#include "pipeline/blame.h"
+#include "pipeline/intake.h"
+#include "support/log.h"
+
+static struct instance *owner_of(const pk_host *host)
+{
+    return (struct instance *)host;
+}
+
+static void host_log(const pk_host *host, uint32_t level, const char *message)
+{
+    struct instance *instance = owner_of(host);
+    if (level >= PK_LOG_INFO)
+        log_write(level, "%s: %s", instance->plugin->about.name, message);
+    else
+        profile_log(&instance->run->profile, level, "%s", message);
+}
+
+static void host_progress(const pk_host *host, const char *activity, uint64_t done, uint64_t total)
+{
+    (void)host;
+    log_progress(activity, done, total);
+}
+
+static const pk_value *host_option(const pk_host *host, const char *name)
+{
+    return setting(&owner_of(host)->stage->settings, name);
+}
+
+static const pk_module *host_module(const pk_host *host, uint32_t id)
+{
+    const struct profile *profile = &owner_of(host)->run->profile;
+    return id < profile->modules.count ? modules_get(profile, id) : NULL;
+}
+
+static void host_explain(const pk_host *host, uint32_t module, const char *text)
+{
+    if (host_module(host, module))
+        modules_explain(&owner_of(host)->run->profile, module, text);
+}
+
+static pk_array host_offers(const pk_host *host, const char *name)
+{
+    struct run *run = owner_of(host)->run;
+    PK_AUTO_VECTOR plugin_list plugins = {0};
+    loader_offers(run->plan->loader, name, &plugins);
+    pk_offer *offers = pk_arena_allocate(&run->profile.arena, plugins.count * sizeof *offers);
+    for (uint32_t i = 0; i < plugins.count; i++) {
+        const struct plugin *plugin = plugins.rows[i];
+        offers[i] = (pk_offer){plugin->about.name, plugin_extension(plugin, name),
+                               plugin->about.priority, plugin->bundled};
+    }
+    return (pk_array){offers, plugins.count, sizeof *offers};
+}
+
+static pk_error *host_emit(const pk_host *host, pk_array batch)
+{
+    struct instance *instance = owner_of(host);
+    if (!instance->is_open)
+        return pk_fail("only a collector may emit, from its open call to its finish call");
+    return intake_emit(instance, batch);
+}
+
+static pk_error *host_advance(const pk_host *host, uint64_t time)
+{
+    struct instance *instance = owner_of(host);
+    if (!instance->is_open)
+        return pk_fail("only a collector may advance, from its open call to its finish call");
+    intake_advance(instance, time);
+    return NULL;
+}
+
+static const pk_output *host_output(const pk_host *host)
+{
+    const struct instance *instance = owner_of(host);
+    bool has_stream =
+        instance->outputs.count && !(instance->plugin->exporter.flags & PK_EXPORTER_OWN_FILES);
+    return has_stream ? &instance->outputs.rows[0]->shared : &instance->own_files;
+}
+
+static pk_error *host_open_output(const pk_host *host, const char *path, const pk_output **result)
+{
+    struct instance *instance = owner_of(host);
+    if (instance->plugin->about.kind != PK_EXPORTER)
+        return pk_fail("only an exporter may open outputs");
+    struct output *output;
+    pk_error *error = output_make_folders(path);
+    if (error || (error = output_open(path, instance->plugin->exporter.flags, &output)))
+        return error;
+    *result = &(*pk_push(&instance->outputs, output))->shared;
+    return NULL;
+}
+
+static void host_request_stop(const pk_host *host, const char *reason)
+{
+    struct run *run = owner_of(host)->run;
+    if (!run->stop_requested && run->plan->is_live)
+        profile_log(&run->profile, PK_LOG_NOTICE, "stopped early: %s", reason);
+    run->stop_requested = true;
+}
+
+pk_error *instance_create(struct run *run, const struct stage *stage, struct instance **result)
+{
+    PK_AUTO_FREE struct instance *instance = PK_NEW(struct instance);
+    *instance = (struct instance){
+        .host =
+            {
+                .size = sizeof(pk_host),
+                .abi = PK_ABI,
+                .version = PROFKIT_VERSION,
+                .wants = run->wants,
+                .symbol_dirs = setting_list(&run->plan->report.settings, "symbol-dir"),
+                .log = host_log,
+                .progress = host_progress,
+                .option = host_option,
+                .module = host_module,
+                .explain = host_explain,
+                .offers = host_offers,
+                .emit = host_emit,
+                .advance = host_advance,
+                .output = host_output,
+                .open_output = host_open_output,
+                .request_stop = host_request_stop,
+            },
+        .run = run,
+        .stage = stage,
+        .plugin = stage->plugin,
+        .self = &instance->host,
+        .own_files = {.size = sizeof(pk_output), .path = stage->output},
+    };
+    const pk_plugin *about = &stage->plugin->about;
+    pk_error *error = about->create ? about->create(&instance->host, &instance->self) : NULL;
+    if (error)
+        return blame(instance, error);
+    *result = PK_TAKE(instance);
+    return NULL;
+}
+
+void instance_destroy(struct instance *instance)
+{
+    const pk_plugin *about = &instance->plugin->about;
+    if (about->create && about->destroy)
+        about->destroy(instance->self);
+    PK_EACH (output, &instance->outputs)
+        output_destroy(*output);
+    pk_vector_clear(&instance->outputs);
+    pk_vector_clear(&instance->events);
+    free(instance);
+}

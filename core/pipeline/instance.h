@@ -1,0 +1,10 @@
+/* Making a plugin's instance, and the host table that it calls back through. */
+#ifndef CORE_PIPELINE_INSTANCE_H
+#define CORE_PIPELINE_INSTANCE_H
+
+#include "pipeline/state.h"
+
+pk_error *instance_create(struct run *run, const struct stage *stage, struct instance **instance);
+void instance_destroy(struct instance *instance);
+
+#endif

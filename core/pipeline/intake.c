@@ -1,0 +1,194 @@
+#include "pipeline/intake.h"
+
+#include "model/modules.h"
+#include "pipeline/records.h"
+#include "pipeline/stream.h"
+#include "support/log.h"
+
+/* How much is held for ordering. A collector that advances needs the bound only as a last resort.
+ */
+enum {
+    BLIND_WINDOW = 32 << 20,
+    ADVANCING_WINDOW = 512 << 20
+};
+
+static void apply_timed(struct run *run, pk_record *record)
+{
+    if (record->time && record->time < run->released_to)
+        run->late_records++;
+    run->released_to = PK_MAX(run->released_to, record->time);
+    if (record->kind == PK_RECORD_RAW_SAMPLE) {
+        pk_sample sample;
+        if (timeline_place(&run->timeline, (const pk_raw_sample_record *)record, &sample))
+            stream_sample(run, &sample);
+        return;
+    }
+    timeline_apply(&run->timeline, record);
+    stream_record(run, record);
+}
+
+/* Applies the records up to a time, or until no more than `keep` bytes of them are held. */
+static void release(struct run *run, uint64_t limit, size_t keep)
+{
+    for (pk_record *record; run->order.bytes > keep && (record = order_take(&run->order, limit));)
+        apply_timed(run, record);
+    if (run->stream.count)
+        stream_flush(run);
+    order_recycle(&run->order);
+}
+
+/* A source's labels and date come before its data, so the filters can judge it by then. */
+static bool source_is_taken(struct run *run)
+{
+    if (run->source_state == SOURCE_UNJUDGED) {
+        struct source *source = profile_source(&run->profile);
+        source->left_out = !selection_takes_source(&run->plan->selection, source);
+        run->source_state = source->left_out ? SOURCE_LEFT_OUT : SOURCE_TAKEN;
+    }
+    return run->source_state == SOURCE_TAKEN;
+}
+
+void intake_end_source(struct run *run)
+{
+    if (run->source_state == SOURCE_NONE)
+        return;
+    source_is_taken(run);
+    release(run, UINT64_MAX, 0);
+    timeline_end_source(&run->timeline);
+    if (run->late_records)
+        log_write(PK_LOG_INFO, "%s records came too late to be put in order",
+                  pk_grouped(run->late_records).text);
+    run->source_state = SOURCE_NONE;
+    run->released_to = run->late_records = 0;
+    PK_EACH (collector, &run->collectors) {
+        (*collector)->events.count = 0;
+        (*collector)->has_advanced = false;
+    }
+}
+
+static void define_event(struct run *run, struct instance *collector, pk_event_record *record)
+{
+    uint32_t index = profile_define_event(&run->profile, record, collector->stage->side);
+    pk_fill(&collector->events, record->event + 1);
+    collector->events.rows[record->event] = index + 1;
+    record->event = index;
+    if (record->header.flags & PK_EVENT_SWITCH_OUT)
+        offcpu_activate(&run->timeline.offcpu);
+}
+
+static void define(struct run *run, struct instance *collector, union any_record *record)
+{
+    struct profile *profile = &run->profile;
+    switch (record->header.kind) {
+    case PK_RECORD_PROPERTY:
+        profile_set_property(profile, &record->property);
+        break;
+    case PK_RECORD_COMMAND:
+        profile_set_command(profile, &record->command);
+        break;
+    case PK_RECORD_EVENT:
+        define_event(run, collector, &record->event);
+        break;
+    case PK_RECORD_METRIC:
+        profile_define_metric(profile, &record->metric);
+        break;
+    case PK_RECORD_MODULE:
+        record->module.module =
+            modules_intern(profile, &record->module.identity, record->header.pid);
+        modules_take_content(profile, &record->module);
+        break;
+    case PK_RECORD_NAMES:
+        record->names.module = modules_intern(profile, &record->names.identity, record->header.pid);
+        break;
+    case PK_RECORD_COUNT:
+        if (!source_is_taken(run))
+            return;
+        profile_add_reading(profile, &record->count);
+        break;
+    default:
+        break;
+    }
+    stream_record(run, &record->header);
+    if (run->stream.count)
+        stream_flush(run);
+}
+
+static void begin_source(struct run *run, union any_record *record, uint32_t side)
+{
+    intake_end_source(run);
+    profile_begin_source(&run->profile, &record->source, side);
+    timeline_begin_source(&run->timeline);
+    run->source_state = SOURCE_UNJUDGED;
+    define(run, NULL, record);
+}
+
+static void take(struct run *run, struct instance *collector, union any_record *record)
+{
+    if (!record_is_timed(&record->header))
+        define(run, collector, record);
+    else if (source_is_taken(run))
+        record_enqueue(&run->order, record, run->wants & PK_WANTS_ORIGINS);
+}
+
+static pk_error *take_from(struct instance *collector, const pk_record *theirs)
+{
+    struct run *run = collector->run;
+    union any_record record;
+    pk_error *error = record_adopt(&record, theirs);
+    if (error)
+        return error;
+    if (record.header.kind == PK_RECORD_SOURCE) {
+        if (collector->plugin->collector.flags & PK_COLLECTOR_LIVE)
+            return pk_fail("a live collector cannot begin a source; the host has done that");
+        record.header.flags &= ~(uint32_t)PK_SOURCE_LIVE;
+        begin_source(run, &record, collector->stage->side);
+        return NULL;
+    }
+    if (run->source_state == SOURCE_NONE) {
+        pk_source_record unnamed = {PK_RECORD_HEADER(pk_source_record, PK_RECORD_SOURCE), NULL};
+        intake_host_record(run, &unnamed.header, collector->stage->side);
+    }
+    uint32_t *event = record_event_field(&record);
+    if (event && (*event >= collector->events.count || !collector->events.rows[*event]))
+        return pk_fail("a record refers to event %u, which its source has not defined", *event);
+    if (event)
+        *event = collector->events.rows[*event] - 1;
+    take(run, collector, &record);
+    return NULL;
+}
+
+pk_error *intake_emit(struct instance *collector, pk_array batch)
+{
+    struct run *run = collector->run;
+    stream_source_records(run, batch);
+    for (uint32_t i = 0; i < batch.count; i++) {
+        pk_error *error = take_from(collector, pk_batch_record(batch, i));
+        if (error)
+            return error;
+    }
+    size_t window = collector->has_advanced ? ADVANCING_WINDOW : BLIND_WINDOW;
+    if (run->order.bytes > window)
+        release(run, UINT64_MAX, window / 8 * 7);
+    return NULL;
+}
+
+void intake_host_record(struct run *run, const pk_record *ours, uint32_t side)
+{
+    stream_source_records(run, (pk_array){&ours, 1, sizeof ours});
+    union any_record record;
+    memcpy(&record, ours, ours->size);
+    if (ours->kind == PK_RECORD_SOURCE)
+        begin_source(run, &record, side);
+    else
+        take(run, NULL, &record);
+}
+
+void intake_advance(struct instance *collector, uint64_t time)
+{
+    collector->has_advanced = true;
+    collector->advanced_to = time;
+    PK_EACH (other, &collector->run->collectors)
+        if ((*other)->has_advanced)
+            time = PK_MIN(time, (*other)->advanced_to);
+    release(collector->run, time, 0);
+}

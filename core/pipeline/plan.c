@@ -1,0 +1,174 @@
+#include "pipeline/plan.h"
+
+static const char *const SECTIONS[] = {
+    "target", "collectors", "symbolizers", "exporters", "report", NULL,
+};
+
+static const pk_option SIDE = {.name = "side", .type = PK_OPTION_TEXT, .choices = "before|after"};
+static const pk_option OUTPUT = {.name = "output", .type = PK_OPTION_TEXT};
+
+const char *plan_section(uint32_t kind)
+{
+    return SECTIONS[kind];
+}
+
+static pk_error *missing_plugin_key(uint32_t kind, const struct node *entry)
+{
+    EACH_CHILD (child, entry) {
+        pk_nearest nearest = {.wanted = child->key ? child->key : ""};
+        pk_nearest_offer(&nearest, "plugin");
+        if (nearest.best && !same_key(child->key, "plugin"))
+            return fail_at(child->key_place, "unknown key '%s'; did you mean 'plugin'?",
+                           child->key);
+    }
+    return fail_at(entry->place, "each of the %s is a name, or begins with 'plugin: NAME'",
+                   plan_section(kind));
+}
+
+pk_error *plan_entry_plugin(struct loader *loader, uint32_t kind, const struct node *entry,
+                            const struct plugin **plugin)
+{
+    const struct node *name = entry->kind == NODE_TEXT ? entry : node_find(entry, "plugin");
+    if (!name || name->kind != NODE_TEXT)
+        return missing_plugin_key(kind, entry);
+    return pk_error_wrap(loader_find(loader, kind, name->text, plugin), "%s", name->place);
+}
+
+static pk_error *add_stage(struct plan *plan, stage_list *stages, const struct plugin *plugin,
+                           const struct node *entry, const char *place)
+{
+    const pk_plugin *about = &plugin->about;
+    struct stage *stage = pk_push(stages, (struct stage){.plugin = plugin, .is_default = !entry});
+    PK_AUTO_FREE char *owner = pk_format("%s %s", plugin_kind_name(about->kind), about->name);
+    pk_error *error = settings_init(&stage->settings, about->options, place, &plan->arena);
+    if (error || !entry || entry->kind == NODE_TEXT)
+        return error;
+    return settings_read(&stage->settings, entry, owner, plugin_host_keys(about->kind),
+                         &plan->arena);
+}
+
+static pk_error *read_collector(struct plan *plan, struct stage *stage, const struct node *entry)
+{
+    const struct plugin *plugin = stage->plugin;
+    if (!plugin->collector.read)
+        return fail_at(entry->place, "%s collects nothing itself; other collectors consult it",
+                       plugin->about.name);
+    bool is_live = plugin->collector.flags & PK_COLLECTOR_LIVE;
+    plan->is_live |= is_live;
+
+    const struct node *side = node_find(entry, "side");
+    pk_value value = {0};
+    pk_error *error = side ? value_parse(&SIDE, side, &plan->arena, &value) : NULL;
+    if (error)
+        return error;
+    stage->side = side ? PK_SIDE_BEFORE + (uint32_t)value.integer : PK_SIDE_NONE;
+    plan->is_diff |= side != NULL;
+    PK_EACH (other, &plan->collectors)
+        if (is_live && other->plugin->collector.flags & PK_COLLECTOR_LIVE &&
+            other->side != stage->side)
+            return fail_at(entry->place, "live collectors share one run, and so one side");
+    return NULL;
+}
+
+static pk_error *check_sides(const struct plan *plan)
+{
+    bool seen[PK_SIDE_AFTER + 1] = {0};
+    PK_EACH (stage, &plan->collectors) {
+        seen[stage->side] = true;
+        if (plan->is_diff && !stage->side)
+            return fail_at(stage->settings.place,
+                           "in a diff every collector needs a side, before or after");
+    }
+    if (seen[PK_SIDE_BEFORE] != seen[PK_SIDE_AFTER])
+        return fail_at(plan->collectors.rows[0].settings.place,
+                       "a diff needs a collector for each side, before and after");
+    return NULL;
+}
+
+static pk_error *read_exporter(struct plan *plan, struct stage *stage, const struct node *entry,
+                               const struct node *root)
+{
+    const pk_exporter *exporter = &stage->plugin->exporter;
+    const struct node *output = node_find(entry, "output");
+    pk_value value = {.text = exporter->default_output ? exporter->default_output : "-"};
+    pk_error *error = output ? value_parse(&OUTPUT, output, &plan->arena, &value) : NULL;
+    if (error)
+        return error;
+    stage->output = value.text;
+    stage->output_place = output ? output->place : stage->settings.place;
+    if ((error = view_read(&stage->view, node_find(root, "report"), node_find(entry, "report"),
+                           plan->is_diff, stage->settings.place, &plan->arena)))
+        return error;
+
+    view_require(&stage->view, &plan->selection);
+    plan->selection.keep_ids |= !(exporter->flags & PK_EXPORTER_KEYS_ONLY);
+    plan->selection.keep_edges |= (exporter->flags & PK_EXPORTER_EDGES) != 0;
+    return NULL;
+}
+
+static pk_error *read_stages(struct plan *plan, const struct node *root, uint32_t kind,
+                             stage_list *stages)
+{
+    const struct node *section = node_find(root, plan_section(kind));
+    if (section && section->kind != NODE_LIST && section->kind != NODE_EMPTY)
+        return fail_at(section->place, "%s: expected a list, found %s; begin each entry with '- '",
+                       plan_section(kind), node_kind_name(section));
+    EACH_CHILD (entry, section) {
+        const struct plugin *plugin;
+        pk_error *error = plan_entry_plugin(plan->loader, kind, entry, &plugin);
+        if (error || (error = add_stage(plan, stages, plugin, entry, entry->place)))
+            return error;
+        struct stage *stage = &stages->rows[stages->count - 1];
+        if (kind == PK_COLLECTOR)
+            error = read_collector(plan, stage, entry);
+        else if (kind == PK_EXPORTER)
+            error = read_exporter(plan, stage, entry, root);
+        if (error)
+            return error;
+    }
+    return NULL;
+}
+
+static pk_error *read_symbolizers(struct plan *plan, const struct node *root)
+{
+    const struct node *section = node_find(root, "symbolizers");
+    if (section && section->kind != NODE_EMPTY)
+        return read_stages(plan, root, PK_SYMBOLIZER, &plan->symbolizers);
+    PK_AUTO_VECTOR plugin_list defaults = {0};
+    loader_default_symbolizers(plan->loader, &defaults);
+    pk_error *error = NULL;
+    for (uint32_t i = 0; i < defaults.count && !error; i++)
+        error = add_stage(plan, &plan->symbolizers, defaults.rows[i], NULL, root->place);
+    return error;
+}
+
+pk_error *plan_build(struct plan *plan, const struct document *document, struct loader *loader)
+{
+    *plan = (struct plan){.loader = loader};
+    const struct node *root = document->root;
+    pk_error *error;
+    if ((error = settings_read(&(struct settings){0}, root, "a pipeline", SECTIONS, NULL)) ||
+        (error = target_read(&plan->target, node_find(root, "target"), root->place, &plan->arena,
+                             &plan->selection)) ||
+        (error = read_stages(plan, root, PK_COLLECTOR, &plan->collectors)) ||
+        (error = check_sides(plan)))
+        return error;
+    if (!plan->collectors.count)
+        return fail_at(root->place, "a pipeline needs 'collectors:', with at least one entry");
+    if ((error = read_symbolizers(plan, root)) ||
+        (error = view_read(&plan->report, node_find(root, "report"), NULL, plan->is_diff,
+                           root->place, &plan->arena)) ||
+        (error = view_select(&plan->report, &plan->selection)))
+        return error;
+    if (setting_given(&plan->report.settings, "fail-above"))
+        view_require(&plan->report, &plan->selection);
+    return read_stages(plan, root, PK_EXPORTER, &plan->exporters);
+}
+
+void plan_deinit(struct plan *plan)
+{
+    pk_vector_clear(&plan->collectors);
+    pk_vector_clear(&plan->symbolizers);
+    pk_vector_clear(&plan->exporters);
+    pk_arena_clear(&plan->arena);
+}

@@ -1,0 +1,69 @@
+/* What the files of this folder share during one run of a plan. */
+#ifndef CORE_PIPELINE_STATE_H
+#define CORE_PIPELINE_STATE_H
+
+#include "model/timeline.h"
+#include "pipeline/order.h"
+#include "pipeline/output.h"
+#include "pipeline/plan.h"
+
+/* A stage's plugin at work. */
+struct instance {
+    pk_host host; /* first: a call from the plugin finds the rest from it */
+    struct run *run;
+    const struct stage *stage;
+    const struct plugin *plugin;
+    void *self;
+    bool failed; /* it gets no more calls */
+    /* A collector */
+    pk_indexes events; /* by its own number: the index in the profile + 1 */
+    bool is_open;
+    bool has_advanced;
+    uint64_t advanced_to;
+    /* A symbolizer */
+    pk_listener listener;
+    /* An exporter */
+    pk_output own_files;
+    PK_VECTOR(struct output *) outputs; /* the pipeline's is the first, unless it has own files */
+};
+
+typedef PK_VECTOR(struct instance *) instance_list;
+
+enum {
+    STREAM_BATCH_SIZE = 128
+};
+
+/* Ordered records that wait to go to exporters. */
+struct stream {
+    bool wants_timed;
+    uint32_t count;
+    const pk_record *records[STREAM_BATCH_SIZE];
+    pk_sample samples[STREAM_BATCH_SIZE];
+    pk_numbers addresses; /* the unwound stacks of those samples, in order */
+};
+
+struct run {
+    const struct plan *plan;
+    struct profile profile;
+    struct timeline timeline;
+    struct order order;
+    struct stream stream;
+    instance_list collectors;
+    instance_list symbolizers;
+    instance_list exporters;
+    uint32_t wants;
+    enum {
+        SOURCE_NONE,
+        SOURCE_UNJUDGED,
+        SOURCE_TAKEN,
+        SOURCE_LEFT_OUT
+    } source_state;
+    uint64_t released_to;
+    uint64_t late_records;
+    bool stop_requested;
+    bool has_failed;    /* an error was logged, and the run went on */
+    bool has_collected; /* there is something to export, even after an error */
+    int command_status; /* of the command that was launched; -1 if there was none */
+};
+
+#endif

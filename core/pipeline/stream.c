@@ -1,0 +1,61 @@
+#include "pipeline/stream.h"
+
+#include "pipeline/blame.h"
+#include "pipeline/records.h"
+
+void stream_source_records(struct run *run, pk_array batch)
+{
+    PK_EACH (exporter, &run->exporters) {
+        const pk_exporter *calls = &(*exporter)->plugin->exporter;
+        if (calls->source_records && !(*exporter)->failed)
+            settle_call(*exporter, calls->source_records((*exporter)->self, batch));
+    }
+}
+
+void stream_flush(struct run *run)
+{
+    struct stream *stream = &run->stream;
+    /* The addresses may have moved while they grew. */
+    const uint64_t *next = stream->addresses.rows;
+    for (uint32_t i = 0; i < stream->count; i++) {
+        pk_array *stack = &stream->samples[i].user_stack;
+        if (stream->records[i]->kind == PK_RECORD_SAMPLE && stack->count) {
+            stack->rows = next;
+            next += stack->count;
+        }
+    }
+    pk_array batch = {stream->records, stream->count, sizeof *stream->records};
+    PK_EACH (exporter, &run->exporters) {
+        const pk_exporter *calls = &(*exporter)->plugin->exporter;
+        if (calls->records && !(*exporter)->failed)
+            settle_call(*exporter, calls->records((*exporter)->self, batch));
+    }
+    stream->count = stream->addresses.count = 0;
+}
+
+static void add(struct run *run, const pk_record *record)
+{
+    run->stream.records[run->stream.count++] = record;
+    if (run->stream.count == STREAM_BATCH_SIZE)
+        stream_flush(run);
+}
+
+void stream_record(struct run *run, const pk_record *record)
+{
+    pk_array one = {&record, 1, sizeof record};
+    PK_EACH (symbolizer, &run->symbolizers)
+        if ((*symbolizer)->listener.records && !(*symbolizer)->failed)
+            settle_call(*symbolizer, (*symbolizer)->listener.records((*symbolizer)->self, one));
+    if (run->stream.wants_timed || !record_is_timed(record))
+        add(run, record);
+}
+
+void stream_sample(struct run *run, const pk_sample *sample)
+{
+    struct stream *stream = &run->stream;
+    if (!stream->wants_timed)
+        return;
+    stream->samples[stream->count] = *sample;
+    pk_append(&stream->addresses, sample->user_stack.rows, sample->user_stack.count);
+    add(run, &stream->samples[stream->count].header);
+}
