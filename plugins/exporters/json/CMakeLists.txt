@@ -1,0 +1,1 @@
+profkit_add_plugin(SOURCES counters.c items.c json.c run.c stacks.c writer.c PACKAGES libcjson)

@@ -1,0 +1,150 @@
+#include "sections.h"
+
+static cJSON *json_key(struct writer *writer, const pk_item *item, uint32_t key)
+{
+    switch (key) {
+    case PK_KEY_COMM:
+        return json_text(writer, item->comm);
+    case PK_KEY_PID:
+        return json_id(item->pid);
+    case PK_KEY_TID:
+        return json_id(item->tid);
+    case PK_KEY_CPU:
+        return json_id(item->cpu);
+    case PK_KEY_DSO:
+        return json_text(writer, item->dso);
+    case PK_KEY_FUNC:
+        return json_text(writer, item->func);
+    case PK_KEY_ADDR:
+        return json_address(item->addr);
+    case PK_KEY_SRCLINE: {
+        PK_AUTO_FREE char *place = item->file ? pk_format("%s:%u", item->file, item->line) : NULL;
+        return json_text(writer, place);
+    }
+    case PK_KEY_FROM_DSO:
+        return json_text(writer, item->from_dso);
+    case PK_KEY_FROM_FUNC:
+        return json_text(writer, item->from_func);
+    default:
+        return cJSON_CreateNull();
+    }
+}
+
+static void put_cells(const pk_report *report, cJSON *object, const pk_item *item)
+{
+    cJSON *samples = cJSON_AddArrayToObject(object, "samples");
+    cJSON *self = cJSON_AddArrayToObject(object, "self");
+    cJSON *inclusive = cJSON_AddArrayToObject(object, "inclusive");
+    PK_EACH_ROW (uint32_t, index, report->shown_events) {
+        const pk_event *event = pk_report_event(report, *index);
+        const pk_cell *cell = pk_item_cell(item, *index);
+        bool measured = event->flags & PK_EVENT_SAMPLED && event->status == PK_MEASURED;
+        cJSON_AddItemToArray(samples, measured ? json_integer(cell->samples) : cJSON_CreateNull());
+        cJSON_AddItemToArray(self, measured ? json_integer(cell->self) : cJSON_CreateNull());
+        cJSON_AddItemToArray(inclusive,
+                             measured ? json_integer(cell->inclusive) : cJSON_CreateNull());
+    }
+}
+
+static void put_bounds(cJSON *object, const pk_function *function)
+{
+    bool known = function->length > 0;
+    put(object, "start", known ? json_address(function->start) : cJSON_CreateNull());
+    put(object, "end",
+        known ? json_address(function->start + function->length) : cJSON_CreateNull());
+    put(object, "length", known ? json_integer(function->length) : cJSON_CreateNull());
+}
+
+static void put_metrics(cJSON *object, const pk_item *item)
+{
+    cJSON *values = cJSON_AddArrayToObject(object, "metrics");
+    cJSON *few = cJSON_AddArrayToObject(object, "few_samples");
+    PK_EACH_ROW (pk_ratio, ratio, item->metrics) {
+        cJSON_AddItemToArray(values, json_ratio(ratio));
+        cJSON_AddItemToArray(few, cJSON_CreateBool(ratio->status == PK_FEW_SAMPLES));
+    }
+}
+
+static cJSON *json_change(struct writer *writer, const pk_change *change)
+{
+    cJSON *object = cJSON_CreateObject();
+    put(object, "before", cJSON_CreateNumber(change->before));
+    put(object, "after", cJSON_CreateNumber(change->after));
+    put(object, "change", cJSON_CreateNumber(change->after - change->before));
+    put(object, "margin", cJSON_CreateNumber(change->margin));
+    put(object, "noise", cJSON_CreateBool(change->flags & PK_CHANGE_NOISE));
+    put(object, "only",
+        json_text(writer, change->flags & PK_CHANGE_ONLY_BEFORE  ? "before"
+                          : change->flags & PK_CHANGE_ONLY_AFTER ? "after"
+                                                                 : NULL));
+    return object;
+}
+
+static cJSON *json_calls(struct writer *writer, uint32_t first, const char *key)
+{
+    const pk_report *report = writer->report;
+    cJSON *array = cJSON_CreateArray();
+    for (uint32_t index = first; index != PK_NONE;) {
+        const pk_call *call = PK_ROW(pk_call, report->calls, index);
+        cJSON *object = cJSON_CreateObject();
+        put_text(writer, object, "func", pk_report_function(report, call->function)->name);
+        cJSON *weights = cJSON_AddArrayToObject(object, "weight");
+        PK_EACH_ROW (uint32_t, event, report->shown_events)
+            cJSON_AddItemToArray(weights, json_integer(*PK_ROW(uint64_t, call->weights, *event)));
+        put(object, key, json_calls(writer, call->first_child, key));
+        cJSON_AddItemToArray(array, object);
+        index = call->next_sibling;
+    }
+    return array;
+}
+
+static cJSON *json_item(struct writer *writer, const pk_item *item)
+{
+    const pk_report *report = writer->report;
+    cJSON *object = cJSON_CreateObject();
+    PK_EACH_ROW (pk_sort_key, key, report->view->keys)
+        put(object, key->name, json_key(writer, item, key->key));
+    put_cells(report, object, item);
+    if (item->flags & PK_ITEM_INLINED)
+        put(object, "inlined", cJSON_CreateTrue());
+    if (report->view->flags & PK_VIEW_BOUNDS && item->function != PK_NONE)
+        put_bounds(object, pk_report_function(report, item->function));
+    if (item->metrics.count)
+        put_metrics(object, item);
+    cJSON *changes = item->changes.count ? cJSON_AddArrayToObject(object, "changes") : NULL;
+    PK_EACH_ROW (pk_change, change, item->changes)
+        cJSON_AddItemToArray(changes, json_change(writer, change));
+    if (report->view->flags & PK_VIEW_CALL_STACK) {
+        put(object, "callers", json_calls(writer, item->callers, "callers"));
+        put(object, "callees", json_calls(writer, item->callees, "callees"));
+    }
+    return object;
+}
+
+static void write_comparisons(struct writer *writer)
+{
+    const pk_report *report = writer->report;
+    begin_rows(writer, "comparisons");
+    PK_EACH_ROW (pk_comparison, comparison, report->comparisons) {
+        const pk_event *event = pk_report_event(report, comparison->before);
+        cJSON *object = cJSON_CreateObject();
+        put_text(writer, object, "event", event->name);
+        put_text(writer, object, "unit",
+                 report->view->flags & PK_VIEW_DIFF_SHARES ? "%" : event->unit);
+        put(object, "before", json_id(shown_position(report, comparison->before)));
+        put(object, "after", json_id(shown_position(report, comparison->after)));
+        put(object, "total", json_change(writer, &comparison->total));
+        write_row(writer, object);
+    }
+    end_rows(writer);
+}
+
+void write_items(struct writer *writer)
+{
+    if (writer->report->comparisons.count)
+        write_comparisons(writer);
+    begin_rows(writer, "items");
+    PK_EACH_ROW (pk_item, item, writer->report->items)
+        write_row(writer, json_item(writer, item));
+    end_rows(writer);
+}

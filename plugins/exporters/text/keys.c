@@ -1,0 +1,124 @@
+#include "sections.h"
+
+#include <inttypes.h>
+
+static bool shows_key(const struct page *page, uint32_t key)
+{
+    /* There, the process is in the table's heading. */
+    return key <= PK_KEY_FROM_FUNC &&
+           !(key == PK_KEY_PID && page_has_flag(page, PK_VIEW_PER_PROCESS));
+}
+
+static bool shows_bounds(const struct page *page)
+{
+    PK_EACH_ROW (pk_sort_key, key, page->report->view->keys)
+        if (key->key == PK_KEY_FUNC)
+            return page_has_flag(page, PK_VIEW_BOUNDS);
+    return false;
+}
+
+void add_key_columns(struct table *table)
+{
+    static const struct {
+        const char *title;
+        enum column_kind kind;
+    } columns[] = {
+        [PK_KEY_COMM] = {"Thread", NAMES},
+        [PK_KEY_PID] = {"Pid", FIGURES},
+        [PK_KEY_TID] = {"Tid", FIGURES},
+        [PK_KEY_CPU] = {"CPU", FIGURES},
+        [PK_KEY_DSO] = {"Module", NAMES},
+        [PK_KEY_FUNC] = {"Function", NAMES},
+        [PK_KEY_ADDR] = {"Address", FIGURES},
+        [PK_KEY_SRCLINE] = {"Source line", NAMES},
+        [PK_KEY_FROM_DSO] = {"From module", NAMES},
+        [PK_KEY_FROM_FUNC] = {"From function", NAMES},
+    };
+    if (shows_bounds(table->page)) {
+        table_column(table, FIGURES, "Start");
+        table_column(table, FIGURES, "End");
+        table_column(table, FIGURES, "Length");
+    }
+    PK_EACH_ROW (pk_sort_key, key, table->page->report->view->keys)
+        if (shows_key(table->page, key->key))
+            table_column(table, columns[key->key].kind, columns[key->key].title);
+}
+
+/* A module's file name, unless another module has the same one. */
+static const char *module_text(const pk_report *report, const char *path)
+{
+    const char *name = NULL;
+    PK_EACH_ROW (const pk_module *, module, report->modules)
+        if ((*module)->identity.path == path)
+            name = (*module)->name;
+    PK_EACH_ROW (const pk_module *, module, report->modules)
+        if ((*module)->name == name && (*module)->identity.path != path)
+            return path;
+    return name ? name : path;
+}
+
+static void add_id(struct table *table, int32_t id)
+{
+    if (id < 0)
+        table_cell(table, DIM, "-");
+    else
+        table_format(table, "%d", id);
+}
+
+static void add_key_cell(struct table *table, const pk_item *item, uint32_t key)
+{
+    const struct page *page = table->page;
+    switch (key) {
+    case PK_KEY_COMM:
+        table_cell(table, PLAIN, item->comm);
+        break;
+    case PK_KEY_PID:
+    case PK_KEY_TID:
+    case PK_KEY_CPU:
+        add_id(table, key == PK_KEY_PID ? item->pid : key == PK_KEY_TID ? item->tid : item->cpu);
+        break;
+    case PK_KEY_DSO:
+    case PK_KEY_FROM_DSO:
+        table_cell(table, DIM,
+                   module_text(page->report, key == PK_KEY_DSO ? item->dso : item->from_dso));
+        break;
+    case PK_KEY_FUNC:
+        table_format(table, "%s%s", item->func, item->flags & PK_ITEM_INLINED ? " (inlined)" : "");
+        break;
+    case PK_KEY_ADDR:
+        table_format(table, "0x%" PRIx64, item->addr);
+        break;
+    case PK_KEY_SRCLINE:
+        if (item->file)
+            table_format(table, "%s:%u", page->terminal ? pk_base_name(item->file) : item->file,
+                         item->line);
+        else
+            table_cell(table, DIM, "[no line]");
+        break;
+    default:
+        table_cell(table, PLAIN, item->from_func);
+        break;
+    }
+}
+
+static void add_bounds(struct table *table, const pk_function *function)
+{
+    if (function->length) {
+        table_format(table, "0x%" PRIx64, function->start);
+        table_format(table, "0x%" PRIx64, function->start + function->length);
+        table_cell(table, PLAIN, pk_grouped(function->length).text);
+    } else {
+        for (int i = 0; i < 3; i++)
+            table_cell(table, DIM, "-");
+    }
+}
+
+void add_key_cells(struct table *table, const pk_item *item)
+{
+    const pk_report *report = table->page->report;
+    if (shows_bounds(table->page))
+        add_bounds(table, pk_report_function(report, item->function));
+    PK_EACH_ROW (pk_sort_key, key, report->view->keys)
+        if (shows_key(table->page, key->key))
+            add_key_cell(table, item, key->key);
+}
