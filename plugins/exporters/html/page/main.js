@@ -16,7 +16,8 @@ async function open() {
   });
   if (packed) new App(new Profile(packed.facts, packed.tables)).start();
   document.body.removeAttribute("aria-busy");
-  performance.mark("shown");
+  // For the benchmark: the first frame has been painted.
+  requestAnimationFrame(() => setTimeout(() => performance.mark("shown")));
 }
 
 open();

@@ -9,7 +9,7 @@ import { functionState } from "../ui/cells.js";
 import { button, element, fill } from "../ui/dom.js";
 import { legend, makePalette } from "./colours.js";
 import { fillTooltip, hideTooltip, placeTooltip, summary } from "./details.js";
-import { ROW_HEIGHT, boxOf, branchAt, layOut, neighbour } from "./layout.js";
+import { ROW_HEIGHT, boxOf, branchAt, layOut, neighbour, nextMatch } from "./layout.js";
 import { paint } from "./paint.js";
 
 /** @import { Branch } from "../data/branch.js" */
@@ -17,7 +17,7 @@ import { paint } from "./paint.js";
 /** @import { Lens, Scene } from "./paint.js" */
 
 const ZOOM_MILLISECONDS = 160;
-const ANCESTORS_IN_SIGHT = 3;
+const ROWS_AROUND = 3;
 const NO_LENS = { shift: 0, scale: 1 };
 
 export class FlameGraph {
@@ -52,6 +52,8 @@ export class FlameGraph {
   #cursor = null;
   /** @type {Branch | null} What the first click of a double click hit, before the zoom. */
   #clicked = null;
+  /** @type {boolean[] | null} */
+  #matches = null;
   #motion = { from: NO_LENS, start: 0 };
   #scrolled = 0;
   #frameRequest = 0;
@@ -94,6 +96,8 @@ export class FlameGraph {
     fill(this.#legend, ...legend(selection));
     this.#scene = { rows: [], zoom, palette, selection, functions: selection.profile.functions };
     this.#hovered = null;
+    if (matches) this.#cursor = null;
+    this.#matches = matches;
     this.#layOut();
 
     this.#window.scrollTop = this.#scrolled;
@@ -110,17 +114,22 @@ export class FlameGraph {
     this.#window.focus({ preventScroll: true });
   }
 
+  goToMatch() {
+    this.focus();
+    const match =
+      this.#scene && this.#matches && nextMatch(this.#scene.rows, this.#matches, this.#cursor);
+    if (match) this.#moveTo(match);
+  }
+
   /** @param {KeyboardEvent} event */
   pressKey(event) {
     if (!this.#scene || event.ctrlKey || event.metaKey || event.altKey) return;
-    const { rows, zoom, selection } = this.#scene;
+    const { rows, zoom } = this.#scene;
     const at = this.#cursor && boxOf(rows, this.#cursor) ? this.#cursor : zoom;
     if (event.key.startsWith("Arrow")) {
-      this.#cursor = neighbour(rows, at, event.key) ?? at;
-      this.#reveal(this.#cursor.depth);
-      fill(this.#summary, ...summary(selection, this.#cursor));
-      this.focus();
-      this.#paint();
+      this.#moveTo(neighbour(rows, at, event.key) ?? at);
+    } else if (event.key === "n") {
+      this.goToMatch();
     } else if (event.key === "Enter") {
       this.#zoomTo(at);
     } else if (event.key === "Escape") {
@@ -164,12 +173,19 @@ export class FlameGraph {
     else hideTooltip();
   }
 
-  /** @param {number} depth */
-  #reveal(depth) {
+  /** @param {Branch} branch */
+  #moveTo(branch) {
+    if (!this.#scene) return;
     const view = this.#window;
-    const lowest = (depth + 1) * ROW_HEIGHT - view.clientHeight;
-    view.scrollTop = Math.min(Math.max(view.scrollTop, lowest), depth * ROW_HEIGHT);
+    const highest = (branch.depth - ROWS_AROUND) * ROW_HEIGHT;
+    const lowest = (branch.depth + 1 + ROWS_AROUND) * ROW_HEIGHT - view.clientHeight;
+    view.scrollTop = Math.min(Math.max(view.scrollTop, lowest), highest);
     this.#scrolled = view.scrollTop;
+    this.#cursor = branch;
+    fill(this.#summary, ...summary(this.#scene.selection, branch));
+    this.focus();
+    view.scrollIntoView({ block: "nearest" });
+    this.#paint();
   }
 
   /**
@@ -180,7 +196,7 @@ export class FlameGraph {
     const view = this.#window;
     const y = depth * ROW_HEIGHT - view.scrollTop;
     if (y < 0 || y > view.clientHeight / 2) {
-      view.scrollTop = (depth - ANCESTORS_IN_SIGHT) * ROW_HEIGHT;
+      view.scrollTop = (depth - ROWS_AROUND) * ROW_HEIGHT;
     }
     this.#scrolled = view.scrollTop;
   }

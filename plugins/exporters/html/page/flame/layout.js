@@ -82,3 +82,16 @@ export function neighbour(rows, from, key) {
   const row = rows[from.depth].map(({ branch }) => branch).filter(Boolean);
   return row[row.indexOf(from) + (key === "ArrowLeft" ? -1 : 1)];
 }
+
+/**
+ * The next narrower frame that matches a search, starting over from the widest.
+ * @param {Rows} rows
+ * @param {boolean[]} matches By function.
+ * @param {Branch | null} from
+ */
+export function nextMatch(rows, matches, from) {
+  const found = rows
+    .flatMap((row) => row.flatMap(({ branch }) => (branch && matches[branch.fn] ? [branch] : [])))
+    .sort((a, b) => b.weight - a.weight);
+  return found[(found.findIndex((branch) => branch === from) + 1) % found.length];
+}

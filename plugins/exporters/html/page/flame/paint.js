@@ -1,6 +1,7 @@
 /** Paints the rows of a flame graph that are in sight. */
 
 import { ROW_HEIGHT, boxOf } from "./layout.js";
+import { fitName } from "./names.js";
 
 /** @import { Branch } from "../data/branch.js" */
 /** @import { Func } from "../data/profile.js" */
@@ -23,25 +24,7 @@ const PADDING = 5;
 const CORNER = 2.5;
 const NARROWEST_WITH_GAP = 3;
 const NARROWEST_WITH_TEXT = 28;
-const NARROWEST_LETTER = 3;
 const ANCESTOR_OPACITY = 0.5;
-
-/**
- * @param {CanvasRenderingContext2D} context
- * @param {string} name
- * @param {number} room
- */
-function shorten(context, name, room) {
-  let text = name.slice(0, Math.ceil(room / NARROWEST_LETTER));
-  let width = context.measureText(text).width;
-  if (width <= room && text === name) return name;
-  while (text && width > room - PADDING * 2) {
-    const fitting = Math.floor((text.length * (room - PADDING * 2)) / width);
-    text = text.slice(0, Math.min(fitting, text.length - 1));
-    width = context.measureText(text).width;
-  }
-  return text.length > 1 ? `${text.replace(/[\ud800-\udbff]$/, "")}…` : "";
-}
 
 /**
  * Begins the path of a box, on whole pixels of the device, and returns its place.
@@ -86,7 +69,7 @@ function paintBox(context, { zoom, functions, palette }, box, y, lens) {
   context.globalAlpha = 1;
   if (width < NARROWEST_WITH_TEXT) return;
   context.fillStyle = text;
-  const name = shorten(context, functions[box.branch.fn].name, width - PADDING - GAP);
+  const name = fitName(context, functions[box.branch.fn].name, width - PADDING - GAP);
   context.fillText(name, x + PADDING, y + ROW_HEIGHT / 2);
 }
 

@@ -1,5 +1,6 @@
 /** The columns and cells that several tables have. */
 
+import { amountAt } from "../data/measure.js";
 import { FOLDED } from "../data/profile.js";
 import { address } from "../state.js";
 import { element } from "./dom.js";
@@ -110,6 +111,39 @@ export function amountColumn(selection, options, amountOf) {
     cell: (row) => meter(selection.text(amountOf(row), measure), amountOf(row).weight / whole, key),
     order: (row) => selection.value(amountOf(row), measure),
   };
+}
+
+/**
+ * The self weight of functions, on a bar that is full for the heaviest.
+ * @template {{fn: Func}} Row
+ * @param {Selection} selection
+ * @param {{key: string, title: string, hint: string}} heading
+ * @param {Measure} measure
+ * @returns {Column<Row>}
+ */
+export function selfColumn(selection, heading, measure) {
+  const whole = measure.self.weight.reduce((most, weight) => Math.max(most, weight), 0);
+  return amountColumn(selection, { ...heading, measure, whole }, ({ fn }) =>
+    amountAt(measure.self, fn.id),
+  );
+}
+
+/**
+ * @template {{fn: Func}} Row
+ * @param {Selection} selection
+ * @returns {Column<Row>[]}
+ */
+export function selfAndInclusiveColumns(selection) {
+  const [measure] = selection.sides;
+  const inclusive = {
+    key: "inclusive",
+    title: "Inclusive",
+    hint: "In the function and all that it calls",
+  };
+  return [
+    selfColumn(selection, { key: "self", title: "Self", hint: "In the function itself" }, measure),
+    amountColumn(selection, inclusive, ({ fn }) => amountAt(measure.inclusive, fn.id)),
+  ];
 }
 
 /**

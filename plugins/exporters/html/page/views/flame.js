@@ -47,7 +47,7 @@ function describeMatches(selection, matches) {
 
 export class FlameView {
   graph = new FlameGraph("zoom");
-  #search = searchBox("Search", () => this.graph.focus());
+  #search = searchBox("Search", () => this.graph.goToMatch());
   #matched = element("output", { id: "matched", class: "remark" });
   #controls = element("div", "toolbar-end");
   root = element(

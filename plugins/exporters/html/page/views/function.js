@@ -140,7 +140,8 @@ export class FunctionView {
       { value: "callers", label: "Callers" },
       { value: "callees", label: "Callees" },
     ];
-    const usual = callees.children.length ? "callees" : "callers";
+    const mostlySelf = 2 * sides[sizedBy].self.weight[fn.id] > callees.weight;
+    const usual = mostlySelf ? "callers" : "callees";
     this.#direction = directions.find(({ value }) => value === state.calls)?.value ?? usual;
     fill(
       this.#controls,

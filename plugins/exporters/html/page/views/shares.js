@@ -5,8 +5,8 @@ import {
   changeColumns,
   figureColumn,
   functionColumns,
-  amountColumn,
   ranked,
+  selfAndInclusiveColumns,
   swatch,
 } from "../ui/cells.js";
 import { card, element, remark } from "../ui/dom.js";
@@ -113,16 +113,9 @@ export function hottestCard(selection) {
   const rows = ranked(selection, all)
     .filter(({ amounts }) => !isDiff || !selection.change(amounts).noise)
     .slice(0, FUNCTIONS_IN_SIGHT);
-  /** @typedef {typeof rows[0]} Row */
   const figures = isDiff
     ? Object.values(changeColumns(selection, rows, ({ amounts }) => amounts))
-    : /** @type {const} */ (["self", "inclusive"]).map((key) =>
-        amountColumn(
-          selection,
-          { key, title: key === "self" ? "Self" : "Inclusive" },
-          (/** @type {Row} */ { fn }) => selection.amounts(key, fn.id)[0],
-        ),
-      );
+    : selfAndInclusiveColumns(selection);
   const none = isDiff
     ? "No function changed by more than sampling noise."
     : "No samples in this selection.";

@@ -3,7 +3,12 @@
 import { amountAt } from "../data/measure.js";
 import { search } from "../data/search.js";
 import { go } from "../state.js";
-import { amountColumn, changeColumns, functionColumns } from "../ui/cells.js";
+import {
+  changeColumns,
+  functionColumns,
+  selfAndInclusiveColumns,
+  selfColumn,
+} from "../ui/cells.js";
 import { searchBox } from "../ui/controls.js";
 import { element, fill } from "../ui/dom.js";
 import { formatCount, formatRatio, plural } from "../ui/format.js";
@@ -64,16 +69,11 @@ function otherMeasures(selection) {
  * @returns {Column<Row>[]}
  */
 function profileColumns(selection) {
-  const [measure] = selection.sides;
   const [name, library] = functionColumns();
-  /** @type {Column<Row>[]} */
-  const events = otherMeasures(selection).map((other) =>
-    amountColumn(
-      selection,
-      { key: `event-${other.event.name}`, title: other.event.name, hint: "Self", measure: other },
-      ({ fn }) => amountAt(other.self, fn.id),
-    ),
-  );
+  const events = otherMeasures(selection).map((other) => {
+    const title = other.event.name;
+    return selfColumn(selection, { key: `event-${title}`, title, hint: `Self ${title}` }, other);
+  });
   /** @type {Column<Row>[]} */
   const metrics = functionMetrics(selection).map((metric) => ({
     key: `metric-${metric.name}`,
@@ -90,20 +90,7 @@ function profileColumns(selection) {
     },
     order: ({ fn }) => functionRatio(selection, metric, fn).value,
   }));
-  return [
-    amountColumn(selection, { key: "self", title: "Self", hint: "In the function itself" }, (row) =>
-      amountAt(measure.self, row.fn.id),
-    ),
-    amountColumn(
-      selection,
-      { key: "inclusive", title: "Inclusive", hint: "In the function and all that it calls" },
-      (row) => amountAt(measure.inclusive, row.fn.id),
-    ),
-    name,
-    ...metrics,
-    ...events,
-    library,
-  ];
+  return [...selfAndInclusiveColumns(selection), name, ...metrics, ...events, library];
 }
 
 /**
