@@ -20,15 +20,9 @@ enum function_flags {
     WRITES_SP = 1 << 1
 };
 
-static pk_cursor from(pk_cursor cursor, uint64_t offset)
-{
-    pk_cursor_bytes(&cursor, offset);
-    return cursor;
-}
-
 static uint32_t u32_at(pk_cursor cursor, uint64_t offset)
 {
-    cursor = from(cursor, offset);
+    cursor = pk_cursor_from(cursor, offset);
     return pk_cursor_u32(&cursor);
 }
 
@@ -46,10 +40,10 @@ static struct go_table read_header(pk_cursor section)
     uint64_t count = pk_cursor_u64(&header);
     pk_cursor_u64(&header); /* the number of source files */
     table.text = pk_cursor_u64(&header);
-    table.names = from(section, pk_cursor_u64(&header));
+    table.names = pk_cursor_from(section, pk_cursor_u64(&header));
     pk_cursor_rows(&header, 2, WORD); /* the tables of units and of files */
-    table.values = from(section, pk_cursor_u64(&header));
-    table.functions = from(section, pk_cursor_u64(&header));
+    table.values = pk_cursor_from(section, pk_cursor_u64(&header));
+    table.functions = pk_cursor_from(section, pk_cursor_u64(&header));
     if (pk_cursor_holds(&table.functions, count, INDEX_ROW_SIZE))
         table.function_count = count;
     return table;
@@ -84,7 +78,7 @@ struct go_table go_table_of(const pk_elf *file)
             continue;
         pk_cursor section = pk_elf_section_bytes(file, sections[i]);
         for (size_t at = 0; at < pk_cursor_left(&section); at += WORD) {
-            struct go_table table = read_header(from(section, at));
+            struct go_table table = read_header(pk_cursor_from(section, at));
             if (table.function_count && !table.text)
                 table.text = relocated_pointer(file, header.sh_addr + at + TEXT_OFFSET);
             if (table.function_count && table.text)
@@ -94,27 +88,15 @@ struct go_table go_table_of(const pk_elf *file)
     return (struct go_table){0};
 }
 
-static uint32_t read_varint(pk_cursor *cursor)
-{
-    uint32_t value = 0;
-    for (unsigned shift = 0; shift < 32; shift += 7) {
-        uint32_t byte = pk_cursor_u8(cursor);
-        value |= (byte & 0x7f) << shift;
-        if (!(byte & 0x80))
-            break;
-    }
-    return value;
-}
-
 /* How far the stack pointer has moved, `distance` bytes into a function; or -1. */
 static int64_t frame_size_at(const struct go_table *table, uint32_t offset, uint64_t distance)
 {
-    pk_cursor runs = from(table->values, offset);
+    pk_cursor runs = pk_cursor_from(table->values, offset);
     int64_t size = -1;
     uint64_t end = 0;
-    for (uint32_t zigzag; offset && (zigzag = read_varint(&runs));) {
+    for (uint32_t zigzag; offset && (zigzag = pk_cursor_uleb128(&runs));) {
         size += zigzag & 1 ? -(int64_t)(zigzag >> 1) - 1 : zigzag >> 1;
-        end += (uint64_t)read_varint(&runs) * table->instruction_unit;
+        end += pk_cursor_uleb128(&runs) * table->instruction_unit;
         if (distance < end)
             return size;
     }
@@ -164,9 +146,10 @@ bool go_rule(const struct go_table *table, const struct machine *machine, uint64
     }
     *function_start = function_address(table, low);
 
-    pk_cursor record = from(table->functions, u32_at(table->functions, low * INDEX_ROW_SIZE + 4));
-    pk_cursor name_cursor = from(table->names, u32_at(record, NAME_OFFSET));
-    pk_cursor flags_cursor = from(record, table->flags_offset);
+    pk_cursor record =
+        pk_cursor_from(table->functions, u32_at(table->functions, low * INDEX_ROW_SIZE + 4));
+    pk_cursor name_cursor = pk_cursor_from(table->names, u32_at(record, NAME_OFFSET));
+    pk_cursor flags_cursor = pk_cursor_from(record, table->flags_offset);
     const char *name = pk_cursor_text(&name_cursor);
     unsigned flags = pk_cursor_u8(&flags_cursor);
     int64_t size = frame_size_at(table, u32_at(record, SP_TABLE_OFFSET), address - *function_start);

@@ -33,8 +33,8 @@ struct machine {
 
     struct instruction (*decode)(pk_cursor code);
     unsigned instruction_alignment;
-    unsigned call_size_max;
-    bool can_trace; /* whether `decode` serves for more than recognising calls */
+    unsigned instruction_size_max; /* of a call, a jump or the end of padding */
+    bool can_trace;                /* whether `decode` serves for more than recognising calls */
 
     /* Lists end with an empty pattern. */
     struct byte_pattern system_call;

@@ -48,20 +48,10 @@ static bool is_signal_trampoline(const struct site *site)
 
 static uint16_t preceding_call_flags(const struct site *site)
 {
-    const struct machine *machine = site->image->machine;
-    uint16_t flags = 0;
-    pk_cursor code = image_code_before(site->image, site->address, machine->call_size_max);
-    for (; pk_cursor_left(&code) >= machine->instruction_alignment;
-         pk_cursor_bytes(&code, machine->instruction_alignment)) {
-        struct instruction call = machine->decode(code);
-        if (call.size != pk_cursor_left(&code))
-            continue;
-        if (call.flow == FLOW_CALL)
-            return RULE_RETURN_POINT;
-        if (call.flow == FLOW_INDIRECT_CALL)
-            flags = RULE_RETURN_POINT | RULE_AFTER_INDIRECT_CALL;
-    }
-    return flags;
+    unsigned flows = flows_before(site->image, site->address);
+    if (flows & 1U << FLOW_CALL)
+        return RULE_RETURN_POINT;
+    return flows & 1U << FLOW_INDIRECT_CALL ? RULE_RETURN_POINT | RULE_AFTER_INDIRECT_CALL : 0;
 }
 
 static uint64_t fingerprint(const struct site *site)

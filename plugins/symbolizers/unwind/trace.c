@@ -4,6 +4,8 @@
 
 #define INSTRUCTION_BUDGET 4096
 #define FUNCTION_ALIGNMENT 16
+#define STACK_ALIGNMENT 16
+#define START_DISTANCE_MAX 512
 
 /* `origin`'s first value plus `offset`; if `loaded`, the word at that address. */
 struct value {
@@ -289,15 +291,58 @@ static bool trace_from_start(struct image *image, struct extent function, uint64
     return next_arrival(&tracer, path);
 }
 
+unsigned flows_before(struct image *image, uint64_t address)
+{
+    const struct machine *machine = image->machine;
+    unsigned flows = 0;
+    pk_cursor code = image_code_before(image, address, machine->instruction_size_max);
+    for (; pk_cursor_left(&code) >= machine->instruction_alignment;
+         pk_cursor_bytes(&code, machine->instruction_alignment)) {
+        struct instruction instruction = machine->decode(code);
+        if (instruction.size == pk_cursor_left(&code) && instruction.flow != FLOW_LOST)
+            flows |= 1U << instruction.flow;
+    }
+    return flows;
+}
+
+static bool rule_from_start(struct image *image, struct extent function, uint64_t address,
+                            struct rule *rule)
+{
+    struct path path;
+    return trace_from_start(image, function, address, &path) &&
+           rule_at_goal(image->machine, &path, rule);
+}
+
+/*
+ * A function that never returns and has no symbol, such as the one in musl that calls main. From
+ * its start the stack is aligned at each call, and from any later block it is a word short of that.
+ */
+static bool rule_from_likely_start(struct image *image, uint64_t return_address, struct rule *rule)
+{
+    const unsigned ends =
+        1U << FLOW_RETURN | 1U << FLOW_JUMP | 1U << FLOW_CALL | 1U << FLOW_PADDING;
+    const unsigned step = image->machine->instruction_alignment;
+    for (uint64_t distance = step; distance < START_DISTANCE_MAX; distance += step) {
+        struct extent function = {return_address - distance, return_address};
+        if ((flows_before(image, function.start) & ends) &&
+            rule_from_start(image, function, return_address, rule) &&
+            rule->cfa_offset % STACK_ALIGNMENT == 0 && !(rule->flags & RULE_RETURN_IN_LR))
+            return true;
+    }
+    return false;
+}
+
 bool trace_rule(struct image *image, uint64_t address, bool interrupted, struct rule *rule)
 {
     if (!image->machine->can_trace)
         return false;
     struct extent function = image_function(image, interrupted ? address : address - 1);
-    struct path path;
-    return trace_to_return(image, function, address, interrupted, rule) ||
-           (function.end && trace_from_start(image, function, address, &path) &&
-            rule_at_goal(image->machine, &path, rule));
+    if (trace_to_return(image, function, address, interrupted, rule))
+        return true;
+    if (function.end)
+        return rule_from_start(image, function, address, rule);
+    return !interrupted && image->kind == IMAGE_FILE &&
+           rule_from_likely_start(image, address, rule);
 }
 
 bool trace_reaches(struct image *image, uint64_t from, uint64_t end, uint64_t to)

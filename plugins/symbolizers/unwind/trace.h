@@ -16,4 +16,7 @@ bool trace_rule(struct image *image, uint64_t address, bool interrupted, struct 
 /* Whether the code at `from` leads to `to`, without entering a call or passing `end`. */
 bool trace_reaches(struct image *image, uint64_t from, uint64_t end, uint64_t to);
 
+/* The ways, as a bit for each enum flow, in which an instruction that ends at `address` can go. */
+unsigned flows_before(struct image *image, uint64_t address);
+
 #endif
