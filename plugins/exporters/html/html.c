@@ -60,14 +60,14 @@ static void export_lines(const pk_host *host, const selection *chosen, label_set
     PK_AUTO(sources_clear) source_set sources = {0};
     uint32_t limit = (uint32_t)pk_option_integer(host, "max-frames") / FRAMES_PER_LINE_ROW;
     lines_export(chosen, labels, tracks, PK_MAX(limit, FEWEST_LINE_ROWS), &sources, out);
-    sources_export(&sources, host, out);
+    sources_export(&sources, host, chosen->report, out);
 }
 
 static pk_error *write_report(void *self, const pk_report *report)
 {
     const pk_host *host = self;
     if (report->view->flags & PK_VIEW_BRANCH)
-        return pk_fail_usage(NULL, "the page does not show branches; use -f text or -f json");
+        return pk_fail("the page does not show branches; use -f text or -f json");
 
     PK_AUTO(payload_deinit) payload out;
     PK_AUTO(selection_deinit) selection chosen;

@@ -97,13 +97,21 @@ static void add_excerpts(cJSON *lines, const char *text, pk_indexes *wanted)
     }
 }
 
-static bool is_newer_than_binary(const struct stat *source, const pk_module *module)
+/* Whether it was saved after its binary was built, or after the recording began. */
+static bool has_changed(const struct stat *source, const pk_module *module, const pk_report *report)
 {
     struct stat binary;
-    return module->fd >= 0 && fstat(module->fd, &binary) == 0 && source->st_mtime > binary.st_mtime;
+    int failed =
+        module->fd >= 0 ? fstat(module->fd, &binary) : stat(module->identity.path, &binary);
+    if (!failed && source->st_mtime > binary.st_mtime)
+        return true;
+    const char *started =
+        pk_source_property(PK_ROW(pk_source, report->sources, module->source), "started");
+    struct tm parts = {0};
+    return started && strptime(started, "%FT%TZ", &parts) && source->st_mtime > timegm(&parts);
 }
 
-static bool add_text(cJSON *row, source_file *file, pk_array folders)
+static bool add_text(cJSON *row, source_file *file, pk_array folders, const pk_report *report)
 {
     struct stat status;
     PK_AUTO_CLOSE int fd = open_source(file->key, folders);
@@ -111,11 +119,11 @@ static bool add_text(cJSON *row, source_file *file, pk_array folders)
     if (!text)
         return false;
     add_excerpts(cJSON_AddObjectToObject(row, "text"), text, &file->lines);
-    cJSON_AddBoolToObject(row, "newer", is_newer_than_binary(&status, file->module));
+    cJSON_AddBoolToObject(row, "newer", has_changed(&status, file->module, report));
     return true;
 }
 
-void sources_export(source_set *set, const pk_host *host, payload *out)
+void sources_export(source_set *set, const pk_host *host, const pk_report *report, payload *out)
 {
     pk_array folders = pk_option_list(host, "source-dir");
     bool with_text = pk_option_integer(host, "source") || folders.count;
@@ -126,7 +134,7 @@ void sources_export(source_set *set, const pk_host *host, payload *out)
     PK_EACH (file, &set->files) {
         cJSON *row = json_add_row(files);
         json_add_text(row, "path", file->key);
-        if (with_text && file->lines.count && !add_text(row, file, folders))
+        if (with_text && file->lines.count && !add_text(row, file, folders, report))
             pk_push(&missing, file->key);
     }
     if (missing.count) {

@@ -6,6 +6,7 @@
 #include "payload.h"
 
 #include <profkit/host.h>
+#include <profkit/report.h>
 
 typedef struct source_file {
     const char *key; /* its path, interned by the report */
@@ -25,6 +26,6 @@ uint32_t sources_add_file(source_set *set, const char *path);
 void sources_want_line(source_set *set, uint32_t file, uint32_t line, const pk_module *module);
 
 /* Adds "files", as the options `source` and `source-dir` say. */
-void sources_export(source_set *set, const pk_host *host, payload *out);
+void sources_export(source_set *set, const pk_host *host, const pk_report *report, payload *out);
 
 #endif

@@ -64,7 +64,7 @@ static links *link_children(const call_tree *tree)
     PK_AUTO_VECTOR pk_indexes first_by_label = {0};
     for (uint32_t node = TREE_ROOT + 1; node < tree->nodes.count; node++) {
         uint32_t label = tree->nodes.rows[node].key.label;
-        pk_fill(&first_by_label, label + 1);
+        pk_fill(&first_by_label, (size_t)label + 1);
         linked[node].next = first_by_label.rows[label];
         first_by_label.rows[label] = node;
     }

@@ -1,0 +1,110 @@
+"""Measures the page of a large recording: its size, and how fast Chromium draws and zooms it.
+
+Usage: /usr/bin/python3 tests/bench/html_page.py RECORDING [--profkit PROGRAM]
+Exits with 1 if a figure misses its target.
+"""
+
+import argparse
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+sys.path.insert(0, str(ROOT / "tests" / "e2e"))
+
+from browser import ROW_HEIGHT, Browser  # noqa: E402
+
+ROUNDS = 5
+ZOOMS = [(depth, part) for depth in (2, 6, 12, 20, 28) for part in (0.02, 0.3, 0.7)]
+
+# Each script yields the milliseconds from its action until the next frame has been painted.
+TIMED = """
+const done = arguments[arguments.length - 1];
+const start = performance.now();
+ACTION;
+requestAnimationFrame(() => setTimeout(() => done(performance.now() - start)));
+"""
+CLICK = """
+const canvas = document.querySelector("canvas");
+const { x, y, width } = canvas.getBoundingClientRect();
+canvas.dispatchEvent(
+  new MouseEvent("click", { clientX: x + arguments[1] * width, clientY: y + arguments[0] }))
+"""
+KEY = 'dispatchEvent(new KeyboardEvent("keydown", { key: arguments[0] }))'
+SEARCH = """
+const input = document.getElementById("search");
+input.value = arguments[0];
+input.dispatchEvent(new Event("input"))
+"""
+
+
+def timed(browser: Browser, action: str, *arguments: object) -> float:
+    return float(browser.driver.execute_async_script(TIMED.replace("ACTION", action), *arguments))
+
+
+def export(profkit: str, recording: str, output: Path, form: str) -> float:
+    start = time.perf_counter()
+    subprocess.run([profkit, "report", "-q", "-i", recording, "-f", form, "-o", output], check=True)
+    return time.perf_counter() - start
+
+
+def zoom_times(browser: Browser) -> list[float]:
+    """Into frames all over the graph, and out again."""
+    times = []
+    for depth, part in ZOOMS:
+        taken = timed(browser, CLICK, (depth + 0.5) * ROW_HEIGHT, part)
+        if "zoom=" in browser.fragment():
+            times += [taken, timed(browser, KEY, "Escape")]
+    return times
+
+
+def measure_round(browser: Browser, page: Path) -> dict[str, float]:
+    browser.open(page, "view=flame")
+    browser.settle()
+    drawn = browser.run("return performance.getEntriesByName('shown')[0].startTime")
+    zooms = zoom_times(browser)
+    return {
+        "open and draw": drawn,
+        "zoom": statistics.median(zooms),
+        "slowest zoom": max(zooms),
+        "search": timed(browser, SEARCH, "e"),
+        "invert": timed(browser, KEY, "i"),
+        "open the table": timed(browser, KEY, "3"),
+    }
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("recording")
+    parser.add_argument("--profkit", default=str(ROOT / "build" / "bin" / "profkit"))
+    arguments = parser.parse_args()
+
+    with tempfile.TemporaryDirectory() as folder:
+        page = Path(folder) / "profile.html"
+        seconds = export(arguments.profkit, arguments.recording, page, "html")
+        peer = export(arguments.profkit, arguments.recording, Path(folder) / "text", "text")
+        figures = [("size", page.stat().st_size / 1e6, "MB")]
+        browser = Browser()
+        try:
+            rounds = [measure_round(browser, page) for _ in range(ROUNDS)]
+        finally:
+            browser.close()
+    figures += [(name, statistics.median(one[name] for one in rounds), "ms") for name in rounds[0]]
+
+    targets = {"size": 10, "open and draw": 2000, "slowest zoom": 100}
+    missed = False
+    print(f"{'export':16}{seconds:8.1f} s   {seconds / peer:.1f} times the text report")
+    for name, value, unit in figures:
+        verdict = ""
+        if name in targets:
+            missed |= value >= targets[name]
+            verdict = f"{'under' if value < targets[name] else 'MISSES'} {targets[name]}"
+        print(f"{name:16}{value:8.1f} {unit:4}{verdict}".rstrip())
+    return int(missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,394 @@
+"""The page of the html exporter, used in headless Chromium and checked against the JSON report."""
+
+import json
+import os
+import re
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from harness import need, share, stack_share
+from html_profiles import MARKUP, record_hostile, record_kitchen
+
+pytestmark = pytest.mark.large
+
+ENTER, ESCAPE, LEFT, UP, RIGHT, DOWN = "\ue007\ue00c\ue012\ue013\ue014\ue015"
+VIEWS = ["view=overview", "view=flame", "view=flame&inverted=1", "view=table"]
+BY_FUNCTION = ["--sort", "dso,func", "--children"]
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    need("chromium", "chromedriver")
+    pytest.importorskip("selenium")
+    from browser import Browser
+
+    started = Browser("--force-prefers-reduced-motion")
+    yield started
+    started.close()
+
+
+@pytest.fixture
+def browser(chromium):
+    """Whatever a test does, the console stays empty and nothing is fetched."""
+    chromium.resize(1280, 800)
+    chromium.prefer("light")
+    yield chromium
+    assert chromium.complaints() == []
+
+
+@pytest.fixture(scope="module")
+def binary(program):
+    return program("kitchen.c", "-O1", "-g", "-pthread")
+
+
+@pytest.fixture(scope="module")
+def kitchen(profkit, binary, scratch):
+    data = record_kitchen(profkit, binary, scratch / "page.data", flags=["-e", "page-faults"])
+    profkit("report", "-i", data, "-f", "html", "--source", "-o", scratch / "kitchen.html")
+    stacks = profkit.folded("report", "-i", data)
+    return SimpleNamespace(
+        data=data,
+        page=scratch / "kitchen.html",
+        report=profkit.json("report", "-i", data, *BY_FUNCTION),
+        stacks=stacks,
+        depth=next(frames.index("cook") for frames in stacks if "cook" in frames),
+    )
+
+
+def number(text):
+    return float(re.search(r"[\d,]+(\.\d+)?", text)[0].replace(",", ""))
+
+
+def percent(value):
+    """What a share may read as, once rounded."""
+    return pytest.approx(value, abs=0.011)
+
+
+def figure_of(rows, name):
+    """The figure that a list without headings gives for a name."""
+    return next(number(row[0]) for row in rows if row[1].split()[0] == name)
+
+
+def assert_table_equals(browser, report, event=0):
+    """With the unit set to shares."""
+    total = report["events"][event]["total"]
+    while browser.one("#functions .more").is_displayed():
+        browser.click("#functions .more")
+    assert {
+        (row["Library"], row["Function"]): (number(row["Self"]), number(row["Inclusive"]))
+        for row in browser.table("#functions")
+    } == {
+        (os.path.basename(item["dso"]), item["func"]): tuple(
+            percent(100 * item[column][event] / total) for column in ("self", "inclusive")
+        )
+        for item in report["items"]
+        if item["inclusive"][event]
+    }
+
+
+def test_the_overview_says_what_ran_and_who_has_how_much(browser, profkit, kitchen, binary):
+    browser.open(kitchen.page)
+    assert browser.driver.title == "kitchen · profkit"
+    facts = browser.text("#facts")
+    assert str(binary) in facts and os.uname().nodename in facts
+    assert f"Samples {kitchen.report['events'][0]['samples']:,} Threads 3" in facts
+    assert [row["Event"] for row in browser.table("#events")] == ["cpu-clock", "page-faults"]
+
+    hottest = browser.table("#hottest")[0]
+    assert hottest["Function"] == "chop"
+    assert number(hottest["Self"]) == percent(share(kitchen.report, "chop"))
+    for card, comm in [("#threads", "washer"), ("#processes", "waiter")]:
+        expected = stack_share(kitchen.stacks, lambda frames: frames[0] == comm)
+        assert figure_of(browser.rows(card), comm) == percent(expected)
+    own = sum(one["self"][0] for one in kitchen.report["items"] if one["dso"] == str(binary))
+    expected = 100 * own / kitchen.report["events"][0]["total"]
+    assert figure_of(browser.rows("#libraries"), "kitchen") == percent(expected)
+
+    browser.follow("#libraries", "kitchen")
+    assert number(browser.text("#matched")) == percent(expected)
+
+
+def test_the_table_equals_the_json_report_for_each_event_and_unit(browser, kitchen):
+    browser.open(kitchen.page, "view=table")
+    assert_table_equals(browser, kitchen.report)
+    items = {item["func"]: item for item in kitchen.report["items"]}
+    browser.click("#unit-samples")
+    assert browser.table("#functions")[0]["Self"] == f"{items['chop']['samples'][0]:,}"
+    browser.click("#unit-value")
+    assert browser.table("#functions")[0]["Self"] == f"{items['chop']['self'][0] / 1e6:.2f} ms"
+
+    browser.choose("#event", "page-faults")
+    counts = {row["Function"]: row["Self"] for row in browser.table("#functions")}
+    assert counts["wash"] == f"{items['wash']['self'][1]:,}"
+    browser.click("#unit-share")
+    assert_table_equals(browser, kitchen.report, event=1)
+
+
+def test_selecting_a_process_or_a_thread(browser, profkit, kitchen):
+    browser.open(kitchen.page, "view=table")
+    for menu, comm in [("#thread", "washer"), ("#process", "waiter")]:
+        browser.choose(menu, comm)
+        report = profkit.json("report", "-i", kitchen.data, "--comms", comm, *BY_FUNCTION)
+        assert_table_equals(browser, report)
+    browser.click("#unit-selection")
+    inclusive = {row["Function"]: row["Inclusive"] for row in browser.table("#functions")}
+    assert number(inclusive["serve"]) > 80 and "cook" not in inclusive
+
+
+def test_sorting_and_filtering_the_table(browser, kitchen):
+    def column(name):
+        return [row[name] for row in browser.table("#functions")]
+
+    browser.open(kitchen.page, "view=table")
+    browser.click("#sort-inclusive")
+    shares = [number(text) for text in column("Inclusive")]
+    assert shares == sorted(shares, reverse=True)
+    browser.press(ENTER)
+    shares = [number(text) for text in column("Inclusive")]
+    assert shares == sorted(shares)
+
+    browser.click("#sort-function")
+    browser.press("/", "/^(stir|cook|chop|season)$/")
+    assert column("Function") == ["chop", "cook", "season", "stir"]
+    browser.press(ESCAPE, "/", "SEASO")
+    assert column("Function") == ["season"]
+    browser.press(ESCAPE, "/", "/(/")
+    assert browser.text("#matched") == "Not a regular expression"
+
+
+def test_zooming_and_going_back(browser, kitchen):
+    browser.open(kitchen.page, "view=flame")
+    assert browser.text("#frame").startswith("all 100.00%")
+    assert browser.colour(kitchen.depth + 1, 0.95) != browser.colour(kitchen.depth + 1, 0.1)
+
+    browser.point(kitchen.depth + 1, 0.1).perform()
+    direct = stack_share(kitchen.stacks, lambda frames: "cook;chop" in ";".join(frames))
+    tooltip = browser.text("#tooltip")
+    assert tooltip.startswith("chop User · kitchen Inclusive")
+    assert number(tooltip) == percent(direct)
+
+    browser.point(kitchen.depth + 1, 0.1).click().perform()
+    assert browser.text("#frame .name") == "chop"
+    assert browser.colour(kitchen.depth + 1, 0.95) == browser.colour(kitchen.depth + 1, 0.1)
+    zoomed = browser.fragment()
+
+    browser.back()
+    assert browser.text("#frame .name") == "all"
+    browser.open(kitchen.page, zoomed)
+    assert number(browser.text("#frame")) == percent(direct)
+    browser.click("#reset-zoom")
+    assert browser.text("#frame .name") == "all"
+
+
+def test_searching_the_flame_graph_counts_each_stack_once(browser, kitchen):
+    browser.open(kitchen.page, "view=flame")
+    plain = [browser.colour(kitchen.depth + below, 0.1) for below in (0, 1)]
+    steps = browser.run("return history.length")
+    browser.press("/", "/^(stir|chop)$/")
+    expected = stack_share(kitchen.stacks, lambda frames: {"stir", "chop"} & set(frames))
+    assert number(browser.text("#matched")) == percent(expected)
+    assert browser.text("#matched").endswith("in 2 functions")
+    faded, lit = [browser.colour(kitchen.depth + below, 0.1) for below in (0, 1)]
+    assert faded not in (plain[0], lit) and lit != plain[1]
+    assert browser.run("return history.length") == steps
+
+
+def test_the_keyboard_alone_gets_everywhere(browser, kitchen):
+    browser.open(kitchen.page)
+    browser.press("2", DOWN * (kitchen.depth + 1), RIGHT, LEFT, UP)
+    assert browser.text("#frame .name") == "cook"
+    browser.press(ENTER)
+    assert "zoom=" in browser.fragment()
+    browser.press(ESCAPE, "i", DOWN)
+    assert browser.text("#frame .name") == "chop"
+    assert number(browser.text("#frame")) == percent(share(kitchen.report, "chop"))
+    browser.press(DOWN, RIGHT)
+    assert browser.text("#frame .name") == "stir"
+    browser.press("f")
+    assert browser.text("#function h2") == "stir"
+    browser.press("e", "u", "3", "?")
+    assert browser.fragment().startswith("view=table&event=page-faults&unit=value")
+    assert browser.one("#keys").is_displayed()
+
+
+def test_a_function_shows_callers_callees_and_source(browser, kitchen):
+    def share_of_calls(*names):
+        return percent(stack_share(kitchen.stacks, lambda f: ";".join(names) in ";".join(f)))
+
+    browser.open(kitchen.page, "view=table")
+    browser.follow("#functions", "chop")
+    assert number(browser.text("#function .tiles")) == percent(share(kitchen.report, "chop"))
+    for caller in ("cook", "stir"):
+        assert figure_of(browser.rows("#callers"), caller) == share_of_calls(caller, "chop")
+    hot = max((row for row in browser.rows("#lines") if row[0]), key=lambda row: number(row[0]))
+    assert hot[3] == "    BUSY_FOR(seconds); /* the hot line of chop */"
+
+    browser.follow("#callers", "stir")
+    assert figure_of(browser.rows("#callees"), "chop") == share_of_calls("stir", "chop")
+    callers = sum(number(row[0]) for row in browser.rows("#callers"))
+    assert callers == pytest.approx(share(kitchen.report, "stir", "inclusive"), abs=0.03)
+    browser.back()
+    assert browser.text("#function h2") == "chop"
+
+    browser.open(kitchen.page, "view=flame")
+    browser.point(kitchen.depth, 0.1).double_click().perform()
+    assert browser.text("#function h2") == "cook"
+    assert browser.all('#callees a[title="season"] .swatch.inlined')
+
+
+def test_a_fragment_that_names_nothing_is_harmless(browser, kitchen):
+    nonsense = "event=x&process=x&thread=x&unit=x&sort=-x&zoom=zz.%00.-1&calls=x&function=%ff"
+    for view in ("constructor", "flame", "function", "table"):
+        browser.open(kitchen.page, f"view={view}&{nonsense}")
+        assert browser.all("main .card")
+    assert_table_equals(browser, kitchen.report)
+
+
+def test_light_and_dark(browser, kitchen):
+    browser.prefer("dark")
+    browser.open(kitchen.page, "view=flame")
+    dark = browser.colour(kitchen.depth, 0.1)
+    browser.press("t")
+    light = browser.colour(kitchen.depth, 0.1)
+    assert sum(dark) < sum(light)
+    browser.open(kitchen.page, browser.fragment())
+    assert browser.colour(kitchen.depth, 0.1) == light
+
+
+def test_nothing_spills_out_of_a_narrow_window(browser, kitchen):
+    browser.resize(360, 700)
+    for fragment in [*VIEWS, "view=function&function=cook"]:
+        browser.open(kitchen.page, fragment)
+        assert (
+            browser.run(
+                "const {scrollWidth, clientWidth} = document.documentElement;"
+                "return scrollWidth - clientWidth"
+            )
+            == 0
+        ), fragment
+
+
+def test_a_pruned_page_says_so_and_stays_exact(browser, profkit, kitchen):
+    profkit("report", "-i", kitchen.data, "-f", "html", "--max-frames", 9, "--max-threads", 1)
+    browser.open("profile.html")
+    assert re.search(r"Folded frames The lightest \d+ of \d+ frames", browser.text("#warnings"))
+    assert "Merged threads" in browser.text("#warnings")
+    browser.press("3")
+    assert_table_equals(browser, kitchen.report)
+    browser.follow("#functions", "chop")
+    callers = {row[1]: number(row[0]) for row in browser.rows("#callers")}
+    assert set(callers) == {"cook", "[folded]"}
+    inclusive = share(kitchen.report, "chop", "inclusive")
+    assert sum(callers.values()) == pytest.approx(inclusive, abs=0.02)
+
+
+def test_deep_stacks_scroll_and_truncated_ones_are_flagged(browser, profkit, binary):
+    flags = ["--stack-size", "65528"]
+    record_kitchen(profkit, binary, "deep.data", "0", "2500", flags=flags)
+    profkit("report", "-i", "deep.data", "-f", "html")
+    browser.open("profile.html", "view=function&function=stir&calls=callers")
+    assert browser.one("#flame").get_property("scrollHeight") > 2500 * 20
+    browser.run("document.getElementById('flame').scrollTop = 2400 * 20")
+    browser.settle()
+    assert browser.colour(2405, 0.1)[3] == 255
+
+    record_kitchen(profkit, binary, "cut.data", "0", "2500", flags=["--stack-size", "4096"])
+    profkit("report", "-i", "cut.data", "-f", "html")
+    browser.open("profile.html")
+    truncated = profkit.json("report", "-i", "cut.data")["events"][0]["truncated"]
+    assert f"Truncated stacks {truncated} samples" in browser.text("#warnings")
+    assert browser.one("#warning-count").is_displayed()
+
+
+def test_lost_and_unnamed_samples_are_flagged(browser, profkit, shared):
+    recording = shared / "corpus" / "perf-4.4-x86_64-lost-samples.data"
+    profkit("report", "-i", recording, "-f", "html")
+    browser.open("profile.html")
+    assert "Lost samples" in browser.text("#warnings")
+    assert "Unnamed code" in browser.text("#warnings")
+
+
+def test_hostile_names_are_text_in_every_view(browser, profkit):
+    profkit("report", "-i", record_hostile(profkit), "-f", "html", "--source")
+    browser.open("profile.html")
+    assert browser.driver.title == "<img src=y> 0.3 · profkit"
+    assert browser.text("#threads a").startswith("<img src=y>")
+    hottest = [row["Function"] for row in browser.table("#hottest")]
+    assert hottest[:3] == [MARKUP, r"bad\xff\xfe\x1b[31m", "__proto__"]
+    browser.press("2", "i")
+    browser.point(1, 0.1).perform()
+    assert browser.text("#tooltip").startswith(MARKUP)
+    browser.press("f")
+    browser.open("profile.html", browser.fragment())
+    assert browser.text("#function h2") == MARKUP
+    assert "<b>&amp;.c" in browser.text("#lines")
+    assert r"/* </script><!-- \xff */" in browser.text("#lines")
+    assert not browser.all("img, b")
+
+
+def test_a_profile_without_samples_says_so(browser, profkit, kitchen):
+    profkit("record", "-e", "cpu-clock", "-c", 10**10, "--", "true")
+    profkit("report", "-f", "html")
+    for fragment in VIEWS:
+        browser.open("profile.html", fragment)
+        assert browser.text("#no-samples").startswith("This profile has no samples.")
+    profkit("report", "-i", kitchen.data, "-f", "html", "--comms", "nobody")
+    browser.open("profile.html")
+    assert "filters" in browser.text("#no-samples")
+
+
+def test_a_page_that_was_cut_short_says_so(browser, kitchen):
+    Path("cut.html").write_bytes(kitchen.page.read_bytes()[:-500])
+    browser.open("cut.html")
+    assert "the file is damaged" in browser.text("main")
+
+
+def test_off_cpu_and_wall_time(browser, profkit, binary):
+    record_kitchen(profkit, binary, "perf.data", "0.05", flags=["--offcpu"])
+    profkit("report", "-f", "html")
+    report = profkit.json("report", *BY_FUNCTION)
+    browser.open("profile.html", "view=table")
+    for name in ("off-cpu", "wall"):
+        browser.choose("#event", name)
+        assert_table_equals(browser, report, [e["name"] for e in report["events"]].index(name))
+
+
+def test_counters_and_metrics(browser, profkit, binary):
+    Path("stat.yaml").write_text(
+        f"""
+        target: {{command: [{binary}]}}
+        collectors: [{{plugin: count, events: [task-clock, page-faults], interval: 50ms}}]
+        exporters: [html, {{plugin: json, output: stat.json}}]
+        """
+    )
+    profkit("run", "stat.yaml")
+    faults = json.loads(Path("stat.json").read_text())["events"][1]["total"]
+    browser.open("profile.html")
+    assert browser.table("#events")[1]["Count"] == f"{faults:,}"
+    assert browser.all("#events .sparkline") and browser.all("#metrics .tile")
+    while browser.one("#intervals .more").is_displayed():
+        browser.click("#intervals .more")
+    assert sum(number(row["page-faults"]) for row in browser.table("#intervals")) == faults
+    assert not browser.all("#no-samples")
+
+
+def test_a_diff_agrees_with_the_json_report(browser, profkit, binary, kitchen):
+    slower = record_kitchen(profkit, binary, "slower.data", "0.8")
+    profkit("diff", kitchen.data, slower, "-f", "html")
+    browser.open("profile.html")
+    assert browser.table("#hottest")[0]["Function"] == "chop"
+    browser.press("3")
+    first = browser.table("#functions")[0]
+    assert first["Function"] == "chop" and first["Self change"].startswith("+")
+
+    browser.press("2")
+    red, _, blue, _ = browser.colour(kitchen.depth + 1, 0.1)
+    assert red > blue + 100
+    browser.point(kitchen.depth + 1, 0.1).click().perform()
+    assert re.match(r"chop [\d.]+ ms → [\d.]+ ms \+", browser.text("#frame"))
+
+    profkit("diff", slower, kitchen.data, "-f", "html")
+    browser.open("profile.html", "view=flame&widths=before")
+    red, _, blue, _ = browser.colour(kitchen.depth + 1, 0.1)
+    assert blue > red + 100
