@@ -38,11 +38,39 @@ static void give_attr(recording *file, pk_event_record *event)
     event->header.origin_format = PK_PERF_ATTR_FORMAT;
 }
 
+/* The host would refuse it too, but that would end the run instead of this one file. */
+static pk_error *check_event(chunk_reader *chunks, const pk_record *record, uint64_t offset)
+{
+    uint32_t event;
+    switch (record->kind) {
+    case PK_RECORD_EVENT:
+    case PK_RECORD_COUNT:
+    case PK_RECORD_LOSS:
+    case PK_RECORD_THROTTLE:
+    case PK_RECORD_RAW_SAMPLE:
+    case PK_RECORD_EDGE:
+        memcpy(&event, record + 1, sizeof event); /* the first field of each */
+        break;
+    default:
+        return NULL;
+    }
+    if (record->kind == PK_RECORD_EVENT && event < PK_EVENT_LIMIT) {
+        pk_fill(&chunks->defined, event + 1);
+        chunks->defined.rows[event] = true;
+    }
+    if (event < chunks->defined.count ? chunks->defined.rows[event]
+                                      : record->kind == PK_RECORD_LOSS && event == PK_NONE)
+        return NULL;
+    return pk_fail("offset 0x%" PRIx64 ": a record is of an event that the file has not defined",
+                   offset);
+}
+
 /* False for the first, which the host has been told of already. */
 static bool begin_source(recording *file, pk_source_record *source)
 {
     bool is_later = file->chunks.has_source;
     file->chunks.has_source = true;
+    file->chunks.defined.count = 0;
     file->decoder.latest_time = 0;
     source->name = file->path;
     source->header.flags &= ~PK_SOURCE_LIVE;
@@ -53,6 +81,9 @@ static void apply(recording *file, pk_record *record)
 {
     const pk_note_chunk *note = (const pk_note_chunk *)record;
     switch (record->kind) {
+    case PK_CHUNK_BEGIN:
+        begin(file, (const pk_begin_chunk *)record);
+        return;
     case PK_CHUNK_END:
         file->chunks.ended = true;
         return;
@@ -116,12 +147,12 @@ pk_error *chunks_read(recording *file, pk_cursor body)
 
     pk_record *record;
     pk_error *error = take_chunk(file, piece.kind, &record);
-    if (record && record->kind == PK_CHUNK_BEGIN)
-        begin(file, (const pk_begin_chunk *)record);
-    else if (record)
+    if (!error && record)
+        error = check_event(chunks, record, chunks->offset);
+    if (!error && record)
         apply(file, record);
-    else if (!error && file->unknown_records++ == 0)
-        file->first_unknown_type = PK_PERF_RECORD_EVENT_TYPE;
+    else if (!error)
+        recording_skip(file, PK_PERF_RECORD_EVENT_TYPE);
     return error;
 }
 
@@ -142,7 +173,7 @@ static void add_details(pk_raw_sample_record *sample, const pk_raw_sample_record
         sample->payload = details->payload;
 }
 
-pk_error *chunks_complete_sample(recording *file, pk_raw_sample_record *sample)
+static pk_error *complete_sample(recording *file, pk_raw_sample_record *sample)
 {
     chunk_reader *chunks = &file->chunks;
     sample->truncation = PK_STACK_WHOLE;
@@ -165,14 +196,25 @@ pk_error *chunks_complete_sample(recording *file, pk_raw_sample_record *sample)
     return NULL;
 }
 
-bool chunks_replaced_mapping(chunk_reader *chunks)
+pk_error *chunks_complete(recording *file, uint32_t first, uint64_t offset)
 {
-    bool replaced = chunks->replaces_mapping;
+    chunk_reader *chunks = &file->chunks;
+    pk_batch *batch = &file->decoder.batch;
+    pk_error *error = NULL;
+    for (uint32_t i = first; i < batch->records.count && !error; i++) {
+        pk_record *record = batch->records.rows[i];
+        error = check_event(chunks, record, offset);
+        if (!error && record->kind == PK_RECORD_RAW_SAMPLE)
+            error = complete_sample(file, (pk_raw_sample_record *)record);
+    }
+    if (error || chunks->replaces_mapping)
+        batch->records.count = first;
     chunks->replaces_mapping = false;
-    return replaced;
+    return error;
 }
 
 void chunks_clear(chunk_reader *chunks)
 {
     pk_vector_clear(&chunks->bytes);
+    pk_vector_clear(&chunks->defined);
 }

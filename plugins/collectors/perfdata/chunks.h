@@ -16,16 +16,17 @@ typedef struct chunk_reader {
     pk_bytes bytes;     /* the pieces so far */
     uint64_t offset;    /* of the first piece */
     uint64_t code_epoch;
+    PK_VECTOR(bool) defined; /* by event, in the current source */
 } chunk_reader;
 
 /* The body of a record of type PK_PERF_RECORD_EVENT_TYPE, be it a chunk's or an early perf's. */
 pk_error *chunks_read(recording *file, pk_cursor body);
 
-/* Adds to a sample what its record had no field for. */
-pk_error *chunks_complete_sample(recording *file, pk_raw_sample_record *sample);
-
-/* Whether the mapping that was just decoded only stands in, for perf, for the chunk before it. */
-bool chunks_replaced_mapping(chunk_reader *chunks);
+/*
+ * Completes what was decoded from the record at `offset`, which is the batch from `first` on, with
+ * the chunk that came before it.
+ */
+pk_error *chunks_complete(recording *file, uint32_t first, uint64_t offset);
 
 void chunks_clear(chunk_reader *chunks);
 

@@ -1,8 +1,7 @@
 #include "base/text.h"
 #include "recording.h"
 
-/* simpleperf's mark, among the protection bits, on JIT code whose symbols have runtime addresses.
- */
+/* The protection that simpleperf gives JIT code, whose symbols have runtime addresses. */
 #define SIMPLEPERF_PROT_JIT 0x4000
 /* A symbol of unknown length reaches to the next one, but no further than this. */
 #define LONGEST_FUNCTION (UINT64_C(64) * 1024)
@@ -119,7 +118,7 @@ static void name_mapping(recording *file, known_file *known, pk_mapping_record *
     struct perf_event_header header = pk_perf_read_header(&record);
     uint64_t base =
         known->text_address - (known->has_text_offset ? known->text_offset : mapping->offset);
-    if (pk_perf_read_mmap(&record, header).protection & SIMPLEPERF_PROT_JIT) {
+    if (pk_perf_read_mmap(&record, header).protection == SIMPLEPERF_PROT_JIT) {
         mapping->offset = mapping->start;
         base = 0;
     }

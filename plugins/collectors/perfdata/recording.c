@@ -67,6 +67,15 @@ static pk_error *emit(recording *file)
     return from_host(file, pk_batch_emit(&file->decoder.batch, file->host));
 }
 
+/* Emits the records that were whole before `error`, if any, and passes that on. */
+static pk_error *emit_before(recording *file, pk_error *error)
+{
+    pk_error *refusal = file->host_failed ? NULL : emit(file);
+    if (refusal)
+        pk_error_destroy(error);
+    return refusal ? refusal : error;
+}
+
 /* ---- Opening ---- */
 
 static bool folder_has(const char *folder, const char *name)
@@ -141,34 +150,20 @@ static pk_error *finish_round(recording *file)
     return error || !settled ? error : from_host(file, file->host->advance(file->host, settled));
 }
 
-static pk_error *take_sample(recording *file, pk_cursor record)
-{
-    if (file->events.defined < file->decoder.streams.count)
-        define(file);
-    uint32_t first = file->decoder.batch.records.count;
-    pk_error *error = pk_perf_decode(&file->decoder, record, NULL);
-    if (error || !file->chunks.in_use || file->decoder.batch.records.count == first)
-        return error;
-    return chunks_complete_sample(file,
-                                  (pk_raw_sample_record *)file->decoder.batch.records.rows[first]);
-}
-
-static pk_error *take_sideband(recording *file, pk_cursor record)
+static pk_error *take_kernel_record(recording *file, pk_cursor record)
 {
     pk_batch *batch = &file->decoder.batch;
     uint32_t first = batch->records.count;
     pk_error *error = pk_perf_decode(&file->decoder, record, NULL);
+    if (!error && file->chunks.in_use)
+        return chunks_complete(file, first, pk_cursor_offset(&record));
     if (error || batch->records.count == first)
         return error;
     pk_record *result = batch->records.rows[first];
-    if (file->chunks.in_use) {
-        if (result->kind == PK_RECORD_MAPPING && chunks_replaced_mapping(&file->chunks))
-            batch->records.count = first;
-    } else if (result->kind == PK_RECORD_MAPPING) {
+    if (result->kind == PK_RECORD_MAPPING)
         files_complete_mapping(file, (pk_mapping_record *)result, record);
-    } else if (result->kind == PK_RECORD_LOSS) {
+    else if (result->kind == PK_RECORD_LOSS)
         events_settle_loss(file, (pk_loss_record *)result, record);
-    }
     return NULL;
 }
 
@@ -184,11 +179,7 @@ static pk_error *take_split_record(recording *file, uint64_t offset)
     if (start.failed || type == PK_SIMPLEPERF_RECORD_SPLIT ||
         type == PK_SIMPLEPERF_RECORD_SPLIT_END)
         return pk_fail("offset 0x%" PRIx64 ": the pieces of a split record make no record", offset);
-    pk_error *error = take_record(file, record);
-    pk_error *refusal = file->host_failed ? NULL : emit(file);
-    if (refusal)
-        pk_error_destroy(error);
-    return refusal ? refusal : error;
+    return emit_before(file, take_record(file, record));
 }
 
 static void warn_of_unread(const recording *file, const char *what)
@@ -245,26 +236,25 @@ static pk_error *take_tool_record(recording *file, struct perf_event_header head
     }
 }
 
-static bool refers_to_event(uint32_t type)
+/* In a pipe, the names of events may come after the first mappings. */
+static bool needs_events(const recording *file, uint32_t type)
 {
-    return type == PERF_RECORD_LOST || type == PERF_RECORD_LOST_SAMPLES ||
-           type == PERF_RECORD_THROTTLE;
+    return type == PERF_RECORD_SAMPLE || type == PERF_RECORD_LOST ||
+           type == PERF_RECORD_LOST_SAMPLES || type == PERF_RECORD_THROTTLE ||
+           !file->parts.rows->records.source.pipe_format;
 }
 
 static pk_error *take_record(recording *file, pk_cursor record)
 {
     pk_cursor body = record;
     struct perf_event_header header = pk_perf_read_header(&body);
-    if (header.type == PERF_RECORD_SAMPLE)
-        return take_sample(file, record);
-    if (!pk_perf_record_name(header.type) && file->unknown_records++ == 0)
-        file->first_unknown_type = header.type;
+    if (header.type != PERF_RECORD_SAMPLE && !pk_perf_record_name(header.type))
+        recording_skip(file, header.type);
     if (header.type >= PK_PERF_RECORD_ATTR)
         return take_tool_record(file, header, record);
-    /* In a pipe, the names of events may come after the first mappings. */
-    if (refers_to_event(header.type) || !file->parts.rows->records.source.pipe_format)
+    if (file->events.defined < file->decoder.streams.count && needs_events(file, header.type))
         define(file);
-    return take_sideband(file, record);
+    return take_kernel_record(file, record);
 }
 
 /* Makes sure that a dump sees the record, even if nothing else comes of it. */
@@ -294,10 +284,7 @@ static pk_error *walk_window(recording *file, walker *records)
         else if (!error && pk_batch_is_full(&file->decoder.batch))
             error = emit(file);
     }
-    pk_error *refusal = file->host_failed ? NULL : emit(file);
-    if (refusal)
-        pk_error_destroy(error);
-    return refusal ? refusal : error;
+    return emit_before(file, error);
 }
 
 /* ---- The end ---- */

@@ -69,6 +69,13 @@ static inline const char *recording_keep(recording *file, const char *text)
     return pk_arena_text(&file->arena, text, strlen(text));
 }
 
+/* Counts a record that this version does not know. */
+static inline void recording_skip(recording *file, uint32_t type)
+{
+    if (file->unknown_records++ == 0)
+        file->first_unknown_type = type;
+}
+
 /* Whether `profkit dump` or the like wants to see the parts of the file. */
 static inline bool recording_is_dumped(const recording *file)
 {

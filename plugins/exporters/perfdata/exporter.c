@@ -6,8 +6,7 @@
 
 static pk_error *flush(writer *out)
 {
-    if (out->file.about.streams.count == 0)
-        stream_of(out, PK_NONE);
+    ensure_stream(out);
     return container_flush(&out->file);
 }
 

@@ -2,10 +2,7 @@
 
 #include "base/text.h"
 
-#include <sys/mman.h>
-
 #define TRAILER_ID 1 /* that of the first stream */
-#define KERNEL_MAPPING_NAME PK_PERF_KERNEL_PATH "_text"
 
 void write_chunk(writer *out, const pk_record *record)
 {
@@ -36,7 +33,9 @@ static struct perf_event_attr attr_as_written(const writer *out, struct perf_eve
     bool had_call_stack = attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK;
     bool keeps_copies = out->keeps_stacks && (had & copies) == copies;
     bool has_branches = had & PERF_SAMPLE_BRANCH_STACK && !had_call_stack;
-    bool has_stacks = had & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER) || had_call_stack;
+    /* perf2bolt cannot read branches that come with a call chain, so those stacks go to chunks. */
+    bool has_stacks =
+        (had & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER) || had_call_stack) && !has_branches;
 
     attr.size = ATTR_SIZE;
     memset((char *)&attr + ATTR_SIZE, 0, sizeof attr - ATTR_SIZE);
@@ -97,6 +96,12 @@ const stream *stream_of(writer *out, uint32_t event)
     return found;
 }
 
+void ensure_stream(writer *out)
+{
+    if (out->file.about.streams.count == 0)
+        stream_of(out, PK_NONE);
+}
+
 static void write_event(writer *out, const pk_event_record *event)
 {
     const pk_record *header = &event->header;
@@ -119,81 +124,23 @@ static void write_event(writer *out, const pk_event_record *event)
 
 static size_t begin_sideband(writer *out, uint32_t type, uint16_t misc)
 {
-    if (out->file.about.streams.count == 0)
-        stream_of(out, PK_NONE);
+    ensure_stream(out);
     return begin_record(&out->file.records, type, misc);
 }
 
-static void put_thread(pk_bytes *bytes, const pk_record *record)
+void put_thread(pk_bytes *bytes, const pk_record *record)
 {
     put_u32(bytes, record->pid);
     put_u32(bytes, record->tid);
 }
 
-static void end_sideband(pk_bytes *bytes, size_t start, const pk_record *record)
+void end_sideband(pk_bytes *bytes, size_t start, const pk_record *record)
 {
     put_thread(bytes, record);
     put_u64(bytes, record->time);
     put_u64(bytes, (uint32_t)record->cpu);
     put_u64(bytes, TRAILER_ID);
     end_record(bytes, start);
-}
-
-static void put_mapping(pk_bytes *bytes, const pk_mapping_record *mapping)
-{
-    const pk_module_identity *identity = &mapping->identity;
-    bool is_kernel = identity->kind == PK_MODULE_KERNEL;
-    uint16_t misc = is_kernel || identity->kind == PK_MODULE_KERNEL_MODULE ? PERF_RECORD_MISC_KERNEL
-                                                                           : PERF_RECORD_MISC_USER;
-    size_t start =
-        begin_record(bytes, PERF_RECORD_MMAP2,
-                     misc | (identity->build_id_size ? PERF_RECORD_MISC_MMAP_BUILD_ID : 0));
-    put_thread(bytes, &mapping->header);
-    put_u64(bytes, mapping->start);
-    put_u64(bytes, mapping->length);
-    put_u64(bytes, is_kernel ? mapping->start - mapping->offset : mapping->offset);
-    if (identity->build_id_size) {
-        uint32_t size = PK_MIN(identity->build_id_size, PK_PERF_BUILD_ID_MAX);
-        put_u32(bytes, size);
-        pk_append(bytes, identity->build_id, size);
-        put_zeros(bytes, PK_PERF_BUILD_ID_MAX - size);
-    } else {
-        put_u64(bytes, 0); /* the device */
-        put_u64(bytes, identity->inode);
-        put_u64(bytes, 0); /* the inode's generation */
-    }
-    put_u32(bytes, PROT_READ | PROT_EXEC);
-    put_u32(bytes, MAP_PRIVATE);
-    put_name(bytes, is_kernel ? KERNEL_MAPPING_NAME : identity->path ? identity->path : "");
-    end_sideband(bytes, start, &mapping->header);
-}
-
-static bool reads_back(writer *out, const pk_bytes *record, const pk_mapping_record *mapping)
-{
-    pk_perf_stream layout = {.attr = {.sample_type = STAMP_FIELDS, .sample_id_all = 1}};
-    pk_batch *batch = &out->checker.batch;
-    pk_batch_reset(batch);
-    pk_error_destroy(
-        pk_perf_decode(&out->checker, pk_cursor_over(record->rows, record->count, 0), &layout));
-    if (batch->records.count != 1)
-        return false;
-    const pk_mapping_record *read = (const pk_mapping_record *)batch->records.rows[0];
-    return read->header.pid == mapping->header.pid && read->start == mapping->start &&
-           read->length == mapping->length && read->offset == mapping->offset &&
-           read->identity.kind == mapping->identity.kind &&
-           read->identity.build_id_size == mapping->identity.build_id_size &&
-           pk_same_text(read->identity.path, mapping->identity.path);
-}
-
-static void write_mapping(writer *out, const pk_mapping_record *mapping)
-{
-    PK_AUTO_VECTOR pk_bytes record = {0};
-    put_mapping(&record, mapping);
-    if (out->file.about.streams.count == 0)
-        stream_of(out, PK_NONE);
-    if (!reads_back(out, &record, mapping))
-        write_chunk(out, &mapping->header);
-    pk_append(&out->file.records, record.rows, record.count);
 }
 
 static void write_thread_name(writer *out, const pk_thread_name_record *named)

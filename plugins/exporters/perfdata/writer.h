@@ -36,6 +36,18 @@ void write_record(writer *out, const pk_record *record);
 /* An event's stream, made now if its definition did not lead to one. PK_NONE is a dummy event. */
 const stream *stream_of(writer *out, uint32_t event);
 
+/* Records other than samples need a stream too, for the layout of their trailer. */
+void ensure_stream(writer *out);
+
+void put_thread(pk_bytes *bytes, const pk_record *record);
+
+/* Adds the trailer, and ends the record. */
+void end_sideband(pk_bytes *bytes, size_t start, const pk_record *record);
+
+/* mappings.c */
+
+void write_mapping(writer *out, const pk_mapping_record *mapping);
+
 /* samples.c */
 
 void write_sample(writer *out, const pk_sample *sample);

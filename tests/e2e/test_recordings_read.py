@@ -1,0 +1,288 @@
+"""Reading perf.data: the forms that writers use, and files that are cut short or damaged."""
+
+import gzip
+import json
+import os
+import random
+import re
+import resource
+import struct
+from pathlib import Path
+
+import pytest
+
+import perf_file as perf
+from harness import CONFIGS, need
+
+PROCESS = [perf.comm("app"), perf.mmap("/nowhere/app")]
+SAMPLES = [perf.sample(time, period=10) for time in range(1, 101)]
+WHOLE = perf.file(PROCESS + SAMPLES)
+FIRST_SAMPLE = WHOLE.index(SAMPLES[0])
+
+
+@pytest.fixture
+def read(profkit):
+    """Reports on these bytes, and gives the report and the messages."""
+
+    def report(content, *arguments):
+        Path("perf.data").write_bytes(content)
+        result = profkit("report", "-f", "json", *arguments)
+        return json.loads(result.stdout), result.stderr
+
+    return report
+
+
+def totals(report):
+    return {event["name"]: (event["samples"], event["total"]) for event in report["events"]}
+
+
+def patched(content, offset, replacement):
+    return content[:offset] + replacement + content[offset:][len(replacement) :]  # noqa: E203
+
+
+@pytest.mark.parametrize(
+    "content",
+    [WHOLE, perf.pipe(PROCESS + SAMPLES), gzip.compress(WHOLE)],
+    ids=["file", "pipe", "gzip"],
+)
+def test_each_form_reads_from_a_file_and_from_a_pipe(profkit, read, content):
+    report, _ = read(content)
+    assert totals(report) == {"cpu-clock": (100, 1000)}
+    piped = profkit("report", "-f", "json", "-i", "-", input=content, text=False).stdout
+    assert json.loads(piped)["items"] == report["items"]
+
+
+@pytest.mark.parametrize("size", [64, 72, 136, 256])
+def test_an_attr_may_have_any_size(read, size):
+    for build in perf.file, perf.pipe:
+        report, _ = read(build(PROCESS + SAMPLES, [perf.event("e", size=size)]))
+        assert totals(report) == {"e": (100, 1000)}
+
+
+@pytest.mark.parametrize("kind", [81, 83])
+def test_records_span_compressed_records_of_both_kinds(read, kind):
+    need("zstd")
+    many = [perf.sample(time, period=time) for time in range(1, 20001)]
+    report, messages = read(perf.file([perf.compressed(b"".join(PROCESS + many), kind, 1001)]))
+    assert totals(report) == {"cpu-clock": (20000, 20000 * 20001 // 2)}
+    assert "perf.data" not in messages
+
+
+def test_unknown_records_are_skipped_and_counted(read):
+    strangers = [perf.record(200, b"odd"), perf.record(40, bytes(64)), perf.record(99999)]
+    report, messages = read(perf.file(PROCESS + SAMPLES[:50] + strangers + SAMPLES[50:]))
+    assert totals(report) == {"cpu-clock": (100, 1000)}
+    assert "skipped 3 record(s) of unknown type, the first of type 200" in messages
+
+
+def test_one_event_is_merged_across_core_types(read):
+    names = ["cpu_atom/cycles/u", "cpu_core/cycles/u", "cpu_atom/instructions/", "x", "x"]
+    events = [perf.event(name, perf.HARDWARE) for name in names]
+    samples = [perf.sample(n, period=10**n, event=n) for n in (1, 2, 4, 5)]
+    report, _ = read(perf.file(PROCESS + samples, events))
+    assert totals(report) == {
+        "cycles:u": (2, 110),
+        "instructions": (0, 0),
+        "x": (1, 10**4),
+        "x#5": (1, 10**5),
+    }
+
+
+def test_an_empty_first_event_is_not_the_default(profkit):
+    events = [perf.event("empty"), perf.event("full")]
+    Path("perf.data").write_bytes(perf.file(PROCESS + [perf.sample(1, period=7, event=2)], events))
+    assert list(profkit.folded("report").values()) == [7]
+
+
+def test_a_made_up_fork_keeps_the_mappings_of_its_process(read):
+    fork = perf.sideband(7, struct.pack("<IIIIQ", perf.PID, 1, perf.PID, 1, 0))
+    report, _ = read(perf.file([perf.mmap("/nowhere/init", pid=1), *PROCESS, fork, *SAMPLES]))
+    assert [(item["comm"], item["dso"]) for item in report["items"]] == [("app", "/nowhere/app")]
+
+
+def test_a_mapping_from_a_later_round_still_comes_first(read):
+    late = perf.mmap("/nowhere/library", time=5)
+    report, _ = read(perf.file([*PROCESS, perf.sample(9), perf.ROUND, late, perf.ROUND]))
+    assert [item["dso"] for item in report["items"]] == ["/nowhere/library"]
+
+
+def test_losses_that_perf_repeats_at_the_end_count_once(read):
+    events = [perf.event("cycles", perf.HARDWARE, read_format=16), perf.event("dummy", config=9)]
+    in_ring = perf.sideband(2, perf.words(2, 30), time=50, event=2)
+    summary = perf.sideband(13, perf.words(34))
+    report, _ = read(perf.file([*PROCESS, *SAMPLES, in_ring, summary], events))
+    assert [event["lost"] for event in report["events"]] == [34, 0]
+
+
+@pytest.mark.parametrize(
+    "features, waits",
+    [({}, False), ({195: perf.string("on")}, True), ({129: b"trace_offcpu\0true\0"}, True)],
+    ids=["plain", "hiperf", "simpleperf"],
+)
+def test_switch_samples_are_waits_only_if_the_writer_says_so(read, features, waits):
+    events = [
+        perf.event("cycles", perf.HARDWARE),
+        perf.event("sched:sched_switch", perf.TRACEPOINT),
+    ]
+    samples = [perf.sample(1000), perf.sample(2000, event=2), perf.sample(9000)]
+    found = totals(read(perf.file(PROCESS + samples, events, features))[0])
+    assert found.get("off-cpu", (0, 0))[1] == (7000 if waits else 0)
+
+
+def test_the_waits_of_perfs_bpf_program_are_nanoseconds(read):
+    events = [
+        perf.event("cpu-clock"),
+        perf.event("offcpu-time", config=10, fields=perf.USUAL | perf.RAW),
+    ]
+    raw = struct.pack("<II", perf.PID, perf.PID) + perf.words(
+        5000, 2, perf.USER_CONTEXT, perf.TEXT, 0
+    )
+    raw = struct.pack("<I", len(raw) + 4) + raw + bytes(4)
+    wait = perf.sample(2**64 - 2**32, (2**63,), event=2, pid=0, misc=perf.KERNEL, more=raw)
+    report, _ = read(perf.file([*PROCESS, *SAMPLES, wait], events), "--sort", "comm,dso")
+    assert (report["events"][1]["unit"], report["meta"]["duration_ns"]) == ("ns", 99)
+    assert [(item["comm"], item["self"]) for item in report["items"]] == [("app", [1000, 5000])]
+
+
+def test_simpleperfs_kernel_symbols_may_be_split(read):
+    base = 0xFFFFFFFF81000000
+    lines = [f"{base + 16 * n:x} T function{n}\n" for n in range(9000)]
+    text = "".join(lines + [f"{base + 2**24:x} t in_module\t[driver]\n"]).encode()
+    size = 12 + len(text)
+    whole = struct.pack("<IHHI", 32769, size >> 16, size & 0xFFFF, len(text)) + text
+    pieces = [perf.record(32772, whole[at:][:65000]) for at in range(0, size, 65000)]
+    maps = [
+        perf.mmap("[kernel.kallsyms]", 0, -1, perf.KERNEL, 2**64 - 1),
+        perf.mmap("/nowhere/driver.ko", base + 2**24, -1, perf.KERNEL),
+    ]
+    stack = (base + 2**24 + 4, base + 16 * 8000 + 4)
+    records = [
+        *pieces,
+        perf.record(32773),
+        *maps,
+        *PROCESS,
+        perf.sample(1, stack, misc=perf.KERNEL),
+    ]
+    report, _ = read(perf.file(records), "--children")
+    assert {item["func"] for item in report["items"]} == {"in_module", "function8000"}
+
+
+def test_a_folder_is_merged_and_its_damaged_files_are_named(profkit):
+    os.mkdir("spool")
+    contents = {"a": WHOLE, "b": b"notes", "c": patched(WHOLE, FIRST_SAMPLE, bytes(8)), "d": WHOLE}
+    for name, content in {**contents, ".partial": WHOLE}.items():
+        Path("spool", name).write_bytes(content)
+    os.mkfifo("spool/fifo")
+    result = profkit("report", "-f", "json", "-i", "spool")
+    assert totals(json.loads(result.stdout)) == {"cpu-clock": (200, 2000)}
+    assert "spool/b is left out" in result.stderr
+    assert f"spool/c is left out: offset {FIRST_SAMPLE:#x}" in result.stderr
+
+
+@pytest.mark.parametrize("names", [[], ["notes"]])
+def test_a_folder_without_a_recording_is_an_error(profkit, names):
+    os.mkdir("spool")
+    for name in names:
+        Path("spool", name).write_text("notes")
+    assert "recording" in profkit("report", "-i", "spool", status=1).stderr
+
+
+@pytest.mark.parametrize("build", [perf.file, perf.pipe])
+@pytest.mark.parametrize("into_record", [1, 8, 30])
+def test_a_cut_file_gives_every_whole_record(read, build, into_record):
+    content = build(PROCESS + SAMPLES)
+    cut = content.index(SAMPLES[60])
+    report, messages = read(content[: cut + into_record])
+    assert report["events"][0]["samples"] == 60
+    assert f"cut short at offset {cut:#x}" in messages
+
+
+def test_a_file_cut_in_its_features_loses_no_sample(read):
+    report, messages = read(WHOLE[:-20])
+    assert report["events"][0]["samples"] == 100
+    assert "cut short" in messages
+
+
+def test_an_unfinished_file_may_end_in_zeros(read):
+    unfinished = patched(WHOLE, 48, bytes(8))[: WHOLE.index(SAMPLES[60])]
+    report, messages = read(unfinished + bytes(4096))
+    assert report["events"][0]["samples"] == 60
+    assert "cut short" in messages
+
+
+@pytest.mark.parametrize(
+    "content, message",
+    [
+        (b"", "offset 0x0: it is empty"),
+        (b"\x7fELF" + bytes(200), "offset 0x0: it is not a recording"),
+        (gzip.compress(bytes(1000)), "offset 0x0: it is not a recording"),
+        (b"2ELIFREP" + bytes(200), "big-endian"),
+        (WHOLE[:40], "before the end of its header"),
+        (patched(WHOLE, 16, bytes(8)), "offset 0x10"),
+        (patched(WHOLE, 32, perf.words(2**62)), "before the end of its events"),
+        (patched(WHOLE, 40, perf.words(2**63)), "offset 0x28"),
+        (patched(WHOLE, FIRST_SAMPLE + 6, bytes(2)), f"offset {FIRST_SAMPLE:#x}"),
+        (patched(WHOLE, FIRST_SAMPLE + 6, b"\xff\xff"), f"offset {FIRST_SAMPLE:#x}"),
+        (patched(WHOLE, FIRST_SAMPLE + 48, perf.words(2**61)), f"offset {FIRST_SAMPLE:#x}"),
+        (perf.file([perf.record(81, b"not zstd")]), "a compressed record is damaged"),
+    ],
+    ids=range(12),
+)
+def test_a_damaged_or_foreign_file_is_an_error(profkit, content, message):
+    Path("bad.data").write_bytes(content)
+    result = profkit("report", "-i", "bad.data", status=1)
+    assert "bad.data" in result.stderr and message in result.stderr
+    assert result.stdout == ""
+
+
+def test_a_missing_default_file_says_how_to_make_one(profkit):
+    assert "profkit record" in profkit("report", status=1).stderr
+
+
+def test_random_damage_never_crashes(profkit):
+    Path("perf.data").write_bytes(perf.file(PROCESS + SAMPLES[:3], features={3: perf.string("h")}))
+    profkit("report", "-f", "perfdata", "-o", "own.data")
+    chance = random.Random(1)
+    os.mkdir("spool")
+    for number in range(600):
+        content = bytearray(Path("own.data" if number % 2 else "perf.data").read_bytes())
+        for _ in range(3):
+            content[chance.randrange(len(content))] = chance.choice([0, 1, 0x7F, 0xFF])
+        Path("spool", str(number)).write_bytes(content)
+    assert "is left out" in profkit("report", "-i", "spool").stderr
+
+
+def test_memory_does_not_follow_the_size_of_a_file(profkit):
+    block = b"".join(perf.sample(1, range(perf.TEXT, perf.TEXT + 100)) for _ in range(1000))
+    content = perf.pipe(PROCESS + [block, perf.ROUND] * 150)
+    limit = 100 << 20
+    assert len(content) > limit
+    result = profkit(
+        *("report", "-f", "json", "-i", "-"),
+        input=content,
+        text=False,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (limit, limit)),
+    )
+    assert json.loads(result.stdout)["events"][0]["samples"] == 150000
+
+
+def test_dump_shows_the_chosen_parts_and_no_escape_codes(profkit):
+    records = [perf.comm("a\x1b[2J"), perf.record(200, perf.words(0xABC)), perf.sample(5)]
+    Path("perf.data").write_bytes(perf.file(records, features={3: perf.string("box")}))
+    marks = {
+        "header": "magic PERFILE2",
+        "attrs": "sample_type IP TID TIME CALLCHAIN PERIOD IDENTIFIER",
+        "features": "host = box",
+        "records": "time 0.000000005 pid 70 tid 70 event cpu-clock period 1\n  user       0x400010",
+    }
+    for part, mark in marks.items():
+        dump = profkit("dump", "--parts", part).stdout
+        assert [other for other in marks.values() if other in dump] == [mark]
+    dump = profkit("dump").stdout
+    assert "\x1b" not in dump and re.search(r"UNKNOWN type 200 .*\n +words +0xabc", dump)
+
+
+def test_the_report_pipeline(profkit):
+    Path("perf.data").write_bytes(WHOLE)
+    assert "app+0x10" in profkit("run", CONFIGS / "report.yaml").stdout
+    assert Path("profile.folded").read_text() == "app;app+0x10 1000\n"

@@ -1,0 +1,361 @@
+"""Writing perf.data: profkit reports the same from it, and perf agrees in both directions."""
+
+import json
+import os
+import re
+import resource
+import shutil
+import signal
+import stat
+import subprocess
+import time
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+import perf_file as perf
+from harness import WORKLOADS, as_ordinary_user, need, run, share, stack_share
+
+# An ordinary user's call chains need --user-callchains.
+PERF_RECORD = "perf record -o perf.data --no-buildid-cache --no-bpf-event --user-callchains".split()
+FORMS = {"file": (), "zstd": ("-z",), "copies": ("--keep-stacks",)}
+
+
+@pytest.fixture
+def shares(program):
+    return program("shares.c")
+
+
+def by_perf(*arguments, **options):
+    """The samples and the sum of periods of each function, as perf report has them."""
+    report = ("perf", "report", "--stdio", "-q", "--no-children", "-g", "none", "-t", ";")
+    rows = run(*report, "-F", "sample,period,sym", *arguments, text=False, **options).stdout
+    found = {}
+    for row in filter(None, rows.decode().splitlines()):
+        samples, period, symbol = row.split(";")
+        found[symbol.strip()[len("[.] ") :]] = (int(samples), int(period))  # noqa: E203
+    return found
+
+
+def assert_agreement(report, found, functions):
+    event = report["events"][0]
+    assert event["samples"] == sum(samples for samples, _ in found.values())
+    assert event["total"] == sum(period for _, period in found.values())
+    ours = {item["func"]: (item["samples"][0], item["self"][0]) for item in report["items"]}
+    assert {name: ours[name] for name in functions} == {name: found[name] for name in functions}
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def count_samples(path):
+    return sum(kind == 9 for _, kind, _ in perf.walk(Path(path).read_bytes()))
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("piped", [False, True], ids=["file", "pipe"])
+def test_perf_agrees_on_our_recordings(profkit, shares, form, piped):
+    need("perf")
+    command = ("record", "-e", "cpu-clock", *FORMS[form])
+    if piped:
+        content = profkit(*command, "-o", "-", "--", shares, 0.3, text=False).stdout
+        Path("perf.data").write_bytes(content)
+        found = by_perf("-i", "-", input=content)
+    else:
+        profkit(*command, "--", shares, 0.3)
+        found = by_perf()
+    report = profkit.json("report", "--sort", "func", "--no-inline")
+    assert_agreement(report, found, ["sixty", "thirty", "ten"])
+    assert share(report, "sixty") == pytest.approx(60, abs=12)
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_perf_sees_our_stacks(profkit, program, form):
+    need("perf")
+    profkit("record", *FORMS[form], "--", program("spin.c"), 0.2)
+    listing = run("perf", "script", "--no-inline", "-F", "ip,sym").stdout
+    stacks = Counter(tuple(sample.split()[1::2][:4]) for sample in listing.split("\n\n"))
+    assert stacks.most_common(1)[0][0][:3] == ("hot", "mid", "main")
+    assert stacks.most_common(1)[0][0][3] != "hot"
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [("-g",), ("--call-graph", "dwarf", "-z"), ("-g", "--threads", "--buildid-mmap"), ("-o", "-")],
+    ids=["fp", "dwarf-zstd", "threads", "pipe"],
+)
+def test_we_agree_on_perfs_recordings(profkit, shares, flags):
+    need("perf")
+    content = run(*PERF_RECORD, "-e", "cpu-clock", *flags, "--", shares, 0.3, text=False).stdout
+    if content:
+        Path("perf.data").write_bytes(content)
+    report = profkit.json("report", "--sort", "func", "--no-inline")
+    assert_agreement(report, by_perf(), ["sixty", "thirty", "ten"])
+
+
+def test_varying_periods_keep_both_count_and_sum(profkit, program):
+    need("perf")
+    run(*PERF_RECORD, "-e", "page-faults,cpu-clock", "-F", 997, "--", program("fault_phases.c"))
+    report = profkit.json("report", "--sort", "func", "--no-inline")
+    assert [(event["unit"], event["samples"] > 0) for event in report["events"]] == [
+        ("count", True),
+        ("ns", True),
+    ]
+    run(*PERF_RECORD, "-e", "page-faults", "-F", 997, "--", program("fault_phases.c"))
+    report = profkit.json("report", "--sort", "func", "--no-inline")
+    assert_agreement(report, by_perf(), ["burst"])
+    assert report["events"][0]["total"] > 5 * report["events"][0]["samples"]
+
+
+@pytest.mark.root
+def test_running_processes_are_named_in_a_system_wide_recording(profkit, program, spawn):
+    need("perf")
+    running = spawn(program("spin.c"), 100)
+    run(*PERF_RECORD, "-a", "-g", "-e", "cpu-clock", "--", program("shares.c"), 0.3)
+    report = profkit.json("report", "--pids", running.pid, "--no-inline", "--sort", "comm,func")
+    assert (report["items"][0]["comm"], report["items"][0]["func"]) == ("spin", "hot")
+
+
+def test_perf_names_a_process_that_we_attached_to(profkit, program, spawn):
+    need("perf")
+    profkit("record", "-p", spawn(program("spin.c"), 100).pid, "-d", 0.4)
+    assert_agreement(profkit.json("report", "--sort", "func", "--no-inline"), by_perf(), ["hot"])
+
+
+@pytest.mark.root
+@pytest.mark.parametrize("output", ["perf.data", "-"])
+def test_perf_decodes_our_tracepoints(profkit, output):
+    need("perf", "unshare")
+    mounted = 'mount -t tracefs nodev /sys/kernel/tracing || exit 77; exec "$@"'
+    record = (profkit.path, "record", "-e", "sched:sched_process_exec", "--raw-data", "-o", output)
+    result = run(
+        "unshare",
+        "-m",
+        "sh",
+        "-c",
+        mounted,
+        "sh",
+        *record,
+        "--",
+        "/bin/sh",
+        "-c",
+        "/bin/true; :",
+        status=None,
+        text=False,
+    )
+    if result.returncode == 77 or b"unshare" in result.stderr:
+        pytest.skip("cannot mount tracefs")
+    listing = run("perf", "script", "-i", output, input=result.stdout, text=False).stdout
+    assert b"filename=/bin/true" in listing
+
+
+@pytest.mark.large
+def test_perf2bolt_reads_our_samples(profkit, program):
+    need("perf", "perf2bolt-19")
+    binary = program("shares.c", "-O2", "-Wl,-q")
+    profkit("record", "--call-graph", "none", "--", binary, 0.3)
+    os.symlink(shutil.which("perf2bolt-19"), "perf2bolt")
+    run("./perf2bolt", "-nl", "-p", "perf.data", "-o", "out.fdata", binary)
+    counts = Counter()
+    for line in Path("out.fdata").read_text().splitlines()[1:]:
+        counts[line.split()[1]] += int(line.split()[3])
+    report = profkit.json("report", "--sort", "func", "--no-inline")
+    assert counts["sixty/1"] == report["items"][0]["samples"][0]
+
+
+@pytest.mark.large
+def test_perf2bolt_reads_our_branches_even_beside_stacks(profkit, program):
+    need("perf", "perf2bolt-19", "objdump")
+    binary = program("spin.c", "-O2", "-no-pie", "-Wl,-q")
+    call = re.search(
+        r"(\w+):\s+(?:call|bl)\s+(\w+) <mid>",
+        run("objdump", "-d", "--no-show-raw-insn", binary).stdout,
+    )
+    source, target = int(call[1], 16), int(call[2], 16)
+    taken = perf.sample(5, (target, source + 5), more=perf.words(1, source, target, 2))
+    page = target & ~0xFFF
+    mapping = perf.mmap(str(binary), page, length=0x1000, offset=page - perf.TEXT)
+    events = [perf.event("cycles", perf.HARDWARE, fields=perf.USUAL | perf.BRANCHES)]
+    Path("theirs").write_bytes(perf.file([perf.comm("spin"), mapping, *[taken] * 9], events))
+    profkit("report", "-i", "theirs", "-f", "perfdata", "-o", "perf.data")
+    os.symlink(shutil.which("perf2bolt-19"), "perf2bolt")
+    run("./perf2bolt", "-p", "perf.data", "-o", "out.fdata", binary)
+    assert re.search(r"^1 main \w+ 1 mid 0 0 9$", Path("out.fdata").read_text(), re.MULTILINE)
+    assert profkit.folded("report") == {("spin", "main", "mid"): 9}
+
+
+def test_a_recording_needs_no_binary(profkit, program):
+    shutil.copy(program("spin.c"), "spin")
+    view = {"sort": ["comm", "dso", "func", "srcline", "addr"], "call-stack": True}
+    exporters = ["perfdata", {"plugin": "json", "output": "live.json"}]
+    profkit.pipeline(
+        {"collectors": ["sample"], "report": view, "exporters": exporters}, "--", "./spin", 0.2
+    )
+    shutil.copy(program("shares.c"), "spin")
+    pipeline = {
+        "collectors": ["perfdata"],
+        "symbolizers": ["embedded"],
+        "report": view,
+        "exporters": ["json"],
+    }
+    saved = json.loads(profkit.pipeline(pipeline).stdout)
+    live = json.loads(Path("live.json").read_text())
+    assert saved["events"] == live["events"] and saved["items"] == live["items"]
+    assert saved["meta"]["duration_ns"] == live["meta"]["duration_ns"]
+    assert (
+        stack_share(profkit.folded("report"), lambda frames: frames[-3:] == ("mid", "hot", "inl"))
+        > 70
+    )
+
+
+@pytest.mark.parametrize(
+    "view",
+    [
+        {"call-stack": False, "children": True, "sort": ["comm", "cpu", "func", "srcline"]},
+        {"branch": True},
+    ],
+)
+@pytest.mark.parametrize("compress", [False, True])
+def test_any_collectors_output_is_kept(profkit, program, view, compress):
+    plugin = shutil.copy(
+        program("every_record.c", "-shared", "-fPIC", f"-I{profkit.prefix}/include"),
+        "every-record.so",
+    )
+    exporters = [{"plugin": "perfdata", "compress": compress}, "json"]
+    pipeline = {"collectors": [f"./{plugin}"], "report": view, "exporters": exporters}
+    direct = json.loads(profkit.pipeline(pipeline).stdout)
+    again = profkit.pipeline({"collectors": ["perfdata"], "report": view, "exporters": ["json"]})
+    saved = json.loads(again.stdout)
+    for report in direct, saved:
+        del report["sources"][0]["file"]
+    assert saved == direct and saved["items"]
+    assert "the needle was stuck" in again.stderr
+    stacks = profkit.folded("report")
+    assert {frames[-1] for frames in stacks} >= {"first", "second"}
+    assert max(map(len, stacks)) > 8192
+
+
+def test_counts_are_kept(profkit):
+    pipeline = {
+        "collectors": [{"plugin": "count", "events": ["task-clock", "page-faults"]}],
+        "exporters": ["perfdata", "json"],
+    }
+    live = json.loads(profkit.pipeline(pipeline, "--", "true").stdout)
+    assert profkit.json("report")["events"] == live["events"] and live["events"][1]["total"] > 0
+
+
+def test_a_newer_form_is_read_as_plain_perf_data(profkit, shares):
+    profkit("record", "--", shares, 0.1)
+    content = Path("perf.data").read_bytes()
+    Path("newer").write_bytes(content.replace(b"\x01\x01profkit ", b"\x02\x01profkit ", 1))
+    result = profkit("report", "-i", "newer", "-f", "json")
+    assert "newer form" in result.stderr
+    assert json.loads(result.stdout)["events"][0]["samples"] == count_samples("newer") > 0
+
+
+def test_kept_copies_can_be_unwound_again(profkit, program):
+    pipeline = {
+        "collectors": ["sample"],
+        "symbolizers": ["elf"],
+        "exporters": [{"plugin": "perfdata", "keep-stacks": True}],
+    }
+    profkit.pipeline(pipeline, "--", program("spin.c"), 0.2)
+    assert stack_share(profkit.folded("report"), lambda frames: "_start" in frames) < 10
+    assert (
+        stack_share(profkit.folded("report", "--unwind-again"), lambda frames: "_start" in frames)
+        > 90
+    )
+
+
+def test_a_recording_is_private_and_holds_no_stack_copy(profkit, shares):
+    profkit("record", "--keep-stacks", "--", shares, 0.1, **as_ordinary_user())
+    profkit("record", "--", shares, 0.1, **as_ordinary_user())
+    assert "stack copy" in profkit("dump", "-i", "perf.data.old", "--unwind-again").stdout
+    assert "stack copy" not in profkit("dump", "--unwind-again").stdout
+    assert stat.S_IMODE(os.stat("perf.data").st_mode) == 0o600
+
+
+@pytest.mark.large
+def test_a_recording_is_a_twentieth_of_perfs(profkit):
+    need("perf")
+    workload = ("python3", WORKLOADS / "interpreter.py", 10)
+    profkit("record", "-F", 999, "--", *workload)
+    run(*PERF_RECORD, "-F", 999, "--call-graph", "dwarf", "-o", "theirs", "--", *workload)
+    ours, theirs = (os.path.getsize(path) / count_samples(path) for path in ("perf.data", "theirs"))
+    assert theirs / ours >= 20
+
+
+def test_compression_shrinks_a_recording(profkit, shares):
+    profkit("record", "--", shares, 0.5)
+    profkit("report", "-f", "perfdata", "-z", "-o", "small")
+    assert os.path.getsize("small") < os.path.getsize("perf.data") / 2
+    assert profkit.folded("report", "-i", "small") == profkit.folded("report")
+
+
+def test_the_size_limit_ends_the_run(profkit, shares):
+    messages = profkit("record", "--max-size", "40K", "--", shares, 1000).stderr
+    assert "size limit" in messages
+    assert 40 * 1024 <= os.path.getsize("perf.data") < 60 * 1024
+    assert profkit.json("report")["items"][0]["func"] == "sixty"
+
+
+def test_a_full_disk_keeps_what_was_written(profkit, shares):
+    def limit_files():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (50001, 50001))
+
+    result = profkit(
+        "record", "--", shares, 2, preexec_fn=limit_files, restore_signals=False, status=125
+    )
+    assert "cannot write perf.data" in result.stderr
+    result = profkit("report", "-f", "json")
+    assert "cut short" in result.stderr
+    assert json.loads(result.stdout)["items"][0]["func"] == "sixty"
+
+
+def cpu_seconds(pid):
+    fields = Path(f"/proc/{pid}/stat").read_text().rsplit(")", 1)[1].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+@pytest.mark.parametrize("form", ["file", "zstd"])
+def test_a_killed_recorder_loses_under_a_second(profkit, program, spawn, form):
+    target = spawn(program("spin.c"), 100)
+    recorder = spawn(profkit.path, "record", "-e", "cpu-clock", *FORMS[form], "-p", target.pid)
+    wait_for(lambda: os.path.exists("perf.data") and os.path.getsize("perf.data"))
+    start = cpu_seconds(target.pid)
+    wait_for(lambda: cpu_seconds(target.pid) > start + 1.5)
+    recorder.kill()
+    recorder.wait()
+    result = profkit("report", "-f", "json", "--no-inline")
+    report = json.loads(result.stdout)
+    assert "cut short" in result.stderr
+    assert report["events"][0]["total"] > 0.5e9 and share(report, "hot") > 80
+
+
+def test_a_killed_perf_leaves_samples_that_we_unwind(profkit, program, spawn):
+    need("perf")
+    target = spawn(program("spin.c"), 100)
+    recorder = spawn(
+        *PERF_RECORD,
+        "-e",
+        "cpu-clock",
+        "--call-graph",
+        "dwarf",
+        "-p",
+        target.pid,
+        stderr=subprocess.DEVNULL,
+    )
+    wait_for(lambda: os.path.exists("perf.data") and os.path.getsize("perf.data") > 1 << 20)
+    recorder.kill()
+    recorder.wait()
+    result = profkit("report", "-f", "json", "--children")
+    report = json.loads(result.stdout)
+    assert re.search("cut short at offset 0x", result.stderr)
+    assert report["events"][0]["samples"] == count_samples("perf.data")
+    assert share(report, "main", "inclusive") > 80
