@@ -6,6 +6,7 @@ from the vendors' manuals. The format files are the kernel drivers' constants.
 """
 
 import os
+import re
 from pathlib import Path
 
 AMD_FORMAT = {"event": "config:0-7,32-35", "umask": "config:8-15", "cmask": "config:24-31"}
@@ -96,3 +97,13 @@ def on_machine(files, **variables):
     """An environment in which profkit takes these files for the machine's."""
     folder = write_machine(files, Path("machine").resolve())
     return os.environ | {"PROFKIT_MACHINE": str(folder)} | variables
+
+
+def encodings(listing):
+    """{name: (config, config1)} from `profkit list raw`, but for the events that sysfs names."""
+    found = {}
+    for event in listing["events"]:
+        fields = dict(re.findall(r"(config1?)=(\w+)", event.get("source", "")))
+        if fields and "/" not in event["name"]:
+            found[event["name"]] = (fields["config"], fields.get("config1", "0x0"))
+    return found

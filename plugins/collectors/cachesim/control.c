@@ -50,9 +50,11 @@ static pk_error *spawn_vgdb(const simulation *run, int32_t pid, instrumentation 
                          "--max-invoke-ms=10",
                          "--cmd-time-out=20",
                          "-c",
+                         "v.set log_output", /* or the dump would be announced to vgdb */
+                         "-c",
                          on ? "zero" : "instrumentation off",
                          "-c",
-                         on ? "instrumentation on" : "dump",
+                         on ? "instrumentation on" : "dump " AT_PAUSE,
                          NULL};
 
     posix_spawn_file_actions_t files;
@@ -89,10 +91,10 @@ static pk_error *await_answer(simulation *run, request asked, instrumentation wa
     }
     program *code = &run->programs.rows[asked.program];
     code->state = wanted;
-    if (status == 0) {
-        code->owes_counts = wanted == INSTRUMENTATION_ON && !code->ended;
+    if (status == 0 && wanted == INSTRUMENTATION_ON) {
+        code->owes_counts = !code->ended;
         code->inherits = false;
-    } else if (!code->ended && is_still_ours(run, code)) {
+    } else if (status != 0 && !code->ended && is_still_ours(run, code)) {
         pk_log(run->host, PK_LOG_WARNING,
                "process %d did not answer vgdb, so its simulation was not switched %s in time",
                code->pid, wanted == INSTRUMENTATION_ON ? "on" : "off");

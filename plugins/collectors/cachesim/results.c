@@ -11,6 +11,7 @@ enum {
     EVENTS = 1 + PK_CACHE_ROLES
 };
 
+#define NAMED_PROCESSES 5
 #define BIT(cost) (1U << (cost))
 #define L1_DATA_MISSES (BIT(COST_L1_READ_MISSES) | BIT(COST_L1_WRITE_MISSES))
 
@@ -201,17 +202,29 @@ static pk_error *emit_program(simulation *run, const program *code, result out)
     return emit_result(&out, &space);
 }
 
+static void warn_of_missing_counts(const simulation *run)
+{
+    PK_AUTO_VECTOR pk_scratch pids = {0};
+    uint32_t missing = 0;
+    PK_EACH (code, &run->programs)
+        if (code->owes_counts && missing++ < NAMED_PROCESSES)
+            pk_text_append(&pids, "%s%d", pids.count ? ", " : "", code->pid);
+    if (missing > NAMED_PROCESSES)
+        pk_text_append(&pids, " and %u more", missing - NAMED_PROCESSES);
+    if (missing)
+        pk_log(run->host, PK_LOG_WARNING,
+               "process %s ended or ran another program without writing its counts, as after "
+               "SIGKILL; they are missing",
+               pids.rows);
+}
+
 pk_error *results_emit(simulation *run, pk_cache_mode mode, simulated_time time)
 {
     result out = {.host = run->host, .mode = mode, .time = time};
+    warn_of_missing_counts(run);
     PK_EACH (code, &run->programs) {
         run->host->progress(run->host, "reading callgrind's counts",
                             (uint64_t)(code - run->programs.rows), run->programs.count);
-        if (code->owes_counts)
-            pk_log(run->host, PK_LOG_WARNING,
-                   "process %d ended or ran another program without writing its counts, as after "
-                   "SIGKILL; they are missing",
-                   code->pid);
         pk_error *error = emit_program(run, code, out);
         if (error)
             return error;

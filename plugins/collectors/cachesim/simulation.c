@@ -203,7 +203,7 @@ static void note_dump(simulation *run, program *code)
     }
     code->inherits = false;
     code->ended = strstr(code->trigger, AT_EXIT);
-    code->owes_counts = !before_exec && !code->ended && code->state != INSTRUMENTATION_OFF;
+    code->owes_counts = after_fork;
     code->dumping = NULL;
 }
 

@@ -13,6 +13,9 @@
 #include "geometry.h"
 #include "layout.h"
 
+/* The label of the dump that a process writes when it is switched off. */
+#define AT_PAUSE "at-pause"
+
 typedef enum instrumentation {
     INSTRUMENTATION_OFF,
     INSTRUMENTATION_ON,

@@ -92,7 +92,7 @@ pk_event_record pk_events_record(const pk_events *events, uint32_t index);
 /* What an event comes to, as "cpu_core/config=0x151/ + cpu_atom/config=0x8d1/"; or NULL. */
 const char *pk_events_encoding_text(pk_events *events, const pk_event_spec *spec);
 
-/* Adds the metrics that can be worked out from the list. */
+/* Adds the metrics that can be worked out from the list. Those of samples are columns. */
 void pk_events_metrics(pk_events *events, pk_metric_records *metrics);
 
 /* The tables that were consulted, as "zen4 (pmu-amd)"; NULL if none was. */

@@ -131,6 +131,7 @@ static void add_if_measured(pk_events *events, const pk_pmu_metric *metric,
             metric->denominator ? find_partner(events, event, metric->denominator) : NULL;
         pk_metric_record record = pk_metric_to_record(metric);
         record.name = pk_events_text(events, "%s%s", metric->name, levels_of(event).text);
+        record.header.flags = events->sampling && partner ? PK_METRIC_COLUMN : 0;
         record.numerator = event->name;
         record.denominator = partner ? partner->name : NULL;
         if ((partner || !metric->denominator) && !is_defined(metrics, record.name))

@@ -7,6 +7,7 @@ static const pk_pmu_cpus every_cpu[] = {{.vendor = NULL}};
 static const pk_pmu_role roles[] = {
     {.role = "cycles", .event = "cpu-clock", .caveat = "it is time"},
     {.role = "instructions", .event = "task-clock", .caveat = "it is time"},
+    {.role = "l1i-refill", .event = "minor-faults"},
     {.role = "l1d-access", .event = "page-faults"},
     {.role = "l1d-refill", .event = "minor-faults"},
     {.role = "l2d-access", .event = "page-faults"},

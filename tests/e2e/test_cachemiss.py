@@ -1,0 +1,106 @@
+"""The live `cachemiss` path, through a PMU plugin that fills the roles with software events."""
+
+import os
+import tempfile
+from pathlib import Path
+
+import pytest
+from harness import CONFIGS, WORKLOADS, as_ordinary_user, need, run
+from machines import MACHINES, cpuinfo, on_machine
+
+PAGES = [4000, 8000]  # of the workload's two processes
+
+
+@pytest.fixture(scope="module")
+def software(profkit, scratch):
+    """An environment in which the plugin is installed."""
+    folder = Path(tempfile.mkdtemp(dir=scratch))
+    folder.chmod(0o755)
+    profkit.build_plugin(WORKLOADS / "pmu-software", folder)
+    return os.environ | {"PROFKIT_PLUGIN_PATH": str(folder)}
+
+
+@pytest.fixture
+def faults(program):
+    return program("counters/faults.c")
+
+
+def position(rows, name):
+    return [row["name"] for row in rows].index(name)
+
+
+def test_it_finds_the_function_that_takes_the_faults(profkit, software, faults):
+    flags = ("--mode", "dcache", "--sort", "l1")
+    report = profkit.json("cachemiss", *flags, "--", faults, env=software, **as_ordinary_user())
+    refills = position(report["events"], "l1d-refill")
+    top = report["items"][0]
+    assert top["func"] == "touch_pages"
+    assert int(top["end"], 16) - int(top["start"], 16) == top["length"] > 0
+    assert report["events"][refills]["source"] == "minor-faults"
+    assert report["meta"]["properties"]["pmu"] == "software (pmu-software)"
+
+    processes = [row for row in report["counters"] if row["pid"]]
+    assert sorted(row["values"][refills] for row in processes) == pytest.approx(PAGES, abs=200)
+    rates = [row["metrics"][position(report["metrics"], "l1d-miss-rate")] for row in processes]
+    assert rates == pytest.approx([100, 100], abs=1)
+
+
+def test_an_unavailable_role_has_no_number(profkit, software, faults):
+    report = profkit.json("cachemiss", "--mode", "dcache", "--", faults, env=software)
+    missing = position(report["events"], "l2d-refill")
+    assert report["items"][0]["func"] == "compute"
+    assert report["events"][missing]["description"] == "software has no second level"
+    assert {item["self"][missing] for item in report["items"]} == {None}
+    assert report["metrics"][position(report["metrics"], "l2d-miss-rate")]["value"] is None
+
+
+def test_instructions_are_rows_and_thin_ratios_are_marked(profkit, software, faults):
+    flags = ("--mode", "dcache", "--level", "inst", "--sort", "l1", "-c", "20")
+    items = profkit.json("cachemiss", *flags, "--", faults, env=software)["items"]
+    stores = [item for item in items if item["func"] == "touch_pages" and item["self"][1]]
+    assert len({item["addr"] for item in stores}) == 1
+    assert sorted(item["self"][1] for item in stores) == pytest.approx(PAGES, rel=0.05)
+    assert not any(any(item["few_samples"]) for item in stores)
+    assert any(any(item["few_samples"]) for item in items)
+
+
+@pytest.mark.parametrize("mode, role", [("icache", "l1i-refill"), ("dcache", "l1d-refill")])
+def test_the_ready_pipelines_run(profkit, software, faults, mode, role):
+    text = profkit("run", CONFIGS / f"{mode}.yaml", "--", faults, env=software).stdout
+    assert role in text and "touch_pages" in text and "software (pmu-software)" in text
+
+
+def test_the_table_can_be_made_from_a_recording(profkit, software, faults):
+    profkit("record", "-e", "cpu-clock,l1d-refill,l1d-access", "--", faults, env=software)
+    report = profkit.json("cachemiss", "--mode", "dcache", "--sort", "l1", "-i", "perf.data")
+    assert report["items"][0]["func"] == "touch_pages"
+    assert report["events"][1]["source"] == "minor-faults"
+    rate = report["items"][0]["metrics"][position(report["metrics"], "l1d-miss-rate")]
+    assert 50 < rate < 200
+
+
+def test_a_recording_may_have_perfs_names(profkit, faults):
+    need("perf")
+    events = "cpu-clock:u,page-faults/name=L1-dcache-load-misses/u"
+    run("perf", "record", "-N", "-o", "perf.data", "-e", events, "--", faults)
+    report = profkit.json("cachemiss", "--mode", "dcache", "--sort", "l1", "-i", "perf.data")
+    assert report["items"][0]["func"] == "touch_pages"
+
+
+def test_stat_uses_the_tables_roles_and_metrics(profkit, software, faults):
+    report = profkit.json("stat", "-e", "minor-share", "--", faults, env=software)
+    assert [event["name"] for event in report["events"]] == ["l1d-refill", "page-faults"]
+    assert report["metrics"][0]["value"] == pytest.approx(100, abs=1)
+
+
+@pytest.mark.parametrize(
+    "machine, reason",
+    [
+        (cpuinfo({"vendor_id": "Virtual"}), "no hardware counters"),
+        (MACHINES["ryzen-1800x"], "no event table serves this CPU (AuthenticAMD, family 23"),
+    ],
+)
+def test_without_cache_events_it_fails_before_the_command_runs(profkit, machine, reason):
+    result = profkit("cachemiss", "--", "touch", "ran", env=on_machine(machine), status=None)
+    assert result.returncode != 0 and not Path("ran").exists()
+    assert reason in result.stderr and "--simulate" in result.stderr
