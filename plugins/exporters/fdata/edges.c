@@ -46,11 +46,10 @@ static bool is_return(const pk_elf *elf, uint64_t address)
     };
     size_t size = 0;
     const void *file = elf_rawfile(elf->handle, &size);
-    pk_cursor code = pk_cursor_over(file, size, 0);
     uint64_t offset;
     if (!pk_elf_offset_of(elf, address, &offset))
         return false;
-    pk_cursor_bytes(&code, offset);
+    pk_cursor code = pk_cursor_from(pk_cursor_over(file, size, 0), offset);
     if (elf->header.e_machine == EM_AARCH64)
         return pk_cursor_u32(&code) >> 16 == ARM64_RET_TOP_HALF;
     uint8_t opcode = pk_cursor_u8(&code);

@@ -14,6 +14,11 @@ static int compare_spots(const void *left, const void *right)
     return compare_places(((const spot *)left)->key, ((const spot *)right)->key);
 }
 
+static bool is_timer(const pk_event *event)
+{
+    return pk_same_text(event->unit, "ns");
+}
+
 static void write_header(profile *made, const binary *target, const pk_event *event)
 {
     pk_text_append(&made->text, "no_lbr ");
@@ -23,7 +28,7 @@ static void write_header(profile *made, const binary *target, const pk_event *ev
      * A long block gathers more time than a short one that runs as often. BOLT allows for that
      * only if it reads "cycles" or "instructions" here.
      */
-    if (pk_same_text(event->unit, "ns"))
+    if (is_timer(event))
         pk_text_append(&made->text, " cycles");
     if (event->flags & PK_EVENT_SIMULATED)
         pk_text_append(&made->text, " simulated");
@@ -31,15 +36,15 @@ static void write_header(profile *made, const binary *target, const pk_event *ev
 }
 
 /*
- * Sampling at a frequency gives rare and frequent misses alike one sample per tick, so weights
- * count, in units of the mean period. That is the number of samples wherever the period is fixed.
- * The period of cycles varies only with the clock, and they are counted as perf2bolt does.
+ * Sampling at a frequency gives rare and frequent misses alike one sample per tick, so their
+ * weights count, in units of the mean period. Time passes evenly, and its samples are counted as
+ * they are, as perf2bolt does.
  */
 static uint64_t count_of(const spot *counted, const pk_event *event)
 {
     if (event->flags & PK_EVENT_EXACT)
         return counted->weight;
-    if (strstr(event->name, "cycles") || !event->total)
+    if (is_timer(event) || strstr(event->name, "cycles") || !event->total)
         return counted->samples;
     double periods = (double)counted->weight * (double)event->samples / (double)event->total;
     return PK_MAX((uint64_t)(periods + 0.5), 1);
