@@ -1,6 +1,7 @@
 #include "perf_event/attachment.h"
 
 #include "perf_event/access.h"
+#include "perf_event/threads.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -8,14 +9,26 @@
 #include <sys/resource.h>
 
 enum {
-    RESCAN_LIMIT = 8,
-    RETRY_LIMIT = 200,
+    FEW_RETRIES = 16,
+    MANY_RETRIES = 200,
+    LATE_ROUNDS = 4,
+    WAIT_LIMIT = 4,
     SPARE_DESCRIPTORS = 64 /* for rings, modules and outputs */
 };
 
-#define RETRY_TIME_LIMIT PK_SECOND
+#define RETRY_TIME_LIMIT (2 * PK_SECOND)
 
-typedef PK_VECTOR(pk_attached_thread) thread_list;
+/*
+ * The search for a target's threads. A process that is adding threads will come to rest, but one
+ * that keeps replacing them never does. So the limits only count since its peak last grew.
+ */
+typedef struct search {
+    PK_VECTOR(pk_attached_thread) found; /* by the last scan, for the first time */
+    uint32_t population;
+    uint32_t peak;
+    uint32_t rounds;
+    uint32_t waits;
+} search;
 
 /* A site, as a handle that is not open yet and as perf_event_open wants it. */
 typedef struct site {
@@ -150,51 +163,49 @@ static pk_error *open_on_cpus(pk_attachment *attachment, site at, const pk_ids *
     return error;
 }
 
-static int32_t process_of(int32_t tid)
-{
-    static const char field[] = "\nTgid:";
-    PK_AUTO_FREE char *status = pk_read_text("/proc/%d/status", tid);
-    const char *line = status ? strstr(status, field) : NULL;
-    return line ? (int32_t)strtol(line + strlen(field), NULL, 10) : tid;
-}
-
-static void add_if_new(pk_attachment *attachment, int32_t pid, int32_t tid, thread_list *found)
+static void add_if_new(pk_attachment *attachment, int32_t pid, int32_t tid, search *state)
 {
     bool added;
     pk_attached_thread *thread = pk_table_put(&attachment->threads, &tid, &added);
     thread->pid = pid;
+    state->population++;
     if (added)
-        pk_push(found, *thread);
+        pk_push(&state->found, *thread);
 }
 
-static void scan_process(pk_attachment *attachment, int32_t id, thread_list *found)
+static void scan_process(pk_attachment *attachment, int32_t id, search *state)
 {
-    int32_t pid = process_of(id);
+    int32_t pid = pk_process_of(id);
     PK_AUTO_VECTOR pk_ids tids = {0};
     /* If /proc hides the process, opening its events tells why. */
     if (!pk_list_ids(&tids, "/proc/%d/task", pid))
         pk_push(&tids, id);
     PK_EACH (tid, &tids)
-        add_if_new(attachment, pid, *tid, found);
+        add_if_new(attachment, pid, *tid, state);
 }
 
-/* Finds the target's threads that have not been seen before. */
-static void scan(pk_attachment *attachment, thread_list *found)
+/* Finds the target's threads that have not been seen before, and says whether there are any. */
+static bool scan(pk_attachment *attachment, search *state)
 {
     const pk_target *target = attachment->target;
-    found->count = 0;
+    state->found.count = state->population = 0;
     PK_EACH_ROW (int32_t, pid, target->pids) {
         if (target->flags & PK_TARGET_LAUNCHED)
-            add_if_new(attachment, *pid, *pid, found);
+            add_if_new(attachment, *pid, *pid, state);
         else
-            scan_process(attachment, *pid, found);
+            scan_process(attachment, *pid, state);
     }
     PK_EACH_ROW (int32_t, tid, target->tids) {
         if (attachment->whole_processes)
-            scan_process(attachment, *tid, found);
+            scan_process(attachment, *tid, state);
         else
-            add_if_new(attachment, process_of(*tid), *tid, found);
+            add_if_new(attachment, pk_process_of(*tid), *tid, state);
     }
+    if (state->population > state->peak) {
+        state->peak = state->population;
+        state->rounds = state->waits = 0;
+    }
+    return state->found.count > 0;
 }
 
 static pk_error *check_descriptors(const pk_attachment *attachment, uint32_t threads, uint32_t cpus)
@@ -211,40 +222,58 @@ static pk_error *check_descriptors(const pk_attachment *attachment, uint32_t thr
                    threads, (unsigned long long)needed, (unsigned long long)limit);
 }
 
-static pk_error *open_found(pk_attachment *attachment, const thread_list *found, const pk_ids *cpus)
+/* The newest come first: they are the likeliest to start another. */
+static pk_error *open_found(pk_attachment *attachment, const search *state, const pk_ids *cpus)
 {
-    pk_error *error = check_descriptors(attachment, found->count, cpus->count);
-    for (uint32_t i = 0; !error && i < found->count; i++) {
-        site at = {{.pid = found->rows[i].pid, .tid = found->rows[i].key}, .cgroup = -1};
+    pk_error *error = NULL;
+    for (uint32_t i = state->found.count; !error && i-- > 0;) {
+        const pk_attached_thread *thread = &state->found.rows[i];
+        site at = {{.pid = thread->pid, .tid = thread->key}, .cgroup = -1};
         error = open_on_cpus(attachment, at, cpus);
     }
     return error;
 }
 
+static bool has_late_threads(pk_attachment *attachment, search *state)
+{
+    if (scan(attachment, state))
+        return true;
+    if (attachment->target->flags & PK_TARGET_LAUNCHED || ++state->waits > WAIT_LIMIT)
+        return false;
+    PK_AUTO_VECTOR pk_ids tids = {0};
+    PK_EACH (thread, &attachment->threads)
+        pk_push(&tids, thread->key);
+    pk_await_births(&tids);
+    return scan(attachment, state);
+}
+
+/*
+ * A thread that begins while its process is being attached may or may not have inherited the
+ * events, and the kernel does not tell which. So if there is one, everything is closed and opened
+ * again.
+ */
 static pk_error *open_threads(pk_attachment *attachment, const pk_ids *cpus)
 {
-    bool retry = attachment->late_threads == PK_LATE_RETRY;
     uint64_t deadline = pk_now(CLOCK_MONOTONIC) + RETRY_TIME_LIMIT;
-    PK_AUTO_VECTOR thread_list found = {0};
-    scan(attachment, &found);
-    for (int round = 1;; round++) {
-        pk_error *error = open_found(attachment, &found, cpus);
-        if (error)
+    uint32_t retries = attachment->may_repeat ? FEW_RETRIES : MANY_RETRIES;
+    PK_AUTO_VECTOR search state = {0};
+    scan(attachment, &state);
+    pk_error *error = check_descriptors(attachment, state.found.count, cpus->count);
+    for (;;) {
+        if (error || (error = open_found(attachment, &state, cpus)) ||
+            !has_late_threads(attachment, &state))
             return error;
-        scan(attachment, &found);
-        if (!found.count)
-            return NULL;
-        attachment->unsettled = true;
-        if (round == (retry ? RETRY_LIMIT : RESCAN_LIMIT) ||
-            (retry && pk_now(CLOCK_MONOTONIC) > deadline))
-            return NULL;
-        if (retry) {
-            attachment->unsettled = false;
-            close_handles_from(attachment, 0);
-            pk_table_clear(&attachment->threads);
-            scan(attachment, &found);
-        }
+        if (++state.rounds > retries || pk_now(CLOCK_MONOTONIC) > deadline)
+            break;
+        close_handles_from(attachment, 0);
+        pk_table_clear(&attachment->threads);
+        scan(attachment, &state);
     }
+    attachment->unsettled = true;
+    for (int round = 0; attachment->may_repeat && round < LATE_ROUNDS; round++)
+        if ((error = open_found(attachment, &state, cpus)) || !scan(attachment, &state))
+            break;
+    return error;
 }
 
 static pk_error *open_target(pk_attachment *attachment, const pk_ids *cpus)

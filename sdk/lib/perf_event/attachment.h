@@ -35,28 +35,20 @@ typedef struct pk_attached_thread {
     int32_t pid;
 } pk_attached_thread;
 
-/*
- * A thread that begins while its process is being attached may or may not have inherited the
- * events, and the kernel does not tell which.
- */
-enum pk_late_threads {
-    PK_LATE_ATTACH = 0, /* attach it as well: the caller drops what it then gets twice */
-    PK_LATE_RETRY = 1   /* begin again, until there is none: nothing is measured twice */
-};
-
 /* Set the first group of fields and add requests, then open it. */
 typedef struct pk_attachment {
     const pk_target *target;
     PK_VECTOR(pk_request) requests;
-    uint32_t late_threads; /* enum pk_late_threads */
     uint32_t more_to_come; /* requests of a later attachment, which need descriptors too */
     bool per_cpu;          /* a site for each CPU, even if the target does not call for that */
     bool whole_processes; /* all threads and CPUs of the target's processes, however narrow it is */
+    bool may_repeat;      /* the caller can drop what a thread measures twice */
     bool always_on;       /* enabled from the moment it is open */
 
     PK_VECTOR(pk_handle) handles;
     PK_TABLE(pk_attached_thread) threads; /* empty for a cgroup or the system */
-    bool unsettled; /* it met late threads: with PK_LATE_RETRY, in every attempt */
+    bool unsettled; /* threads kept beginning: some are missed or, with may_repeat, have events
+                       twice */
     bool waits_for_exec;
 } pk_attachment;
 

@@ -264,7 +264,7 @@ pk_error *pk_counter_open(const pk_events *events, const pk_counting *counting,
     pk_counter *self = PK_NEW(pk_counter);
     *self = (pk_counter){.host = events->host,
                          .counting = *counting,
-                         .counters = {.target = target, .late_threads = PK_LATE_RETRY},
+                         .counters = {.target = target},
                          .stopwatch = PK_NONE,
                          .timer = -1};
     pk_error *error = open_all(self, events);

@@ -1,6 +1,7 @@
 #include "perf_event/describe.h"
 
 #include "perf_data/decoder.h"
+#include "perf_event/threads.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -150,14 +151,10 @@ static void name_thread(pk_describer *describer, int32_t pid, int32_t tid, uint6
 
 static void describe_thread(pk_describer *describer, int32_t pid, int32_t tid, uint64_t time)
 {
-    /* It reads: tid (name) state ... A zombie would seem to be waiting. */
-    PK_AUTO_FREE char *status = pk_read_text("/proc/%d/task/%d/stat", pid, tid);
-    char *name = status ? strchr(status, '(') : NULL;
-    char *end = name ? strrchr(name, ')') : NULL;
-    if (!end || pk_starts_with(end, ") Z"))
-        return;
-    *end = '\0';
-    name_thread(describer, pid, tid, time, name + 1);
+    /* A zombie would seem to be waiting. */
+    pk_thread_status status = pk_thread_status_of(tid);
+    if (status.state && status.state != 'Z')
+        name_thread(describer, pid, tid, time, status.comm);
 }
 
 /* A line reads: start-end permissions offset major:minor inode path. */

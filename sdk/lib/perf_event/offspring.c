@@ -89,7 +89,7 @@ static void name(pk_known_thread *thread, const char *comm, uint64_t time)
     if (time < thread->named_at)
         return;
     thread->named_at = time;
-    snprintf(thread->comm, sizeof thread->comm, "%s", comm);
+    snprintf(thread->comm, sizeof thread->comm, "%.*s", PK_COMM_SIZE - 1, comm);
 }
 
 static void name_existing(pk_offspring *self, int32_t pid)
@@ -97,15 +97,18 @@ static void name_existing(pk_offspring *self, int32_t pid)
     PK_AUTO_VECTOR pk_ids tids = {0};
     pk_list_ids(&tids, "/proc/%d/task", pid);
     PK_EACH (tid, &tids) {
-        PK_AUTO_FREE char *comm = pk_read_text("/proc/%d/task/%d/comm", pid, *tid);
-        name(thread_of(self, pid, *tid), comm ? comm : "", 0);
+        pk_thread_status status = pk_thread_status_of(*tid);
+        name(thread_of(self, pid, *tid), status.comm, 0);
     }
 }
 
 pk_error *pk_offspring_open(pk_offspring *offspring, const pk_attachment *counters)
 {
-    offspring->tracker = (pk_attachment){
-        .target = counters->target, .per_cpu = true, .whole_processes = true, .always_on = true};
+    offspring->tracker = (pk_attachment){.target = counters->target,
+                                         .per_cpu = true,
+                                         .whole_processes = true,
+                                         .may_repeat = true,
+                                         .always_on = true};
     struct perf_event_attr tracker = pk_tracker_attr(counters->target->clock);
     pk_request_helper(&offspring->tracker, "tracker", &tracker);
     pk_error *error = pk_attachment_open(&offspring->tracker);

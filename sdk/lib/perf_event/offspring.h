@@ -7,10 +7,7 @@
 
 #include "perf_event/ring.h"
 #include "perf_event/tally.h"
-
-enum {
-    PK_COMM_SIZE = 16
-};
+#include "perf_event/threads.h"
 
 typedef struct pk_known_thread {
     int32_t key; /* its tid */

@@ -53,13 +53,14 @@ static bool is_duplicate(pk_relay *relay, const struct perf_event_header *header
 {
     const uint64_t *words = (const uint64_t *)header;
     uint64_t id = words[header->type == PERF_RECORD_SAMPLE ? 1 : header->size / sizeof *words - 1];
-    __auto_type life = pk_table_find(&relay->lives, &record->tid);
-    pk_relay_lane lane = {record->tid, record->cpu, pk_table_find(&relay->decoder.ids, &id)->stream,
-                          life ? life->exits : 0};
-    bool added;
-    __auto_type heeded = pk_table_put(&relay->lanes, &lane, &added);
-    if (added)
+    pk_relay_lane lane = {record->tid, record->cpu,
+                          pk_table_find(&relay->decoder.ids, &id)->stream};
+    __auto_type birth = pk_table_find(&relay->births, &record->tid);
+    __auto_type heeded = pk_table_put(&relay->lanes, &lane, NULL);
+    if (!heeded->id || (birth && heeded->chosen_at < birth->time && birth->time <= record->time)) {
         heeded->id = id;
+        heeded->chosen_at = record->time;
+    }
     return heeded->id != id;
 }
 
@@ -106,11 +107,11 @@ static bool adopt(pk_relay *relay, const struct perf_event_header *header, pk_re
     case PK_RECORD_LOSS:
         relay->saw_loss = true;
         return header->type != PERF_RECORD_LOST || !relay->kernel_counts_losses;
-    case PK_RECORD_EXIT:
-        if (relay->samples->unsettled)
-            pk_table_put(&relay->lives, &record->tid, NULL)->exits++;
-        return is_of_target(relay, record);
     case PK_RECORD_FORK:
+        if (relay->samples->unsettled)
+            pk_table_put(&relay->births, &record->tid, NULL)->time = record->time;
+        return is_of_target(relay, record);
+    case PK_RECORD_EXIT:
     case PK_RECORD_THREAD_NAME:
         return is_of_target(relay, record);
     default:
@@ -158,7 +159,7 @@ void pk_relay_clear(pk_relay *relay)
 {
     pk_perf_decoder_clear(&relay->decoder);
     pk_table_clear(&relay->lanes);
-    pk_table_clear(&relay->lives);
+    pk_table_clear(&relay->births);
     pk_table_clear(&relay->known_pids);
     pk_held_files_clear(&relay->joined_files);
 }

@@ -8,12 +8,11 @@
 #include "perf_data/decoder.h"
 #include "perf_event/describe.h"
 
-/* One thread's records of one stream on one CPU. A tid that is reused has a new `life`. */
+/* One thread's records of one stream on one CPU. */
 typedef struct pk_relay_lane {
     int32_t tid;
     int32_t cpu;
     uint32_t stream;
-    uint32_t life;
 } pk_relay_lane;
 
 typedef struct pk_relay {
@@ -31,13 +30,14 @@ typedef struct pk_relay {
     PK_TABLE(struct {
         pk_relay_lane key;
         uint64_t id;
+        uint64_t chosen_at;
     })
     lanes;
     PK_TABLE(struct {
         int32_t key;
-        uint32_t exits;
+        uint64_t time;
     })
-    lives;
+    births; /* which tell when a tid is reused */
 
     /* For a cgroup, which processes may join at any time. */
     PK_TABLE(struct { int32_t key; }) known_pids;

@@ -188,9 +188,12 @@ pk_error *pk_sampler_open(const pk_events *events, const pk_sampling *sampling,
     self->sampling = *sampling;
     uint32_t stack_size = sampling->stack_size ? sampling->stack_size : PK_DEFAULT_STACK_SIZE;
     self->sampling.stack_size = PK_MIN((stack_size + 7) & ~7U, PK_STACK_SIZE_LIMIT);
-    self->samples = (pk_attachment){.target = target, .per_cpu = true};
-    self->tracker = (pk_attachment){
-        .target = target, .per_cpu = true, .whole_processes = true, .always_on = true};
+    self->samples = (pk_attachment){.target = target, .per_cpu = true, .may_repeat = true};
+    self->tracker = (pk_attachment){.target = target,
+                                    .per_cpu = true,
+                                    .whole_processes = true,
+                                    .may_repeat = true,
+                                    .always_on = true};
     self->drain.clock = target->clock;
     self->drain.stack_size = sampling->stacks == PK_STACKS_DWARF ? self->sampling.stack_size : 0;
 

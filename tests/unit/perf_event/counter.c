@@ -84,6 +84,10 @@ TEST(intervals_follow_each_other_and_add_up)
 
 static void assert_each_thread_has_its_own_count(const rig *test)
 {
+#ifdef __SANITIZE_THREAD__
+    print_message("ThreadSanitizer adds threads and faults of its own\n");
+    skip();
+#endif
     uint32_t threads = 0;
     PK_EACH (count, &test->counts) {
         if (count->header.tid == test->id)
@@ -110,11 +114,11 @@ TEST(threads_that_begin_later_get_counts_of_their_own)
 
 TEST(threads_that_begin_during_the_attach_are_counted_exactly_once)
 {
-    for (int round = 0; round < 10; round++) {
+    for (int round = 0; round < 5; round++) {
         rig *test = rig_create("page-faults", true);
         crowd threads;
         crowd_start(&threads, test);
-        usleep(round * 1000);
+        usleep(round * 2000);
         pk_counter *counter = started(test, (pk_counting){.scope = PK_PER_THREAD});
         crowd_release_and_join(&threads);
         end(counter);

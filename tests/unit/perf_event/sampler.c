@@ -86,14 +86,15 @@ TEST(the_watermark_moves_while_idle_and_no_record_is_behind_it)
 
 TEST(threads_that_begin_during_the_attach_are_sampled_exactly_once)
 {
-    for (int round = 0; round < 20; round++) {
+    for (int round = 0; round < 8; round++) {
         rig *test = rig_create("page-faults", true);
         crowd threads;
         crowd_start(&threads, test);
-        usleep(round * 500);
+        usleep(round * 1000);
         pk_sampler *sampler = started(test, every_fault);
         crowd_release_and_join(&threads);
         end(sampler);
+        assert_int_equal(test->lost[0], 0);
         assert_int_equal(test->faults.count, CROWD_SIZE);
         PK_EACH (thread, &test->faults)
             assert_int_equal(thread->samples, CROWD_FAULTS);

@@ -1,0 +1,137 @@
+"""The collector `count`, through `profkit stat`."""
+
+import os
+import re
+
+import pytest
+from harness import CONFIGS, as_ordinary_user, need, run
+from live import USERS, at_paranoid_2, start_team, tid_of, two_cpus, without_pmu
+
+# What tests/workloads/family.c takes, beside a few for starting up.
+FAULTS = {"family": 1000, "helper": 2000, "child": 4000}
+
+
+def faults(profkit, *arguments, **options):
+    return profkit.json("stat", "-e", "page-faults", *arguments, **options)
+
+
+def totals(report):
+    return {event["name"]: event["total"] for event in report["events"]}
+
+
+def rows(report, key):
+    return [row for row in report["counters"] if row[key] is not None and not row["interval"]]
+
+
+def about(count):
+    return pytest.approx(count + 100, abs=100)
+
+
+@pytest.mark.parametrize("user", USERS)
+def test_page_faults_agree_with_perf_stat(profkit, program, user):
+    need("perf")
+    command = ("--", program("family.c"), 0, program("family.c"))
+    theirs = run("perf", "stat", "-x,", "-e", "page-faults", *command, **user).stderr
+    ours = totals(faults(profkit, *command, **user))["page-faults"]
+    assert ours == pytest.approx(int(theirs.split(",")[0]), rel=0.02)
+    assert ours > 2 * sum(FAULTS.values())
+
+
+def test_the_count_pipeline(profkit, program):
+    text = profkit("run", CONFIGS / "count.yaml", "--", program("family.c")).stdout
+    assert re.search(r"7,\d\d\d +page-faults", text) and "cpus-utilized" in text
+
+
+def test_cpu_time_and_its_metric(profkit, program):
+    report = profkit.json("stat", "--", program("shares.c"), 0.2)
+    time = totals(report)["task-clock"]
+    assert time == pytest.approx(0.2e9, rel=0.2)
+    utilized = next(m["value"] for m in report["metrics"] if m["name"] == "cpus-utilized")
+    assert utilized == pytest.approx(time / report["meta"]["duration_ns"], rel=0.1)
+
+
+def test_without_inherit(profkit, program):
+    report = faults(profkit, "--no-inherit", "--", program("family.c"))
+    assert totals(report)["page-faults"] == about(FAULTS["family"])
+
+
+@pytest.mark.parametrize("user", USERS)
+def test_each_thread_has_its_own_count(profkit, program, user):
+    report = faults(profkit, "--per", "thread", "--", program("family.c"), 0.02, **user)
+    counts = {row["comm"]: row["values"][0] for row in rows(report, "tid")}
+    assert counts == {comm: about(count) for comm, count in FAULTS.items()}
+    assert sum(counts.values()) == totals(report)["page-faults"]
+
+
+def test_each_process_has_its_own_count(profkit, program):
+    report = faults(profkit, "--per", "process", "--", program("family.c"), 0, "true")
+    counts = {row["comm"]: row["values"][0] for row in rows(report, "pid")}
+    assert counts == {"family": about(3000), "child": about(4000), "true": about(0)}
+
+
+def test_a_process_that_outlives_the_run_is_owned_up_to(profkit):
+    script = "sleep 1 >/dev/null 2>&1 &"
+    result = profkit("stat", "--per", "process", "--", "sh", "-c", script)
+    assert "towards an ancestor" in result.stderr
+
+
+@two_cpus
+def test_each_cpu_has_its_own_count(profkit, program):
+    cpu = max(os.sched_getaffinity(0))
+    pinned = {"preexec_fn": lambda: os.sched_setaffinity(0, {cpu})}
+    report = faults(profkit, "--per", "cpu", "--", program("family.c"), **pinned)
+    counts = {row["cpu"]: row["values"][0] for row in rows(report, "cpu")}
+    assert counts.pop(cpu) == about(7000) and set(counts.values()) == {0}
+
+
+def test_a_running_process_and_one_of_its_threads(profkit, program, spawn):
+    team = start_team(spawn, program, "pair")
+    counted = ("stat", "-e", "task-clock", "--per", "thread", "-d", 0.2)
+    for target, busy in (
+        (("-p", team.pid), {"left", "right"}),
+        (("-t", tid_of(team, "right")), {"right"}),
+    ):
+        report = profkit.json(*counted, *target)
+        assert {row["comm"] for row in rows(report, "tid") if row["values"][0] > 1e6} == busy
+
+
+@pytest.mark.root
+def test_the_whole_system(profkit):
+    report = profkit.json("stat", "-a", "-e", "cpu-clock", "--per", "cpu", "-d", 0.2)
+    assert len(rows(report, "cpu")) == os.cpu_count()
+    for row in rows(report, "cpu"):
+        assert row["values"][0] == pytest.approx(row["end_ns"], rel=0.2)
+
+
+def test_the_system_has_no_counts_for_threads(profkit):
+    assert "for each CPU" in profkit("stat", "-a", "--per", "thread", "-d", 1, status=2).stderr
+
+
+def test_intervals_add_up_to_the_total(profkit, program):
+    report = faults(profkit, "-I", 50, "--", program("family.c"), 0.2)
+    intervals = [row for row in report["counters"] if row["interval"]]
+    assert len(intervals) >= 3
+    assert [row["begin_ns"] for row in intervals[1:]] == [row["end_ns"] for row in intervals[:-1]]
+    assert sum(row["values"][0] for row in intervals) == totals(report)["page-faults"]
+
+
+def test_repeats_give_the_mean_and_its_spread(profkit, program):
+    script = f"test -e again && {program('family.c')}; touch again"
+    total = faults(profkit, "-r", 2, "--", "sh", "-c", script)["counters"][0]
+    assert total["values"][0] == pytest.approx(3700, abs=250)
+    assert total["spread"][0] == pytest.approx(7100 / 2**0.5, rel=0.05)
+
+
+@without_pmu
+def test_what_the_machine_lacks_is_never_zero_and_spares_its_group(profkit, program):
+    report = profkit.json("stat", "-e", "{cycles,page-faults}", "--", program("family.c"))
+    assert totals(report) == {"cycles": None, "page-faults": about(7000)}
+    assert "not supported" in profkit("stat", "-e", "cycles", "--", "true").stdout
+
+
+@at_paranoid_2
+def test_what_only_happens_in_the_kernel_is_never_zero_for_an_ordinary_user(profkit):
+    report = profkit.json("stat", "--", "sleep", 0.01, **as_ordinary_user())
+    assert totals(report)["context-switches"] is None
+    user_only = {event["name"]: event["user_only"] for event in report["events"]}
+    assert user_only["page-faults"] and not user_only["task-clock"]

@@ -1,0 +1,125 @@
+"""When the kernel says no: the run goes on with a notice, or the error names cause and cure."""
+
+import os
+import re
+import resource
+import shutil
+from pathlib import Path
+
+import pytest
+from harness import as_ordinary_user, need, run
+from live import at_paranoid_2, recorded, seen, start_team, without_pmu
+
+
+def limited(kind, soft, hard=None):
+    """Options for subprocess that lower a limit."""
+    limits = (soft, resource.getrlimit(kind)[1] if hard is None else hard)
+    return {"preexec_fn": lambda: resource.setrlimit(kind, limits)}
+
+
+def refused(profkit, *arguments, **options):
+    """The message of a recording that fails, and whose command therefore never runs."""
+    result = profkit("record", *arguments, "--", "touch", "ran", status=None, **options)
+    assert result.returncode in (1, 2, 125) and not os.path.exists("ran")
+    return result.stderr
+
+
+@at_paranoid_2
+@without_pmu
+def test_an_ordinary_user_without_a_pmu_is_told_what_was_given_up(profkit, program):
+    report = recorded(profkit, "--", program("shares.c"), 0.1, **as_ordinary_user())
+    assert report["events"][0]["name"] == "cpu-clock" and "sixty" in seen(report)
+    assert report["stderr"].count("no PMU") == 1
+    assert re.search(r"kernel is left out.*CAP_PERFMON.*paranoid=1.*it is 2", report["stderr"])
+
+
+@pytest.mark.root
+def test_cap_perfmon_is_enough_for_the_kernel_and_the_system(profkit):
+    need("setpriv")
+    capable = ("setpriv", "--reuid=65534", "--inh-caps=+perfmon", "--ambient-caps=+perfmon")
+    result = run(*capable, profkit.path, "record", "-a", "--offcpu", "-d", 0.1)
+    assert "paranoid" not in result.stderr
+    assert any("kernel" in dso for dso in seen(profkit.json("report", "--event", "off-cpu"), "dso"))
+
+
+@without_pmu
+def test_a_named_event_is_never_replaced(profkit):
+    assert re.search("cycles.*does not have it", refused(profkit, "-e", "cycles"))
+
+
+def test_branches_need_hardware(profkit):
+    assert "LBR" in refused(profkit, "-e", "cpu-clock", "-b")
+
+
+@at_paranoid_2
+@pytest.mark.parametrize(
+    "arguments, words",
+    [
+        (("-a",), "whole CPUs.*paranoid=0"),
+        (("-e", "cpu-clock:k"), "the kernel.*paranoid=1"),
+        (("-e", "context-switches"), "the kernel.*paranoid=1"),
+    ],
+)
+def test_what_the_paranoid_level_forbids(profkit, arguments, words):
+    assert re.search(words, refused(profkit, *arguments, **as_ordinary_user()))
+
+
+@at_paranoid_2
+@pytest.mark.root
+def test_another_users_process(profkit, spawn):
+    result = profkit("record", "-p", spawn("sleep", 1000).pid, status=1, **as_ordinary_user())
+    error = result.stderr.splitlines()[-1]
+    assert "another user's" in error and "paranoid" not in error
+
+
+@pytest.mark.parametrize("command", ["record", "stat"])
+def test_seccomp_is_not_taken_for_the_paranoid_level(profkit, program, command):
+    result = run(program("filtered.c"), profkit.path, command, "--", "true", status=125)
+    assert "seccomp" in result.stderr
+    assert "paranoid" not in result.stderr and "PMU" not in result.stderr
+
+
+@pytest.mark.root
+def test_a_folder_that_is_no_cgroup(profkit, workdir):
+    assert "no cgroup" in profkit("record", "-G", workdir, "-d", 0.1, status=None).stderr
+
+
+def test_a_cpu_that_is_not_online(profkit):
+    assert "4095" in refused(profkit, "-C", 4095)
+
+
+@at_paranoid_2
+def test_rings_shrink_to_fit_locked_memory(profkit, program):
+    options = {**limited(resource.RLIMIT_MEMLOCK, 0, 0), **as_ordinary_user()}
+    report = recorded(profkit, "--", program("shares.c"), 0.2, **options)
+    assert re.search("rings are shrunk from 4 MiB.*ulimit -l", report["stderr"])
+    assert "sixty" in seen(report)
+
+
+@at_paranoid_2
+@pytest.mark.root
+def test_no_locked_memory_at_all_is_named_and_leaves_no_child(profkit, program):
+    """Each collector takes what the ones before it have left."""
+    user = {"user": 54321, "group": 54321, "extra_groups": []}
+    stray = shutil.copy(program("shares.c"), "./stray")
+    pipeline = {"collectors": ["sample"] * 8, "exporters": ["text"]}
+    options = {**limited(resource.RLIMIT_MEMLOCK, 0, 0), **user}
+    result = profkit.pipeline(pipeline, "--", stray, 1000, status=125, **options)
+    assert re.search("cannot lock.*ulimit -l.*perf_event_mlock_kb", result.stderr)
+    assert run("pgrep", "-U", user["user"], status=None).stdout == ""
+
+
+def test_the_soft_limit_on_descriptors_is_raised_for_profkit_alone(profkit, program, spawn):
+    options = limited(resource.RLIMIT_NOFILE, 256)
+    team = start_team(spawn, program, "idle", 300)
+    assert "left" in seen(recorded(profkit, "-p", team.pid, "-d", 0.3, **options))
+    profkit("stat", "-r", 2, "--", "sh", "-c", "ulimit -Sn >> limits", **options)
+    assert Path("limits").read_text().split() == ["256", "256"]
+
+
+def test_a_hard_limit_on_descriptors_says_how_many_are_needed(profkit, program, spawn):
+    team = start_team(spawn, program, "idle", 300)
+    arguments = ("record", "-p", team.pid, "-d", 0.1)
+    result = profkit(*arguments, status=1, **limited(resource.RLIMIT_NOFILE, 256, 256))
+    needed = int(re.search(r"301 threads need about (\d+) .*ulimit -n", result.stderr)[1])
+    profkit(*arguments, **limited(resource.RLIMIT_NOFILE, needed, needed))

@@ -1,0 +1,180 @@
+"""The collector `sample` on commands: shares, settings, children and waits."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+from harness import CONFIGS, as_ordinary_user, share, stack_share
+from live import USERS, at_paranoid_2, recorded, seen, wait_until
+
+
+def weight(report, event, func, column="inclusive"):
+    index = [entry["name"] for entry in report["events"]].index(event)
+    return sum(item[column][index] for item in report["items"] if item["func"] == func)
+
+
+def total(report, event):
+    return next(entry["total"] for entry in report["events"] if entry["name"] == event)
+
+
+@pytest.mark.parametrize("user", USERS)
+def test_shares_are_right_without_frame_pointers(profkit, program, user):
+    shares = program("shares.c", "-O2", "-fomit-frame-pointer")
+    pipeline = {
+        "collectors": ["sample"],
+        "report": {"children": True},
+        "exporters": ["json"],
+    }
+    report = json.loads(profkit.pipeline(pipeline, "--", shares, 1.5, **user).stdout)
+    for func, expected in (("sixty", 60), ("thirty", 30), ("ten", 10)):
+        assert share(report, func) == pytest.approx(expected, abs=3)
+    assert share(report, "main", "inclusive") > 98
+
+
+def test_the_cpu_pipeline_names_the_hot_function(profkit, program):
+    assert "sixty" in profkit("run", CONFIGS / "cpu.yaml", "--", program("shares.c"), 0.2).stdout
+
+
+def test_the_offcpu_pipeline_shows_wall_time(profkit, program):
+    text = profkit("run", CONFIGS / "offcpu.yaml", "--", program("nap.c"), 0.1, 0.1).stdout
+    assert "wall" in text and "compute" in text
+
+
+@pytest.mark.parametrize("rate, samples", [(("-F", 200), 100), (("-c", 2_000_000), 250)])
+def test_the_rate_is_as_asked(profkit, program, rate, samples):
+    report = recorded(profkit, "-e", "cpu-clock", *rate, "--", program("shares.c"), 0.5)
+    assert report["events"][0]["samples"] == pytest.approx(samples, rel=0.2)
+    assert report["events"][0]["total"] == pytest.approx(0.5e9, rel=0.2)
+
+
+def test_a_rate_above_the_kernels_limit_is_lowered(profkit):
+    result = profkit("record", "-F", 2_000_000_000, "--stacks", "none", "--", "true")
+    assert "perf_event_max_sample_rate" in result.stderr
+
+
+def test_frequency_and_period_exclude_each_other(profkit):
+    assert "not both" in profkit("record", "-F", 99, "-c", 99, "--", "true", status=2).stderr
+
+
+@pytest.mark.parametrize(
+    "flags, reaches_main",
+    [
+        (("--stacks", "fp"), True),
+        (("--stacks", "none"), False),
+        (("--stack-size", "64K"), True),
+    ],
+)
+def test_kinds_of_stack(profkit, program, flags, reaches_main):
+    profkit("record", *flags, "--", program("shares.c", "-O0"), 0.3)
+    stacks = profkit.folded("report")
+    assert stack_share(stacks, lambda frames: frames[-1] == "sixty") > 40
+    assert (stack_share(stacks, lambda frames: "main" in frames) > 90) == reaches_main
+
+
+def test_a_copy_that_is_too_small_truncates_stacks(profkit, program):
+    profkit("record", "--stack-size", 9, "--", program("shares.c"), 0.2)
+    assert stack_share(profkit.folded("report"), lambda frames: frames[1] == "[truncated]") > 90
+
+
+def test_each_event_of_a_group_takes_samples(profkit, program):
+    events = "{cpu-clock,page-faults/period=10/}"
+    report = recorded(profkit, "-e", events, "--", program("family.c"), 0.1)
+    clock, faults = (event["name"] for event in report["events"])
+    assert weight(report, clock, "in_child") > 0
+    assert weight(report, faults, "in_child") == pytest.approx(4000, rel=0.02)
+
+
+def test_children_that_fork_or_exec_are_unwound(profkit, program):
+    profkit("record", "--", program("family.c"), 0.2, program("shares.c"), 0.2)
+    stacks = profkit.folded("report")
+    for comm, func in (("family", "in_parent"), ("child", "in_child"), ("shares", "sixty")):
+        own = {frames: weight for frames, weight in stacks.items() if func in frames}
+        assert stack_share(own, lambda f: f[:2] == (comm, "_start") and "main" in f) > 95
+    assert any(frames[0] == "helper" and "in_thread" in frames for frames in stacks)
+
+
+def test_without_inherit_only_the_first_thread_is_sampled(profkit, program):
+    report = recorded(profkit, "--no-inherit", "--", program("family.c"), 0.1)
+    assert "in_parent" in seen(report)
+    assert seen(report, "comm") == {"family"}
+
+
+@pytest.mark.parametrize("user", USERS)
+def test_libraries_that_take_turns_at_one_address_keep_their_names(profkit, program, user):
+    for name in ("first", "other"):
+        library = program("loadable.c", "-O2", "-g", "-shared", "-fPIC", f"-DSPINNER={name}")
+        shutil.copy(library, f"{name}.so")
+    command = (program("reload.c"), 0.3, "./first.so", "./other.so")
+    report = recorded(profkit, "--", *command, **user)
+    assert len(set(report["stdout"].split())) == 1 and not os.path.exists("first.so")
+    for name in ("first", "other"):
+        assert share(report, name) == pytest.approx(50, abs=8)
+        assert {Path(i["dso"]).stem for i in report["items"] if i["func"] == name} == {name}
+
+
+def test_a_program_that_is_overwritten_never_lends_its_names(profkit, program):
+    script = f"cp {program('shares.c')} a; ./a 0.2; cp {program('nap.c')} a; ./a 0.2 0"
+    report = recorded(profkit, "--", "sh", "-c", script)
+    assert share(report, "compute") == pytest.approx(50, abs=10)
+
+
+@pytest.mark.parametrize(
+    "ending, status", [("exit 3", 3), ("ulimit -c 0; kill -ABRT $$", 128 + signal.SIGABRT)]
+)
+def test_a_failing_program_still_gives_its_profile(profkit, program, ending, status):
+    script = f"{program('shares.c')} 0.2; {ending}"
+    assert "sixty" in seen(recorded(profkit, "--", "sh", "-c", script, status=status))
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupted_run_gives_its_profile(profkit, program, spawn, number):
+    script = f"{program('shares.c')} 0.3; touch done; exec sleep 1000"
+    recorder = spawn(profkit.path, "record", "--", "sh", "-c", script, start_new_session=True)
+    wait_until(Path("done").exists)
+    os.killpg(recorder.pid, number)
+    assert recorder.wait() in (0, 128 + number)
+    assert {"sixty", "ten"} <= seen(profkit.json("report"))
+
+
+def test_lost_samples_are_counted(profkit, program, spawn):
+    script = f"touch began; read go; {program('family.c')} 0; touch done"
+    arguments = ("-e", "page-faults", "-c", 1, "--ring-size", "64K", "--", "sh", "-c", script)
+    recorder = spawn(profkit.path, "record", *arguments, stdin=subprocess.PIPE)
+    wait_until(Path("began").exists)
+    recorder.send_signal(signal.SIGSTOP)
+    recorder.stdin.close()
+    wait_until(Path("done").exists)
+    recorder.send_signal(signal.SIGCONT)
+    assert recorder.wait() == 0
+    event = profkit.json("report")["events"][0]
+    assert event["lost"] > 6000
+    assert 7000 < event["samples"] + event["lost"] < 8000
+
+
+@pytest.mark.root
+def test_computing_and_sleeping_are_each_under_their_stack(profkit, program):
+    report = recorded(profkit, "-e", "cpu-clock", "--offcpu", "--", program("nap.c"), 1, 2)
+    assert weight(report, "cpu-clock", "compute") == pytest.approx(1e9, rel=0.1)
+    assert weight(report, "off-cpu", "rest") == pytest.approx(2e9, rel=0.1)
+    assert weight(report, "cpu-clock", "rest") < 0.01e9
+
+
+@at_paranoid_2
+def test_an_ordinary_user_gets_waits_without_stacks_and_is_told_why(profkit, program):
+    report = recorded(profkit, "--offcpu", "--", program("nap.c"), 0.1, 0.5, **as_ordinary_user())
+    assert "no stacks" in report["stderr"] and "CAP_PERFMON" in report["stderr"]
+    assert weight(report, "off-cpu", "[no stack]") == total(report, "off-cpu")
+    assert total(report, "off-cpu") > 0.45e9
+
+
+@pytest.mark.parametrize("user", USERS)
+def test_a_wait_that_outlasts_the_recording_counts(profkit, spawn, user):
+    sleeper = spawn("sleep", 1000, **user)
+    wait_until(lambda: "(sleep) S" in Path(f"/proc/{sleeper.pid}/stat").read_text())
+    report = recorded(profkit, "--offcpu", "-p", sleeper.pid, "-d", 0.3, **user)
+    assert total(report, "off-cpu") == pytest.approx(report["meta"]["duration_ns"], rel=0.02)
+    assert total(report, "wall") == total(report, "off-cpu") > 0.29e9

@@ -1,0 +1,158 @@
+"""Sampling what is already running: each kind of target, and files that are out of reach."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from harness import need, run, share, stack_share
+from live import USERS, recorded, seen, start_team, tid_of, two_cpus, wait_until
+
+BRIEFLY = ("-d", 0.4)
+
+
+@pytest.fixture
+def cgroup():
+    """An empty cgroup. List it before `spawn`, so that its processes end first."""
+    mounts = [line.split() for line in Path("/proc/mounts").read_text().splitlines()]
+    roots = [m[1] for m in mounts if m[2] == "cgroup" and "perf_event" in m[3]]
+    roots += [m[1] for m in mounts if m[2] == "cgroup2"]
+    if not roots or not os.access(roots[0], os.W_OK):
+        pytest.skip("no cgroup can be made here")
+    folder = Path(roots[0]) / f"profkit-test-{os.getpid()}"
+    (folder / "inner").mkdir(parents=True)
+    yield folder
+    (folder / "inner").rmdir()
+    folder.rmdir()
+
+
+def sampling_has_begun(recorder):
+    tasks = Path(f"/proc/{recorder.pid}/task").iterdir()
+    return any((task / "comm").read_text() == "profkit-drain\n" for task in tasks)
+
+
+def stop_after_more_work(recorder, process):
+    """Ends the recording once the process has had a third of a second more of CPU time."""
+
+    def ticks():
+        return int(Path(f"/proc/{process.pid}/stat").read_text().rsplit(")")[1].split()[11])
+
+    enough = ticks() + os.sysconf("SC_CLK_TCK") / 3
+    wait_until(lambda: ticks() > enough)
+    recorder.terminate()
+    recorder.wait()
+
+
+@pytest.mark.parametrize("user", USERS)
+def test_a_process_with_its_threads(profkit, program, spawn, user):
+    team = start_team(spawn, program, "pair", **user)
+    profkit("record", "-p", team.pid, *BRIEFLY, **user)
+    stacks = profkit.folded("report")
+    assert {frames[0] for frames in stacks} == {"left", "right"}
+    assert stack_share(stacks, lambda frames: frames[0] in frames[2:]) > 98
+
+
+def test_several_processes(profkit, program, spawn):
+    pids = {start_team(spawn, program, "idle", 1).pid for _ in range(2)}
+    report = recorded(profkit, "-p", ",".join(map(str, pids)), *BRIEFLY, sort="pid")
+    assert seen(report, "pid") == pids
+
+
+def test_a_process_by_name(profkit, program, spawn):
+    name = f"named{os.getpid()}"
+    spawn(shutil.copy(program("shares.c"), f"./{name}"), 1000)
+    assert share(recorded(profkit, "--name", name, *BRIEFLY), "sixty") > 80
+
+
+def test_a_process_whose_main_thread_has_ended(profkit, program, spawn):
+    team = start_team(spawn, program, "orphans")
+    wait_until(lambda: ") Z" in Path(f"/proc/{team.pid}/stat").read_text())
+    assert {"left", "right"} <= seen(recorded(profkit, "-p", team.pid, *BRIEFLY))
+
+
+def test_one_thread_running_code_that_another_loads(profkit, program, spawn):
+    library = program("loadable.c", "-O2", "-shared", "-fPIC")
+    team = start_team(spawn, program, "late", library, stdin=subprocess.PIPE)
+    recorder = spawn(profkit.path, "record", "--offcpu", "-t", tid_of(team, "left"))
+    wait_until(lambda: sampling_has_begun(recorder))
+    team.stdin.write(b"\n")
+    team.stdin.close()
+    stop_after_more_work(recorder, team)
+    report = profkit.json("report", "--sort", "comm,func")
+    assert seen(report, "comm") == {"left"}
+    assert "spinner" in seen(report)
+
+
+def test_attaching_never_trips_over_threads_that_come_and_go(profkit, program, spawn):
+    team = start_team(spawn, program, "churn")
+    for _ in range(20):
+        profkit("record", "-p", team.pid, "-d", "1ms", "--ring-size", "128K")
+        profkit("stat", "-p", team.pid, "-d", "1ms")
+    assert "brief" in seen(recorded(profkit, "-p", team.pid, "-F", 5000, *BRIEFLY))
+
+
+@two_cpus
+def test_chosen_cpus(profkit, program, spawn):
+    team = start_team(spawn, program, "pair")
+    first, second = sorted(os.sched_getaffinity(0))[:2]
+    os.sched_setaffinity(tid_of(team, "left"), {first})
+    os.sched_setaffinity(tid_of(team, "right"), {second})
+    report = recorded(profkit, "-C", second, "-p", team.pid, *BRIEFLY, sort="cpu,comm")
+    assert {(item["cpu"], item["comm"]) for item in report["items"]} == {(second, "right")}
+
+
+@pytest.mark.root
+def test_the_whole_system(profkit, program, spawn):
+    start_team(spawn, program, "idle", 1)
+    report = recorded(profkit, "-a", "--", program("shares.c"), 0.2)
+    named = {(item["comm"], item["func"]) for item in report["items"]}
+    assert {("team", "left"), ("team", "main"), ("shares", "sixty")} <= named
+
+
+@pytest.mark.root
+def test_a_cgroup_with_a_process_that_joins_later(profkit, program, cgroup, spawn):
+    member = start_team(spawn, program, "idle", 1)
+    (cgroup / "inner" / "cgroup.procs").write_text(str(member.pid))
+    newcomer = spawn(program("shares.c"), 1000)
+    spawn(program("nap.c"), 1000, 0)
+    recorder = spawn(profkit.path, "record", "-G", cgroup)
+    wait_until(lambda: sampling_has_begun(recorder))
+    (cgroup / "cgroup.procs").write_text(str(newcomer.pid))
+    stop_after_more_work(recorder, newcomer)
+    report = profkit.json("report", "--sort", "comm,func")
+    assert seen(report, "comm") == {"team", "shares"}
+    assert share(report, "left") + share(report, "sixty") > 90
+
+
+@pytest.mark.parametrize("user", USERS)
+@pytest.mark.parametrize("build_id", ["sha1", "none"])
+def test_a_binary_that_was_replaced_before_the_attach(profkit, program, spawn, user, build_id):
+    flags = ("-O2", f"-Wl,--build-id={build_id}")
+    running = spawn(shutil.copy(program("shares.c", *flags), "./a"), 1000, **user)
+    os.unlink("a")
+    shutil.copy(program("nap.c", *flags), "a")
+    report = recorded(profkit, "-p", running.pid, *BRIEFLY, **user)
+    assert share(report, "sixty") > 80 and share(report, "main", "inclusive") > 98
+
+
+@pytest.mark.parametrize("user", USERS)
+@pytest.mark.parametrize("attach", [True, False])
+def test_a_binary_in_another_mount_and_pid_namespace(profkit, program, spawn, user, attach):
+    need("unshare")
+    contained = ("unshare", "-Urmpf", "--kill-child", "sh", "-c")
+    os.mkdir("box")
+    if run(*contained, "mount -t tmpfs x box", status=None, **user).returncode:
+        pytest.skip("user namespaces are not allowed here")
+    shutil.copy(program("nap.c"), "box/a")
+    script = f"mount -t tmpfs x box; cp {program('shares.c')} box/a; exec box/a"
+    if attach:
+        outer = spawn(*contained, script + " 1000", **user)
+        children = Path(f"/proc/{outer.pid}/task/{outer.pid}/children")
+        wait_until(children.read_text)
+        pid = int(children.read_text())
+        wait_until(lambda: Path(f"/proc/{pid}/comm").read_text() == "a\n")
+        report = recorded(profkit, "-p", pid, *BRIEFLY, **user)
+    else:
+        report = recorded(profkit, "--", *contained, script + " 0.4", **user)
+    assert share(report, "sixty") > 45 and "compute" not in seen(report)
