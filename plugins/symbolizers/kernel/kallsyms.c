@@ -36,12 +36,17 @@ static int compare_symbols(const void *left, const void *right)
                                     : PK_COMPARE(a->order, b->order);
 }
 
+static bool has_passed(const kallsyms *list, uint64_t address, uint64_t offset)
+{
+    return list->text && address > list->text && address - list->text > offset;
+}
+
 void kallsyms_read(kallsyms *list, FILE *file, uint64_t offset)
 {
     bool sorted = true;
     uint64_t last = list->symbols.count ? list->symbols.rows[list->symbols.count - 1].address : 0;
     char line[LINE_LIMIT];
-    while (!list->hidden && !(list->text && last > list->text && last - list->text > offset) &&
+    while (!list->hidden && !list->interrupted && !has_passed(list, last, offset) &&
            fgets(line, sizeof line, file)) {
         kernel_symbol symbol;
         list->lines++;

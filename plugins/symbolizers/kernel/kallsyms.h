@@ -5,6 +5,7 @@
 #include "base/pool.h"
 
 #include <profkit/symbol.h>
+#include <stdatomic.h>
 
 typedef struct kernel_symbol {
     uint64_t address;
@@ -19,6 +20,7 @@ typedef struct kallsyms {
     PK_VECTOR(kernel_symbol) symbols; /* by address */
     uint64_t text;                    /* the address of _text; 0 if it is hidden or absent */
     bool hidden;
+    atomic_bool interrupted; /* another thread sets it to make kallsyms_read() return */
     uint32_t lines;
     pk_pool modules;
     pk_arena names;

@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <profkit/plugin.h>
+#include <pthread.h>
 
 #define RUNNING_LIST "/proc/kallsyms"
 
@@ -15,6 +16,9 @@ typedef struct symbolizer {
     const pk_host *host;
     FILE *running_file; /* kept open, to read on from where the last lookup stopped */
     kallsyms running;
+    bool samples_live_kernel;
+    bool reading_ahead;
+    pthread_t reader;
 } symbolizer;
 
 static FILE *open_list(const symbolizer *self, const pk_module *module, const char *path)
@@ -48,6 +52,44 @@ static void answer_all(const pk_lookup *lookup, const kallsyms *list, const char
 
 /* ---- The running kernel ---- */
 
+static void *read_ahead(void *instance)
+{
+    symbolizer *self = instance;
+    kallsyms_read(&self->running, self->running_file, UINT64_MAX);
+    return NULL;
+}
+
+static void stop_reading_ahead(symbolizer *self)
+{
+    if (!self->reading_ahead)
+        return;
+    self->running.interrupted = true;
+    pthread_join(self->reader, NULL);
+    self->running.interrupted = false;
+    self->reading_ahead = false;
+}
+
+/*
+ * The list takes the kernel some 50 ms to write. A thread reads it while other modules are named,
+ * from when sampling has ended, so that it does not disturb what is measured.
+ */
+static pk_error *see_records(void *instance, pk_array batch)
+{
+    symbolizer *self = instance;
+    for (uint32_t i = 0; i < batch.count; i++) {
+        const pk_record *record = pk_batch_record(batch, i);
+        const pk_mapping_record *mapping = (const void *)record;
+        if (record->kind == PK_RECORD_MAPPING && mapping->identity.kind == PK_MODULE_KERNEL)
+            self->samples_live_kernel =
+                self->host->module(self->host, mapping->module)->flags & PK_MODULE_LIVE;
+        bool ended = record->kind == PK_RECORD_SPAN && (record->flags & PK_SPAN_END);
+        if (ended && self->samples_live_kernel && !self->running_file &&
+            (self->running_file = fopen(RUNNING_LIST, "re")))
+            self->reading_ahead = pthread_create(&self->reader, NULL, read_ahead, self) == 0;
+    }
+    return NULL;
+}
+
 static bool is_running(const symbolizer *self, const pk_module *module, pk_build_id running)
 {
     pk_build_id recorded = pk_build_id_of_identity(&module->identity);
@@ -61,6 +103,7 @@ static bool is_running(const symbolizer *self, const pk_module *module, pk_build
 
 static bool read_running(symbolizer *self, const pk_module *module, uint64_t offset)
 {
+    stop_reading_ahead(self);
     if (!self->running_file && !(self->running_file = open_list(self, module, RUNNING_LIST)))
         return false;
     kallsyms_read(&self->running, self->running_file, offset);
@@ -176,6 +219,7 @@ static pk_error *create(const pk_host *host, void **instance)
 static void destroy(void *instance)
 {
     symbolizer *self = instance;
+    stop_reading_ahead(self);
     if (self->running_file)
         fclose(self->running_file);
     kallsyms_clear(&self->running);
@@ -189,6 +233,8 @@ static const pk_option OPTIONS[] = {
 };
 
 static const pk_symbolizer SYMBOLIZER = {.size = sizeof SYMBOLIZER, .symbolize = symbolize};
+static const pk_listener LISTENER = {.size = sizeof LISTENER, .records = see_records};
+static const pk_extension EXTENSIONS[] = {{PK_LISTENER, &LISTENER}};
 
 PK_PLUGIN = {
     .size = sizeof(pk_plugin),
@@ -198,6 +244,7 @@ PK_PLUGIN = {
     .name = "kernel",
     .summary = "Functions of the kernel and its modules, from kallsyms",
     .options = PK_ARRAY(OPTIONS),
+    .extensions = PK_ARRAY(EXTENSIONS),
     .create = create,
     .destroy = destroy,
     .symbolizer = &SYMBOLIZER,
