@@ -12,6 +12,12 @@
 #define SHORTEST_SLICE (4 * PK_MILLISECOND)
 #define SLICES_PER_DOUBLING 64
 
+typedef struct pid_row {
+    int32_t key;
+    process *current; /* NULL until it has anonymous code or a jitdump */
+    char comm[16];
+} pid_row;
+
 typedef struct anonymous_module {
     uint32_t key;
     bool recorded; /* its recording brought names for it */
@@ -22,11 +28,7 @@ typedef struct symbolizer {
     const pk_host *host;
     source_facts source;
     PK_VECTOR(process *) processes;
-    PK_TABLE(struct {
-        int32_t key;
-        process *current; /* NULL until it maps anonymous code or a jitdump */
-        char comm[16];
-    }) by_pid;
+    PK_TABLE(pid_row) by_pid;
     PK_TABLE(anonymous_module) modules;
 } symbolizer;
 
@@ -34,11 +36,10 @@ typedef struct symbolizer {
 
 static process *process_of(symbolizer *self, int32_t pid)
 {
-    __auto_type row = pk_table_put(&self->by_pid, &pid, NULL);
+    pid_row *row = pk_table_put(&self->by_pid, &pid, NULL);
     if (!row->current) {
         row->current = *pk_push(&self->processes, process_create(pid, self->source));
         memcpy(row->current->comm, row->comm, sizeof row->comm);
-        process_inspect(row->current);
     }
     return row->current;
 }
@@ -46,8 +47,10 @@ static process *process_of(symbolizer *self, int32_t pid)
 static anonymous_module *module_of(symbolizer *self, uint32_t id)
 {
     anonymous_module *module = pk_table_put(&self->modules, &id, NULL);
-    if (!module->owner)
+    if (!module->owner) {
         module->owner = process_of(self, self->host->module(self->host, id)->pid);
+        process_inspect(module->owner);
+    }
     return module;
 }
 
@@ -63,11 +66,11 @@ static void begin_source(symbolizer *self, const pk_source_record *source)
 /* A runtime maps its jitdump only so that a profiler learns the path. */
 static void see_mapping(symbolizer *self, const pk_mapping_record *mapping)
 {
-    int32_t pid = mapping->header.pid;
     if (mapping->identity.kind == PK_MODULE_ANONYMOUS) {
-        pk_table_put(&self->modules, &mapping->module, NULL)->owner = process_of(self, pid);
+        pk_table_put(&self->modules, &mapping->module, NULL)->owner = NULL; /* it may be new */
+        module_of(self, mapping->module);
     } else if (fnmatch("jit-*.dump", pk_base_name(mapping->identity.path), 0) == 0) {
-        process *owner = process_of(self, pid);
+        process *owner = process_of(self, mapping->header.pid);
         if (!owner->dump_path) {
             owner->dump_module = mapping->module;
             owner->dump_sought = false;
@@ -79,7 +82,7 @@ static void see_thread_name(symbolizer *self, const pk_thread_name_record *recor
 {
     if (record->header.pid != record->header.tid)
         return;
-    __auto_type row = pk_table_put(&self->by_pid, &record->header.pid, NULL);
+    pid_row *row = pk_table_put(&self->by_pid, &record->header.pid, NULL);
     if (record->header.flags & PK_THREAD_EXEC)
         row->current = NULL;
     if ((record->header.flags & PK_THREAD_EXEC) || !row->comm[0])
@@ -88,9 +91,19 @@ static void see_thread_name(symbolizer *self, const pk_thread_name_record *recor
 
 static void see_fork(symbolizer *self, const pk_fork_record *record)
 {
-    __auto_type row = pk_table_find(&self->by_pid, &record->header.pid);
-    if (row && record->parent_pid != row->key && !(record->header.flags & PK_FORK_EXISTING))
-        row->current = NULL; /* the pid has been reused */
+    int32_t pid = record->header.pid;
+    if (record->parent_pid == pid || (record->header.flags & PK_FORK_EXISTING))
+        return;
+    pid_row parent = *pk_table_put(&self->by_pid, &record->parent_pid, NULL);
+    pid_row *child = pk_table_put(&self->by_pid, &pid, NULL);
+    child->current = NULL; /* the pid may have been used before */
+    memcpy(child->comm, parent.comm, sizeof parent.comm);
+    if (parent.current) {
+        process *heir = process_of(self, pid);
+        heir->parent = parent.current;
+        heir->forked_at = record->header.time;
+        heir->user = parent.current->user;
+    }
 }
 
 static void see_record(symbolizer *self, const pk_record *record)
@@ -168,10 +181,11 @@ static uint64_t epoch(void *instance, uint32_t module, uint64_t time)
 
 /* ---- Naming ---- */
 
-static void name_from_dump(const symbolizer *self, process *owner, naming *questions)
+static void name_from_dump(const symbolizer *self, process *owner, naming *questions,
+                           uint64_t until)
 {
     update_dump(self, owner);
-    uint32_t contested = jitdump_answer(&owner->dump, questions, shares_clock(owner));
+    uint32_t contested = jitdump_answer(&owner->dump, questions, shares_clock(owner), until);
     if (contested)
         pk_log(self->host, PK_LOG_WARNING,
                "%s: %u sampled addresses held other code too and got the newest name, because %s",
@@ -244,11 +258,18 @@ static pk_error *symbolize(void *instance, const pk_lookup *lookup)
     PK_AUTO(naming_deinit) naming questions;
     naming_init(&questions, lookup);
 
-    bool has_dump = process_open_dump(owner, self->host, lookup->module);
-    if (has_dump)
-        name_from_dump(self, owner, &questions);
-    if (!questions.unanswered || name_from_map(self, owner, &questions) || has_dump ||
-        module->recorded)
+    bool has_source = module->recorded;
+    uint64_t until = UINT64_MAX;
+    for (process *writer = owner; writer && questions.unanswered; writer = writer->parent) {
+        if (process_open_dump(writer, self->host, lookup->module)) {
+            name_from_dump(self, writer, &questions, until);
+            has_source = true;
+        }
+        if (questions.unanswered)
+            has_source |= name_from_map(self, writer, &questions);
+        until = writer->forked_at;
+    }
+    if (has_source || !questions.unanswered)
         return NULL;
     const char *comm = owner->comm[0] ? owner->comm : "a process";
     if (owner->dump_module == PK_NONE)

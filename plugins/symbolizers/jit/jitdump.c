@@ -213,33 +213,38 @@ static int compare_times(const void *left, const void *right)
     return PK_COMPARE(((const timed_question *)left)->time, ((const timed_question *)right)->time);
 }
 
+static void load_until(const jitdump *self, naming *questions, uint64_t time, uint32_t *next)
+{
+    for (; *next < self->code.count && self->code.rows[*next].time <= time; ++*next)
+        naming_claim(questions, self->code.rows[*next].start, self->code.rows[*next].size, *next);
+}
+
 /* Replays the log, and notes which code holds each question's address when its time comes. */
-static uint32_t *replay(const jitdump *self, naming *questions, bool by_time)
+static uint32_t *replay(const jitdump *self, naming *questions, bool by_time, uint64_t until)
 {
     pk_array asked = questions->lookup->questions;
     PK_AUTO_VECTOR PK_VECTOR(timed_question) order = {0};
-    for (uint32_t i = 0; i < asked.count; i++)
-        pk_push(&order,
-                (timed_question){by_time ? PK_ROW(pk_question, asked, i)->time : UINT64_MAX, i});
+    for (uint32_t i = 0; i < asked.count; i++) {
+        uint64_t time = by_time ? PK_ROW(pk_question, asked, i)->time : until;
+        pk_push(&order, (timed_question){PK_MIN(time, until), i});
+    }
     pk_sort(&order, compare_times);
 
     uint32_t *holders = pk_allocate(asked.count, sizeof *holders);
     uint32_t next = 0;
     naming_reset(questions);
     PK_EACH (question, &order) {
-        for (; next < self->code.count && self->code.rows[next].time <= question->time; next++)
-            naming_claim(questions, self->code.rows[next].start, self->code.rows[next].size, next);
+        load_until(self, questions, question->time, &next);
         holders[question->index] = naming_spot(questions, question->index)->last;
     }
-    for (; next < self->code.count; next++)
-        naming_claim(questions, self->code.rows[next].start, self->code.rows[next].size, next);
+    load_until(self, questions, until, &next);
     return holders;
 }
 
-uint32_t jitdump_answer(jitdump *self, naming *questions, bool by_time)
+uint32_t jitdump_answer(jitdump *self, naming *questions, bool by_time, uint64_t until)
 {
     const pk_lookup *lookup = questions->lookup;
-    PK_AUTO_FREE uint32_t *holders = replay(self, questions, by_time);
+    PK_AUTO_FREE uint32_t *holders = replay(self, questions, by_time, by_time ? until : UINT64_MAX);
     uint32_t contested = 0;
     for (uint32_t i = 0; i < lookup->questions.count; i++) {
         const spot *claims = naming_spot(questions, i);

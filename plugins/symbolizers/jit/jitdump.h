@@ -53,9 +53,10 @@ uint64_t jitdump_last_reuse(const jitdump *self, uint64_t time);
 
 /*
  * Answers the open questions with the code that was there at their time or, without `by_time`,
- * with the newest. Returns how many of the latter had older code too.
+ * with the newest. Returns how many of the latter had older code too. With `by_time`, code from
+ * after `until` does not count: a forked child has only what came before.
  */
-uint32_t jitdump_answer(jitdump *self, naming *questions, bool by_time);
+uint32_t jitdump_answer(jitdump *self, naming *questions, bool by_time, uint64_t until);
 
 void jitdump_clear(jitdump *self);
 

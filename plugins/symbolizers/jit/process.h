@@ -18,6 +18,8 @@ typedef struct process {
     int32_t pid;
     char comm[16];
     source_facts source;
+    struct process *parent; /* whose code it got at a fork, or NULL */
+    uint64_t forked_at;
     /* From /proc while it lives; otherwise guesses. */
     bool inspected;
     int32_t own_pid; /* in its own namespace */
