@@ -1,5 +1,6 @@
 /* The symbolizer `elf`: functions from symbol tables; inlined functions and lines from DWARF. */
 #include "debuginfod.h"
+#include "go.h"
 #include "minidebuginfo.h"
 #include "plt.h"
 #include "units.h"
@@ -50,7 +51,8 @@ static pk_error *read_symbols(module_files *files)
     symbol_table *table = &files->symbols;
     pk_error *error = NULL;
     bool whole = (files->debug && symbols_add(table, files->debug, SHT_SYMTAB)) ||
-                 (files->binary && symbols_add(table, files->binary, SHT_SYMTAB));
+                 (files->binary && symbols_add(table, files->binary, SHT_SYMTAB)) ||
+                 (files->binary && go_add_functions(table, files->binary));
     if (files->binary && !whole) {
         error = minidebuginfo_open(files->binary, &files->mini);
         if (!files->mini || !symbols_add(table, files->mini, SHT_SYMTAB))

@@ -24,35 +24,12 @@ typedef struct row {
     uint32_t line;
 } row;
 
-static inline uint64_t read_leb128(pk_cursor *cursor, bool is_signed)
-{
-    uint64_t value = 0;
-    for (unsigned shift = 0; shift < 64; shift += 7) {
-        uint8_t byte = pk_cursor_u8(cursor);
-        value |= (uint64_t)(byte & 0x7f) << shift;
-        if (!(byte & 0x80))
-            return is_signed && (byte & 0x40) && shift < 57 ? value | UINT64_MAX << (shift + 7)
-                                                            : value;
-    }
-    cursor->failed = true;
-    return 0;
-}
-#define pk_cursor_uleb128(c) read_leb128(c, false)
-#define pk_cursor_sleb128(c) (int64_t) read_leb128(c, true)
-
-static uint64_t read_number(pk_cursor *cursor, size_t size)
-{
-    uint64_t number = 0;
-    pk_cursor_copy(cursor, &number, PK_MIN(size, sizeof number));
-    return number;
-}
-
 /* ---- Folders and files ---- */
 
 static const char *read_reference(const header *head, pk_cursor *cursor, const char *section)
 {
     pk_cursor texts = pk_dwarf_content(head->dwarf, section);
-    pk_cursor_bytes(&texts, read_number(cursor, head->offset_size));
+    pk_cursor_bytes(&texts, pk_cursor_number(cursor, head->offset_size));
     return pk_cursor_text(&texts);
 }
 
@@ -158,7 +135,7 @@ static bool read_header(pk_cursor *cursor, header *head, line_table *table)
     if (head->version >= 5)
         pk_cursor_u16(cursor); /* the sizes of an address and a segment */
 
-    pk_cursor rest = pk_cursor_part(cursor, read_number(cursor, head->offset_size));
+    pk_cursor rest = pk_cursor_part(cursor, pk_cursor_number(cursor, head->offset_size));
     head->instruction_size = pk_cursor_u8(&rest);
     if (head->version >= 4)
         pk_cursor_u8(&rest); /* operations in an instruction */
@@ -212,7 +189,7 @@ static void run_extended(machine *self, pk_cursor *program)
     pk_cursor operation = pk_cursor_part(program, pk_cursor_uleb128(program));
     uint8_t opcode = pk_cursor_u8(&operation);
     if (opcode == DW_LNE_set_address) {
-        self->current.address = read_number(&operation, pk_cursor_left(&operation));
+        self->current.address = pk_cursor_number(&operation, pk_cursor_left(&operation));
     } else if (opcode == DW_LNE_end_sequence) {
         add_row(self);
         begin_sequence(self);
@@ -255,8 +232,7 @@ bool lines_read(line_table *table, const pk_dwarf *dwarf, Dwarf_Die *unit, place
     if (dwarf_formudata(dwarf_attr(unit, DW_AT_stmt_list, &attribute), &offset) != 0)
         return true;
     table->built_in = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
-    pk_cursor program = pk_dwarf_content(dwarf, ".debug_line");
-    pk_cursor_bytes(&program, offset);
+    pk_cursor program = pk_cursor_from(pk_dwarf_content(dwarf, ".debug_line"), offset);
     header head = {.dwarf = dwarf};
     if (!read_header(&program, &head, table))
         return false;

@@ -74,23 +74,36 @@ static bool is_cpp(Dwarf_Die *unit)
            language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14;
 }
 
+/* Puts "outer::inner::" for the scopes around a declaration in the scratch. */
+static void write_scopes(name_cache *cache, Dwarf_Die *declaration, int *steps_left)
+{
+    Dwarf_Die scope;
+    if (!dwarf_diecu(declaration, &scope, NULL, NULL))
+        return;
+    cache->scratch.count = 0;
+    while ((*steps_left)-- > 0 && step_towards(cache, &scope, declaration) &&
+           scope.addr != declaration->addr) {
+        /* A method's body lies outside its class. */
+        Dwarf_Die declared = declaration_of(scope);
+        if (declared.addr != scope.addr && dwarf_tag(&scope) == DW_TAG_subprogram)
+            write_scopes(cache, &declared, steps_left);
+        const char *name = scope_name(&scope);
+        if (name)
+            pk_text_append(&cache->scratch, "%s::", name);
+    }
+}
+
 /*
  * GCC gives no linkage name to what is private to a unit, such as a lambda and every template that
  * takes one. A bare "operator()" would merge them all.
  */
 static const char *qualified(name_cache *cache, Dwarf_Die *declaration, const char *name)
 {
-    Dwarf_Die scope;
-    if (!dwarf_diecu(declaration, &scope, NULL, NULL) || !is_cpp(&scope))
+    Dwarf_Die unit;
+    if (!dwarf_diecu(declaration, &unit, NULL, NULL) || !is_cpp(&unit))
         return name;
-    cache->scratch.count = 0;
-    for (int depth = 0; depth < NESTING_LIMIT && step_towards(cache, &scope, declaration) &&
-                        scope.addr != declaration->addr;
-         depth++) {
-        const char *outer = scope_name(&scope);
-        if (outer)
-            pk_text_append(&cache->scratch, "%s::", outer);
-    }
+    int steps_left = NESTING_LIMIT;
+    write_scopes(cache, declaration, &steps_left);
     return pk_text_append(&cache->scratch, "%s", name);
 }
 

@@ -100,17 +100,14 @@ static void read_targets(plt *self)
 
 static pk_cursor code_at(const plt_section *section, uint64_t address)
 {
-    pk_cursor code = section->code;
-    pk_cursor_bytes(&code, address - section->header.sh_addr);
-    return code;
+    return pk_cursor_from(section->code, address - section->header.sh_addr);
 }
 
 /* Steps over `size` bytes if, without the bits of `ignored`, they are `wanted`. */
 static bool accept(pk_cursor *code, size_t size, uint32_t wanted, uint32_t ignored)
 {
     pk_cursor ahead = *code;
-    uint32_t found = 0;
-    pk_cursor_copy(&ahead, &found, size);
+    uint32_t found = pk_cursor_number(&ahead, size);
     if (ahead.failed || (found & ~ignored) != wanted)
         return false;
     *code = ahead;
@@ -120,8 +117,7 @@ static bool accept(pk_cursor *code, size_t size, uint32_t wanted, uint32_t ignor
 /* Not every linker states the size. Only a short stub has padding straight after its jump. */
 static uint64_t x86_stub_size(const plt_section *section)
 {
-    pk_cursor code = section->code;
-    pk_cursor_bytes(&code, X86_SHORT_STUB_SIZE - sizeof(uint16_t));
+    pk_cursor code = pk_cursor_from(section->code, X86_SHORT_STUB_SIZE - sizeof(uint16_t));
     bool is_short = section->header.sh_entsize == X86_SHORT_STUB_SIZE ||
                     pk_cursor_u16(&code) == X86_TWO_BYTE_NOP;
     return is_short ? X86_SHORT_STUB_SIZE : X86_STUB_SIZE;

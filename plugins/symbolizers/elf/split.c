@@ -18,19 +18,10 @@ static const struct {
     [SPLIT_STR] = {".debug_str.dwo", 0},
 };
 
-static pk_cursor from(pk_cursor whole, uint64_t offset)
-{
-    pk_cursor_bytes(&whole, offset);
-    return whole.failed ? pk_cursor_over(NULL, 0, 0)
-                        : pk_cursor_over(whole.next, pk_cursor_left(&whole), 0);
-}
-
 static uint64_t number_at(pk_cursor rows, uint64_t index, size_t size)
 {
-    uint64_t number = 0;
     pk_cursor_rows(&rows, index, size);
-    pk_cursor_copy(&rows, &number, size);
-    return number;
+    return pk_cursor_number(&rows, size);
 }
 
 /* An offset into another section, as it is written. libdw would check it against that section. */
@@ -95,11 +86,12 @@ static pk_error *open_parts(const split_source *source, Dwarf_Die *skeleton, con
     unsigned first_address = unit->version < 5 ? DW_AT_GNU_addr_base : DW_AT_addr_base;
     sections[SPLIT_PARTS] = (pk_dwarf_section){
         ".debug_addr.dwo",
-        from(source->addresses, raw_offset(skeleton, first_address, unit->offset_size))};
-    unit->ranges = unit->version >= 5
-                       ? parts[SPLIT_RNGLISTS]
-                       : from(source->old_ranges,
-                              raw_offset(skeleton, DW_AT_GNU_ranges_base, unit->offset_size));
+        pk_cursor_from(source->addresses, raw_offset(skeleton, first_address, unit->offset_size))};
+    unit->ranges =
+        unit->version >= 5
+            ? parts[SPLIT_RNGLISTS]
+            : pk_cursor_from(source->old_ranges,
+                             raw_offset(skeleton, DW_AT_GNU_ranges_base, unit->offset_size));
 
     pk_error *error =
         pk_dwarf_open_sections(source->owner, sections, PK_COUNT_OF(sections), &unit->dwarf);
@@ -148,8 +140,8 @@ static pk_error *open_in_package(const split_source *source, Dwarf_Die *skeleton
         for (uint64_t column = 0; PARTS[i].column && column < columns; column++) {
             if (number_at(index, column, sizeof(uint32_t)) != PARTS[i].column)
                 continue;
-            pk_cursor rest =
-                from(source->parts[i], number_at(index, row * columns + column, sizeof(uint32_t)));
+            pk_cursor rest = pk_cursor_from(
+                source->parts[i], number_at(index, row * columns + column, sizeof(uint32_t)));
             uint64_t size = number_at(index, (units + row) * columns + column, sizeof(uint32_t));
             parts[i] = pk_cursor_part(&rest, size);
         }
@@ -244,7 +236,7 @@ static ptrdiff_t next_pair(const split_unit *unit, ptrdiff_t offset, Dwarf_Addr 
 {
     const uint64_t new_base = unit->address_size == sizeof(uint32_t) ? UINT32_MAX : UINT64_MAX;
     for (;;) {
-        pk_cursor pair = from(unit->ranges, offset);
+        pk_cursor pair = pk_cursor_from(unit->ranges, offset);
         uint64_t first = number_at(pair, 0, unit->address_size);
         uint64_t second = number_at(pair, 1, unit->address_size);
         offset += 2 * unit->address_size;
@@ -269,7 +261,8 @@ ptrdiff_t split_ranges(const split_unit *unit, Dwarf_Die *entry, ptrdiff_t offse
         if (dwarf_whatform(dwarf_attr(entry, DW_AT_ranges, &attribute)) == DW_FORM_rnglistx) {
             size_t length_size = unit->offset_size == sizeof(uint32_t) ? 4 : 12;
             size_t table = length_size + RANGE_HEADER_SIZE;
-            offset = table + number_at(from(unit->ranges, table), offset, unit->offset_size);
+            offset =
+                table + number_at(pk_cursor_from(unit->ranges, table), offset, unit->offset_size);
         }
     }
     return unit->version < 5 ? next_pair(unit, offset, base, start, end)

@@ -91,7 +91,7 @@ static bool is_outdated(const char *name, Elf_Data *versions, int index)
 
 bool symbols_add(symbol_table *table, const pk_elf *elf, uint32_t type)
 {
-    GElf_Shdr header;
+    GElf_Shdr header = {0};
     GElf_Shdr other;
     Elf_Data *symbols = elf_getdata(section_of_type(elf, type, &header), NULL);
     if (!symbols)

@@ -100,6 +100,7 @@ static pk_error *read_units(const pk_elf_search *search, const pk_elf *owner, co
     int state;
     for (Dwarf_CU *unit = NULL; (state = dwarf_get_units(dwarf->handle, unit, &unit, NULL, &type,
                                                          &self.root, NULL)) == 0;) {
+        self.damaged |= dwarf_tag(&self.root) == DW_TAG_invalid;
         if (type == DW_UT_compile || type == DW_UT_skeleton)
             read_unit(&self, type == DW_UT_skeleton);
         search->host->progress(search->host, "reading DWARF", dwarf_dieoffset(&self.root),
@@ -120,6 +121,18 @@ static pk_error *read_units(const pk_elf_search *search, const pk_elf *owner, co
     return NULL;
 }
 
+/* It may hold only strings, which libdw opens only beside a section that it takes for DWARF. */
+static pk_error *open_supplement(const pk_elf *supplement, pk_dwarf *shared)
+{
+    if (pk_elf_section(supplement, ".debug_info", NULL))
+        return pk_dwarf_open_units(supplement, shared);
+    pk_cursor texts;
+    pk_error *error = pk_elf_section_content(supplement, ".debug_str", &shared->arena, &texts);
+    const pk_dwarf_section sections[] = {{".debug_str", texts}, {".debug_frame", texts}};
+    return error ? error
+                 : pk_dwarf_open_sections(supplement, sections, PK_COUNT_OF(sections), shared);
+}
+
 pk_error *units_answer(const pk_elf_search *search, const pk_elf *owner, place_list *list)
 {
     PK_AUTO_ELF pk_elf *supplement = pk_elf_find_supplement(search, owner);
@@ -127,7 +140,7 @@ pk_error *units_answer(const pk_elf_search *search, const pk_elf *owner, place_l
     PK_AUTO(pk_dwarf_close) pk_dwarf dwarf = {0};
     pk_error *error = pk_dwarf_open_units(owner, &dwarf);
     if (!error && supplement)
-        error = pk_dwarf_open_units(supplement, &shared);
+        error = open_supplement(supplement, &shared);
     if (error || !dwarf.handle)
         return error;
     if (shared.handle)

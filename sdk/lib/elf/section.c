@@ -8,8 +8,6 @@ enum {
     EXPANSION_LIMIT = 1100    /* just above the best that deflate can do */
 };
 
-static const char GNU_MAGIC[] = {'Z', 'L', 'I', 'B'};
-
 const char *pk_elf_section_name(const pk_elf *elf, const GElf_Shdr *header)
 {
     size_t names = 0;
@@ -94,7 +92,7 @@ pk_error *pk_elf_section_content(const pk_elf *elf, const char *name, pk_arena *
         pk_cursor_bytes(content, gelf_fsize(elf->handle, ELF_T_CHDR, 1, EV_CURRENT));
         error = expand(packing.ch_type, packing.ch_size, arena, content);
     } else if (is_gnu_compressed(pk_elf_section_name(elf, &header))) {
-        pk_cursor_bytes(content, sizeof GNU_MAGIC);
+        pk_cursor_bytes(content, strlen("ZLIB"));
         uint64_t size = __builtin_bswap64(pk_cursor_u64(content));
         error = expand(ELFCOMPRESS_ZLIB, size, arena, content);
     }
