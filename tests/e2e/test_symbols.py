@@ -1,0 +1,290 @@
+"""Names from ELF files: layouts, symbol tables, stubs, DWARF in its forms, and demangling."""
+
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+from harness import WORKLOADS, need, run, share, stack_share
+from placed import Named, place, section, source_lines, symbols
+
+large = pytest.mark.large
+
+
+def compile_text(source, *flags, name="a", compiler="gcc", suffix=".c"):
+    Path(name + suffix).write_text(source)
+    run(compiler, name + suffix, "-o", name, *flags)
+    return name
+
+
+def describe(profkit, binary, addresses):
+    recording = place(binary, addresses)
+    return Named(profkit, recording).chains, source_lines(profkit, recording)
+
+
+@pytest.mark.parametrize(
+    "compiler, flags",
+    [
+        ("gcc", "-pie"),
+        ("gcc", "-no-pie"),
+        ("gcc", "-static"),
+        ("gcc", "-fuse-ld=gold"),
+        ("gcc", "-flto"),
+        ("gcc", "-gdwarf-4"),
+        ("gcc", '-no-pie -DHOT_SECTION=".far" -Wl,--section-start=.far=0x10000000'),
+        pytest.param("gcc", "-fuse-ld=mold", marks=large),
+        pytest.param("clang", "-gdwarf-4", marks=large),
+        pytest.param("clang", "-fuse-ld=lld", marks=large),
+        pytest.param("clang", "-fuse-ld=lld -Wl,-z,max-page-size=65536", marks=large),
+    ],
+)
+def test_a_live_run_is_named_in_any_layout(profkit, program, compiler, flags):
+    need(compiler)
+    spin = program("spin.c", "-O2", "-g", *flags.split(), compiler=compiler)
+    profkit("record", "--", spin, 0.2)
+    stacks = profkit.folded("report")
+    assert stack_share(stacks, lambda frames: ";main;mid;hot;inl" in ";".join(frames)) > 80
+    report = profkit.json("report", "--sort", "func,addr", "--no-inline")
+    addresses = [int(item["addr"], 16) for item in report["items"] if item["func"] == "hot"]
+    assert addresses and set(addresses) <= set(symbols(spin)["hot"])
+
+
+@large
+@pytest.mark.parametrize("kind", ["-pie", "-no-pie"])
+def test_a_library_from_lld_is_named_as_nm_names_it(profkit, kind):
+    need("clang", "ld.lld")
+    library = ("-shared", "-fPIC", "-fuse-ld=lld", "-Dmain=entry", "-o", "libspin.so")
+    run("clang", "-O2", WORKLOADS / "spin.c", *library)
+    source = "void mid(double); int main(void) { mid(0.2); return 0; }"
+    compile_text(source, kind, "-L.", "-lspin", "-Wl,-rpath,$ORIGIN")
+    profkit("record", "--", "./a")
+    report = profkit.json("report", "--sort", "func,addr")
+    assert share(report, "hot") > 80
+    hot = symbols("libspin.so")["hot"]
+    assert all(int(item["addr"], 16) in hot for item in report["items"] if item["func"] == "hot")
+
+
+def test_a_static_function_in_a_stripped_library_never_takes_its_neighbours_name(profkit):
+    source = "static int bar(int); int foo(int n) { return bar(n); }"
+    source += "static int bar(int n) { return n * 3; }"
+    compile_text(source, "-O0", "-shared", "-fPIC", name="lib.so")
+    known = symbols("lib.so")
+    assert known["bar"].start == known["foo"].stop
+    run("strip", "lib.so")
+    chains = Named(profkit, place("lib.so", [known["foo"][-1], known["bar"][0]])).chains
+    assert set(chains.values()) == {("foo",), (f"lib.so+{known['bar'][0]:#x}",)}
+
+
+def test_aliases_versions_and_labels(profkit):
+    Path("versions").write_text("V1 { global: *; }; V2 { } V1;")
+    source = r"""
+        int __impl_read(int n) { return n + 1; }
+        int get(int) __attribute__((weak, alias("__impl_read")));
+        int __new_wait(int n) { return n + 2; }
+        __asm__(".symver __new_wait, wait_now@@V2; .symver __new_wait, old@V1");
+        __asm__(".text; .globl outer; .type outer, %function; outer: nop; label: nop;"
+                ".type inner, %function; inner: nop; .size inner, .-inner; after: nop;"
+                ".size outer, .-outer; unsized: nop; nop");
+    """
+    compile_text(source, "-shared", "-fPIC", "-Wl,--version-script=versions")
+    at = {
+        row.split()[2]: int(row[:16], 16)
+        for row in run("nm", "-n", "--defined-only", "a").stdout.splitlines()
+    }
+    expected = {
+        at["__impl_read"]: "get",
+        at["__new_wait"]: "wait_now",
+        at["label"]: "outer",
+        at["inner"]: "inner",
+        at["after"]: "outer",
+        at["unsized"] + 1: "unsized",
+    }
+    chains = Named(profkit, place("a", expected)).chains
+    assert chains == {f"{address:x}": (name,) for address, name in expected.items()}
+
+    run("strip", "a")
+    assert Named(profkit, place("a", list(expected)[:2])).functions() == {"get", "wait_now"}
+
+
+CALLS = """
+    #include <stdlib.h>
+    #include <string.h>
+    size_t (*volatile taken)(const char *);
+    int main(int argc, char **argv) {
+        taken = strlen;
+        return strlen(argv[0]) + atoi(argv[0]) + strcmp(argv[0], argv[argc - 1]);
+    }
+"""
+
+
+@pytest.mark.parametrize(
+    "compiler, flags",
+    [
+        ("gcc", "-pie"),
+        ("gcc", "-fcf-protection -Wl,-z,ibtplt"),
+        ("gcc", "-no-pie -fno-pie -Wl,-z,now"),
+        ("gcc", "-fuse-ld=gold"),
+        pytest.param("gcc", "-fuse-ld=lld", marks=large),
+        pytest.param("aarch64-linux-gnu-gcc", "-pie", marks=large),
+        pytest.param("aarch64-linux-gnu-gcc", "-no-pie -Wl,-z,force-bti,-z,pac-plt", marks=large),
+    ],
+)
+def test_stubs_are_named_as_objdump_names_them(profkit, compiler, flags):
+    need(compiler)
+    compile_text(CALLS, "-O2", "-fno-builtin", *flags.split(), compiler=compiler)
+    listing = run(compiler.replace("gcc", "objdump"), "-d", "a").stdout
+    stubs = {int(at, 16): name for at, name in re.findall(r"^(\w+) <(\w+@plt)>:", listing, re.M)}
+    assert {"strlen@plt", "strcmp@plt"} <= set(stubs.values())
+    expected = {f"{at + step:x}": (name,) for at, name in stubs.items() for step in (0, 4, 7)}
+    assert Named(profkit, place("a", [int(at, 16) for at in expected])).chains == expected
+
+
+@pytest.mark.parametrize(
+    "flags",
+    ["-fcf-protection -Wl,-z,ibtplt", "-static", pytest.param("-fuse-ld=mold", marks=large)],
+)
+def test_stubs_that_objdump_cannot_name(profkit, flags):
+    compile_text(CALLS, "-O2", "-fno-builtin", *flags.split())
+    assert "strcmp@plt" in Named(profkit, place("a", section("a", ".plt"))).functions()
+
+
+def test_the_vdso_is_named(profkit):
+    source = """#include <time.h>
+        int main(void) { for (int i = 0; i < 60000000; i++) time(0); }"""
+    compile_text(source, "-O2")
+    profkit("record", "--", "./a")
+    items = profkit.json("report", "--sort", "dso,func")["items"]
+    assert any(item["dso"] == "[vdso]" and item["func"].startswith("__") for item in items)
+
+
+@pytest.mark.parametrize("method", ["zlib", "zlib-gnu", "zstd"])
+def test_compressed_dwarf_reads_like_plain(profkit, program, method):
+    plain = program("spin.c", "-O2", "-g", "-pie")
+    run("objcopy", f"--compress-debug-sections={method}", plain, "packed")
+    assert Path("packed").stat().st_size < plain.stat().st_size
+    chains, lines = describe(profkit, plain, symbols(plain)["hot"])
+    assert ("hot", "inl") in chains.values() and "spin.c:11" in lines.values()
+    assert describe(profkit, "packed", symbols(plain)["hot"]) == (chains, lines)
+
+
+@pytest.mark.parametrize(
+    "compiler, version, packer",
+    [
+        ("g++", 4, "dwp"),
+        ("g++", 5, None),
+        pytest.param("clang++", 4, "llvm-dwp", marks=large),
+        pytest.param("clang++", 5, "llvm-dwp", marks=large),
+    ],
+)
+def test_split_dwarf_reads_like_plain(profkit, compiler, version, packer):
+    need(compiler, packer or compiler)
+    sources = ("-O2", f"-gdwarf-{version}", "-ffunction-sections", WORKLOADS / "templates.cpp")
+    Path("first.cpp").write_text("int first(int n) { return n * n; }")
+    run(compiler, "first.cpp", *sources, "-o", "a")
+    addresses = section("a", ".text")[::5]
+    expected = describe(profkit, "a", addresses)
+    assert max(map(len, expected[0].values())) > 5
+    run(compiler, "first.cpp", *sources, "-c", "-gsplit-dwarf")
+    run(compiler, "first.o", "templates.o", "-o", "a")
+    assert describe(profkit, "a", addresses) == expected
+
+    Path("kept").mkdir()
+    if packer:
+        run(packer, "-e", "a", "-o", "kept/a.dwp")
+        Path("templates.dwo").unlink()
+    else:
+        shutil.move("templates.dwo", "kept")
+    assert Named(profkit, "placed.data", "--symbol-dir", "kept").chains == expected[0]
+
+    shutil.copy("first.dwo", "templates.dwo")
+    without = Named(profkit, "placed.data", "--explain-symbols")
+    assert "split DWARF is missing" in without.messages and "templates.dwo" in without.messages
+    assert without.chains == {at: chain[:1] for at, chain in expected[0].items()}
+
+
+def test_discarded_code_lends_no_lines(profkit):
+    """The linker moves its DWARF to address 0, from where it reaches over the real code."""
+    unused = "volatile int v;\nvoid unused(void) {\n" + "v += 3;\n" * 2000 + "}\n"
+    source = "int main(void) { return 0; }\n" + unused
+    compile_text(source, "-g", "-ffunction-sections", "-Wl,--gc-sections")
+    chains, lines = describe(profkit, "a", symbols("a")["main"])
+    assert set(chains.values()) == {("main",)} and set(lines.values()) == {"a.c:1"}
+
+
+def test_a_nested_function_has_its_inline_chain(profkit):
+    source = """volatile int v;
+        static inline __attribute__((always_inline)) void leaf(void) { v++; }
+        int main(void) { __attribute__((noinline)) void nested(void) { leaf(); } nested(); }"""
+    compile_text(source, "-O1", "-g")
+    name, body = next(row for row in symbols("a").items() if row[0].startswith("nested"))
+    assert (name, "leaf") in Named(profkit, place("a", body)).chains.values()
+
+
+def test_cpp_names_are_whole(profkit, program):
+    profkit("record", "--", program("templates.cpp", "-O1", "-fno-inline", compiler="g++"), 0.4)
+    stacks = profkit.folded("report")
+    called = ("main", "call(std::function<void (int&)> const&)")
+    lambda_name = "main::{lambda(int&)#1}::operator()(int&) const"
+    assert stack_share(stacks, lambda s: {"_start", lambda_name, *called} <= set(s)) > 30
+    assert not [name for frames in stacks for name in frames if name.startswith("_Z")]
+
+
+def test_private_inlined_cpp_functions_have_their_scope(profkit, program):
+    binary = program("templates.cpp", "-O2", "-g", compiler="g++")
+    chains = Named(profkit, place(binary, section(binary, ".text"))).chains
+    names = {name for chain in chains.values() for name in chain}
+    assert "(anonymous namespace)::Sorter::run::{unnamed type}::operator()" in names
+    assert "operator()" not in names
+
+
+@large
+@pytest.mark.parametrize("mangling", [(), ("-Csymbol-mangling-version=v0",)])
+def test_rust_stacks_are_whole_and_demangled(profkit, program, mangling):
+    need("rustc")
+    profkit("record", "--", program("generics.rs", "-O", "-g", *mangling, compiler="rustc"), 60)
+    stacks = profkit.folded("report")
+    assert stack_share(stacks, lambda frames: {"_start", "generics::main"} <= set(frames)) > 90
+    names = {name for frames in stacks for name in frames}
+    assert not [
+        name for name in names if re.match("_R|_ZN", name) or re.search("::h\\w{16}$", name)
+    ]
+    if mangling:
+        drain = next(name for name in names if name.startswith("generics::drain::<"))
+        assert drain.count("::Map<") == 40
+        assert "generics::churn::<[u8: 32]>" in names
+        exact = profkit.json("report", "--no-inline")
+        assert share(exact, "generics::churn::<[u8; 32]>") > 5
+
+
+@large
+@pytest.mark.parametrize("linking", ["", "-s -w"])
+def test_go_is_named_even_when_stripped(profkit, workdir, monkeypatch, linking):
+    need("go")
+    monkeypatch.setenv("GOCACHE", str(workdir.parent / "go-cache"))
+    run("go", "build", f"-ldflags={linking}", "-o", "methods", WORKLOADS / "methods.go")
+    profkit("record", "--", "./methods", 200)
+    stacks = profkit.folded("report")
+    calls = "runtime.main;main.main;main.(*mixer).run"
+    assert stack_share(stacks, lambda frames: calls in ";".join(frames)) > 80
+    assert linking or any(frames[-1] == "main.step" for frames in stacks)
+
+
+def test_a_name_is_any_bytes(profkit):
+    source = "int f(void) { return 1; } int main(void) { return f(); }"
+    compile_text(source)
+    body = symbols("a")["f"]
+    run("objcopy", "--redefine-sym", "f=a\udcff;<b>\x1b[31m", "a")
+    recording = place("a", body[:1])
+    assert profkit.json("report", "-i", recording)["items"][0]["func"] == "a\\xff;<b>\x1b[31m"
+    assert "\x1b" not in profkit("report", "-i", recording).stdout
+    assert len(Named(profkit, recording).chains[f"{body[0]:x}"]) == 1
+
+
+@pytest.mark.parametrize("part", [".debug_info", ".debug_abbrev", ".debug_line"])
+def test_damaged_dwarf_still_leaves_the_functions(profkit, program, part):
+    spin = program("spin.c", "-O2", "-g", "-pie")
+    Path("junk").write_bytes(b"\x7f" * 100)
+    run("objcopy", "--update-section", f"{part}=junk", spin, "a")
+    named = Named(profkit, place("a", symbols(spin)["hot"]))
+    assert named.functions() == {"hot"}
+    assert "DWARF is damaged" in named.messages
