@@ -81,11 +81,15 @@ def test_weights_are_those_of_the_writers_own_tests(profkit, corpus, file, func,
     assert [item[column][0] for item in report["items"] if item["func"] == func] == [weight]
 
 
-def test_java_frames_are_named_from_dex_files_and_jit_code(profkit, corpus):
-    report = profkit.json("report", "-i", corpus / "simpleperf-arm64-java-app.data", "--children")
-    java = {item["dso"] for item in report["items"] if re.match(r"(java|android)\.", item["func"])}
-    assert any("jit_app_cache" in dso for dso in java)
-    assert any(dso.endswith((".jar", ".dex", ".vdex")) for dso in java)
+@pytest.mark.parametrize(
+    "file, kinds",
+    [("java-app", (".jar", ".dex", "jit_app_cache")), ("offcpu-v2", (".jar", ".vdex"))],
+)
+def test_every_java_frame_is_named(profkit, corpus, file, kinds):
+    report = profkit.json("report", "-i", corpus / f"simpleperf-arm64-{file}.data", "--children")
+    for kind in kinds:
+        names = [item["func"] for item in report["items"] if kind in item["dso"]]
+        assert names and not [name for name in names if "+0x" in name]
 
 
 def test_deduplicated_stacks_are_restored(profkit, corpus):

@@ -52,7 +52,7 @@ static contents choose_contents(const struct perf_event_attr *attr, const pk_sam
     /* perf adds what it unwinds from a copy to the chain, and would show each frame twice. */
     if (chosen.registers.count)
         chosen.stack_copy = take_some(raw->stack_copy, 1, &room);
-    else
+    else if (!(chosen.fields & PERF_SAMPLE_STACK_USER))
         chosen.user_stack = take_some(sample->user_stack, WORD, for_frames);
     return chosen;
 }

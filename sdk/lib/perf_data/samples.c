@@ -92,6 +92,16 @@ static void take_callers_from_branches(frames *stack, pk_array branches)
     stack->user = 1 + branches.count;
 }
 
+/*
+ * A writer that unwinds a copy itself drops the registers, and gives each caller as an address
+ * within its call. For a Java frame that can be the first of its method.
+ */
+static void restore_return_addresses(frames *stack)
+{
+    for (uint32_t i = 1; i < stack->user; i++)
+        stack->addresses[stack->kernel + i]++;
+}
+
 static bool hit_depth_limit(const struct perf_event_attr *attr, const frames *stack)
 {
     /* With stack copies, the user stack comes from an unwinder, which has limits of its own. */
@@ -124,9 +134,8 @@ static void set_stacks(pk_perf_decoding *record, const pk_perf_sample *fields,
     sample->truncation = too_deep ? PK_TRUNCATED_DEPTH : PK_STACK_WHOLE;
     sample->header.flags |= stack.joined ? PK_SAMPLE_JOINED : 0;
 
-    /* A writer that has unwound the stack leaves frames and an empty copy. */
-    if (attr->sample_type & PERF_SAMPLE_STACK_USER && fields->registers.count &&
-        (fields->stack.count || stack.user <= 1)) {
+    bool has_copies = attr->sample_type & PERF_SAMPLE_STACK_USER;
+    if (has_copies && fields->registers.count) {
         sample->register_mask = attr->sample_regs_user;
         sample->registers = copy_words(batch, fields->registers);
         sample->stack_copy = fields->stack;
@@ -135,6 +144,8 @@ static void set_stacks(pk_perf_decoding *record, const pk_perf_sample *fields,
         start_at_ip(&stack, fields->ip, in_kernel, attr->precise_ip);
     if (calls)
         take_callers_from_branches(&stack, fields->branches);
+    else if (has_copies && fields->register_abi == PERF_SAMPLE_REGS_ABI_NONE)
+        restore_return_addresses(&stack);
     sample->kernel_stack = (pk_array){stack.addresses, stack.kernel, sizeof(uint64_t)};
     sample->user_stack = (pk_array){stack.addresses + stack.kernel, stack.user, sizeof(uint64_t)};
 }

@@ -157,6 +157,24 @@ TEST(marks_chains_that_are_cut_or_joined)
     assert_words(result->user_stack, WORDS(1, 2));
 }
 
+TEST(registers_tell_whether_the_writer_has_unwound)
+{
+    FIXTURE(test,
+            .sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER |
+                           PERF_SAMPLE_STACK_USER,
+            .sample_regs_user = 1);
+    const pk_raw_sample_record *result =
+        sample(&test, PERF_RECORD_MISC_USER,
+               WORDS(0x10, 3, PERF_CONTEXT_USER, 0x10, 0x20, PERF_SAMPLE_REGS_ABI_64, 0xaa, 0));
+    assert_words(result->registers, WORDS(0xaa));
+    assert_words(result->user_stack, WORDS(0x10, 0x20));
+
+    result = sample(&test, PERF_RECORD_MISC_USER,
+                    WORDS(0x10, 3, PERF_CONTEXT_USER, 0x10, 0x20, PERF_SAMPLE_REGS_ABI_NONE, 0));
+    assert_int_equal(result->registers.count, 0);
+    assert_words(result->user_stack, WORDS(0x10, 0x21));
+}
+
 TEST(a_call_stack_of_branches_is_a_stack)
 {
     FIXTURE(test, .sample_type = BASIC | PERF_SAMPLE_BRANCH_STACK,
@@ -239,6 +257,7 @@ int main(void)
         cmocka_unit_test(refuses_a_count_that_overflows),
         cmocka_unit_test(the_sampled_address_is_always_the_leaf),
         cmocka_unit_test(marks_chains_that_are_cut_or_joined),
+        cmocka_unit_test(registers_tell_whether_the_writer_has_unwound),
         cmocka_unit_test(a_call_stack_of_branches_is_a_stack),
         cmocka_unit_test(group_members_weigh_their_increase),
         cmocka_unit_test(tells_the_kinds_of_module_apart),
