@@ -238,6 +238,11 @@ def test_a_stack_deeper_than_the_copy_is_marked(profkit, program):
     assert "stack-size" in result.stdout + result.stderr
 
 
+def test_the_copy_gets_past_pages_that_were_never_touched(profkit, program):
+    stacks = record(profkit, program("depth.c"), "spacious")
+    assert matching(stacks, f"{MAIN};spacious;busy.*") > 50
+
+
 def test_frame_pointers_lead_past_the_copy(profkit, program):
     stacks = record(profkit, program("depth.c", "-O0"), "deep", "100")
     check(stacks, f"(?:{TRUNCATED};)?{ANY}main(?:;descend){{100}};{BUSY}")

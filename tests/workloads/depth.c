@@ -21,6 +21,16 @@ KEPT static void descend(int levels, int works_on_the_way)
     sink += kibibyte[0];
 }
 
+/* Its array lies on pages that nothing has touched, below those that the loader has used. */
+KEPT static void spacious(void)
+{
+    volatile char untouched[24 << 10];
+    untouched[0] = 0;
+    for (int turn = 0; turn < 5; turn++)
+        busy();
+    sink += untouched[0];
+}
+
 KEPT static int fib(int n)
 {
     return n < 2 ? n : fib(n - 1) + fib(n - 2);
@@ -92,6 +102,8 @@ int main(int argc, char **argv)
     const char *scene = argv[1];
     if (strcmp(scene, "deep") == 0 || strcmp(scene, "gradual") == 0)
         descend(argc > 2 ? (int)strtol(argv[2], NULL, 10) : 200, scene[0] == 'g');
+    else if (strcmp(scene, "spacious") == 0)
+        spacious();
     else if (strcmp(scene, "recurse") == 0)
         recurse();
     else if (strcmp(scene, "noreturn") == 0)

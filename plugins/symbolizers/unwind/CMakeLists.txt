@@ -1,4 +1,5 @@
 profkit_add_plugin(
-    SOURCES arm64.c cache.c cfi.c expression.c golang.c image.c join.c machine.c plugin.c site.c
+    SOURCES arm64.c cache.c cfi.c expression.c golang.c image.c join.c machine.c plugin.c recover.c
+           site.c
             step.c trace.c walk.c x86.c
-    LIBRARIES profkit::elf)
+    LIBRARIES profkit::elf profkit::golang)

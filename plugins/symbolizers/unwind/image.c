@@ -3,7 +3,6 @@
 #include <sys/uio.h>
 
 #define WINDOW_SIZE 1024
-#define SMALLEST_PAGE 4096
 
 /* Some runtimes map their generated code from a file, so that another mapping can write it. */
 static bool holds_generated_code(const pk_module *module)
@@ -20,7 +19,7 @@ static void open_file(struct image *image)
     if (image->file && image->file->header.e_machine == image->machine->elf_machine) {
         image->kind = IMAGE_FILE;
         image->eh_frame = dwarf_getcfi_elf(image->file->handle);
-        image->go = go_table_of(image->file);
+        image->go = pk_go_table_of(image->file);
     } else if (module->identity.kind != PK_MODULE_VDSO && !holds_generated_code(module)) {
         /* The kernel builds its vdso with frame pointers. Of another file that is not known. */
         image->kind = IMAGE_MISSING;

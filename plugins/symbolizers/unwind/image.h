@@ -7,7 +7,10 @@
 
 #include "elf/debug_info.h"
 #include "elf/search.h"
-#include "golang.h"
+#include "golang/functions.h"
+#include "machine.h"
+
+#define SMALLEST_PAGE 4096
 
 enum image_kind {
     IMAGE_FILE,
@@ -27,7 +30,7 @@ struct image {
 
     pk_elf *file;
     Dwarf_CFI *eh_frame;
-    struct go_table go;
+    pk_go_table go;
     bool sought_debug_file, sought_debug_frame, sought_functions;
     pk_elf *debug_file;
     pk_dwarf debug_frame;

@@ -15,10 +15,11 @@ static const uint8_t x86_64_perf_numbers[] = {0,  3,  2,  1,  4,  5,  6,  7, 16,
 static const uint8_t x86_64_context_slots[] = {13, 12, 14, 11, 9, 8, 10, 15, 0,
                                                1,  2,  3,  4,  5, 6, 7,  16};
 
-static const struct byte_pattern x86_64_sigreturn_numbers[] = {
-    PATTERN("\x48\xc7\xc0\x0f\0\0\0"), /* mov $15, %rax */
-    PATTERN("\xb8\x0f\0\0\0"),         /* mov $15, %eax */
-    {0},
+/* The offset is that of uc_mcontext in ucontext_t. */
+static const struct trampoline x86_64_trampolines[] = {
+    {PATTERN("\x48\xc7\xc0\x0f\0\0\0"), 40}, /* mov $15, %rax */
+    {PATTERN("\xb8\x0f\0\0\0"), 40},         /* mov $15, %eax */
+    {{0}, 0},
 };
 
 static const struct byte_pattern x86_64_clone_numbers[] = {
@@ -38,22 +39,34 @@ static const struct machine x86_64 = {
     .pc = 16,
     .return_column = 16,
     .perf_numbers = x86_64_perf_numbers,
-    .context_offset = 40, /* of uc_mcontext in ucontext_t */
     .context_slots = x86_64_context_slots,
     .decode = x86_decode,
     .instruction_alignment = 1,
     .instruction_size_max = 8,
     .can_trace = true,
     .system_call = PATTERN("\x0f\x05"),
-    .sigreturn_numbers = x86_64_sigreturn_numbers,
+    .trampolines = x86_64_trampolines,
     .clone_numbers = x86_64_clone_numbers,
 };
 
 /* eax, ecx, edx, ebx, esp, ebp, esi, edi, eip */
 static const uint8_t x86_32_perf_numbers[] = {0, 2, 3, 1, 7, 6, 4, 5, 8};
-static const struct byte_pattern no_patterns[] = {{0}};
+static const uint8_t x86_32_context_slots[] = {11, 10, 9, 8, 7, 6, 5, 4, 14};
 
-/* Its signal trampolines have call-frame rules, and it encodes calls as x86-64 does. */
+/* Before the registers are the handler's arguments, and with SA_SIGINFO what they point to. */
+static const struct trampoline x86_32_trampolines[] = {
+    {PATTERN("\x58\xb8\x77\0\0\0"), 4},         /* pop %eax; mov $119, %eax */
+    {PATTERN("\xb8\xad\0\0\0"), 12 + 128 + 20}, /* mov $173, %eax */
+    {{0}, 0},
+};
+
+static const struct byte_pattern x86_32_clone_numbers[] = {
+    PATTERN("\xb8\x78\0\0\0"),   /* mov $120, %eax */
+    PATTERN("\xb8\xb3\x01\0\0"), /* mov $435, %eax */
+    {0},
+};
+
+/* It encodes calls as x86-64 does. */
 static const struct machine x86_32 = {
     .elf_machine = EM_386,
     .word_size = 4,
@@ -63,12 +76,13 @@ static const struct machine x86_32 = {
     .pc = 8,
     .return_column = 8,
     .perf_numbers = x86_32_perf_numbers,
+    .context_slots = x86_32_context_slots,
     .decode = x86_decode,
     .instruction_alignment = 1,
     .instruction_size_max = 8,
     .system_call = PATTERN("\xcd\x80"),
-    .sigreturn_numbers = no_patterns,
-    .clone_numbers = no_patterns,
+    .trampolines = x86_32_trampolines,
+    .clone_numbers = x86_32_clone_numbers,
 };
 
 /* x0 to x30, sp, pc: DWARF, perf and the signal context agree on the order. */
@@ -76,9 +90,10 @@ static const uint8_t arm64_numbers[] = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  
                                         11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21,
                                         22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32};
 
-static const struct byte_pattern arm64_sigreturn_numbers[] = {
-    PATTERN("\x68\x11\x80\xd2"), /* mov x8, #139 */
-    {0},
+/* Before the registers are siginfo_t, ucontext_t up to uc_mcontext, and fault_address. */
+static const struct trampoline arm64_trampolines[] = {
+    {PATTERN("\x68\x11\x80\xd2"), 128 + 176 + 8}, /* mov x8, #139 */
+    {{0}, 0},
 };
 
 static const struct byte_pattern arm64_clone_numbers[] = {
@@ -97,14 +112,13 @@ static const struct machine arm64 = {
     .return_column = 30,
     .signs_pointers = true,
     .perf_numbers = arm64_numbers,
-    .context_offset = 128 + 176 + 8, /* siginfo_t, ucontext_t up to uc_mcontext, fault_address */
     .context_slots = arm64_numbers,
     .decode = arm64_decode,
     .instruction_alignment = 4,
     .instruction_size_max = 4,
     .can_trace = true,
     .system_call = PATTERN("\x01\0\0\xd4"),
-    .sigreturn_numbers = arm64_sigreturn_numbers,
+    .trampolines = arm64_trampolines,
     .clone_numbers = arm64_clone_numbers,
 };
 

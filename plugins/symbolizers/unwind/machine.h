@@ -18,6 +18,12 @@ struct byte_pattern {
     size_t size;
 };
 
+/* The code that a signal handler returns to. */
+struct trampoline {
+    struct byte_pattern start; /* up to its system call */
+    int32_t context_offset;    /* from its stack pointer to the saved registers */
+};
+
 struct machine {
     unsigned elf_machine;
     unsigned word_size;
@@ -27,9 +33,7 @@ struct machine {
     bool signs_pointers;
     const uint8_t *perf_numbers; /* by register: its number in asm/perf_regs.h */
 
-    /* The context that the kernel saves for a signal: where it starts, and each register's slot. */
-    unsigned context_offset;
-    const uint8_t *context_slots;
+    const uint8_t *context_slots; /* by register: its place in the context of a signal */
 
     struct instruction (*decode)(pk_cursor code);
     unsigned instruction_alignment;
@@ -38,8 +42,8 @@ struct machine {
 
     /* Lists end with an empty pattern. */
     struct byte_pattern system_call;
-    const struct byte_pattern *sigreturn_numbers; /* instructions that choose the system call */
-    const struct byte_pattern *clone_numbers;
+    const struct trampoline *trampolines;
+    const struct byte_pattern *clone_numbers; /* instructions that choose that system call */
 };
 
 /* NULL if stacks of that architecture cannot be unwound. */

@@ -2,6 +2,9 @@
 #include "join.h"
 
 #include <profkit/plugin.h>
+#include <sys/uio.h>
+
+#define LARGEST_COPY (64 << 10)
 
 struct unwinder {
     const pk_host *host;
@@ -36,6 +39,32 @@ static void join(struct unwinder *self, const pk_record *thread, struct stack *s
     }
 }
 
+static bool is_live(const struct unwinder *self, const pk_unwind_request *request)
+{
+    return request->mappings.count &&
+           (self->host->module(self->host, PK_ROW(pk_mapping, request->mappings, 0)->module)
+                ->flags &
+            PK_MODULE_LIVE);
+}
+
+/*
+ * The kernel stops copying a stack at the first page that the thread has never touched, as in a
+ * large array. Reading such pages maps them to the shared page of zeros, so later copies get past.
+ */
+static void map_untouched_pages(const struct unwinder *self, const pk_unwind_request *request,
+                                uint64_t sp)
+{
+    uint32_t copied = request->sample->stack_copy.count;
+    if ((copied && (sp + copied) % SMALLEST_PAGE) || !is_live(self, request))
+        return;
+    char bytes[LARGEST_COPY / SMALLEST_PAGE];
+    struct iovec pages[sizeof bytes];
+    for (size_t i = 0; i < sizeof bytes; i++)
+        pages[i] = (struct iovec){(void *)(sp + copied + i * SMALLEST_PAGE), 1};
+    process_vm_readv(request->sample->header.pid, &(struct iovec){bytes, sizeof bytes}, 1, pages,
+                     sizeof bytes, 0);
+}
+
 static void unwind(void *instance, const pk_unwind_request *request, pk_unwind_result *result)
 {
     struct unwinder *self = instance;
@@ -59,6 +88,8 @@ static void unwind(void *instance, const pk_unwind_request *request, pk_unwind_r
     } else if (self->joins) {
         join(self, &request->sample->header, &stack, result);
     }
+    if (result->truncation == PK_TRUNCATED_COPY)
+        map_untouched_pages(self, request, stack.levels[0]);
     result->count = stack.count;
 }
 

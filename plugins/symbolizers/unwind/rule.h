@@ -10,7 +10,7 @@
 enum rule_kind {
     RULE_SIMPLE, /* its offsets say all */
     RULE_FULL,   /* only libdw's operations say it */
-    RULE_SIGNAL, /* the kernel's signal context is on the stack */
+    RULE_SIGNAL, /* the kernel has saved all registers, at the CFA */
     RULE_START,  /* there is no caller */
     RULE_NO_FILE,
 };

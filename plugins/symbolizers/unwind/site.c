@@ -2,6 +2,7 @@
 
 #include "base/table.h"
 #include "cfi.h"
+#include "golang.h"
 #include "trace.h"
 
 /* How far back from a thread's first call its system call may lie, and that call's number. */
@@ -31,16 +32,22 @@ static bool has_pattern_before(const struct site *site, size_t distance,
     return memmem(code.next, pk_cursor_left(&code), pattern.bytes, pattern.size);
 }
 
-/* Goes by the instructions, since arm64's vdso, musl and Go have no rules that say so. */
-static bool is_signal_trampoline(const struct site *site)
+/* Goes by the instructions, since the vdso, musl and Go have no rules that say so. */
+static bool find_signal_rule(const struct site *site, struct rule *rule)
 {
     const struct machine *machine = site->image->machine;
-    for (const struct byte_pattern *number = machine->sigreturn_numbers; number->size; number++) {
-        const size_t progress[] = {0, number->size, number->size + machine->system_call.size};
+    for (const struct trampoline *known = machine->trampolines; known->start.size; known++) {
+        const size_t progress[] = {0, known->start.size,
+                                   known->start.size + machine->system_call.size};
         for (size_t i = 0; i < (site->interrupted ? PK_COUNT_OF(progress) : 1); i++) {
             pk_cursor code = image_code(site->image, site->address - progress[i]);
-            if (takes_pattern(&code, *number) && takes_pattern(&code, machine->system_call))
-                return true;
+            if (!takes_pattern(&code, known->start) || !takes_pattern(&code, machine->system_call))
+                continue;
+            *rule =
+                (struct rule){.kind = RULE_SIGNAL,
+                              .cfa_offset = known->context_offset,
+                              .flags = RULE_CALLER_INTERRUPTED | RULE_RETURN_POINT | RULE_PLANTED};
+            return true;
         }
     }
     return false;
@@ -73,29 +80,21 @@ static struct rule traced_or_guessed_rule(const struct site *site)
 
 static bool find_go_rule(const struct site *site, struct rule *rule)
 {
-    const struct image *image = site->image;
-    uint64_t start = 0;
-    bool planted = !site->interrupted &&
-                   go_rule(&image->go, image->machine, site->address, rule, &start) &&
-                   start == site->address;
-    if (!planted && !go_rule(&image->go, image->machine, instruction_address(site), rule, &start))
+    if (!go_rule(&site->image->go, site->image->machine, site->address, site->interrupted, rule))
         return false;
-    if (rule->flags & RULE_SWITCHES_STACK) {
+    if (rule->kind == RULE_SIMPLE && (rule->flags & RULE_SWITCHES_STACK)) {
         *rule = traced_or_guessed_rule(site);
         rule->flags |= RULE_SWITCHES_STACK;
     }
     /* The runtime makes frames that return to places where no call is. */
-    rule->flags |= RULE_RETURN_POINT | (planted ? RULE_PLANTED : 0);
+    rule->flags |= RULE_RETURN_POINT;
     return true;
 }
 
 static struct rule file_rule(const struct site *site)
 {
     struct rule rule;
-    if (is_signal_trampoline(site))
-        return (struct rule){.kind = RULE_SIGNAL,
-                             .flags = RULE_CALLER_INTERRUPTED | RULE_RETURN_POINT | RULE_PLANTED};
-    if (find_go_rule(site, &rule))
+    if (find_signal_rule(site, &rule) || find_go_rule(site, &rule))
         return rule;
     PK_AUTO_FREE Dwarf_Frame *frame = image_frame(site->image, instruction_address(site));
     rule = frame ? cfi_rule(site->image->machine, frame) : traced_or_guessed_rule(site);

@@ -6,6 +6,7 @@
 #define UNWIND_SITE_H
 
 #include "image.h"
+#include "rule.h"
 
 struct site {
     struct image *image;

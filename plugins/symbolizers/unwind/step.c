@@ -2,6 +2,8 @@
 
 #include "cfi.h"
 
+#define INTERPRETER_GROWTH_MAX 4096
+
 /* A signature lies in the bits above the highest address of the process. */
 static uint64_t signature_free_bits(pk_array mappings, uint64_t sp)
 {
@@ -106,16 +108,14 @@ enum outcome step_in_full(struct stepper *stepper, const struct frame *frame, st
     return stands_still ? NONSENSE : FOUND;
 }
 
-enum outcome step_over_signal(struct stepper *stepper, const struct frame *frame,
-                              struct frame *caller)
+enum outcome step_over_signal(struct stepper *stepper, uint64_t context, struct frame *caller)
 {
     const struct machine *machine = stepper->machine;
     struct registers found = {0};
     for (unsigned number = 0; number < machine->register_count; number++) {
-        uint64_t offset =
-            machine->context_offset + machine->context_slots[number] * machine->word_size;
+        uint64_t offset = machine->context_slots[number] * machine->word_size;
         uint64_t value;
-        if (!read_word(&stepper->copy, frame->sp + offset, &value))
+        if (!read_word(&stepper->copy, context + offset, &value))
             return OUTSIDE_COPY;
         set_register(&found, number, value);
     }
@@ -123,17 +123,20 @@ enum outcome step_over_signal(struct stepper *stepper, const struct frame *frame
     return FOUND;
 }
 
-struct rule rule_without_sp(const struct machine *machine, struct rule rule)
+void settle_sp(const struct stepper *stepper, struct rule rule, struct frame *frame)
 {
-    /* An interpreter may have grown the frame of the generated code that called it. */
+    const struct machine *machine = stepper->machine;
     if (rule.flags & RULE_GENERATED) {
-        rule = frame_pointer_rule(machine);
-        rule.flags |= RULE_GENERATED;
+        /*
+         * HotSpot's interpreter grows the frame of the compiled code that calls it, and keeps the
+         * old stack pointer in the word below its own record.
+         */
+        uint64_t old_sp = 0;
+        read_word(&stepper->copy, frame->sp - 3 * machine->word_size, &old_sp);
+        if (old_sp - frame->sp < INTERPRETER_GROWTH_MAX)
+            frame->sp = old_sp;
+    } else if (has_link_register(machine) && (rule.flags & RULE_FP_SAVED)) {
+        /* The callee's record may lie anywhere in its frame, but this one's place is known. */
+        frame->sp = PK_MAX(frame->sp, frame->fp - rule.fp_offset - rule.cfa_offset);
     }
-    /* On arm64 the callee's record may lie anywhere in its frame, but this one's is known. */
-    else if (has_link_register(machine) && (rule.flags & RULE_FP_SAVED)) {
-        rule.flags |= RULE_FROM_FP;
-        rule.cfa_offset = -rule.fp_offset;
-    }
-    return rule;
 }

@@ -35,11 +35,11 @@ bool stepper_start(struct stepper *stepper, struct rule_cache *cache,
 /* Steps by the call-frame information of the frame's site, and keeps all registers. */
 enum outcome step_in_full(struct stepper *stepper, const struct frame *frame, struct frame *caller);
 
-enum outcome step_over_signal(struct stepper *stepper, const struct frame *frame,
-                              struct frame *caller);
+/* `context` is where the kernel has saved the registers. */
+enum outcome step_over_signal(struct stepper *stepper, uint64_t context, struct frame *caller);
 
-/* A rule that does without the stack pointer, if the frame allows one. */
-struct rule rule_without_sp(const struct machine *machine, struct rule rule);
+/* Corrects a vague stack pointer, where the frame's rule or its callee allows that. */
+void settle_sp(const struct stepper *stepper, struct rule rule, struct frame *frame);
 
 static inline uint64_t cfa_by(struct rule rule, const struct frame *frame)
 {

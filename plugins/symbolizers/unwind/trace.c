@@ -2,7 +2,7 @@
 
 #include "base/table.h"
 
-#define INSTRUCTION_BUDGET 4096
+#define INSTRUCTION_BUDGET 16384
 #define FUNCTION_ALIGNMENT 16
 #define STACK_ALIGNMENT 16
 #define START_DISTANCE_MAX 512

@@ -9,6 +9,7 @@
 #define UNWIND_TRACE_H
 
 #include "image.h"
+#include "rule.h"
 
 /* Follows the code to its return, or else from its function's start. False if neither works. */
 bool trace_rule(struct image *image, uint64_t address, bool interrupted, struct rule *rule);

@@ -1,0 +1,141 @@
+/* What to do where a rule leads to no caller. */
+#include "walker.h"
+
+/* A frame pointer further than this from the stack pointer is taken for some other value. */
+#define GUESSED_FRAME_SIZE_MAX (1 << 20)
+
+/* ---- Past the copy, by the chain of frame pointers that the kernel followed ---- */
+
+/* Whether the rule puts a frame pointer and a return address side by side. */
+static bool saves_record(const struct machine *machine, struct rule rule)
+{
+    return rule.kind == RULE_SIMPLE && (rule.flags & RULE_FP_SAVED) &&
+           !(rule.flags & RULE_RETURN_IN_LR) &&
+           rule.return_offset == rule.fp_offset + (int32_t)machine->word_size;
+}
+
+/* Whether a function in mid-call, of which no register is known, is a link of the chain. */
+static bool is_link(const struct machine *machine, struct rule rule)
+{
+    return saves_record(machine, rule) &&
+           (has_link_register(machine) ||
+            (rule.flags & (RULE_FROM_FP | RULE_FROM_GO | RULE_GENERATED)));
+}
+
+/* Where the kernel's chain has the return address of the record at `fp`; or 0. */
+static uint32_t index_in_chain(const struct walk *walk, uint64_t fp)
+{
+    pk_array chain = walk->stepper.sample->user_stack;
+    uint64_t record = walk->innermost.fp;
+    for (uint32_t index = 1; index < chain.count; index++) {
+        if (record == fp)
+            return index;
+        if (!read_word(&walk->stepper.copy, record, &record))
+            break;
+    }
+    return 0;
+}
+
+static int follow_chain(struct walk *walk, const struct position *here, int otherwise)
+{
+    const struct machine *machine = walk->stepper.machine;
+    pk_array chain = walk->stepper.sample->user_stack;
+    if (!saves_record(machine, here->rule) ||
+        here->frame.fp != cfa_by(here->rule, &here->frame) + (int64_t)here->rule.fp_offset)
+        return otherwise;
+    for (uint32_t index = index_in_chain(walk, here->frame.fp); index && index < chain.count;) {
+        uint64_t pc = *PK_ROW(uint64_t, chain, index++) & walk->stepper.address_mask;
+        struct position caller = {.frame = {.pc = pc}};
+        if (!confirm(walk, &caller))
+            break;
+        if (!add_frame(walk->stack, &caller.frame, caller.rule))
+            return PK_TRUNCATED_DEPTH;
+        if (caller.rule.kind == RULE_START)
+            return PK_STACK_WHOLE;
+        if (!is_link(machine, caller.rule) || (caller.rule.flags & RULE_CALLER_INTERRUPTED))
+            break;
+    }
+    return otherwise;
+}
+
+/* ---- Within the copy ---- */
+
+static bool is_plausible_fp(const struct walk *walk, const struct frame *frame)
+{
+    return frame->fp - frame->sp < GUESSED_FRAME_SIZE_MAX &&
+           frame->fp % walk->stepper.machine->word_size == 0;
+}
+
+static const struct site *function_starting_at(struct walk *walk, uint64_t address)
+{
+    const struct site *site = cache_site(walk->stepper.cache, address, true);
+    return site && site_begins_function(site) ? site : NULL;
+}
+
+/* Whoever makes a stack by hand has its first function return to 0, or to a function's start. */
+static int end_at_planted_address(struct walk *walk, const struct frame *caller)
+{
+    if (!caller->pc)
+        return PK_STACK_WHOLE;
+    if (!function_starting_at(walk, caller->pc))
+        return PK_TRUNCATED_BAD_FRAME;
+    bool added = add_frame(walk->stack, caller, (struct rule){.flags = RULE_PLANTED});
+    return added ? PK_STACK_WHOLE : PK_TRUNCATED_DEPTH;
+}
+
+static int recover_from_cfi(struct walk *walk, struct position *here, const struct site *site,
+                            enum outcome outcome, const struct frame *caller)
+{
+    /* Hand-written assembly often moves the stack pointer without telling. */
+    struct rule traced = site->traced_rule;
+    bool disputed = site->has_traced_rule && cfa_by(traced, &here->frame) != caller->sp;
+    if (disputed && try_rule(walk, traced, here))
+        return WALK_GOES_ON;
+    if (outcome != FOUND || disputed || caller->interrupted)
+        return PK_TRUNCATED_BAD_FRAME;
+    return end_at_planted_address(walk, caller);
+}
+
+static int recover_by_frame_pointer(struct walk *walk, struct position *here)
+{
+    struct rule rule = frame_pointer_rule(walk->stepper.machine);
+    if (!is_plausible_fp(walk, &here->frame))
+        return PK_TRUNCATED_NO_RULE;
+    if (try_rule(walk, rule, here))
+        return WALK_GOES_ON;
+
+    /* After it has deoptimised a function, V8 has frames return to the start of its own stubs. */
+    struct frame caller;
+    if (step_simply(&walk->stepper, rule, &here->frame, &caller) != FOUND ||
+        !is_plausible_fp(walk, &caller))
+        return PK_TRUNCATED_NO_RULE;
+    const struct site *stub = function_starting_at(walk, caller.pc);
+    if (!stub || (stub->rule.flags & RULE_FROM_CFI))
+        return PK_TRUNCATED_NO_RULE;
+    rule.flags |= RULE_PLANTED;
+    *here = (struct position){caller, rule};
+    return WALK_GOES_ON;
+}
+
+int recover(struct walk *walk, struct position *here, enum outcome outcome,
+            const struct frame *caller)
+{
+    uint16_t flags = here->rule.flags;
+    if (outcome == LACKS_REGISTER && !walk->tracks_registers)
+        return WALK_NEEDS_REGISTERS;
+    if (walk->left_stack || (flags & RULE_SWITCHES_STACK))
+        return follow_chain(walk, here, PK_TRUNCATED_OTHER_STACK);
+
+    struct site *site = cache_site(walk->stepper.cache, here->frame.pc, here->frame.interrupted);
+    if (site)
+        site_review(site);
+    if (site && site->may_start_thread)
+        return PK_STACK_WHOLE;
+    if (outcome == OUTSIDE_COPY && (!(flags & RULE_GUESSED) || is_plausible_fp(walk, &here->frame)))
+        return follow_chain(walk, here, PK_TRUNCATED_COPY);
+    if (site && (flags & RULE_FROM_CFI))
+        return recover_from_cfi(walk, here, site, outcome, caller);
+    if (here->rule.kind == RULE_SIGNAL || (flags & RULE_FROM_GO))
+        return PK_TRUNCATED_BAD_FRAME;
+    return recover_by_frame_pointer(walk, here);
+}

@@ -1,0 +1,1 @@
+profkit_add_library(golang SOURCES functions.c LIBRARIES profkit::elf)
