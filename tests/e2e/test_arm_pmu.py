@@ -17,7 +17,8 @@ LIBPFM_PMUS = {"neoverse-n1": "arm_n1", "neoverse-v2": "arm_v2", "kunpeng-920": 
 @pytest.fixture(scope="module")
 def guest(arm):  # noqa: F811
     """Runs everything in one boot, and returns a reader of the files that it made."""
-    loop = f"{arm.program('counters/exact_loop.c')} {TURNS}"
+    brief = arm.program("counters/exact_loop.c")
+    loop = f"{brief} {TURNS}"
     oracle = arm.program("counters/pfm_encode.c", "-lpfm")
     twelve = ",".join(["instructions:u"] * 12)
     script = f"""
@@ -25,7 +26,7 @@ def guest(arm):  # noqa: F811
         profkit stat -f json -o spellings -e r8:u,inst_retired:u,armv8_pmuv3/event=8/u -- {loop}
         profkit stat -f json -o multiplexed -e {twelve} -- {loop}
         profkit stat -f json -o group -e '{{cycles,instructions}}:u,{twelve}' -- {loop}
-        profkit stat -f json -o tracepoints -e 'sched:sched_process_ex*' -- sh -c 'ls; ls; :'
+        profkit stat -f json -o tracepoints -e 'sched:sched_process_ex*' -- sh -c '{brief}; {brief}; :'
         profkit record -e cycles -- {loop}
         profkit report -f json -o sampled
         profkit list -f json -o list
@@ -82,7 +83,7 @@ def test_tracepoints_are_counted_by_pattern(guest):
         "sched:sched_process_exec",
         "sched:sched_process_exit",
     }
-    assert all(event["total"] >= 2 for event in events)
+    assert totals(guest("tracepoints"))[0] == 3
 
 
 def test_the_list_tells_what_the_emulator_has(guest):

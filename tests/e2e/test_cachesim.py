@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import signal
 import subprocess
 from pathlib import Path
@@ -156,13 +157,28 @@ def test_only_the_time_between_start_and_pause_is_simulated(profkit, valgrind, s
     for command in ("start", "pause", "resume", "stop"):
         server.request()
         profkit("control", "socket", command)
-    assert_ran(server.report(), on_request=2, in_child=2)
+    report = server.report()
+    assert_ran(report, on_request=2, in_child=2)
+    assert {row["comm"] for row in report["counters"] if row["pid"]} == {"lineage"}
+    assert not report["notes"]
 
 
 @pytest.mark.large
 def test_the_end_of_the_duration_delivers_the_counts(simulate, program):
     report = simulate("-d", "4s", "--", program("spin.c"), "1000")
-    assert by_function(report, "instructions").keys() & {"hot", "inl"}
+    assert by_function(report, "instructions")["hot"] > 0 and not report["notes"]
+
+
+@pytest.mark.large
+def test_libraries_that_take_turns_at_one_address_keep_their_names(simulate, program):
+    flags = ("-O2", "-shared", "-fPIC")
+    libraries = [
+        shutil.copy(program("loadable.c", *flags, f"-DSPINNER={name}"), f"./{name}.so")
+        for name in ("first", "second")
+    ]
+    report = simulate("--", program("reload.c"), "0.2", *libraries)
+    owners = {item["func"]: Path(item["dso"]).name for item in report["items"]}
+    assert (owners["first"], owners["second"]) == ("first.so", "second.so")
 
 
 @pytest.mark.large

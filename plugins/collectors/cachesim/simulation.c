@@ -231,10 +231,6 @@ static const char *after(const char *text, const char *prefix)
 static pk_error *follow_message(simulation *run, int32_t pid, const char *text)
 {
     const char *rest;
-    if ((rest = after(text, "Command: "))) {
-        note_exec(run, pid, rest);
-        return NULL;
-    }
     program *code = latest_program(run, pid);
     if (after(text, "embedded gdbserver: reading from ")) {
         /* For a forked process, this is the first sign of life. */
@@ -279,6 +275,9 @@ static pk_error *follow_line(simulation *run, const char *line)
         pk_log(run->host, PK_LOG_WARNING, "%s", message ? message : line);
     else
         pk_log(run->host, PK_LOG_DEBUG, "%s", line);
+    /* Behind "--PID-- ", callgrind repeats vgdb's commands with the same word. */
+    if (message && message[-2] == '=' && after(message, "Command: "))
+        note_exec(run, pid, after(message, "Command: "));
     return message ? follow_message(run, pid, message) : NULL;
 }
 
