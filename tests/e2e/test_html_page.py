@@ -56,6 +56,17 @@ def kitchen(profkit, binary, scratch):
     )
 
 
+@pytest.fixture(scope="module")
+def slower(profkit, binary, scratch):
+    return record_kitchen(profkit, binary, scratch / "slower.data", "1.2")
+
+
+def all_rows(browser, card="#functions"):
+    while browser.one(f"{card} .more").is_displayed():
+        browser.click(f"{card} .more")
+    return browser.table(card)
+
+
 def number(text):
     return float(re.search(r"[\d,]+(\.\d+)?", text)[0].replace(",", ""))
 
@@ -73,11 +84,9 @@ def figure_of(rows, name):
 def assert_table_equals(browser, report, event=0):
     """With the unit set to shares."""
     total = report["events"][event]["total"]
-    while browser.one("#functions .more").is_displayed():
-        browser.click("#functions .more")
     assert {
         (row["Library"], row["Function"]): (number(row["Self"]), number(row["Inclusive"]))
-        for row in browser.table("#functions")
+        for row in all_rows(browser)
     } == {
         (os.path.basename(item["dso"]), item["func"]): tuple(
             percent(100 * item[column][event] / total) for column in ("self", "inclusive")
@@ -249,10 +258,11 @@ def test_light_and_dark(browser, kitchen):
     browser.prefer("dark")
     browser.open(kitchen.page, "view=flame")
     dark = browser.colour(kitchen.depth, 0.1)
-    browser.press("t")
+    browser.press("3", "t")
+    browser.back()
     light = browser.colour(kitchen.depth, 0.1)
     assert sum(dark) < sum(light)
-    browser.open(kitchen.page, browser.fragment())
+    browser.open(kitchen.page, "view=flame&theme=light")
     assert browser.colour(kitchen.depth, 0.1) == light
 
 
@@ -270,7 +280,7 @@ def test_nothing_spills_out_of_a_narrow_window(browser, kitchen):
 
 
 def test_a_pruned_page_says_so_and_stays_exact(browser, profkit, kitchen):
-    profkit("report", "-i", kitchen.data, "-f", "html", "--max-frames", 9, "--max-threads", 1)
+    profkit("report", "-i", kitchen.data, "-f", "html", "--max-frames", 12, "--max-threads", 1)
     browser.open("profile.html")
     assert re.search(r"Folded frames The lightest \d+ of \d+ frames", browser.text("#warnings"))
     assert "Merged threads" in browser.text("#warnings")
@@ -297,7 +307,8 @@ def test_deep_stacks_scroll_and_truncated_ones_are_flagged(browser, profkit, bin
     profkit("report", "-i", "cut.data", "-f", "html")
     browser.open("profile.html")
     truncated = profkit.json("report", "-i", "cut.data")["events"][0]["truncated"]
-    assert f"Truncated stacks {truncated} samples" in browser.text("#warnings")
+    assert browser.table("#events")[0]["Truncated"] == f"{truncated:,}"
+    assert "stacks are truncated" in browser.text("#warnings")
     assert browser.one("#warning-count").is_displayed()
 
 
@@ -305,7 +316,7 @@ def test_lost_and_unnamed_samples_are_flagged(browser, profkit, shared):
     recording = shared / "corpus" / "perf-4.4-x86_64-lost-samples.data"
     profkit("report", "-i", recording, "-f", "html")
     browser.open("profile.html")
-    assert "Lost samples" in browser.text("#warnings")
+    assert "samples were lost" in browser.text("#warnings")
     assert "Unnamed code" in browser.text("#warnings")
 
 
@@ -367,14 +378,51 @@ def test_counters_and_metrics(browser, profkit, binary):
     browser.open("profile.html")
     assert browser.table("#events")[1]["Count"] == f"{faults:,}"
     assert browser.all("#events .sparkline") and browser.all("#metrics .tile")
-    while browser.one("#intervals .more").is_displayed():
-        browser.click("#intervals .more")
-    assert sum(number(row["page-faults"]) for row in browser.table("#intervals")) == faults
+    assert sum(number(row["page-faults"]) for row in all_rows(browser, "#intervals")) == faults
     assert not browser.all("#no-samples")
 
 
-def test_a_diff_agrees_with_the_json_report(browser, profkit, binary, kitchen):
-    slower = record_kitchen(profkit, binary, "slower.data", "0.8")
+def test_cache_columns_equal_the_json_report(browser, profkit, program):
+    need("valgrind")
+    profkit.pipeline(
+        {
+            "target": {"command": [program("shares.c"), "0.01"]},
+            "collectors": [{"plugin": "cachesim", "mode": "icache"}],
+            "report": {"sort": ["dso", "func"]},
+            "exporters": ["html", {"plugin": "json", "output": "cache.json"}],
+        }
+    )
+    report = json.loads(Path("cache.json").read_text())
+    browser.open("profile.html")
+    assert "Simulated" in browser.text("#warnings")
+    browser.press("3", "u")
+    rows = {(row["Library"], row["Function"]): row for row in browser.table("#functions")}
+    events = [event["name"] for event in report["events"]]
+    for item in report["items"][:20]:
+        row = rows[os.path.basename(item["dso"]), item["func"]]
+        refills, accesses = (item["self"][events.index(e)] for e in ("l1i-refill", "l1i-access"))
+        assert (row["l1i-refill"], row["l1i-access"]) == (f"{refills:,}", f"{accesses:,}")
+        assert number(row["l1i-miss-rate"]) == percent(100 * refills / accesses)
+
+
+@pytest.mark.parametrize("flags", [[], ["--shares"]])
+def test_a_diff_marks_the_noise_that_the_json_report_does(browser, profkit, kitchen, slower, flags):
+    profkit("diff", kitchen.data, slower, "-f", "html", *flags)
+    browser.open("profile.html", "view=table")
+    rows = {(row["Library"], row["Function"]): row for row in all_rows(browser)}
+    noise = set()
+    for item in profkit.json("diff", kitchen.data, slower, *flags)["items"]:
+        change, row = item["changes"][0], rows.get((item["dso"], item["func"]))
+        if change["change"]:
+            assert row["Self change"].startswith("~") == change["noise"]
+            assert ("+" in row["Self change"]) == (change["change"] > 0)
+            noise.add(change["noise"])
+        if flags and change["after"]:
+            assert number(row["Self after"]) == percent(change["after"])
+    assert noise == {True, False}
+
+
+def test_a_diff_shows_growth_in_red_and_shrinking_in_blue(browser, profkit, kitchen, slower):
     profkit("diff", kitchen.data, slower, "-f", "html")
     browser.open("profile.html")
     assert browser.table("#hottest")[0]["Function"] == "chop"
@@ -386,7 +434,7 @@ def test_a_diff_agrees_with_the_json_report(browser, profkit, binary, kitchen):
     red, _, blue, _ = browser.colour(kitchen.depth + 1, 0.1)
     assert red > blue + 100
     browser.point(kitchen.depth + 1, 0.1).click().perform()
-    assert re.match(r"chop [\d.]+ ms → [\d.]+ ms \+", browser.text("#frame"))
+    assert re.match(r"chop [\d.]+ ms → [\d.]+ m?s \+", browser.text("#frame"))
 
     profkit("diff", slower, kitchen.data, "-f", "html")
     browser.open("profile.html", "view=flame&widths=before")

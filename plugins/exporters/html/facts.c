@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <profkit/host.h>
 
+#define COUNTER_ROWS_LIMIT 20000
+
 typedef struct named_flag {
     const char *name;
     uint32_t flag;
@@ -164,8 +166,10 @@ void facts_export(const selection *chosen, payload *out)
         describe_metric(json_add_row(metrics), metric);
 
     cJSON *counters = cJSON_AddArrayToObject(document, "counters");
-    PK_EACH_ROW (pk_counter_row, row, report->counters)
-        describe_counters(json_add_row(counters), row);
+    uint32_t kept = PK_MIN(report->counters.count, COUNTER_ROWS_LIMIT);
+    for (uint32_t i = 0; i < kept; i++)
+        describe_counters(json_add_row(counters), PK_ROW(pk_counter_row, report->counters, i));
+    cJSON_AddNumberToObject(document, "foldedCounters", report->counters.count - kept);
 
     cJSON *comparisons = cJSON_AddArrayToObject(document, "comparisons");
     PK_EACH_ROW (pk_comparison, comparison, report->comparisons) {

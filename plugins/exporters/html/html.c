@@ -24,7 +24,7 @@ static const pk_option options[] = {
     {
         .name = "max-frames",
         .type = PK_OPTION_INTEGER,
-        .default_value = "2000000",
+        .default_value = "3000000",
         .help = "Fold the lightest call paths away until the call tree has this many frames",
         .minimum = 1,
         .maximum = 20000000,

@@ -115,7 +115,9 @@ void lines_export(const selection *chosen, label_set *labels, const track_set *t
                             .site_by_line = site_by_line,
                             .located = located};
     PK_EACH_ROW (pk_weight, weight, report->weights) {
-        if (!chosen->shown[weight->event])
+        /* Lines move from build to build, so a diff has only the later ones. */
+        bool before = pk_report_event(report, weight->event)->side == PK_SIDE_BEFORE;
+        if (!chosen->shown[weight->event] || before)
             continue;
         tally_begin(&counter.sums, weight, tracks->by_thread[weight->thread]);
         count_stack(&counter, weight->stack);

@@ -95,16 +95,19 @@ export class App {
   /** @param {KeyboardEvent} event */
   #pressKey(event) {
     const { key, target } = event;
-    const typing = target instanceof HTMLInputElement || target instanceof HTMLSelectElement;
+    const typing = target instanceof HTMLInputElement;
     const modified = event.ctrlKey || event.metaKey || event.altKey;
     if (typing || modified || event.defaultPrevented || this.#keys.open) return;
 
     const action = this.#actions().get(key);
-    const onControl = target instanceof HTMLAnchorElement || target instanceof HTMLButtonElement;
+    const usedByControl =
+      target instanceof HTMLSelectElement ||
+      (key === "Enter" &&
+        (target instanceof HTMLAnchorElement || target instanceof HTMLButtonElement));
     if (action) {
       event.preventDefault();
       action();
-    } else if (this.#view instanceof FlameView && !(onControl && key === "Enter")) {
+    } else if (this.#view instanceof FlameView && !usedByControl) {
       this.#view.graph.pressKey(event);
     }
   }

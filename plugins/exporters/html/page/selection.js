@@ -1,7 +1,7 @@
 /** The event, threads and unit that the state selects, and how amounts read under them. */
 
 import { Measure, amountAt } from "./data/measure.js";
-import { formatCount, formatPercent, formatWeight } from "./ui/format.js";
+import { formatCount, formatPercent, formatWeight, plural } from "./ui/format.js";
 
 /** @import { Amount } from "./data/measure.js" */
 /** @import { Profile } from "./data/profile.js" */
@@ -64,7 +64,7 @@ export class Selection {
       { value: "share", label: scoped ? "% of all" : "%", offered: true },
       { value: "selection", label: `% of ${this.thread ? "thread" : "process"}`, offered: scoped },
       { value: "value", label: value, offered: true },
-      { value: "samples", label: "Samples", offered: !this.profile.isDiff },
+      { value: "samples", label: "Samples", offered: !this.profile.isDiff && !this.event.exact },
     ]).filter(({ offered }) => offered);
   }
 
@@ -121,6 +121,14 @@ export class Selection {
    */
   text(amount, measure = this.sides[0], unit = this.unit) {
     return this.format(this.value(amount, measure, unit), measure, unit);
+  }
+
+  /**
+   * Nothing for an event that was counted in full.
+   * @param {Amount} amount
+   */
+  samplesText({ samples }) {
+    return this.event.exact ? "" : plural(samples, "sample");
   }
 
   /**

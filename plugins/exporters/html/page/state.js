@@ -73,5 +73,6 @@ export function go(changes) {
  */
 export function amend(changes) {
   location.replace(address(changes));
+  rendered = null;
   renderIfMoved();
 }

@@ -4,9 +4,11 @@ import { amend, currentState } from "./state.js";
 
 const SYSTEM_IS_DARK = matchMedia("(prefers-color-scheme: dark)");
 
+/** It outlives the URL that had it, so that the back button leaves the theme alone. */
+let chosen = currentState().theme;
+
 function isDark() {
-  const { theme } = currentState();
-  return theme ? theme === "dark" : SYSTEM_IS_DARK.matches;
+  return chosen ? chosen === "dark" : SYSTEM_IS_DARK.matches;
 }
 
 export function applyTheme() {
@@ -14,7 +16,8 @@ export function applyTheme() {
 }
 
 export function toggleTheme() {
-  amend({ theme: isDark() ? "light" : "dark" });
+  chosen = isDark() ? "light" : "dark";
+  amend({ theme: chosen });
 }
 
 /** @param {() => void} callback */

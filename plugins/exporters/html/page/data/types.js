@@ -100,6 +100,7 @@
  * @property {number} frames
  * @property {number} foldedFrames
  * @property {number} foldedLines
+ * @property {number} foldedCounters
  * @property {{table: string, name: string, count: number, wide: boolean}[]} columns
  */
 

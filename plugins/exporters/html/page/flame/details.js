@@ -3,7 +3,7 @@
 import { FOLDED, ROOT } from "../data/profile.js";
 import { KIND_NAMES, changeStyle, functionLink, kindOf, swatch } from "../ui/cells.js";
 import { byId, element, fill, remark } from "../ui/dom.js";
-import { baseName, formatGrowth, formatPercent, plural } from "../ui/format.js";
+import { baseName, formatGrowth, formatPercent } from "../ui/format.js";
 
 /** @import { Branch } from "../data/branch.js" */
 /** @import { Amount } from "../data/measure.js" */
@@ -25,7 +25,7 @@ function figures(selection, amounts) {
     return [
       element("strong", {}, selection.text(amount, undefined, share)),
       selection.text(amount, undefined, "value"),
-      remark(plural(amount.samples, "sample")),
+      remark(selection.samplesText(amount)),
     ];
   }
   const change = selection.change(amounts);

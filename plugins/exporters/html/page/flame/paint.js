@@ -86,6 +86,8 @@ export function paint(canvas, scene, top, lens, outlined) {
   context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
   context.clearRect(0, 0, canvas.width / devicePixelRatio, height);
   context.font = scene.palette.font;
+  // Any spacing turns off ligatures, which make 0x4 into 0×4.
+  context.letterSpacing = "0.1px";
   context.textBaseline = "middle";
 
   const end = Math.min(scene.rows.length, Math.ceil((top + height) / ROW_HEIGHT));

@@ -183,7 +183,7 @@ export function changeColumns(selection, rows, amountsOf) {
     },
     growth: {
       key: "growth",
-      title: "Relative",
+      title: "Growth",
       style: "number",
       cell(row) {
         const change = changeOf(row);

@@ -19,6 +19,11 @@ import { eventName } from "./warnings.js";
 
 const ROWS_IN_SIGHT = 12;
 const EVENTS_IN_SIGHT = 30;
+const FLAWS = /** @type {const} */ ([
+  ["lost", "Lost"],
+  ["truncated", "Truncated"],
+  ["unnamed", "Unnamed"],
+]);
 
 /**
  * @param {Count} count
@@ -87,25 +92,33 @@ function eventColumns(facts, rows) {
     },
     {
       key: "total",
-      title: "Sampled total",
+      title: rows.some(({ count }) => count) ? "Sampled" : "Total",
       style: "number",
-      wanted: rows.some(({ event }) => event.samples),
+      wanted: rows.some(({ event, count }) => event.samples && event.total !== count?.value),
       cell: ({ event }) => event.samples > 0 && formatReading(event.total, { ...event, scale: 1 }),
     },
     {
       key: "samples",
       title: "Samples",
       style: "number",
-      wanted: rows.some(({ event }) => event.samples || event.sampled),
+      wanted: rows.some(({ event }) => (event.samples || event.sampled) && !event.exact),
       cell: ({ event }) =>
         event.status === "measured" ? formatCount(event.samples) : remark(event.status),
     },
+    ...FLAWS.map(([key, title]) => ({
+      key,
+      title,
+      style: "number",
+      hint: "Samples",
+      wanted: rows.some(({ event }) => event[key] && !event.exact),
+      cell: (/** @type {EventRow} */ { event }) => event.samples > 0 && formatCount(event[key]),
+    })),
     {
       key: "rate",
       title: "Rate over time",
       style: "optional",
       wanted: intervals.length > 0,
-      cell: (row) => sparkline(rates(row)),
+      cell: (row) => row.count?.status === "measured" && sparkline(rates(row)),
     },
     { key: "traits", title: "", style: "rest", wanted: true, cell: traits },
   ];

@@ -17,17 +17,13 @@ import {
 /** @import { Source } from "../data/types.js" */
 /** @import { Selection } from "../selection.js" */
 
-/** @type {Map<string, string>} */
-const PROPERTY_NAMES = new Map([
-  ["host", "Host"],
-  ["os", "Kernel"],
-  ["arch", "Architecture"],
-  ["cpu", "CPU"],
-  ["cpus", "CPUs"],
-  ["started", "Started"],
-  ["clock", "Clock"],
-]);
 const VALUES_IN_SIGHT = 3;
+
+/** @param {string} key */
+function propertyName(key) {
+  const words = key.replaceAll("-", " ").replace(/^os$/, "kernel").replace(/^cpu/, "CPU");
+  return words.charAt(0).toUpperCase() + words.slice(1);
+}
 
 /**
  * A short name for the whole page.
@@ -60,7 +56,7 @@ function propertyList(sources) {
   /** @type {Map<string, string[]>} */
   const values = new Map([["Recording", sources.map(({ name }) => name ?? "")]]);
   for (const { key, value, label } of sources.flatMap(({ properties }) => properties)) {
-    const name = label ? `Label ${key}` : (PROPERTY_NAMES.get(key) ?? key);
+    const name = label ? `Label ${key}` : propertyName(key);
     if (!values.has(name)) values.set(name, []);
     values.get(name)?.push(key === "started" ? value.replace(/T(.*)Z$/, " $1 UTC") : value);
   }
@@ -105,7 +101,7 @@ function sampleTiles(selection, side) {
       selection.text(total, measure, "value"),
       part && `of ${formatWeight(BigInt(event.total), event.unit)} in all`,
     ),
-    tile("Samples", formatCount(total.samples)),
+    !event.exact && tile("Samples", formatCount(total.samples)),
     !selection.profile.isDiff && tile("Threads", formatCount(ids.size + merged)),
   ];
 }

@@ -7,12 +7,11 @@ import { go } from "../state.js";
 import { KIND_NAMES, figureColumn, functionColumns, kindOf, ranked, swatch } from "../ui/cells.js";
 import { segments } from "../ui/controls.js";
 import { card, element, fill, tile } from "../ui/dom.js";
-import { formatRatio, plural } from "../ui/format.js";
 import { grid } from "../ui/grid.js";
 import { changeTile } from "./facts.js";
 import { widthsControl } from "./flame.js";
 import { linesCard } from "./lines.js";
-import { functionMetrics, functionRatio } from "./table.js";
+import { metricTiles } from "./metrics.js";
 
 /** @import { Branch } from "../data/branch.js" */
 /** @import { Amount } from "../data/measure.js" */
@@ -30,7 +29,8 @@ function amountTile(selection, title, amounts) {
   if (selection.profile.isDiff) return changeTile(selection, title, amounts);
   const [amount] = amounts;
   const other = selection.text(amount, undefined, selection.unit === "value" ? "share" : "value");
-  return tile(title, selection.text(amount), `${other} · ${plural(amount.samples, "sample")}`);
+  const details = amount.weight ? [other, selection.samplesText(amount)] : [];
+  return tile(title, selection.text(amount), details.filter(Boolean).join(" · "));
 }
 
 /**
@@ -39,9 +39,6 @@ function amountTile(selection, title, amounts) {
  */
 function heading(selection, fn) {
   const kind = kindOf(fn);
-  const metrics = functionMetrics(selection).map((metric) =>
-    tile(metric.name, formatRatio(functionRatio(selection, metric, fn), metric)),
-  );
   return element(
     "section",
     { id: "function", class: "card summary" },
@@ -52,7 +49,7 @@ function heading(selection, fn) {
       "tiles",
       amountTile(selection, "Self", selection.amounts("self", fn.id)),
       amountTile(selection, "Inclusive", selection.amounts("inclusive", fn.id)),
-      ...metrics,
+      ...metricTiles(selection, fn),
     ),
   );
 }

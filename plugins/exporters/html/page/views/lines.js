@@ -1,8 +1,12 @@
-/** The lines of a function that have samples, within their source text if the page has that. */
+/**
+ * The lines of a function that have samples, within their source text if the page has that. A diff
+ * shows those of the later profile, because lines move from one build to the next.
+ */
 
 import { amountAt } from "../data/measure.js";
-import { amountColumn, changeColumns } from "../ui/cells.js";
+import { amountColumn } from "../ui/cells.js";
 import { button, card, element, remark } from "../ui/dom.js";
+import { baseName } from "../ui/format.js";
 import { grid } from "../ui/grid.js";
 
 /** @import { Amount } from "../data/measure.js" */
@@ -11,40 +15,37 @@ import { grid } from "../ui/grid.js";
 /** @import { Selection } from "../selection.js" */
 /** @import { Column } from "../ui/grid.js" */
 
-/**
- * A line that is only there for its text has no amounts.
- * @typedef {{line: number, self: Amount[], inclusive: Amount[], afterGap?: boolean}} Line
- */
+/** @typedef {{line: number, self: Amount, inclusive: Amount, afterGap?: boolean}} Line */
 
 /** As many as sources.c includes. */
 const CONTEXT_LINES = 3;
 const HOTTEST_LINES = 12;
 const HOT_PART = 0.1;
+const NOTHING = { weight: 0, samples: 0 };
 
 /**
+ * The heaviest file first.
  * @param {Selection} selection
  * @param {Func} fn
- * @returns {Map<number, Line[]>} By file.
  */
-function linesByFile(selection, fn) {
-  const { sites } = selection.profile.tables;
-  const sides = selection.sides.map((side) => side.lines());
+function linesByFile({ profile, sides }, fn) {
+  const { sites } = profile.tables;
+  const { self, inclusive } = sides[0].lines();
+  /** @type {Map<number, {file: number, weight: number, lines: Line[]}>} */
   const files = new Map();
   sites.function.forEach((owner, site) => {
-    if (owner !== fn.id || !sides.some(({ inclusive }) => inclusive.samples[site])) return;
-    if (!files.has(sites.file[site])) files.set(sites.file[site], []);
-    files.get(sites.file[site]).push({
+    if (owner !== fn.id || !inclusive.weight[site]) return;
+    const file = sites.file[site];
+    const found = files.get(file) ?? { file, weight: 0, lines: [] };
+    files.set(file, found);
+    found.weight += inclusive.weight[site];
+    found.lines.push({
       line: sites.line[site],
-      self: sides.map(({ self }) => amountAt(self, site)),
-      inclusive: sides.map(({ inclusive }) => amountAt(inclusive, site)),
+      self: amountAt(self, site),
+      inclusive: amountAt(inclusive, site),
     });
   });
-  return files;
-}
-
-/** @param {Amount[]} amounts */
-function weightOf(amounts) {
-  return amounts.reduce((sum, { weight }) => sum + weight, 0);
+  return [...files.values()].sort((a, b) => b.weight - a.weight);
 }
 
 /**
@@ -65,7 +66,7 @@ function inContext(shown, all, text) {
   return [...numbers]
     .sort((a, b) => a - b)
     .map((line, index) => ({
-      ...(sampled.get(line) ?? { line, self: [], inclusive: [] }),
+      ...(sampled.get(line) ?? { line, self: NOTHING, inclusive: NOTHING }),
       afterGap: index > 0 && !numbers.has(line - 1),
     }));
 }
@@ -73,28 +74,15 @@ function inContext(shown, all, text) {
 /**
  * @param {Selection} selection
  * @param {Func} fn
- * @param {Line[]} lines
- * @param {Record<number, string>} [text]
- * @returns {Column<Line>[]}
+ * @param {"self" | "inclusive"} key
+ * @param {string} title
+ * @returns {Column<Line>}
  */
-function lineColumns(selection, fn, lines, text) {
-  const figures = /** @type {const} */ (["self", "inclusive"]).map((key) => {
-    const title = key === "self" ? "Self" : "Inclusive";
-    const whole = selection.amounts(key, fn.id)[0].weight;
-    const column = selection.profile.isDiff
-      ? changeColumns(selection, lines, (row) => row[key]).change
-      : amountColumn(selection, { key, title, whole }, (/** @type {Line} */ row) => row[key][0]);
-    return {
-      ...column,
-      title,
-      cell: (/** @type {Line} */ row) => weightOf(row[key]) > 0 && column.cell(row),
-    };
-  });
-  return [
-    ...figures,
-    { key: "line", title: "Line", style: "number line", cell: ({ line }) => String(line) },
-    { key: "text", title: "", style: "code", cell: ({ line }) => text?.[line] },
-  ];
+function lineColumn(selection, fn, key, title) {
+  const whole = selection.amounts(key, fn.id)[0].weight;
+  /** @type {Column<Line>} */
+  const column = amountColumn(selection, { key, title, whole }, (row) => row[key]);
+  return { ...column, cell: (row) => row[key].weight > 0 && column.cell(row) };
 }
 
 /**
@@ -103,26 +91,34 @@ function lineColumns(selection, fn, lines, text) {
  * @param {Facts["files"][number]} file
  * @param {Line[]} lines
  */
-function listing(selection, fn, { path, text, newer }, lines) {
+function listing(selection, fn, { path, text }, lines) {
+  /** @type {Column<Line>[]} */
+  const columns = [
+    lineColumn(selection, fn, "self", "Self"),
+    lineColumn(selection, fn, "inclusive", "Inclusive"),
+  ];
+  /** @type {(amount: Amount, key: "self" | "inclusive") => number} */
+  const partOf = ({ weight }, key) => weight / selection.amounts(key, fn.id)[0].weight || 0;
   /** @param {Line} row */
-  const heat = ({ self, inclusive }) => weightOf(self) + weightOf(inclusive);
+  const heat = ({ self, inclusive }) => partOf(self, "self") + partOf(inclusive, "inclusive");
   const hottest = [...lines].sort((a, b) => heat(b) - heat(a));
-  const hot = HOT_PART * weightOf(selection.amounts("inclusive", fn.id));
-  const columns = lineColumns(selection, fn, lines, text);
-  /** @param {Line} row */
-  const rowStyle = (row) =>
-    `${row.afterGap ? "after-gap" : ""} ${text && weightOf(row.inclusive) >= hot ? "hot" : ""}`;
+  if (!text) {
+    columns.push({
+      key: "line",
+      title: "Line",
+      style: "code",
+      cell: ({ line }) => `${baseName(path)}:${line}`,
+    });
+    return grid(columns, hottest, { limit: HOTTEST_LINES });
+  }
 
-  const missing = !text && selection.profile.facts.withSource;
-  const title = element(
-    "h3",
-    "file",
-    element("span", "path", path),
-    newer && element("span", "pill warning", "changed since the build: lines may not match"),
-    missing && element("span", "pill", "not found"),
+  columns.push(
+    { key: "line", title: "Line", style: "number line", cell: ({ line }) => String(line) },
+    { key: "text", title: "", style: "code", cell: ({ line }) => text[line] },
   );
-  if (!text) return [title, grid(columns, hottest, { limit: HOTTEST_LINES })];
-
+  /** @param {Line} row */
+  const rowStyle = ({ afterGap, inclusive }) =>
+    `${afterGap ? "after-gap" : ""} ${partOf(inclusive, "inclusive") >= HOT_PART ? "hot" : ""}`;
   /** @param {Line[]} shown */
   const excerpt = (shown) =>
     grid(columns, inContext(shown, lines, text), { limit: Infinity, rowStyle });
@@ -131,7 +127,21 @@ function listing(selection, fn, { path, text, newer }, lines) {
     const label = `Show all ${lines.length} lines that have samples`;
     first.append(button({ class: "more" }, label, () => first.replaceWith(excerpt(lines))));
   }
-  return [title, first];
+  return first;
+}
+
+/**
+ * @param {Facts["files"][number]} file
+ * @param {boolean} withSource
+ */
+function fileHeading({ path, text, newer }, withSource) {
+  return element(
+    "h3",
+    "file",
+    element("span", "path", path),
+    newer && element("span", "pill warning", "changed since the build: lines may not match"),
+    withSource && !text && element("span", "pill", "not found"),
+  );
 }
 
 /**
@@ -140,18 +150,17 @@ function listing(selection, fn, { path, text, newer }, lines) {
  */
 export function linesCard(selection, fn) {
   const { files, withSource } = selection.profile.facts;
-  /** @param {Line[]} lines */
-  const weightOfFile = (lines) => weightOf(lines.flatMap(({ inclusive }) => inclusive));
-  const found = [...linesByFile(selection, fn)].sort(
-    ([, a], [, b]) => weightOfFile(b) - weightOfFile(a),
-  );
-  if (!found.length) {
-    return card("lines", "Source lines", remark("None known: they come from debug information"));
-  }
+  const title = selection.profile.isDiff ? "Source lines, after" : "Source lines";
+  const found = linesByFile(selection, fn);
+  if (!found.length)
+    return card("lines", title, remark("None known: they come from debug information"));
   return card(
     "lines",
-    "Source lines",
+    title,
     !withSource && remark("Add ", element("code", {}, "--source"), " to include their text"),
-    ...found.flatMap(([file, lines]) => listing(selection, fn, files[file], lines)),
+    ...found.flatMap(({ file, lines }) => [
+      fileHeading(files[file], withSource),
+      listing(selection, fn, files[file], lines),
+    ]),
   );
 }

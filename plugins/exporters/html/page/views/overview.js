@@ -1,6 +1,7 @@
 /** The first view: what was run, what to beware of, and where the weight is. */
 
-import { element } from "../ui/dom.js";
+import { element, tile } from "../ui/dom.js";
+import { plural } from "../ui/format.js";
 import { countersCard, eventsCard, metricsCard } from "./counters.js";
 import { changeTile, factsCard } from "./facts.js";
 import { hottestCard, libraryCard, scopeCard } from "./shares.js";
@@ -21,26 +22,23 @@ function noSamples({ facts: { events, counters }, isDiff }) {
   return element("section", { id: "no-samples", class: "card" }, element("p", "empty", reason));
 }
 
-/**
- * @param {Profile} profile
- * @param {Selection} [selection]
- */
-function diffHeading(profile, selection) {
-  const absolute = selection?.inUnit("value");
-  const totals = absolute?.sides.map(({ total }) => total) ?? [];
-  return element(
-    "div",
-    "columns",
-    factsCard(profile, selection, "before"),
-    factsCard(profile, selection, "after"),
-    absolute &&
-      element(
-        "section",
-        { id: "total-change", class: "card summary" },
-        element("p", "eyebrow", "change"),
-        element("dl", "tiles", changeTile(absolute, absolute.channel.name, totals)),
-      ),
+/** @param {Selection} selection */
+function verdict(selection) {
+  const absolute = selection.inUnit("value");
+  const totals = absolute.sides.map(({ total }) => total);
+  const changes = selection.profile.functions
+    .map(({ id }) => selection.change(selection.amounts("self", id)))
+    .filter(({ noise }) => !noise);
+  /** @type {(title: string, count: number) => HTMLElement} */
+  const countTile = (title, count) => tile(title, plural(count, "function"), "by more than noise");
+  const tiles = element(
+    "dl",
+    "tiles",
+    changeTile(absolute, `Change in ${selection.channel.name}`, totals),
+    countTile("Grew", changes.filter(({ delta }) => delta > 0).length),
+    countTile("Shrank", changes.filter(({ delta }) => delta < 0).length),
   );
+  return element("section", { id: "verdict", class: "card summary" }, tiles);
 }
 
 /**
@@ -53,8 +51,16 @@ export function overview(profile, selection, warnings) {
   return element(
     "div",
     "stack",
-    isDiff ? diffHeading(profile, selection) : factsCard(profile, selection, null),
+    isDiff ? selection && verdict(selection) : factsCard(profile, selection, null),
+    isDiff &&
+      element(
+        "div",
+        "columns",
+        factsCard(profile, selection, "before"),
+        factsCard(profile, selection, "after"),
+      ),
     warningList(warnings),
+    metricsCard(facts),
     selection ? hottestCard(selection) : noSamples(profile),
     selection &&
       element(
@@ -64,7 +70,6 @@ export function overview(profile, selection, warnings) {
         scopeCard(selection, "thread"),
         libraryCard(selection),
       ),
-    metricsCard(facts),
     eventsCard(facts),
     countersCard(facts, false),
     countersCard(facts, true),

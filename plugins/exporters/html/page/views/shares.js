@@ -12,6 +12,7 @@ import {
 import { card, element, remark } from "../ui/dom.js";
 import { baseName } from "../ui/format.js";
 import { grid } from "../ui/grid.js";
+import { metricColumns } from "./metrics.js";
 
 /** @import { Amount, Amounts } from "../data/measure.js" */
 /** @import { Selection } from "../selection.js" */
@@ -119,10 +120,12 @@ export function hottestCard(selection) {
   const none = isDiff
     ? "No function changed by more than sampling noise."
     : "No samples in this selection.";
+  const [name, library] = functionColumns();
+  const columns = [...figures, name, ...metricColumns(selection), library];
   return card(
     "hottest",
     isDiff ? "Largest changes" : "Hottest functions",
     element("a", { href: address({ view: "table", search: "", sort: "" }) }, "All functions"),
-    rows.length ? grid([...figures, ...functionColumns()], rows) : element("p", "empty", none),
+    rows.length ? grid(columns, rows) : element("p", "empty", none),
   );
 }

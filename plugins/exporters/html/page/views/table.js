@@ -1,6 +1,5 @@
 /** Every function, in a table to sort and filter. */
 
-import { amountAt } from "../data/measure.js";
 import { search } from "../data/search.js";
 import { go } from "../state.js";
 import {
@@ -11,44 +10,15 @@ import {
 } from "../ui/cells.js";
 import { searchBox } from "../ui/controls.js";
 import { element, fill } from "../ui/dom.js";
-import { formatCount, formatRatio, plural } from "../ui/format.js";
+import { formatCount, plural } from "../ui/format.js";
 import { grid, sortRows } from "../ui/grid.js";
+import { functionMetrics, metricColumns } from "./metrics.js";
 
 /** @import { Func } from "../data/profile.js" */
-/** @import { Metric, Ratio } from "../data/types.js" */
 /** @import { Selection } from "../selection.js" */
 /** @import { Column } from "../ui/grid.js" */
 
 /** @typedef {{fn: Func}} Row */
-
-/**
- * The metrics that can be worked out for each function, such as cache miss rates.
- * @param {Selection} selection
- */
-export function functionMetrics({ profile }) {
-  const { metrics, events } = profile.facts;
-  if (profile.isDiff) return [];
-  return metrics.filter(
-    ({ column, numerator, denominator }) =>
-      column && [numerator, denominator].every((i) => events[i]?.shown && events[i].samples),
-  );
-}
-
-/**
- * @param {Selection} selection
- * @param {Metric} metric
- * @param {Func} fn
- * @returns {Ratio}
- */
-export function functionRatio(selection, { numerator, denominator, scale }, fn) {
-  const measures = [numerator, denominator].map((event) => selection.measure(event));
-  const [above, below] = measures.map(({ self }) => amountAt(self, fn.id));
-  if (!below.weight) return { value: NaN, status: "not counted" };
-  const few = [above, below].some(
-    ({ samples }, i) => samples < selection.profile.facts.enoughSamples && !measures[i].event.exact,
-  );
-  return { value: (scale * above.weight) / below.weight, status: few ? "few samples" : "measured" };
-}
 
 /**
  * The events that get a column beside the selected one.
@@ -74,23 +44,13 @@ function profileColumns(selection) {
     const title = other.event.name;
     return selfColumn(selection, { key: `event-${title}`, title, hint: `Self ${title}` }, other);
   });
-  /** @type {Column<Row>[]} */
-  const metrics = functionMetrics(selection).map((metric) => ({
-    key: `metric-${metric.name}`,
-    title: metric.name,
-    hint: `${metric.description ?? metric.name}. ~ marks a ratio of few samples`,
-    style: "number",
-    cell({ fn }) {
-      const ratio = functionRatio(selection, metric, fn);
-      return element(
-        "span",
-        ratio.status === "measured" ? "" : "noise",
-        formatRatio(ratio, metric),
-      );
-    },
-    order: ({ fn }) => functionRatio(selection, metric, fn).value,
-  }));
-  return [...selfAndInclusiveColumns(selection), name, ...metrics, ...events, library];
+  return [
+    ...selfAndInclusiveColumns(selection),
+    name,
+    ...metricColumns(selection),
+    ...events,
+    library,
+  ];
 }
 
 /**
@@ -106,8 +66,8 @@ function diffColumns(selection, rows) {
     { ...self.before, title: "Self before" },
     { ...self.after, title: "Self after" },
     { ...self.change, key: "self", title: "Self change" },
-    { ...self.growth, style: "number optional" },
-    { ...inclusive.change, key: "inclusive", title: "Inclusive change" },
+    self.growth,
+    { ...inclusive.change, key: "inclusive", title: "Inclusive change", style: "number optional" },
     ...functionColumns(),
   ];
 }

@@ -1,7 +1,7 @@
 /** What the reader must know before trusting the figures. */
 
 import { FOLDED } from "../data/profile.js";
-import { element } from "../ui/dom.js";
+import { button, element } from "../ui/dom.js";
 import { formatCount, formatPercent, plural } from "../ui/format.js";
 
 /** @import { Profile } from "../data/profile.js" */
@@ -11,11 +11,11 @@ import { formatCount, formatPercent, plural } from "../ui/format.js";
 
 /** Below this share of the samples, a flaw is a notice. */
 const SERIOUS_PERCENT = 1;
+const WARNINGS_IN_SIGHT = 5;
 
+/** Lost samples and truncated stacks are not here: the report's notes tell of them, with advice. */
 const FLAWS = /** @type {const} */ ([
-  ["lost", "Lost samples", "They are in no figure here."],
-  ["truncated", "Truncated stacks", "They start at [truncated], so their outer callers miss them."],
-  ["unnamed", "Unnamed code", "It is shown as library+offset."],
+  ["unnamed", "Unnamed code", "It is shown as library+offset; debug files (--symbol-dir) name it."],
   ["joined", "Guessed callers", "The recorder took their outer frames from earlier stacks."],
 ]);
 
@@ -36,16 +36,17 @@ export function eventName({ name, side }) {
  */
 function eventWarnings(events) {
   const flaws = FLAWS.flatMap(([key, title, effect]) => {
-    const flawed = events.filter((event) => event[key]);
     /** @param {ProfileEvent} event */
-    const percent = (event) =>
-      (100 * event[key]) / (event.samples + (key === "lost" ? event.lost : 0));
-    const parts = flawed.map(
-      (event) =>
-        `${plural(event[key], "sample")} (${formatPercent(percent(event))}) of ${eventName(event)}`,
-    );
-    const serious = key === "lost" || flawed.some((event) => percent(event) >= SERIOUS_PERCENT);
-    return parts.length ? [{ title, text: `${parts.join(", ")}. ${effect}`, serious }] : [];
+    const percent = (event) => (100 * event[key]) / event.samples;
+    const [worst, ...others] = events
+      .filter((event) => event[key])
+      .sort((a, b) => percent(b) - percent(a));
+    if (!worst) return [];
+    const part = `${formatPercent(percent(worst))} of the samples of ${eventName(worst)}`;
+    const rest = others.length ? `, and no more in ${plural(others.length, "other event")}` : "";
+    return [
+      { title, text: `${part}${rest}. ${effect}`, serious: percent(worst) >= SERIOUS_PERCENT },
+    ];
   });
   const traits = TRAITS.flatMap(([key, title, effect]) => {
     const names = events.filter((event) => event[key]).map(eventName);
@@ -56,44 +57,53 @@ function eventWarnings(events) {
 }
 
 /**
+ * How much of each event is in stacks that end in [folded].
+ * @param {Profile} profile
+ */
+function foldedShares({ facts, tables, leaves, tree }) {
+  const { event, weight } = tables.stacks;
+  const folded = facts.events.map(() => 0);
+  leaves.forEach((leaf, row) => {
+    if (tree.fn[leaf] === FOLDED) folded[event[row]] += weight[row];
+  });
+  const shares = facts.events.flatMap((one, i) =>
+    folded[i] ? [`${formatPercent((100 * folded[i]) / one.base)} of ${eventName(one)}`] : [],
+  );
+  return shares.join(", ") || "0%";
+}
+
+/**
  * @param {Profile} profile
  * @returns {Warning[]}
  */
-function foldingWarnings({ facts, tables, leaves, tree }) {
-  const warnings = [];
-  if (facts.foldedFrames) {
-    const { event, weight } = tables.stacks;
-    const folded = facts.events.map(() => 0);
-    leaves.forEach((leaf, row) => {
-      if (tree.fn[leaf] === FOLDED) folded[event[row]] += weight[row];
-    });
-    const shares = facts.events.flatMap((one, i) =>
-      folded[i] ? [`${formatPercent((100 * folded[i]) / one.base)} of ${eventName(one)}`] : [],
-    );
-    const text =
-      `The lightest ${formatCount(facts.foldedFrames)} of ${plural(facts.frames, "frame")} are left ` +
-      `out of the call tree, so the stacks of ${shares.join(", ") || "no weight"} end in [folded]. ` +
-      "Totals and the figures of functions are exact. --max-frames keeps more.";
-    warnings.push({ title: "Folded frames", text, serious: true });
-  }
-  if (facts.foldedLines) {
-    const text = `The ${formatCount(facts.foldedLines)} lightest figures of source lines are left out.`;
-    warnings.push({
-      title: "Folded lines",
-      text: `${text} --max-frames keeps more.`,
+function foldingWarnings(profile) {
+  const { frames, foldedFrames, foldedLines, foldedCounters, tracks } = profile.facts;
+  const merged = tracks.reduce((sum, { comm, threads }) => sum + (comm === null ? threads : 0), 0);
+  return [
+    foldedFrames > 0 && {
+      title: "Folded frames",
+      serious: true,
+      text:
+        `The lightest ${formatCount(foldedFrames)} of ${plural(frames, "frame")} are left out of ` +
+        `the call tree. Stacks that end in [folded]: ${foldedShares(profile)}. ` +
+        "Totals and the figures of functions are exact. --max-frames keeps more.",
+    },
+    foldedCounters > 0 && {
+      title: "Counts left out",
+      serious: true,
+      text: `The last ${plural(foldedCounters, "row")} of counts did not fit. Totals are exact.`,
+    },
+    foldedLines > 0 && {
+      title: "Lines left out",
       serious: false,
-    });
-  }
-  const merged = facts.tracks.reduce((sum, one) => sum + (one.comm === null ? one.threads : 0), 0);
-  if (merged) {
-    const text = `${plural(merged, "light thread")} cannot be selected one by one. Totals are exact.`;
-    warnings.push({
+      text: `${plural(foldedLines, "light figure")} of source lines. --max-frames keeps more.`,
+    },
+    merged > 0 && {
       title: "Merged threads",
-      text: `${text} --max-threads keeps more.`,
       serious: false,
-    });
-  }
-  return warnings;
+      text: `${plural(merged, "light thread")} cannot be told apart. --max-threads keeps more.`,
+    },
+  ].filter((warning) => warning !== false);
 }
 
 /**
@@ -103,25 +113,37 @@ function foldingWarnings({ facts, tables, leaves, tree }) {
 export function findWarnings(profile) {
   const { events, notes } = profile.facts;
   return [
-    ...eventWarnings(events.filter(({ shown, listed }) => shown && !listed)),
-    ...foldingWarnings(profile),
     ...notes.map(({ text, warning }) => ({
-      title: warning ? "Warning" : "Notice",
+      title: warning ? "Warning" : "Note",
       text,
       serious: warning,
     })),
+    ...eventWarnings(events.filter(({ shown, listed }) => shown && !listed)),
+    ...foldingWarnings(profile),
   ].sort((a, b) => Number(b.serious) - Number(a.serious));
+}
+
+/** @param {Warning} warning */
+function warningItem({ title, text, serious }) {
+  const parts = text.split(/(?<![\w-])(--[a-z][a-z-]*)/);
+  const words = parts.map((part, i) => (i % 2 ? element("code", {}, part) : part));
+  return element(
+    "li",
+    serious ? "serious" : "",
+    element("strong", {}, title),
+    element("span", {}, ...words),
+  );
 }
 
 /** @param {Warning[]} warnings */
 export function warningList(warnings) {
-  const items = warnings.map(({ title, text, serious }) =>
-    element(
-      "li",
-      serious ? "serious" : "",
-      element("strong", {}, title),
-      element("span", {}, text),
-    ),
-  );
-  return warnings.length > 0 && element("ul", { id: "warnings", class: "warnings" }, ...items);
+  if (!warnings.length) return null;
+  const items = warnings.map(warningItem);
+  const later = items.length > WARNINGS_IN_SIGHT + 1 ? items.splice(WARNINGS_IN_SIGHT) : [];
+  const list = element("ul", {}, ...items);
+  const more = button({ class: "more", hidden: !later.length }, `Show ${later.length} more`, () => {
+    later.forEach((item) => list.append(item));
+    more.hidden = true;
+  });
+  return element("section", { id: "warnings", class: "card warnings" }, list, more);
 }
