@@ -64,6 +64,21 @@ def test_instructions_are_rows_and_thin_ratios_are_marked(profkit, software, fau
     assert any(any(item["few_samples"]) for item in items)
 
 
+def test_it_attaches_to_a_process(profkit, software, program, spawn):
+    process = spawn(program("spin.c"), "1000")
+    report = profkit.json("cachemiss", "-p", process.pid, "-d", "500ms", env=software)
+    assert (report["items"][0]["pid"], report["items"][0]["func"]) == (process.pid, "hot")
+    assert [row["pid"] for row in report["counters"]] == [None, process.pid]
+
+
+def test_samples_can_be_charged_to_the_nearest_named_caller(profkit, software, program):
+    spin = program("spin.c")
+    run("objcopy", "--strip-debug", "--strip-symbol=hot", spin, "spin")
+    plain = profkit.json("cachemiss", "--", "./spin", "0.3", env=software)
+    charged = profkit.json("cachemiss", "--charge-named", "--", "./spin", "0.3", env=software)
+    assert plain["items"][0]["func"].startswith("spin+0x") and charged["items"][0]["func"] == "mid"
+
+
 @pytest.mark.parametrize("mode, role", [("icache", "l1i-refill"), ("dcache", "l1d-refill")])
 def test_the_ready_pipelines_run(profkit, software, faults, mode, role):
     text = profkit("run", CONFIGS / f"{mode}.yaml", "--", faults, env=software).stdout

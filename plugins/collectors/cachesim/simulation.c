@@ -275,6 +275,10 @@ static pk_error *follow_line(simulation *run, const char *line)
         pk_log(run->host, PK_LOG_WARNING, "%s", message ? message : line);
     else
         pk_log(run->host, PK_LOG_DEBUG, "%s", line);
+    if (strstr(line, "Possibly corrupted debuginfo"))
+        pk_log(run->host, PK_LOG_WARNING,
+               "this Valgrind cannot read clang's DWARF 5: build with "
+               "-gdwarf-4, or simulate a copy after `strip --strip-debug`");
     /* Behind "--PID-- ", callgrind repeats vgdb's commands with the same word. */
     if (message && message[-2] == '=' && after(message, "Command: "))
         note_exec(run, pid, after(message, "Command: "));

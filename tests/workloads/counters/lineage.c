@@ -47,8 +47,9 @@ static void serve(void)
     while (read(STDIN_FILENO, &letter, 1) == 1) {
         on_request();
         if (write(requests[1], &letter, 1) != 1)
-            return;
+            break;
     }
+    close(requests[1]);
 }
 
 int main(int argc, char **argv)
