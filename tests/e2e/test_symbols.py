@@ -1,5 +1,6 @@
 """Names from ELF files: layouts, symbol tables, stubs, DWARF in its forms, and demangling."""
 
+import gzip
 import re
 import shutil
 from pathlib import Path
@@ -62,6 +63,19 @@ def test_a_library_from_lld_is_named_as_nm_names_it(profkit, kind):
     assert share(report, "hot") > 80
     hot = symbols("libspin.so")["hot"]
     assert all(int(item["addr"], 16) in hot for item in report["items"] if item["func"] == "hot")
+
+
+@large
+@pytest.mark.parametrize("rodata", [1, 20 << 10])
+def test_segments_that_share_a_page_give_bolt_the_right_offsets(profkit, rodata):
+    need("clang", "ld.lld")
+    layout = ("-fuse-ld=lld", "-Wl,-z,max-page-size=65536", WORKLOADS / "spin.c")
+    compile_text(f"const char filler[{rodata}] = {{1}};", "-O2", *layout, compiler="clang")
+    recording = place("a", [symbols("a")["hot"][0x15]])
+    assert (
+        "1 hot/1 15 1\n"
+        in profkit("report", "-i", recording, "-f", "fdata", "--binary", "a", "-o", "-").stdout
+    )
 
 
 def test_a_static_function_in_a_stripped_library_never_takes_its_neighbours_name(profkit):
@@ -241,8 +255,10 @@ def test_private_inlined_cpp_functions_have_their_scope(profkit, program):
 @pytest.mark.parametrize("mangling", [(), ("-Csymbol-mangling-version=v0",)])
 def test_rust_stacks_are_whole_and_demangled(profkit, program, mangling):
     need("rustc")
-    profkit("record", "--", program("generics.rs", "-O", "-g", *mangling, compiler="rustc"), 60)
+    binary = program("generics.rs", "-O", "-g", *mangling, compiler="rustc")
+    profkit("record", "--", binary, 60, env={"PATH": ""})  # so there is no addr2line to start
     stacks = profkit.folded("report")
+    assert any("fold" in name for frames in stacks for name in frames)  # only ever inlined
     assert stack_share(stacks, lambda frames: {"_start", "generics::main"} <= set(frames)) > 90
     names = {name for frames in stacks for name in frames}
     assert not [
@@ -254,6 +270,8 @@ def test_rust_stacks_are_whole_and_demangled(profkit, program, mangling):
         assert "generics::churn::<[u8: 32]>" in names
         exact = profkit.json("report", "--no-inline")
         assert share(exact, "generics::churn::<[u8; 32]>") > 5
+        profkit("report", "-f", "pprof", "-o", "profile.gz")
+        assert b"generics::churn::<[u8; 32]>" in gzip.decompress(Path("profile.gz").read_bytes())
 
 
 @large
@@ -278,6 +296,18 @@ def test_a_name_is_any_bytes(profkit):
     assert profkit.json("report", "-i", recording)["items"][0]["func"] == "a\\xff;<b>\x1b[31m"
     assert "\x1b" not in profkit("report", "-i", recording).stdout
     assert len(Named(profkit, recording).chains[f"{body[0]:x}"]) == 1
+
+
+def test_a_thread_name_is_any_bytes(profkit):
+    source = r"""#include <sys/prctl.h>
+        #include "busy.h"
+        int main(void) { prctl(PR_SET_NAME, "a\xff; <b> 1"); BUSY_FOR(0.1); }"""
+    profkit("record", "--", "./" + compile_text(source, f"-I{WORKLOADS}"))
+    strictly = {"errors": "strict"}
+    assert (
+        profkit.json("report", "--sort", "comm", **strictly)["items"][0]["comm"] == "a\\xff; <b> 1"
+    )
+    assert "a\\xff: <b> 1" in {frames[0] for frames in profkit.folded("report", **strictly)}
 
 
 @pytest.mark.parametrize("part", [".debug_info", ".debug_abbrev", ".debug_line"])
