@@ -73,7 +73,7 @@ def test_it_attaches_to_a_process(profkit, software, program, spawn):
 
 def test_samples_can_be_charged_to_the_nearest_named_caller(profkit, software, program):
     spin = program("spin.c")
-    run("objcopy", "--strip-debug", "--strip-symbol=hot", spin, "spin")
+    run("objcopy", "--strip-all", "--keep-symbol=mid", spin, "spin")
     plain = profkit.json("cachemiss", "--", "./spin", "0.3", env=software)
     charged = profkit.json("cachemiss", "--charge-named", "--", "./spin", "0.3", env=software)
     assert plain["items"][0]["func"].startswith("spin+0x") and charged["items"][0]["func"] == "mid"
