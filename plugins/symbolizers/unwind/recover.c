@@ -73,8 +73,11 @@ static const struct site *function_starting_at(struct walk *walk, uint64_t addre
 }
 
 /* Whoever makes a stack by hand has its first function return to 0, or to a function's start. */
-static int end_at_planted_address(struct walk *walk, const struct frame *caller)
+static int end_at_planted_address(struct walk *walk, const struct frame *frame,
+                                  const struct frame *caller)
 {
+    if (frame->vague_sp)
+        return PK_TRUNCATED_NO_RULE;
     if (!caller->pc)
         return PK_STACK_WHOLE;
     if (!function_starting_at(walk, caller->pc))
@@ -93,7 +96,7 @@ static int recover_from_cfi(struct walk *walk, struct position *here, const stru
         return WALK_GOES_ON;
     if (outcome != FOUND || disputed || caller->interrupted)
         return PK_TRUNCATED_BAD_FRAME;
-    return end_at_planted_address(walk, caller);
+    return end_at_planted_address(walk, &here->frame, caller);
 }
 
 static int recover_by_frame_pointer(struct walk *walk, struct position *here)
@@ -137,5 +140,8 @@ int recover(struct walk *walk, struct position *here, enum outcome outcome,
         return recover_from_cfi(walk, here, site, outcome, caller);
     if (here->rule.kind == RULE_SIGNAL || (flags & RULE_FROM_GO))
         return PK_TRUNCATED_BAD_FRAME;
-    return recover_by_frame_pointer(walk, here);
+    int verdict = recover_by_frame_pointer(walk, here);
+    if (verdict == WALK_GOES_ON || outcome != FOUND || (flags & (RULE_GUESSED | RULE_GENERATED)))
+        return verdict;
+    return end_at_planted_address(walk, &here->frame, caller);
 }

@@ -47,8 +47,10 @@ static inline uint64_t cfa_by(struct rule rule, const struct frame *frame)
 }
 
 /* Steps by a RULE_SIMPLE. */
-static inline enum outcome step_simply(const struct stepper *stepper, struct rule rule,
-                                       const struct frame *frame, struct frame *caller)
+__attribute__((always_inline)) static inline enum outcome step_simply(const struct stepper *stepper,
+                                                                      struct rule rule,
+                                                                      const struct frame *frame,
+                                                                      struct frame *caller)
 {
     uint64_t cfa = cfa_by(rule, frame);
     uint64_t pc = frame->lr;
