@@ -20,6 +20,8 @@ file(RELATIVE_PATH prefix_from_pkgconfig ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig
 string(REGEX REPLACE "/$" "" prefix_from_pkgconfig ${prefix_from_pkgconfig})
 configure_file(profkit.pc.in profkit.pc @ONLY)
 
+add_subdirectory(client)
+
 install(TARGETS profkit-sdk EXPORT profkit)
 install(EXPORT profkit NAMESPACE profkit:: FILE profkit-targets.cmake DESTINATION ${package_dir})
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/profkit-config.cmake

@@ -1,0 +1,60 @@
+/* The sending end of a control socket: one line out, and one line back. */
+#include <errno.h>
+#include <profkit/client.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+enum {
+    LONGEST_LINE = 1024
+};
+
+static pk_error *connect_to(int fd, const char *path)
+{
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    if (strlen(path) >= sizeof address.sun_path)
+        return pk_fail("%s: too long for the path of a socket", path);
+    memcpy(address.sun_path, path, strlen(path));
+    if (TEMP_FAILURE_RETRY(connect(fd, (const struct sockaddr *)&address, sizeof address)) == 0)
+        return NULL;
+    if (errno == ENOENT || errno == ECONNREFUSED)
+        return pk_fail("no run is listening on %s; start one with --control", path);
+    if (errno == EACCES)
+        return pk_fail("%s: only the user who started the run may control it", path);
+    return pk_fail_errno(errno, "cannot connect to %s", path);
+}
+
+static pk_error *converse(int fd, const char *command, pk_run_state *state)
+{
+    char line[LONGEST_LINE];
+    snprintf(line, sizeof line, "%s\n", command);
+    /* If this fails, the run has hung up, and may have said why. */
+    TEMP_FAILURE_RETRY(send(fd, line, strlen(line), MSG_NOSIGNAL));
+    size_t length = 0;
+    for (ssize_t got;
+         (got = TEMP_FAILURE_RETRY(read(fd, line + length, sizeof line - 1 - length))) > 0;)
+        length += (size_t)got;
+    line[length] = '\0';
+    line[strcspn(line, "\n")] = '\0';
+
+    const char *rest = strchr(line, ' ');
+    if (!rest)
+        return pk_fail("the run ended before it answered");
+    if (strncmp(line, "ok ", strlen("ok ")) != 0)
+        return pk_fail("%s", rest + 1);
+    if (state)
+        snprintf(state->text, sizeof state->text, "%.15s", rest + 1);
+    return NULL;
+}
+
+pk_error *pk_control(const char *socket_path, const char *command, pk_run_state *state)
+{
+    int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (fd < 0)
+        return pk_fail_errno(errno, "cannot make a socket");
+    pk_error *error = connect_to(fd, socket_path);
+    if (!error)
+        error = converse(fd, command, state);
+    close(fd);
+    return error;
+}
