@@ -24,6 +24,8 @@ add_subdirectory(sdk)
 add_subdirectory(core)
 profkit_add_folders(plugins/*/*)
 install(DIRECTORY configs DESTINATION ${CMAKE_INSTALL_DATADIR}/profkit)
+configure_file(packaging/profkit.service.in profkit.service @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/profkit.service DESTINATION lib/systemd/system)
 
 if(BUILD_TESTING)
     enable_testing()

@@ -11,10 +11,12 @@ add_library(core STATIC
     pipeline/launch.c pipeline/live.c pipeline/machine.c pipeline/order.c pipeline/output.c
     pipeline/plan.c pipeline/proc.c pipeline/records.c pipeline/run.c pipeline/stream.c
     pipeline/target.c
-    cli/advice.c cli/cachemiss.c cli/compose.c cli/editing.c cli/flags.c cli/help.c cli/invocation.c
+    daemon/round.c daemon/schedule.c daemon/spool.c daemon/upload.c
+    cli/advice.c cli/cachemiss.c cli/compose.c cli/control.c cli/daemon.c
+    cli/editing.c cli/flags.c cli/help.c cli/invocation.c
     cli/observing.c cli/pipelines.c cli/plugins.c cli/reading.c)
 target_include_directories(core PUBLIC .)
-target_link_libraries(core PUBLIC profkit::base ${CMAKE_DL_LIBS} m)
+target_link_libraries(core PUBLIC profkit::base profkit::client ${CMAKE_DL_LIBS} m)
 profkit_use_packages(core PUBLIC yaml-0.1)
 file(RELATIVE_PATH plugins_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/profkit)
 target_compile_definitions(core PUBLIC

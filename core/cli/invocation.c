@@ -66,7 +66,7 @@ static pk_error *read_settings(struct invocation *invocation, struct settings *s
 pk_error *invocation_parse(struct invocation *invocation, const struct command *command,
                            struct loader *loader, char **words)
 {
-    *invocation = (struct invocation){.command = command, .loader = loader};
+    *invocation = (struct invocation){.command = command, .loader = loader, .words = words};
     /* Which flags there are depends on some of them, such as -f. So look twice. */
     struct node *common;
     pk_error_destroy(compose(invocation, &common));

@@ -19,6 +19,7 @@ struct flag {
 struct invocation {
     const struct command *command;
     struct loader *loader;
+    char **words;
     struct document document;
     PK_VECTOR(struct flag) flags;
     struct node *own;         /* the flags that are no part of the pipeline */
@@ -49,7 +50,8 @@ struct command {
 };
 
 extern const struct command RUN_COMMAND, CHECK_COMMAND, PLUGINS_COMMAND, LIST_COMMAND, STAT_COMMAND,
-    RECORD_COMMAND, CACHEMISS_COMMAND, REPORT_COMMAND, DIFF_COMMAND, DUMP_COMMAND, ARCHIVE_COMMAND;
+    RECORD_COMMAND, CACHEMISS_COMMAND, REPORT_COMMAND, DIFF_COMMAND, DUMP_COMMAND, ARCHIVE_COMMAND,
+    DAEMON_COMMAND, CONTROL_COMMAND;
 
 extern const struct run_options RUN_OPTIONS;
 

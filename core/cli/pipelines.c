@@ -6,6 +6,19 @@
 #include "config/yaml_file.h"
 #include "support/log.h"
 
+static bool may_observe(struct invocation *invocation)
+{
+    const struct node *collectors = node_find(invocation->document.root, "collectors");
+    EACH_CHILD (entry, collectors) {
+        const struct plugin *plugin;
+        pk_error *error = plan_entry_plugin(invocation->loader, PK_COLLECTOR, entry, &plugin);
+        pk_error_destroy(error);
+        if (error || plugin->collector.flags & PK_COLLECTOR_LIVE)
+            return true;
+    }
+    return !collectors;
+}
+
 pk_error *compose_from_file(struct invocation *invocation, const char *default_exporter)
 {
     if (invocation->known && invocation->arguments.count && !invocation_wants_help(invocation)) {
@@ -14,15 +27,19 @@ pk_error *compose_from_file(struct invocation *invocation, const char *default_e
             return error;
         edit_complete_exporters(invocation, default_exporter);
     }
-    compose_target(invocation);
+    /* Both sections have pids and labels. Without a target, those flags are the report's. */
+    if (may_observe(invocation))
+        compose_target(invocation);
     return NULL;
 }
 
 static pk_error *compose(struct invocation *invocation)
 {
     pk_error *error = compose_from_file(invocation, "text");
-    if (!error)
+    if (!error) {
         compose_report(invocation);
+        compose_target(invocation);
+    }
     return error;
 }
 

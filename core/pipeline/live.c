@@ -254,8 +254,10 @@ static pk_error *observe(struct round *round)
     error = first_of(error, end(round));
     machine_describe_load(run, cpu_times);
     intake_end_source(run);
-    if (round->program && (began || round->launch.could_not_exec))
+    if (round->program && (began || round->launch.could_not_exec)) {
+        run->has_launched = true;
         run->command_status = PK_MAX(run->command_status, round->launch.status);
+    }
     return error;
 }
 

@@ -63,7 +63,6 @@ static struct stack_makers take_extensions(struct run *run)
 static pk_error *prepare(struct run *run, const struct plan *plan, bool dry_run)
 {
     run->plan = plan;
-    run->command_status = -1;
     run->wants = plan->selection.keep_edges ? PK_WANTS_BRANCHES : 0;
     PK_EACH (stage, &plan->exporters) {
         const pk_exporter *exporter = &stage->plugin->exporter;
@@ -211,16 +210,24 @@ static pk_error *analyse(struct run *run, const struct run_options *options)
     return error ? error : check_growth(run, &names);
 }
 
-static pk_error *begin(struct run *run, const struct plan *plan, struct control *control)
+pk_error *run_check_target(const struct plan *plan)
 {
-    const struct settings *target = &plan->target.settings;
     if (plan->is_live && !target_is_given(&plan->target))
         return pk_fail_usage(NULL, "nothing to observe: give a command after --, or a target such "
                                    "as -p PID, --name NAME or -a");
     if (!plan->is_live && target_is_given(&plan->target))
-        return fail_at(target->place, "no collector here observes a target; remove the target, or "
-                                      "add a live collector");
-    pk_error *error = prepare(run, plan, false);
+        return fail_at(plan->target.settings.place,
+                       "no collector here observes a target; remove the target, or "
+                       "add a live collector");
+    return NULL;
+}
+
+static pk_error *begin(struct run *run, const struct plan *plan, struct control *control)
+{
+    const struct settings *target = &plan->target.settings;
+    pk_error *error = run_check_target(plan);
+    if (!error)
+        error = prepare(run, plan, false);
     if (!error && plan->is_live && setting_text(target, "control"))
         error = pk_error_wrap(control_open(control, setting_text(target, "control")), "%s",
                               setting_place(target, "control"));
@@ -246,7 +253,7 @@ int run_plan(const struct plan *plan, const struct run_options *options)
 
     if (options->ignore_command_status)
         return status;
-    if (run->command_status >= 0 && (!status || !run->has_collected))
+    if (run->has_launched && (!status || !run->has_collected))
         return run->command_status;
     return status == EXIT_FAILED && plan->target.command.count ? EXIT_FAILED_WITH_COMMAND : status;
 }

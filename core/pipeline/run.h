@@ -23,6 +23,9 @@ int run_plan(const struct plan *plan, const struct run_options *options);
 /* Starts the plugins and tries the outputs, but collects nothing and leaves no file. */
 pk_error *run_check(const struct plan *plan);
 
+/* Checks that it has a target if, and only if, a collector observes one. */
+pk_error *run_check_target(const struct plan *plan);
+
 /* Makes and destroys an instance of a plugin, with its default options. */
 pk_error *run_try_plugin(struct loader *loader, const struct plugin *plugin);
 

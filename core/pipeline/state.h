@@ -63,7 +63,8 @@ struct run {
     bool stop_requested;
     bool has_failed;    /* an error was logged, and the run went on */
     bool has_collected; /* there is something to export, even after an error */
-    int command_status; /* of the command that was launched; -1 if there was none */
+    bool has_launched;
+    int command_status;
 };
 
 #endif

@@ -225,6 +225,9 @@ void counters_build(struct report *report)
     lend_metrics(report);
     const struct scope everything = {.pid = -1, .tid = -1, .cpu = -1};
     PK_AUTO_TABLE scope_table scopes = {0};
+    PK_EACH_ROW (pk_event, event, report->shared.events)
+        if (event->flags & PK_EVENT_COUNTED && !(event->flags & PK_EVENT_LISTED))
+            row_of(report, &scopes, &everything);
     PK_EACH (reading, &report->profile->readings) {
         const struct scope *scope = &reading->key.scope;
         struct scope_row *total = row_of(report, &scopes, &everything);

@@ -107,12 +107,13 @@ static void name_module(struct asking *asking, struct pending *pending, uint32_t
         make_up_name(asking, &frames[pending[i].frame]);
 }
 
+/* Later modules go first, so that a symbolizer can read the kernel's symbols meanwhile. */
 static int by_module_and_offset(const void *left, const void *right)
 {
     const struct pending *a = left;
     const struct pending *b = right;
     if (a->module != b->module)
-        return PK_COMPARE(a->module, b->module);
+        return PK_COMPARE(b->module, a->module);
     if (a->question.offset != b->question.offset)
         return PK_COMPARE(a->question.offset, b->question.offset);
     return PK_COMPARE(a->frame, b->frame);

@@ -24,6 +24,11 @@ void log_set_level(uint32_t level)
     state.level = level;
 }
 
+uint32_t log_level(void)
+{
+    return state.level;
+}
+
 pk_error *log_open_file(const char *path)
 {
     state.file = fopen(path, "ae");

@@ -7,6 +7,7 @@
 
 /* Messages up to this enum pk_log_level are shown. */
 void log_set_level(uint32_t level);
+uint32_t log_level(void);
 
 /* Also appends the messages to a file, with their times and at least at PK_LOG_INFO. */
 pk_error *log_open_file(const char *path);

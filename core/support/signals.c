@@ -100,11 +100,16 @@ void signals_restore(void)
     setrlimit(RLIMIT_MEMLOCK, &state.inherited_locked_memory);
 }
 
-enum signal_mode signals_set_mode(enum signal_mode mode)
+void signals_after_fork(void)
 {
-    enum signal_mode previous = state.mode;
+    close(state.wake);
+    state.wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    state.mode = SIGNALS_FINISH;
+}
+
+void signals_set_mode(enum signal_mode mode)
+{
     state.mode = mode;
-    return previous;
 }
 
 void signals_reload_on_hangup(void)

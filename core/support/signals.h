@@ -17,8 +17,10 @@ void signals_install(void);
  * exec. */
 void signals_restore(void);
 
-/* Returns the mode that was in force. */
-enum signal_mode signals_set_mode(enum signal_mode mode);
+/* In a child that goes on without an exec: it gets its own descriptor, and SIGNALS_FINISH. */
+void signals_after_fork(void);
+
+void signals_set_mode(enum signal_mode mode);
 
 /* From now on SIGHUP asks for a reload, not for a stop. */
 void signals_reload_on_hangup(void);

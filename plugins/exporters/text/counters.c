@@ -133,8 +133,10 @@ static void print_breakdown(struct page *page, uint32_t flags, bool with_counts)
         if (with_counts && event->flags & PK_EVENT_COUNTED && event->status != PK_NOT_SUPPORTED)
             pk_push(&columns, *index);
     }
+    const pk_counter_row *total = report->counters.rows;
     for (uint32_t i = 0; i < report->metrics.count; i++)
-        pk_push(&columns, report->events.count + i);
+        if (PK_ROW(pk_ratio, total->metrics, i)->status != PK_NOT_SUPPORTED)
+            pk_push(&columns, report->events.count + i);
     for (uint32_t first = 0; first < columns.count; first += FIGURES_PER_TABLE)
         print_rows(page, flags, columns.rows + first,
                    PK_MIN(columns.count - first, FIGURES_PER_TABLE));

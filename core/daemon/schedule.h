@@ -1,0 +1,25 @@
+/*
+ * When a daemon's rounds start: once in each interval, at a random moment that lets the round end
+ * within it. Intervals are counted from the daemon's start, so nothing drifts.
+ */
+#ifndef CORE_DAEMON_SCHEDULE_H
+#define CORE_DAEMON_SCHEDULE_H
+
+#include <stdint.h>
+
+struct schedule {
+    uint64_t interval;
+    uint64_t next_interval; /* when it begins */
+    unsigned short random[3];
+};
+
+struct turn {
+    uint64_t start;
+    uint64_t offset; /* of the start in its interval */
+    uint64_t missed; /* intervals that had already passed */
+};
+
+void schedule_init(struct schedule *schedule, uint64_t now, uint64_t interval, uint64_t seed);
+struct turn schedule_next(struct schedule *schedule, uint64_t now, uint64_t duration);
+
+#endif
