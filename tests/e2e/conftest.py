@@ -1,5 +1,6 @@
 """Fixtures for the end-to-end tests. Each test runs in a folder of its own."""
 
+import functools
 import os
 import subprocess
 import tempfile
@@ -10,6 +11,7 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 from harness import ROOT, WORKLOADS, Profkit, run  # noqa: E402
+from script import Script  # noqa: E402
 
 
 def pytest_addoption(parser):
@@ -81,6 +83,28 @@ def program(scratch):
         return built[key]
 
     return build
+
+
+@pytest.fixture(scope="session")
+def plugin(scratch, profkit):
+    """plugin("faulty", "-DCRASHES") builds a file of tests/plugins in a folder of its own, once."""
+
+    @functools.cache
+    def build(name, *flags):
+        folder = Path(tempfile.mkdtemp(dir=scratch))
+        folder.chmod(0o755)
+        source = ROOT / "tests" / "plugins" / f"{name}.c"
+        options = ["-shared", "-fPIC", "-D_GNU_SOURCE", "-I", profkit.prefix / "include", *flags]
+        run("gcc", *options, source, "-o", folder / f"{name}.so")
+        return folder / f"{name}.so"
+
+    return build
+
+
+@pytest.fixture
+def script(profkit, plugin):
+    """script() begins a profile whose every record the test chooses."""
+    return lambda *functions, **options: Script(profkit, plugin("script"), functions, **options)
 
 
 @pytest.fixture

@@ -5,6 +5,7 @@ import os
 import pwd
 import shutil
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -34,6 +35,21 @@ def run(*command, status=0, **options):
     result = subprocess.run([str(part) for part in command], **options)
     assert status in (None, result.returncode), f"{command}: {result.returncode}\n{result.stderr}"
     return result
+
+
+def wait_until(condition, what):
+    """Returns the first true result of `condition`."""
+    deadline = time.monotonic() + TIMEOUT
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"timed out waiting for {what}"
+        time.sleep(0.01)
+    return result
+
+
+def cpu_seconds(pid):
+    """The CPU time that a process has used."""
+    fields = Path(f"/proc/{pid}/stat").read_bytes().rsplit(b")", 1)[1].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
 def as_ordinary_user():

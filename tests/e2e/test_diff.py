@@ -1,0 +1,85 @@
+"""Diffs: joining rows across builds, telling noise from change, and failing a check."""
+
+import json
+
+import pytest
+from harness import WORKLOADS, run
+
+
+def side(script, samples, path="/old/demo"):
+    profile = script(*samples, path=path)
+    for name, count in samples.items():
+        profile.sample(name, samples=count, weight=count * 10)
+    return profile
+
+
+def changes(report):
+    return {item["func"]: item["changes"][0] for item in report["items"]}
+
+
+def test_rows_join_across_folders_and_clone_suffixes(script):
+    before = {"f.isra.0": 900, "g.llvm.123": 500, "rs::h0123456789abcdef": 400, "dropped": 100}
+    after = {"f": 900, "g.llvm.987": 1000, "rs::hfedcba9876543210": 410, "added": 200}
+    report = side(script, before).json(after=side(script, after, "/new/demo"))
+    rows = [(f, c["change"], c["noise"], c["only"]) for f, c in changes(report).items()]
+    assert rows == [
+        ("g", 5000, False, None),
+        ("added", 2000, False, "after"),
+        ("dropped", -1000, False, "before"),
+        ("rs", 100, True, None),
+        ("f", 0, True, None),
+    ]
+    assert [event["side"] for event in report["events"]] == ["before", "after"]
+
+
+def test_shares_ignore_a_longer_run(script):
+    before, after = side(script, {"f": 600, "g": 400}), side(script, {"f": 1200, "g": 800})
+    assert not changes(before.json(after=after))["f"]["noise"]
+    change = changes(before.json("--shares", after=after))["f"]
+    assert (change["before"], change["after"], change["noise"]) == (60, 60, True)
+
+
+def test_text_and_folded_show_both_sides(script):
+    before = side(script, {"f": 1000, "g": 50})
+    after = side(script, {"f": 1500, "h": 1}, "/new/demo")
+    text = " ".join(before.text(after=after).split())
+    assert "10,000 15,000 +5,000 +50.0% demo f" in text
+    assert "500 - -500 gone demo g" in text and "- 10 +10 new noise demo h" in text
+    lines = before.text(after=after, exporter="folded").splitlines()
+    assert sorted(lines) == ["demo;f 10000 15000", "demo;g 500 0", "demo;h 0 10"]
+
+
+@pytest.mark.parametrize(
+    "after, limit, status", [(1300, 20, 1), (1300, 40, 0), (1030, 1, 0), (500, 1, 0)]
+)
+def test_fail_above_counts_only_growth_beyond_noise(script, after, limit, status):
+    before, after = side(script, {"f": 1000, "g": 9000}), side(script, {"f": after, "g": 9000})
+    result = before.run("--fail-above", limit, after=after, status=status)
+    assert "Before" in result.stdout
+    assert ("f grew by 30.0%" in result.stderr) == bool(status)
+
+
+def test_sides_without_a_common_event_are_refused(script):
+    result = script("f").sample("f").run(after=script("f", event="faults").sample("f"), status=1)
+    assert "no event in common: cycles (before), faults (after)" in result.stderr
+
+
+def test_a_slower_function_ranks_first_and_a_rerun_flags_nothing(profkit, workdir):
+    source = (WORKLOADS / "shares.c").read_text()
+    assert "seconds * 0.3" in source
+    for name, text in (("old", source), ("new", source.replace("seconds * 0.3", "seconds * 0.36"))):
+        (workdir / name).mkdir()
+        (workdir / name / "app.c").write_text(text)
+        run("gcc", "-O2", "-g", "-I", WORKLOADS, "app.c", "-o", "app", cwd=name)
+    for output, build in (("old", "old"), ("again", "old"), ("new", "new")):
+        profkit("record", "-e", "cpu-clock", "-F", 2000, "-o", f"{output}.data", f"{build}/app", 2)
+
+    slower = json.loads(profkit("diff", "old.data", "new.data", "-f", "json").stdout)
+    assert slower["items"][0]["func"] == "thirty"
+    change = slower["items"][0]["changes"][0]
+    assert change["after"] / change["before"] == pytest.approx(1.2, abs=0.08)
+    assert not change["noise"]
+    profkit("diff", "old.data", "new.data", "--fail-above", 10, status=1)
+
+    rerun = profkit.json("diff", "old.data", "again.data", "--fail-above", 0)
+    assert all(item["changes"][0]["noise"] for item in rerun["items"])
