@@ -214,9 +214,16 @@ def test_generated_code(profkit, program, name):
 
 
 @x86_only
-def test_a_thread_that_a_bare_system_call_starts(profkit, program):
-    stacks = record(profkit, program("bare_code.c"), "clone_by_hand")
-    check(stacks, f"clone_by_hand;clone_main;{BUSY}")
+@pytest.mark.parametrize(
+    "scene, callers",
+    [
+        ("clone_by_hand", "clone_by_hand;first_function"),
+        ("coroutine", "launch;first_function"),
+        ("endless", f"{MAIN};endless;busy_and_exit"),
+    ],
+)
+def test_assembly_that_never_returns(profkit, program, scene, callers):
+    check(record(profkit, program("bare_code.c"), scene), f"{callers};{BUSY}")
 
 
 # ---- Stacks that cannot be whole ----

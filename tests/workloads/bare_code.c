@@ -36,6 +36,14 @@ FUNCTION(described, ".cfi_startproc; push %rbx; .cfi_adjust_cfa_offset 8; .cfi_o
                     "mov %rbx, %rsp; .cfi_def_cfa_register %rsp; pop %rbx;"
                     ".cfi_adjust_cfa_offset -8; ret; .cfi_endproc;");
 
+/* It has no size and never returns, so only the way from its label tells its frame. */
+extern callee endless;
+__asm__(".pushsection .text; .globl endless; endless: push %rdi; sub $48, %rsp;"
+        "1: mov 48(%rsp), %rdi;" CALL_BACK "jmp 1b; .popsection");
+
+/* Runs a coroutine on a stack of its own. As in Boost, it returns into the middle of this. */
+FUNCTION(launch, "lea 1f(%rip), %rax; mov %rsi, %rsp; push %rax; jmp *%rdi; 1: ud2;");
+
 KEPT static void drive(callee *function)
 {
     REPEAT(function(outer));
@@ -49,10 +57,22 @@ static callee *generate(callee *model, const char *end)
     return (callee *)memcpy(code, (const void *)model, end - (const char *)model);
 }
 
-KEPT static void clone_main(void)
+KEPT static void first_function(void)
 {
     busy();
     _exit(0);
+}
+
+KEPT static void busy_and_exit(int first, int second)
+{
+    busy();
+    _exit(first + second - 3);
+}
+
+KEPT static void coroutine(void)
+{
+    static _Alignas(16) char stack[1 << 16];
+    ((void (*)(void (*)(void), char *))(void *)launch)(first_function, stack + sizeof stack);
 }
 
 /* The rules of this function describe the parent's stack, not the child's. */
@@ -62,7 +82,7 @@ KEPT static void clone_by_hand(void)
     memset(stack, 0x5a, sizeof stack);
     __asm__ volatile("mov $56, %%eax; syscall; test %%eax, %%eax; jnz 1f; call *%%rbx; 1:"
                      :
-                     : "D"(SIGCHLD), "S"(stack + sizeof stack - 256), "b"(clone_main)
+                     : "D"(SIGCHLD), "S"(stack + sizeof stack - 256), "b"(first_function)
                      : "rax", "rcx", "r11", "memory");
     wait(NULL);
     sink++;
@@ -81,6 +101,10 @@ int main(int argc, char **argv)
     SCENE(wrong_rules);
     SCENE(hidden);
     SCENE(described);
+    if (strcmp(argv[1], "endless") == 0)
+        endless(busy_and_exit);
+    if (strcmp(argv[1], "coroutine") == 0)
+        coroutine();
     if (strcmp(argv[1], "clone_by_hand") == 0)
         clone_by_hand();
     return 0;

@@ -160,21 +160,35 @@ Dwarf_Frame *image_frame(struct image *image, uint64_t address)
     return frame;
 }
 
-static int by_start(const void *a, const void *b)
+static int by_start_and_end(const void *left, const void *right)
 {
-    return PK_COMPARE(((const struct extent *)a)->start, ((const struct extent *)b)->start);
+    const struct extent *a = left;
+    const struct extent *b = right;
+    return a->start != b->start ? PK_COMPARE(a->start, b->start) : PK_COMPARE(a->end, b->end);
 }
 
 /* The part that a compiler splits off a function is entered by a jump, with a frame in place. */
 static bool is_function(const GElf_Sym *symbol, const char *name)
 {
-    return GELF_ST_TYPE(symbol->st_info) == STT_FUNC && symbol->st_size &&
+    bool is_label =
+        GELF_ST_TYPE(symbol->st_info) == STT_NOTYPE && GELF_ST_BIND(symbol->st_info) == STB_GLOBAL;
+    return (is_label || GELF_ST_TYPE(symbol->st_info) == STT_FUNC) &&
            symbol->st_shndx != SHN_UNDEF && name && !strstr(name, ".cold");
+}
+
+/* Assembly often gives no sizes. In a full table, such a function reaches to the next one. */
+static void extend_unsized(struct image *image)
+{
+    struct extent *rows = image->functions.rows;
+    for (uint32_t next = image->functions.count; next-- > 1;)
+        if (rows[next - 1].end == rows[next - 1].start)
+            rows[next - 1].end = rows[next].start;
 }
 
 static void read_functions(struct image *image)
 {
-    const char *table = file_with(image, ".symtab") ? ".symtab" : ".dynsym";
+    bool is_full = file_with(image, ".symtab");
+    const char *table = is_full ? ".symtab" : ".dynsym";
     const pk_elf *holder = file_with(image, table);
     if (!holder)
         return;
@@ -185,7 +199,9 @@ static void read_functions(struct image *image)
         if (is_function(&symbol, elf_strptr(holder->handle, header.sh_link, symbol.st_name)))
             pk_push(&image->functions,
                     (struct extent){symbol.st_value, symbol.st_value + symbol.st_size});
-    pk_sort(&image->functions, by_start);
+    pk_sort(&image->functions, by_start_and_end);
+    if (is_full)
+        extend_unsized(image);
 }
 
 struct extent image_function(struct image *image, uint64_t address)

@@ -60,27 +60,33 @@ static int follow_chain(struct walk *walk, const struct position *here, int othe
 
 /* ---- Within the copy ---- */
 
+static const struct site *reviewed_site(struct walk *walk, uint64_t address, bool interrupted)
+{
+    struct site *site = cache_site(walk->stepper.cache, address, interrupted);
+    if (site)
+        site_review(site);
+    return site;
+}
+
 static bool is_plausible_fp(const struct walk *walk, const struct frame *frame)
 {
     return frame->fp - frame->sp < GUESSED_FRAME_SIZE_MAX &&
            frame->fp % walk->stepper.machine->word_size == 0;
 }
 
-static const struct site *function_starting_at(struct walk *walk, uint64_t address)
-{
-    const struct site *site = cache_site(walk->stepper.cache, address, true);
-    return site && site_begins_function(site) ? site : NULL;
-}
-
-/* Whoever makes a stack by hand has its first function return to 0, or to a function's start. */
+/*
+ * Whoever makes a stack by hand has its first function return to 0, or to code that ends the
+ * coroutine. `is_traced` says that the frame's instructions agree on where its return address is.
+ */
 static int end_at_planted_address(struct walk *walk, const struct frame *frame,
-                                  const struct frame *caller)
+                                  const struct frame *caller, bool is_traced)
 {
     if (frame->vague_sp)
         return PK_TRUNCATED_NO_RULE;
-    if (!caller->pc)
-        return PK_STACK_WHOLE;
-    if (!function_starting_at(walk, caller->pc))
+    if (!caller->pc) /* The tables are often wrong in the very instructions that switch stacks. */
+        return is_traced || !frame->interrupted ? PK_STACK_WHOLE : PK_TRUNCATED_BAD_FRAME;
+    const struct site *site = reviewed_site(walk, caller->pc, true);
+    if (!site || !(site->begins_function || (is_traced && !site->has_traced_rule)))
         return PK_TRUNCATED_BAD_FRAME;
     bool added = add_frame(walk->stack, caller, (struct rule){.flags = RULE_PLANTED});
     return added ? PK_STACK_WHOLE : PK_TRUNCATED_DEPTH;
@@ -89,14 +95,15 @@ static int end_at_planted_address(struct walk *walk, const struct frame *frame,
 static int recover_from_cfi(struct walk *walk, struct position *here, const struct site *site,
                             enum outcome outcome, const struct frame *caller)
 {
+    bool is_traced = site->has_traced_rule;
     /* Hand-written assembly often moves the stack pointer without telling. */
     struct rule traced = site->traced_rule;
-    bool disputed = site->has_traced_rule && cfa_by(traced, &here->frame) != caller->sp;
+    bool disputed = is_traced && cfa_by(traced, &here->frame) != caller->sp;
     if (disputed && try_rule(walk, traced, here))
         return WALK_GOES_ON;
     if (outcome != FOUND || disputed || caller->interrupted)
         return PK_TRUNCATED_BAD_FRAME;
-    return end_at_planted_address(walk, &here->frame, caller);
+    return end_at_planted_address(walk, &here->frame, caller, is_traced);
 }
 
 static int recover_by_frame_pointer(struct walk *walk, struct position *here)
@@ -112,8 +119,8 @@ static int recover_by_frame_pointer(struct walk *walk, struct position *here)
     if (step_simply(&walk->stepper, rule, &here->frame, &caller) != FOUND ||
         !is_plausible_fp(walk, &caller))
         return PK_TRUNCATED_NO_RULE;
-    const struct site *stub = function_starting_at(walk, caller.pc);
-    if (!stub || (stub->rule.flags & RULE_FROM_CFI))
+    const struct site *stub = reviewed_site(walk, caller.pc, true);
+    if (!stub || !stub->begins_function || (stub->rule.flags & RULE_FROM_CFI))
         return PK_TRUNCATED_NO_RULE;
     rule.flags |= RULE_PLANTED;
     *here = (struct position){caller, rule};
@@ -129,9 +136,7 @@ int recover(struct walk *walk, struct position *here, enum outcome outcome,
     if (walk->left_stack || (flags & RULE_SWITCHES_STACK))
         return follow_chain(walk, here, PK_TRUNCATED_OTHER_STACK);
 
-    struct site *site = cache_site(walk->stepper.cache, here->frame.pc, here->frame.interrupted);
-    if (site)
-        site_review(site);
+    const struct site *site = reviewed_site(walk, here->frame.pc, here->frame.interrupted);
     if (site && site->may_start_thread)
         return PK_STACK_WHOLE;
     if (outcome == OUTSIDE_COPY && (!(flags & RULE_GUESSED) || is_plausible_fp(walk, &here->frame)))
@@ -143,5 +148,5 @@ int recover(struct walk *walk, struct position *here, enum outcome outcome,
     int verdict = recover_by_frame_pointer(walk, here);
     if (verdict == WALK_GOES_ON || outcome != FOUND || (flags & (RULE_GUESSED | RULE_GENERATED)))
         return verdict;
-    return end_at_planted_address(walk, &here->frame, caller);
+    return end_at_planted_address(walk, &here->frame, caller, true);
 }

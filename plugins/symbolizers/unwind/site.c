@@ -168,15 +168,23 @@ static bool follows_clone(const struct site *site)
     return false;
 }
 
+static bool begins_function(const struct site *site)
+{
+    PK_AUTO_FREE Dwarf_Frame *frame = image_frame(site->image, site->address);
+    if (frame)
+        return cfi_begins_function(site->image->machine, frame, site->address);
+    return image_function(site->image, site->address).start == site->address;
+}
+
 void site_review(struct site *site)
 {
     if (site->reviewed || site->image->kind != IMAGE_FILE)
         return;
     site->reviewed = true;
     site->may_start_thread = is_in_entry_point(site) || follows_clone(site);
-    if (site->rule.flags & RULE_FROM_CFI)
-        site->has_traced_rule =
-            trace_rule(site->image, site->address, site->interrupted, &site->traced_rule);
+    site->begins_function = begins_function(site);
+    site->has_traced_rule =
+        trace_rule(site->image, site->address, site->interrupted, &site->traced_rule);
 }
 
 Dwarf_Frame *site_frame(struct site *site)
@@ -184,12 +192,4 @@ Dwarf_Frame *site_frame(struct site *site)
     if (!site->frame)
         site->frame = image_frame(site->image, instruction_address(site));
     return site->frame;
-}
-
-bool site_begins_function(const struct site *site)
-{
-    PK_AUTO_FREE Dwarf_Frame *frame = image_frame(site->image, site->address);
-    if (frame)
-        return cfi_begins_function(site->image->machine, frame, site->address);
-    return image_function(site->image, site->address).start == site->address;
 }

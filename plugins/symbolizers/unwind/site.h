@@ -20,6 +20,7 @@ struct site {
     /* Second opinions, which are sought only when the rule leads nowhere. */
     bool reviewed;
     bool may_start_thread; /* the program's entry, or just after a clone system call */
+    bool begins_function;
     bool has_traced_rule;
     struct rule traced_rule;
 };
@@ -35,7 +36,5 @@ void site_review(struct site *site);
 
 /* For a rule with RULE_FROM_CFI: the call-frame information that it came from. */
 Dwarf_Frame *site_frame(struct site *site);
-
-bool site_begins_function(const struct site *site);
 
 #endif
