@@ -1,5 +1,7 @@
 #include "golang.h"
 
+#define FRAME_SIZE_MAX (1 << 30) /* as the compiler has it */
+
 static struct rule frame_rule(const struct machine *machine, int32_t size)
 {
     int32_t word = (int32_t)machine->word_size;
@@ -31,6 +33,16 @@ static bool is_injected(const pk_go_function *function)
            pk_starts_with(function->name, "runtime.sigpanic");
 }
 
+/* On arm64 the handler has first pushed the link register, keeping the stack aligned. */
+static void allow_for_injection(const struct machine *machine, struct rule *rule)
+{
+    int32_t pushed = has_link_register(machine) ? 2 * (int32_t)machine->word_size : 0;
+    rule->flags |= RULE_CALLER_INTERRUPTED;
+    rule->cfa_offset += pushed;
+    rule->return_offset -= pushed;
+    rule->fp_offset -= pushed;
+}
+
 static bool switches_stack(const pk_go_function *function)
 {
     /* A callback from C arranges the goroutine's stack to look like an ordinary call. */
@@ -46,13 +58,15 @@ bool go_rule(const pk_go_table *table, const struct machine *machine, uint64_t a
         return false;
     bool planted = !interrupted && address == function.start;
     int64_t size = pk_go_frame_size(table, &function, address - (!interrupted && !planted));
-    if (size < 0 || !fits_in_rule(size + machine->word_size))
+    if (size < 0 || size > FRAME_SIZE_MAX)
         return false;
 
     *rule = frame_rule(machine, (int32_t)size);
     rule->kind = begins_stack(&function) ? RULE_START : RULE_SIMPLE;
     rule->flags |= (planted ? RULE_PLANTED : 0) |
-                   (is_injected(&function) ? RULE_CALLER_INTERRUPTED : 0) |
+
                    (switches_stack(&function) && !planted ? RULE_SWITCHES_STACK : 0);
+    if (is_injected(&function))
+        allow_for_injection(machine, rule);
     return true;
 }
