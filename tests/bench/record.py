@@ -1,0 +1,81 @@
+"""Measures recording beside Linux perf: start to exit, the time added, and the rate sustained.
+
+Run it as root on an idle machine, with the Python that has pytest.
+"""
+
+import argparse
+import json
+import os
+import re
+import statistics
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+sys.path.insert(0, str(ROOT / "tests" / "e2e"))
+
+from harness import WORKLOADS, run  # noqa: E402
+
+PERF = ("perf", "record", "-o", "theirs.data")
+PERF_DWARF = (*PERF, "--call-graph", "dwarf")
+RATES = (4000, 8000, 16000, 32000, 64000)
+
+
+def wall_times(rounds: int, *commands: tuple[object, ...]) -> list[list[float]]:
+    """The commands take turns, so that a change in load hits them all."""
+    times: list[list[float]] = [[] for _ in commands]
+    for _ in range(rounds):
+        for command, own in zip(commands, times):
+            began = time.perf_counter()
+            run(*command)
+            own.append(time.perf_counter() - began)
+    return times
+
+
+def start_to_exit(profkit: Path) -> None:
+    times = wall_times(15, (profkit, "record", "--", "true"), (*PERF, "--", "true"))
+    ours, theirs = map(statistics.median, times)
+    print(
+        f"record -- true: {ours * 1000:.0f} ms (at worst {max(times[0]) * 1000:.0f} ms), "
+        f"perf {theirs * 1000:.0f} ms, {theirs / ours:.0f} times faster"
+    )
+
+
+def time_added(profkit: Path) -> None:
+    work = (sys.executable, WORKLOADS / "interpreter.py", 10)
+    times = wall_times(7, work, (profkit, "record", "--", *work), (*PERF_DWARF, "-F999", *work))
+    alone, ours, theirs = map(statistics.median, times)
+    print(
+        f"added to {alone:.2f} s of CPython: {ours - alone:.2f} s, perf {theirs - alone:.2f} s, "
+        f"{(ours - alone) / (theirs - alone):.2f} of perf's"
+    )
+
+
+def rate_sustained(profkit: Path) -> None:
+    run("gcc", "-O2", WORKLOADS / "deep_pair.c", "-o", "deep_pair")
+    for rate in RATES:
+        run(profkit, "record", "-F", rate, "--", "./deep_pair", 2)
+        ours = json.loads(run(profkit, "report", "-f", "json").stdout)["events"][0]
+        run(*PERF_DWARF, "-F", rate, "./deep_pair", 2)
+        losses = run("perf", "script", "-i", "theirs.data", "-F", "tid", "--show-lost-events")
+        lost = sum(map(int, re.findall(r"LOST lost (\d+)", losses.stdout)))
+        kept = len(re.findall(r"^\s*\d+\s*$", losses.stdout, re.MULTILINE))
+        os.unlink("theirs.data")
+        print(f"{rate} Hz: kept {ours['samples']}, lost {ours['lost']}; perf {kept}, lost {lost}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--profkit", type=Path, default=ROOT / "build" / "bin" / "profkit")
+    profkit = parser.parse_args().profkit.resolve()
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        for measure in (start_to_exit, time_added, rate_sustained):
+            measure(profkit)
+    print(f"load average {os.getloadavg()[1]:.1f} on {os.cpu_count()} CPUs")
+
+
+if __name__ == "__main__":
+    main()
