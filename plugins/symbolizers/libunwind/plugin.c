@@ -8,8 +8,10 @@
 
 #if defined(__x86_64__)
 #define NATIVE_ARCH "x86_64"
+#define PROGRAM_COUNTER UNW_X86_64_RIP
 #elif defined(__aarch64__)
 #define NATIVE_ARCH "aarch64"
+#define PROGRAM_COUNTER UNW_AARCH64_PC /* UNW_REG_IP is the link register */
 #endif
 
 struct unwinder {
@@ -40,7 +42,8 @@ static enum pk_truncation walk(struct unwinder *self, unw_cursor_t *cursor, uint
         bool left_signal_frame;
         process->obstacle = PK_STACK_WHOLE;
         int status = step(cursor, &left_signal_frame);
-        if (status <= 0 && process->obstacle)
+        /* Where it finds no rules, libunwind may guess at a caller all the same. */
+        if (process->obstacle && (status <= 0 || process->obstacle != PK_TRUNCATED_COPY))
             return process->obstacle;
         if (status == 0)
             return PK_STACK_WHOLE;
@@ -65,7 +68,7 @@ static void unwind(void *instance, const pk_unwind_request *request, pk_unwind_r
     result->truncation = PK_TRUNCATED_NO_UNWINDER;
     unw_word_t ip;
     if (!pk_same_text(request->arch, NATIVE_ARCH) || !request->capacity ||
-        !process_register(&self->process, UNW_REG_IP, &ip))
+        !process_register(&self->process, PROGRAM_COUNTER, &ip))
         return;
     request->addresses[result->count++] = ip;
 
