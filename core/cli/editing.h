@@ -22,7 +22,7 @@ struct node *edit_add_entry(struct invocation *invocation, uint32_t kind, const 
 void edit_complete_exporters(struct invocation *invocation, const char *default_exporter);
 
 /* Applies one --set. */
-pk_error *edit_assign(struct invocation *invocation, const char *assignment);
+pk_error *edit_assign(struct invocation *invocation, const char *text);
 
 /* Puts in the command to launch. A target that the command line chose replaces a file's. */
 void edit_settle_target(struct invocation *invocation);

@@ -4,7 +4,7 @@
 
 #include "pipeline/state.h"
 
-pk_error *instance_create(struct run *run, const struct stage *stage, struct instance **instance);
+pk_error *instance_create(struct run *run, const struct stage *stage, struct instance **result);
 void instance_destroy(struct instance *instance);
 
 #endif

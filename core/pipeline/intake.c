@@ -76,7 +76,7 @@ static void define_event(struct run *run, struct instance *collector, pk_event_r
         offcpu_activate(&run->timeline.offcpu);
 }
 
-static void define(struct run *run, struct instance *collector, union any_record *record)
+static void define(struct run *run, union any_record *record)
 {
     struct profile *profile = &run->profile;
     switch (record->header.kind) {
@@ -85,9 +85,6 @@ static void define(struct run *run, struct instance *collector, union any_record
         break;
     case PK_RECORD_COMMAND:
         profile_set_command(profile, &record->command);
-        break;
-    case PK_RECORD_EVENT:
-        define_event(run, collector, &record->event);
         break;
     case PK_RECORD_METRIC:
         profile_define_metric(profile, &record->metric);
@@ -119,13 +116,13 @@ static void begin_source(struct run *run, union any_record *record, uint32_t sid
     profile_begin_source(&run->profile, &record->source, side);
     timeline_begin_source(&run->timeline);
     run->source_state = SOURCE_UNJUDGED;
-    define(run, NULL, record);
+    define(run, record);
 }
 
-static void take(struct run *run, struct instance *collector, union any_record *record)
+static void take(struct run *run, union any_record *record)
 {
     if (!record_is_timed(&record->header))
-        define(run, collector, record);
+        define(run, record);
     else if (source_is_taken(run))
         record_enqueue(&run->order, record, run->wants & PK_WANTS_ORIGINS);
 }
@@ -153,7 +150,9 @@ static pk_error *take_from(struct instance *collector, const pk_record *theirs)
         return pk_fail("a record refers to event %u, which its source has not defined", *event);
     if (event)
         *event = collector->events.rows[*event] - 1;
-    take(run, collector, &record);
+    if (record.header.kind == PK_RECORD_EVENT)
+        define_event(run, collector, &record.event);
+    take(run, &record);
     return NULL;
 }
 
@@ -180,7 +179,7 @@ void intake_host_record(struct run *run, const pk_record *ours, uint32_t side)
     if (ours->kind == PK_RECORD_SOURCE)
         begin_source(run, &record, side);
     else
-        take(run, NULL, &record);
+        take(run, &record);
 }
 
 void intake_advance(struct instance *collector, uint64_t time)

@@ -8,7 +8,7 @@ pk_error *intake_emit(struct instance *collector, pk_array batch);
 void intake_advance(struct instance *collector, uint64_t time);
 
 /* A record of the host's own, which refers to no event. */
-void intake_host_record(struct run *run, const pk_record *record, uint32_t side);
+void intake_host_record(struct run *run, const pk_record *ours, uint32_t side);
 
 /* Applies every record that is still held. */
 void intake_end_source(struct run *run);

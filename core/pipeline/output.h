@@ -16,7 +16,7 @@ struct output {
     int write_error;   /* an errno value, or 0 */
 };
 
-pk_error *output_open(const char *path, uint32_t exporter_flags, struct output **output);
+pk_error *output_open(const char *path, uint32_t exporter_flags, struct output **result);
 
 /* Makes the folders above a path. */
 pk_error *output_make_folders(const char *path);

@@ -114,9 +114,9 @@ static pk_error *read_stages(struct plan *plan, const struct node *root, uint32_
         return fail_at(section->place, "%s: expected a list, found %s; begin each entry with '- '",
                        plan_section(kind), node_kind_name(section));
     EACH_CHILD (entry, section) {
-        const struct plugin *plugin;
+        const struct plugin *plugin = NULL;
         pk_error *error = plan_entry_plugin(plan->loader, kind, entry, &plugin);
-        if (error || (error = add_stage(plan, stages, plugin, entry, entry->place)))
+        if (!plugin || (error = add_stage(plan, stages, plugin, entry, entry->place)))
             return error;
         struct stage *stage = &stages->rows[stages->count - 1];
         if (kind == PK_COLLECTOR)

@@ -195,6 +195,7 @@ void tally_stacks(tally_table *table, struct report *report, const struct groupi
         .vertices = pk_allocate(report->shared.nodes.count, sizeof(struct vertex)),
         .recent = pk_allocate(grouping->places.count, sizeof(struct recent_cell)),
     };
+    pk_reserve(&tallying.outermost, report->shared.nodes.count);
     find_outermost_places(&tallying);
     PK_EACH (batch, &batches) {
         tallying.batch++;

@@ -133,31 +133,37 @@ static pk_error *await_socket(pk_client *client)
     return error;
 }
 
-pk_error *pk_client_start(const pk_client_options *given, pk_client **result)
+static pk_error *start(pk_client *client, const pk_client_options *options)
 {
-    *result = NULL;
-    pk_client_options options = {0};
-    if (given && given->size < offsetof(pk_client_options, output))
+    client->messages = memfd_create("profkit-messages", MFD_CLOEXEC);
+    if (client->messages < 0)
+        return pk_fail_errno(errno, "cannot start a profiler");
+    pk_error *error;
+    if ((error = choose_socket(client)) || (error = launch(client, options)) ||
+        (error = explain(client, await_socket(client))))
+        return error;
+    return options->paused ? NULL : pk_client_resume(client);
+}
+
+pk_error *pk_client_start(const pk_client_options *options, pk_client **client)
+{
+    *client = NULL;
+    pk_client_options ours = {0};
+    if (options && options->size < offsetof(pk_client_options, output))
         return pk_fail_usage(NULL, "set the options' size to sizeof(pk_client_options)");
-    if (given)
-        memcpy(&options, given, given->size < sizeof options ? given->size : sizeof options);
-    if (options.pipeline && options.output)
+    if (options)
+        memcpy(&ours, options, options->size < sizeof ours ? options->size : sizeof ours);
+    if (ours.pipeline && ours.output)
         return pk_fail_usage(NULL, "a pipeline names its own outputs; leave `output` NULL");
 
-    pk_client *client = calloc(1, sizeof *client);
-    if (!client)
+    pk_client *started = calloc(1, sizeof *started);
+    if (!started)
         return pk_fail("out of memory");
-    client->messages = memfd_create("profkit-messages", MFD_CLOEXEC);
-    pk_error *error = client->messages < 0 ? pk_fail_errno(errno, "cannot start a profiler")
-                                           : choose_socket(client);
-    if (!error && !(error = launch(client, &options)))
-        error = explain(client, await_socket(client));
-    if (!error && !options.paused)
-        error = pk_client_resume(client);
+    pk_error *error = start(started, &ours);
     if (error)
-        release(client);
+        release(started);
     else
-        *result = client;
+        *client = started;
     return error;
 }
 

@@ -25,7 +25,6 @@ struct folded_line {
 struct folding {
     const pk_report *report;
     pk_pool names;
-    PK_VECTOR(size_t) name_lengths;
     PK_TABLE(struct path) paths;
     PK_TABLE(struct folded_line) lines;
     /* Each is the result + 1, or 0 until it is known. */
@@ -44,8 +43,6 @@ static uint32_t name_number(struct folding *folding, const char *name, uint32_t 
     for (char *separator = safe; (separator = strchr(separator, ';'));)
         *separator = ':';
     uint32_t number = pk_pool_number(&folding->names, safe, strlen(safe));
-    if (number == folding->name_lengths.count)
-        pk_push(&folding->name_lengths, strlen(safe));
     *known = number + 1;
     return number;
 }
@@ -76,7 +73,8 @@ static uint32_t path_of(struct folding *folding, uint32_t stack)
 
 static void add_name(const struct folding *folding, uint32_t name, pk_scratch *text)
 {
-    pk_append(text, folding->names.texts.rows[name], folding->name_lengths.rows[name]);
+    const char *safe = folding->names.texts.rows[name];
+    pk_append(text, safe, strlen(safe));
 }
 
 static void write_lines(struct folding *folding, int columns, FILE *stream)
@@ -151,7 +149,6 @@ static pk_error *export_report(void *self, const pk_report *report)
     write_lines(&folding, columns, host->output(host)->stream);
 
     pk_pool_clear(&folding.names);
-    pk_vector_clear(&folding.name_lengths);
     pk_table_clear(&folding.paths);
     pk_table_clear(&folding.lines);
     free(folding.name_of_function);

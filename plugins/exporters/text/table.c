@@ -93,16 +93,17 @@ static void print_cells(struct table *table, const struct cell *cells)
 
 uint32_t table_begin(struct table *table)
 {
-    if (!table->columns.count)
+    uint32_t columns = table->columns.count;
+    if (!columns)
         return 0;
     fit(table);
-    for (uint32_t i = 0; i < table->columns.count; i++) {
+    for (uint32_t i = 0; i < columns; i++) {
         if (*table->cells.rows[i].text) {
             print_cells(table, table->cells.rows);
             break;
         }
     }
-    return table->cells.count / table->columns.count - 1;
+    return table->cells.count / columns - 1;
 }
 
 void table_print_row(struct table *table, uint32_t row)
