@@ -10,9 +10,9 @@ from pathlib import Path
 
 import pytest
 from harness import as_ordinary_user, need, run
+from machines import on_machine
 
-CACHES = ("--set", "cachesim.l1i=32K,8,64", "--set", "cachesim.l1d=32K,8,64")
-CACHES += ("--set", "cachesim.l2=512K,8,64")
+CACHES = ("--l1i", "32K,8,64", "--l1d", "32K,8,64", "--l2", "512K,8,64")
 CELLS = 1024 * 1024
 READS = {"before": 100000, "in_child": 20000, "after": 3000, "in_leaf": 400, "on_request": 50}
 
@@ -88,6 +88,22 @@ def test_the_text_says_simulated_and_nothing_is_left_behind(profkit, valgrind, p
 
 
 @pytest.mark.large
+def test_cache_sizes_come_from_sysfs_as_far_as_they_can(profkit, valgrind):
+    names = ("level", "type", "size", "ways_of_associativity", "coherency_line_size")
+    caches = [(1, "Data", "64K", 4, 64), (2, "Unified", "3072K", 16, 64)]
+    files = {
+        f"sys/devices/system/cpu/cpu0/cache/index{index}/{name}": value
+        for index, cache in enumerate(caches)
+        for name, value in zip(names, cache)
+    }
+    report = profkit.json("cachemiss", "--simulate", "--", "true", env=on_machine(files))
+    assert report["meta"]["properties"]["caches"].replace(", 64 B lines", "") == (
+        "l1i 32 KiB, 8 ways; l1d 64 KiB, 4 ways; l2 3 MiB, 24 ways"
+    )
+    assert len(report["notes"]) == 2
+
+
+@pytest.mark.large
 def test_code_outside_the_text_section_is_named(simulate, program):
     flags = ("-O2", "-no-pie", '-DCOLUMN_SECTION=".far"', "-Wl,--section-start=.far=0x10000000")
     report = simulate("--sort", "l1", "--", program("counters/matrix.c", *flags))
@@ -152,7 +168,7 @@ def test_ctrl_c_delivers_the_counts(profkit, valgrind, spawn, program):
 
 @pytest.mark.large
 def test_only_the_time_between_start_and_pause_is_simulated(profkit, valgrind, spawn, program):
-    flags = ("--set", "target.paused=true", "--set", "target.control=socket")
+    flags = ("--paused", "--control", "socket")
     server = Server(profkit, spawn, program, *flags)
     for command in ("start", "pause", "resume", "stop"):
         server.request()
