@@ -29,7 +29,7 @@ Command = list[object]
 
 class Cost(NamedTuple):
     cpu: float  # seconds, children included
-    memory: float  # MiB
+    memory: float  # MiB; never below that of this script, from which the command is forked
 
 
 def measure(command: Command) -> Cost:
@@ -41,6 +41,13 @@ def measure(command: Command) -> Cost:
     return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 
 
+def interval_of_median(values: list[float]) -> str:
+    """Where the median lies with 95% confidence, by resampling."""
+    medians = [statistics.median(random.choices(values, k=len(values))) for _ in range(2000)]
+    cuts = statistics.quantiles(medians, n=40)
+    return f"{cuts[0]:.3f} to {cuts[-1]:.3f}"
+
+
 def compare(commands: dict[str, Command], rounds: int) -> None:
     costs: dict[str, list[Cost]] = {name: [] for name in commands}
     for _ in range(rounds):
@@ -48,13 +55,14 @@ def compare(commands: dict[str, Command], rounds: int) -> None:
             costs[name].append(measure(commands[name]))
 
     print(f"{rounds} rounds, load average {os.getloadavg()[0]:.1f}")
-    print(f"{'':24}{'CPU s':>8}{'MiB':>7}{'ratio':>8}  quartiles of the ratio")
+    print(f"{'':18}{'CPU s':>7}{'MiB':>6}{'ratio':>7}  {'its quartiles':16}  its 95% interval")
     for name, runs in costs.items():
         ratios = [cost.cpu / base.cpu for cost, base in zip(runs, next(iter(costs.values())))]
         low, middle, high = statistics.quantiles(ratios)
         cpu = statistics.median(cost.cpu for cost in runs)
         memory = max(cost.memory for cost in runs)
-        print(f"{name:24}{cpu:8.3f}{memory:7.0f}{middle:8.3f}  {low:.3f} to {high:.3f}")
+        spread = f"{low:.3f} to {high:.3f}    {interval_of_median(ratios)}"
+        print(f"{name:18}{cpu:7.3f}{memory:6.0f}{middle:7.3f}  {spread}")
 
 
 def speed(profkit: Path, rounds: int) -> None:
@@ -110,7 +118,7 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("what", choices=["speed", "effect"])
-    parser.add_argument("--rounds", type=int, help="default: 7 for speed, 60 for effect")
+    parser.add_argument("--rounds", type=int, help="default: 7 for speed, 100 for effect")
     parser.add_argument("--profkit", type=Path, default=ROOT / "build" / "bin" / "profkit")
     arguments = parser.parse_args()
     profkit = arguments.profkit.resolve()
@@ -121,7 +129,7 @@ def main() -> None:
         if arguments.what == "speed":
             speed(profkit, arguments.rounds or 7)
         else:
-            effect(profkit, arguments.rounds or 60)
+            effect(profkit, arguments.rounds or 100)
 
 
 if __name__ == "__main__":

@@ -234,6 +234,14 @@ def test_hiperf_follows_filters_and_names_threads_first(profkit, report):
     assert weight == next(item["self"][0] for item in items if item["comm"] == "spin")
 
 
+def test_hiperf_refuses_a_view_that_moves_samples(profkit, program):
+    partly_named = ("--strip-symbol=hot", "--strip-debug")
+    run("strip", *partly_named, program("spin.c", "-O0"), "-o", "spin")
+    profkit("record", "--", "./spin", "0.05")
+    assert "--charge-named" in profkit("report", "-f", "hiperf", "--charge-named", status=1).stderr
+    assert not Path("perf.proto").exists()
+
+
 def test_dump_reads_hiperf_back(profkit, report, spin):
     profkit("report", "-f", "hiperf")
     text = profkit("dump", "-i", "perf.proto").stdout

@@ -239,7 +239,8 @@ uint64_t binary_address(const binary *target, uint32_t frame)
         return 0;
     const pk_frame *found = pk_report_frame(target->report, frame);
     uint64_t address = 0;
-    if (target->is_module[found->module])
+    /* A view can charge a sample to a caller, whose instruction did not cause it. */
+    if (target->is_module[found->module] && !(found->flags & PK_FRAME_CALLER))
         pk_elf_address_of(target->elf, found->offset, &address);
     return address;
 }

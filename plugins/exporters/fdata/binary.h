@@ -32,7 +32,7 @@ pk_error *binary_open(const pk_host *host, const pk_report *report, const char *
                       uint32_t event, binary *opened);
 void binary_close(binary *opened);
 
-/* The link-time address of a frame, or 0 if it is not in this binary or is PK_NONE. */
+/* The link-time address of a frame, or 0 if it is PK_NONE, a caller, or not in this binary. */
 uint64_t binary_address(const binary *target, uint32_t frame);
 
 /* Where an address is, or was in the original. */

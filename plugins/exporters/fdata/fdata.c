@@ -70,8 +70,7 @@ static pk_error *write_profile(job *run, const binary *target, const chosen_even
     PK_AUTO_FREE char *path = path_for(run, target, event, made->form);
     uint32_t written = run->paths.texts.count;
     if (pk_pool_number(&run->paths, path, strlen(path)) != written)
-        return pk_fail_usage("binary", "two profiles would both be %s; write them one at a time",
-                             path);
+        return pk_fail("two profiles would both be %s; write them one at a time", path);
     const pk_output *output;
     pk_error *error = run->host->open_output(run->host, path, &output);
     if (error)
@@ -134,7 +133,7 @@ static pk_error *write_report(void *self, const pk_report *report)
 {
     const pk_host *host = self;
     if (report->comparisons.count)
-        return pk_fail_usage(NULL, "a diff is no profile for BOLT; use `profkit report`");
+        return pk_fail("a diff is no profile for BOLT; use `profkit report`");
     pk_array binaries = pk_option_list(host, "binary");
     job run = {.host = host,
                .report = report,

@@ -184,6 +184,9 @@ static void accept_proposed(function_table *table, function_list *proposed)
 static void add_plt(function_table *table, const pk_elf *code, pk_array named)
 {
     function_list proposed = {0};
+    /* BOLT takes the PLT of a static binary as one function. */
+    if (!pk_elf_section(code, ".dynamic", NULL))
+        named.count = 0;
     PK_EACH_ROW (pk_function, stub, named) {
         const char *name = stub->linkage_name;
         if (pk_ends_with(name, "@plt"))

@@ -75,13 +75,15 @@ static pk_error *write_report(void *self, const pk_report *report)
     hiperf_exporter *exporter = self;
     const pk_host *host = exporter->host;
     if (report->comparisons.count)
-        return pk_fail_usage(NULL, "this format cannot hold a diff; pprof and json can");
+        return pk_fail("this format cannot hold a diff; pprof and json can");
     if (fseek(exporter->spool, 0, SEEK_SET) != 0)
         return spool_failure(exporter);
-    uint64_t written = write_stream(host->output(host)->stream, report, exporter->spool);
+    stream_totals totals = write_stream(host->output(host)->stream, report, exporter->spool);
     if (ferror(exporter->spool))
         return spool_failure(exporter);
-    if (!written)
+    if (totals.missing)
+        return pk_fail("this format holds samples as they were taken; leave out --charge-named");
+    if (!totals.written)
         pk_log(host, PK_LOG_WARNING,
                "the hiperf report is empty: it holds samples, and no counts or derived events");
     return NULL;

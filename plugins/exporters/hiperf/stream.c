@@ -175,25 +175,28 @@ static void write_sample(stream_writer *out, const kept_sample *kept)
     WRITE_RECORD(out, SAMPLE, sample, &sample);
 }
 
-static uint64_t write_samples(stream_writer *out, FILE *spool)
+static stream_totals write_samples(stream_writer *out, FILE *spool)
 {
+    stream_totals totals = {0};
     /* Filters by name can only be applied at the end, and the report's weights are their result. */
     PK_AUTO_TABLE PK_TABLE(struct { weight_key key; }) passing = {0};
     PK_EACH_ROW (pk_weight, weight, out->report->weights) {
         weight_key key = {weight->stack, weight->thread, weight->event};
-        if (out->config_ids[weight->event] != PK_NONE)
+        if (out->config_ids[weight->event] != PK_NONE) {
             pk_table_put(&passing, &key, NULL);
+            totals.missing += weight->weight;
+        }
     }
 
-    uint64_t written = 0;
     for (kept_sample kept; fread(&kept, sizeof kept, 1, spool) == 1;) {
         weight_key key = {kept.stack, kept.thread, kept.event};
         if (pk_table_find(&passing, &key)) {
             write_sample(out, &kept);
-            written++;
+            totals.written++;
+            totals.missing -= kept.weight;
         }
     }
-    return written;
+    return totals;
 }
 
 static void write_statistic(stream_writer *out, uint64_t written)
@@ -207,7 +210,7 @@ static void write_statistic(stream_writer *out, uint64_t written)
     WRITE_RECORD(out, STATISTIC, statistic, &statistic);
 }
 
-uint64_t write_stream(FILE *stream, const pk_report *report, FILE *spool)
+stream_totals write_stream(FILE *stream, const pk_report *report, FILE *spool)
 {
     stream_writer out = {.stream = stream, .report = report};
     out.config_ids = pk_arena_allocate(&out.arena, report->events.count * sizeof *out.config_ids);
@@ -217,8 +220,8 @@ uint64_t write_stream(FILE *stream, const pk_report *report, FILE *spool)
     fwrite(&(uint16_t){PK_HIPERF_VERSION}, sizeof(uint16_t), 1, stream);
     write_info(&out);
     write_files(&out);
-    uint64_t written = write_samples(&out, spool);
-    write_statistic(&out, written);
+    stream_totals totals = write_samples(&out, spool);
+    write_statistic(&out, totals.written);
     fwrite(&(uint32_t){0}, sizeof(uint32_t), 1, stream);
 
     pk_arena_clear(&out.arena);
@@ -226,5 +229,5 @@ uint64_t write_stream(FILE *stream, const pk_report *report, FILE *spool)
     pk_table_clear(&out.announced);
     pk_vector_clear(&out.frames);
     pk_vector_clear(&out.frame_pointers);
-    return written;
+    return totals;
 }

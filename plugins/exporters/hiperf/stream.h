@@ -15,7 +15,12 @@ typedef struct kept_sample {
     uint32_t reserved;
 } kept_sample;
 
-/* Reads kept_sample rows from `spool` to its end, and returns how many of them it wrote. */
-uint64_t write_stream(FILE *stream, const pk_report *report, FILE *spool);
+typedef struct stream_totals {
+    uint64_t written; /* samples */
+    uint64_t missing; /* weight that the report has under stacks with which no sample was taken */
+} stream_totals;
+
+/* Reads kept_sample rows from `spool` to its end. */
+stream_totals write_stream(FILE *stream, const pk_report *report, FILE *spool);
 
 #endif

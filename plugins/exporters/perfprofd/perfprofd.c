@@ -147,7 +147,7 @@ static pk_error *write_report(void *self, const pk_report *report)
 {
     const pk_host *host = self;
     if (report->comparisons.count)
-        return pk_fail_usage(NULL, "this format cannot hold a diff; pprof and json can");
+        return pk_fail("this format cannot hold a diff; pprof and json can");
     if (report->main_event >= report->events.count)
         return pk_fail("there is no event to write");
 
