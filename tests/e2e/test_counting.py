@@ -2,10 +2,12 @@
 
 import os
 import re
+from pathlib import Path
 
 import pytest
 from harness import CONFIGS, as_ordinary_user, need, run
 from live import USERS, at_paranoid_2, start_team, tid_of, two_cpus, without_pmu
+from machines import core_pmu, cpuinfo, write_machine
 
 # What tests/workloads/family.c takes, beside a few for starting up.
 FAULTS = {"family": 1000, "helper": 2000, "child": 4000}
@@ -135,3 +137,47 @@ def test_what_only_happens_in_the_kernel_is_never_zero_for_an_ordinary_user(prof
     assert totals(report)["context-switches"] is None
     user_only = {event["name"]: event["user_only"] for event in report["events"]}
     assert user_only["page-faults"] and not user_only["task-clock"]
+
+
+@pytest.fixture
+def tick_pmu(workdir, monkeypatch):
+    """Declares PMUs whose event `ticks` is really the time-stamp counter, which any x86 has."""
+    msr = Path("/sys/bus/event_source/devices/msr/type")
+    if not msr.exists():
+        pytest.skip("needs the msr PMU as a stand-in")
+    monkeypatch.setenv("PROFKIT_MACHINE", str(workdir / "machine"))
+    write_machine(cpuinfo({"vendor_id": "Nobody"}, os.cpu_count()), workdir / "machine")
+
+    def declare(name, **lists):
+        files = core_pmu(name, int(msr.read_text()), {"event": "config:0-7"}, events={"ticks": 0})
+        files |= {f"sys/bus/event_source/devices/{name}/{key}": v for key, v in lists.items()}
+        write_machine(files, workdir / "machine")
+
+    return declare
+
+
+@pytest.mark.root
+@two_cpus
+def test_core_types_add_up_and_neither_is_scaled(profkit, program, tick_pmu):
+    tick_pmu("cpu_core", cpus="0")
+    tick_pmu("cpu_atom", cpus="1")
+    script = f"taskset -c 0 {program('shares.c')} 0.1; taskset -c 1 {program('shares.c')} 0.3"
+    events = "ticks,cpu_core/ticks/,cpu_atom/ticks/"
+    total = profkit.json("stat", "-e", events, "--", "sh", "-c", script)["counters"][0]
+    both, core, atom = total["values"]
+    assert both == pytest.approx(core + atom, rel=0.01)
+    assert atom / core == pytest.approx(3, rel=0.25)
+    assert total["values"] == pytest.approx(total["raw"], rel=0.001)
+
+
+@pytest.mark.root
+def test_uncore_boxes_add_up_whatever_the_target_does(profkit, tick_pmu):
+    for box in range(2):
+        tick_pmu(f"uncore_imc_{box}", cpumask="0")
+    events = "uncore_imc/ticks/,uncore_imc_0/ticks/"
+    report = profkit.json("stat", "-e", events, "--", "sleep", 0.3)
+    total = report["counters"][0]
+    assert total["values"][0] == pytest.approx(2 * total["values"][1], rel=0.1)
+    assert total["running_ns"][1] > 0.29e9
+    assert "whole machine" in str(report["notes"])
+    assert "profkit stat" in profkit("record", "-e", events, "--", "true", status=None).stderr

@@ -47,6 +47,13 @@ def test_a_named_event_is_never_replaced(profkit):
     assert re.search("cycles.*does not have it", refused(profkit, "-e", "cycles"))
 
 
+@without_pmu
+def test_branches_and_precision_need_a_pmu(profkit):
+    assert "need a PMU" in refused(profkit, "-b") and "need a PMU" in refused(
+        profkit, "--precise", 1
+    )
+
+
 def test_branches_need_hardware(profkit):
     assert "LBR" in refused(profkit, "-e", "cpu-clock", "-b")
 

@@ -8,8 +8,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import CONFIGS, as_ordinary_user, share, stack_share
-from live import USERS, at_paranoid_2, recorded, seen, wait_until
+from harness import CONFIGS, as_ordinary_user, share, stack_share, wait_until
+from live import USERS, at_paranoid_2, recorded, seen
 
 
 def weight(report, event, func, column="inclusive"):
@@ -134,7 +134,7 @@ def test_a_failing_program_still_gives_its_profile(profkit, program, ending, sta
 def test_an_interrupted_run_gives_its_profile(profkit, program, spawn, number):
     script = f"{program('shares.c')} 0.3; touch done; exec sleep 1000"
     recorder = spawn(profkit.path, "record", "--", "sh", "-c", script, start_new_session=True)
-    wait_until(Path("done").exists)
+    wait_until(Path("done").exists, "the work to be done")
     os.killpg(recorder.pid, number)
     assert recorder.wait() in (0, 128 + number)
     assert {"sixty", "ten"} <= seen(profkit.json("report"))
@@ -144,10 +144,10 @@ def test_lost_samples_are_counted(profkit, program, spawn):
     script = f"touch began; read go; {program('family.c')} 0; touch done"
     arguments = ("-e", "page-faults", "-c", 1, "--ring-size", "64K", "--", "sh", "-c", script)
     recorder = spawn(profkit.path, "record", *arguments, stdin=subprocess.PIPE)
-    wait_until(Path("began").exists)
+    wait_until(Path("began").exists, "the command to begin")
     recorder.send_signal(signal.SIGSTOP)
     recorder.stdin.close()
-    wait_until(Path("done").exists)
+    wait_until(Path("done").exists, "the work to be done")
     recorder.send_signal(signal.SIGCONT)
     assert recorder.wait() == 0
     event = profkit.json("report")["events"][0]
@@ -174,7 +174,7 @@ def test_an_ordinary_user_gets_waits_without_stacks_and_is_told_why(profkit, pro
 @pytest.mark.parametrize("user", USERS)
 def test_a_wait_that_outlasts_the_recording_counts(profkit, spawn, user):
     sleeper = spawn("sleep", 1000, **user)
-    wait_until(lambda: "(sleep) S" in Path(f"/proc/{sleeper.pid}/stat").read_text())
+    wait_until(lambda: "(sleep) S" in Path(f"/proc/{sleeper.pid}/stat").read_text(), "it to sleep")
     report = recorded(profkit, "--offcpu", "-p", sleeper.pid, "-d", 0.3, **user)
     assert total(report, "off-cpu") == pytest.approx(report["meta"]["duration_ns"], rel=0.02)
     assert total(report, "wall") == total(report, "off-cpu") > 0.29e9

@@ -6,8 +6,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import need, run, share, stack_share
-from live import USERS, recorded, seen, start_team, tid_of, two_cpus, wait_until
+from harness import cpu_seconds, need, run, share, stack_share, wait_until
+from live import USERS, recorded, seen, start_team, tid_of, two_cpus
 
 BRIEFLY = ("-d", 0.4)
 
@@ -27,19 +27,20 @@ def cgroup():
     folder.rmdir()
 
 
-def sampling_has_begun(recorder):
-    tasks = Path(f"/proc/{recorder.pid}/task").iterdir()
-    return any((task / "comm").read_text() == "profkit-drain\n" for task in tasks)
+def start_recorder(profkit, spawn, *arguments):
+    """Returns when it has described the target and is about to sample."""
+    recorder = spawn(profkit.path, "record", *arguments)
+    tasks = Path(f"/proc/{recorder.pid}/task")
+    wait_until(
+        lambda: any((task / "comm").read_text() == "profkit-drain\n" for task in tasks.iterdir()),
+        "the recorder",
+    )
+    return recorder
 
 
 def stop_after_more_work(recorder, process):
-    """Ends the recording once the process has had a third of a second more of CPU time."""
-
-    def ticks():
-        return int(Path(f"/proc/{process.pid}/stat").read_text().rsplit(")")[1].split()[11])
-
-    enough = ticks() + os.sysconf("SC_CLK_TCK") / 3
-    wait_until(lambda: ticks() > enough)
+    enough = cpu_seconds(process.pid) + 0.3
+    wait_until(lambda: cpu_seconds(process.pid) > enough, "the target to work")
     recorder.terminate()
     recorder.wait()
 
@@ -67,15 +68,14 @@ def test_a_process_by_name(profkit, program, spawn):
 
 def test_a_process_whose_main_thread_has_ended(profkit, program, spawn):
     team = start_team(spawn, program, "orphans")
-    wait_until(lambda: ") Z" in Path(f"/proc/{team.pid}/stat").read_text())
+    wait_until(lambda: ") Z" in Path(f"/proc/{team.pid}/stat").read_text(), "the main thread's end")
     assert {"left", "right"} <= seen(recorded(profkit, "-p", team.pid, *BRIEFLY))
 
 
 def test_one_thread_running_code_that_another_loads(profkit, program, spawn):
     library = program("loadable.c", "-O2", "-shared", "-fPIC")
     team = start_team(spawn, program, "late", library, stdin=subprocess.PIPE)
-    recorder = spawn(profkit.path, "record", "--offcpu", "-t", tid_of(team, "left"))
-    wait_until(lambda: sampling_has_begun(recorder))
+    recorder = start_recorder(profkit, spawn, "--offcpu", "-t", tid_of(team, "left"))
     team.stdin.write(b"\n")
     team.stdin.close()
     stop_after_more_work(recorder, team)
@@ -116,8 +116,7 @@ def test_a_cgroup_with_a_process_that_joins_later(profkit, program, cgroup, spaw
     (cgroup / "inner" / "cgroup.procs").write_text(str(member.pid))
     newcomer = spawn(program("shares.c"), 1000)
     spawn(program("nap.c"), 1000, 0)
-    recorder = spawn(profkit.path, "record", "-G", cgroup)
-    wait_until(lambda: sampling_has_begun(recorder))
+    recorder = start_recorder(profkit, spawn, "-G", cgroup)
     (cgroup / "cgroup.procs").write_text(str(newcomer.pid))
     stop_after_more_work(recorder, newcomer)
     report = profkit.json("report", "--sort", "comm,func")
@@ -149,9 +148,8 @@ def test_a_binary_in_another_mount_and_pid_namespace(profkit, program, spawn, us
     if attach:
         outer = spawn(*contained, script + " 1000", **user)
         children = Path(f"/proc/{outer.pid}/task/{outer.pid}/children")
-        wait_until(children.read_text)
-        pid = int(children.read_text())
-        wait_until(lambda: Path(f"/proc/{pid}/comm").read_text() == "a\n")
+        pid = int(wait_until(children.read_text, "the container"))
+        wait_until(lambda: Path(f"/proc/{pid}/comm").read_text() == "a\n", "its program")
         report = recorded(profkit, "-p", pid, *BRIEFLY, **user)
     else:
         report = recorded(profkit, "--", *contained, script + " 0.4", **user)

@@ -8,6 +8,9 @@
  *     team late LIBRARY like pair; after a line of input, the main thread loads a library whose
  *                       function `left` then runs
  */
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
 #include "busy.h"
 
 #include <dlfcn.h>

@@ -1,5 +1,4 @@
 /* The collector `sample`: it turns options into events and settings for the perf_event engine. */
-#include "base/text.h"
 #include "perf_event/access.h"
 #include "perf_event/sampler.h"
 
@@ -151,9 +150,12 @@ static pk_error *create(const pk_host *host, void **instance)
 /* Only a choice that the user left to us is ever replaced. */
 static pk_error *choose_default_event(sample *self)
 {
+    bool needs_pmu = self->sampling.branch_filter || self->sampling.precise;
+    if (needs_pmu && !pk_events_have_core_pmu(&self->events))
+        return pk_fail("branch stacks and precise samples need a PMU, and this machine has none; "
+                       "record without them");
     pk_error *error = pk_events_add(&self->events, "cycles");
-    if (error || self->sampling.branch_filter || self->sampling.precise ||
-        pk_event_opens(&self->events.list.rows[0], true))
+    if (error || needs_pmu || pk_event_opens(&self->events.list.rows[0], true))
         return error;
     pk_events_reset(&self->events);
     error = pk_events_add(&self->events, "cpu-clock");

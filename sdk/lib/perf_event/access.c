@@ -175,8 +175,8 @@ static pk_error *explain_forbidden(int number, const struct perf_event_attr *att
         return needs_privilege("read the data of tracepoints", PARANOID_PAYLOADS);
     if (level > PARANOID_USER)
         return needs_privilege("use perf events", PARANOID_USER);
-    return pk_fail_errno(number, "a security module (SELinux, AppArmor) or kernel lockdown "
-                                 "forbids it; see the kernel's log");
+    return pk_fail_errno(number, "a security module (SELinux, AppArmor) or kernel lockdown, which "
+                                 "the kernel's log may name, refuses perf_event_open");
 }
 
 static pk_error *explain_unsupported(int number, const struct perf_event_attr *attr)
@@ -189,7 +189,7 @@ static pk_error *explain_unsupported(int number, const struct perf_event_attr *a
     if (attr->precise_ip)
         return pk_fail("it cannot be sampled this precisely here; ask for less precision");
     if (attr->sample_period)
-        return pk_fail_errno(number, "its PMU cannot sample it in this way; try `profkit stat`");
+        return pk_fail("its PMU cannot sample it in this way; count it with `profkit stat`");
     return pk_fail_errno(number, "its PMU does not accept it");
 }
 

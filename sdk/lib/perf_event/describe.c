@@ -191,7 +191,7 @@ static void describe_mappings(pk_describer *describer, pk_held_files *files, int
     PK_EACH (tid, tids) {
         PK_AUTO_FREE char *maps = pk_read_text("/proc/%d/task/%d/maps", pid, *tid);
         if (!maps && (errno == EACCES || errno == EPERM)) {
-            describer->unreadable++;
+            pk_table_put(&describer->unreadable, &pid, NULL)->still = true;
             return;
         }
         if (!maps || !*maps)

@@ -15,7 +15,11 @@ typedef struct pk_describer {
     pk_batch *batch;
     pk_build_id own_vdso;
     pk_build_id narrow_vdso; /* that of 32-bit processes */
-    uint32_t unreadable;     /* processes whose mappings we may not read */
+    PK_TABLE(struct {
+        int32_t key;
+        bool still; /* nobody has been told, and it still runs the same program */
+    })
+    unreadable; /* processes whose mappings we may not read */
 } pk_describer;
 
 void pk_describe_kernel(pk_describer *describer);

@@ -38,11 +38,6 @@ pk_error *pk_relay_describe(pk_relay *relay, pk_held_files *files)
     pk_error *error = pk_describe_target(&relay->describer, relay->samples, files, &described);
     PK_EACH (pid, &described)
         pk_table_put(&relay->known_pids, pid, NULL);
-    if (relay->describer.unreadable)
-        pk_log(relay->host, PK_LOG_WARNING,
-               "the code of %u running processes has no names: reading /proc/PID/maps takes their "
-               "user, root or CAP_SYS_PTRACE",
-               relay->describer.unreadable);
     return error;
 }
 
@@ -85,6 +80,20 @@ static void follow_cgroup(pk_relay *relay, const pk_record *record)
         notice_newcomer(relay, record);
 }
 
+/* Most such processes never run, so only one that does is worth a warning. */
+static void mind_unreadable(pk_relay *relay, const pk_record *record)
+{
+    __auto_type process = pk_table_find(&relay->describer.unreadable, &record->pid);
+    if (!process || !process->still)
+        return;
+    if (record->kind == PK_RECORD_RAW_SAMPLE)
+        pk_log(relay->host, PK_LOG_WARNING,
+               "the code of some processes has no names: reading /proc/PID/maps takes their user, "
+               "root or CAP_SYS_PTRACE");
+    bool runs_new_program = record->kind == PK_RECORD_THREAD_NAME && record->flags & PK_THREAD_EXEC;
+    process->still = record->kind != PK_RECORD_RAW_SAMPLE && !runs_new_program;
+}
+
 /* The tracker also sees the threads that are not sampled, because they map code for the others. */
 static bool is_of_target(const pk_relay *relay, const pk_record *record)
 {
@@ -96,6 +105,7 @@ static bool adopt(pk_relay *relay, const struct perf_event_header *header, pk_re
 {
     if (relay->samples->target->cgroup)
         follow_cgroup(relay, record);
+    mind_unreadable(relay, record);
     switch (record->kind) {
     case PK_RECORD_RAW_SAMPLE:
     case PK_RECORD_SWITCH:
@@ -158,6 +168,7 @@ pk_error *pk_relay_records(pk_relay *relay, const pk_bytes *records)
 void pk_relay_clear(pk_relay *relay)
 {
     pk_perf_decoder_clear(&relay->decoder);
+    pk_table_clear(&relay->describer.unreadable);
     pk_table_clear(&relay->lanes);
     pk_table_clear(&relay->births);
     pk_table_clear(&relay->known_pids);
