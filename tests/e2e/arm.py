@@ -28,14 +28,18 @@ class Arm:
         run(*compiler, WORKLOADS / source, "-o", output, *(flags or ("-O2", "-g")))
         return output
 
-    def shell(self, script, cpus=1):
+    def shell(self, script, cpus=1, cpu="cortex-a57"):
         """Boots the guest and runs a script under `sh -e`, with profkit and perf on PATH.
 
         It runs in a new folder, which is returned. Booting takes seconds, so do much at once.
         """
         work = Path(tempfile.mkdtemp(dir=self.folder))
         script = f"export PATH='{self.folder}/profkit/bin':$PATH; cd '{work}'\n{script}"
-        settings = {"ARM_GUEST_CPUS": str(cpus), "ARM_GUEST_TIMEOUT": str(SLOW)}
+        settings = {
+            "ARM_GUEST_CPU": cpu,
+            "ARM_GUEST_CPUS": str(cpus),
+            "ARM_GUEST_TIMEOUT": str(SLOW),
+        }
         run(
             GUEST, "run", self.folder, "sh", "-exc", script, env=os.environ | settings, timeout=None
         )
