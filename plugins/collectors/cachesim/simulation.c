@@ -233,8 +233,8 @@ static pk_error *follow_message(simulation *run, int32_t pid, const char *text)
     const char *rest;
     program *code = latest_program(run, pid);
     if (after(text, "embedded gdbserver: reading from ")) {
-        /* For a forked process, this is the first sign of life. */
-        if (!code || code->reachable)
+        /* A forked process's first sign of life. It is said again after each call of vgdb. */
+        if (!code || code->ended)
             code = note_fork(run, pid);
         code->reachable = true;
     }
