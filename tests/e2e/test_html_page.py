@@ -61,9 +61,13 @@ def slower(profkit, binary, scratch):
     return record_kitchen(profkit, binary, scratch / "slower.data", "1.2")
 
 
-def all_rows(browser, card="#functions"):
+def show_all(browser, card):
     while browser.one(f"{card} .more").is_displayed():
         browser.click(f"{card} .more")
+
+
+def all_rows(browser, card="#functions"):
+    show_all(browser, card)
     return browser.table(card)
 
 
@@ -201,6 +205,10 @@ def test_searching_the_flame_graph_counts_each_stack_once(browser, kitchen):
     faded, lit = [browser.colour(kitchen.depth + below, 0.1) for below in (0, 1)]
     assert faded not in (plain[0], lit) and lit != plain[1]
     assert browser.run("return history.length") == steps
+    browser.press(ENTER)
+    assert browser.text("#frame .name") == "chop"
+    browser.press("n")
+    assert browser.text("#frame .name") == "stir"
 
 
 def test_the_keyboard_alone_gets_everywhere(browser, kitchen):
@@ -363,6 +371,19 @@ def test_off_cpu_and_wall_time(browser, profkit, binary):
     for name in ("off-cpu", "wall"):
         browser.choose("#event", name)
         assert_table_equals(browser, report, [e["name"] for e in report["events"]].index(name))
+
+
+@pytest.mark.root
+def test_the_overview_says_where_threads_wait(browser, profkit, binary):
+    record_kitchen(profkit, binary, "perf.data", "0.05", flags=["--offcpu"])
+    profkit("report", "-f", "html")
+    stacks = profkit.folded("report", "--event", "off-cpu")
+    browser.open("profile.html", "event=off-cpu")
+    show_all(browser, "#waits")
+    sleeps = [row for row in browser.rows("#waits") if "usleep ← wash" in row[1]]
+    expected = stack_share(stacks, lambda frames: "usleep" in frames)
+    assert expected > 0
+    assert sum(number(row[0]) for row in sleeps) == pytest.approx(expected, abs=0.05)
 
 
 def test_counters_and_metrics(browser, profkit, binary):

@@ -91,7 +91,9 @@ export function changeTile(selection, title, amounts) {
 function sampleTiles(selection, side) {
   const measure = selection.sides[side];
   const { total, event, byTrack, selected } = measure;
-  const tracks = selection.profile.facts.tracks.filter((_, i) => selected[i] && byTrack.samples[i]);
+  const tracks = selection.profile.facts.tracks.filter(
+    (_, i) => selected[i] && (byTrack.weight[i] || byTrack.samples[i]),
+  );
   const ids = new Set(tracks.filter(({ comm }) => comm !== null).map(({ tid }) => tid));
   const merged = tracks.reduce((sum, { comm, threads }) => sum + (comm === null ? threads : 0), 0);
   const part = total.weight !== Number(event.total);

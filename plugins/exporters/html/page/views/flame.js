@@ -34,7 +34,8 @@ export function widthsControl({ profile, sizedBy }) {
 function describeMatches(selection, matches) {
   const { sides, profile } = selection;
   const count = matches.filter(
-    (match, fn) => match && sides.some(({ inclusive }) => inclusive.samples[fn]),
+    (match, fn) =>
+      match && sides.some(({ inclusive }) => inclusive.weight[fn] || inclusive.samples[fn]),
   ).length;
   if (!count) return ["No function matches"];
   const figures = sides.map((side) => selection.text(side.containing(matches), side)).reverse();

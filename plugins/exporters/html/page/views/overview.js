@@ -5,6 +5,7 @@ import { plural } from "../ui/format.js";
 import { countersCard, eventsCard, metricsCard } from "./counters.js";
 import { changeTile, factsCard } from "./facts.js";
 import { hottestCard, libraryCard, scopeCard } from "./shares.js";
+import { waitsCard } from "./waits.js";
 import { warningList } from "./warnings.js";
 
 /** @import { Profile } from "../data/profile.js" */
@@ -12,14 +13,17 @@ import { warningList } from "./warnings.js";
 /** @import { Warning } from "./warnings.js" */
 
 /** @param {Profile} profile */
-function noSamples({ facts: { events, counters }, isDiff }) {
+function noSamples({ facts: { events, counters } }) {
   if (counters.length || events.some(({ listed }) => listed)) return null;
   const reason = !events.some(({ shown, samples }) => shown && samples)
     ? "This profile has no samples. The target may have slept, or ended before the first was due."
-    : isDiff
-      ? "There are no samples to compare: none passes the filters, or the sides share no event."
-      : "This profile has no samples that pass the report's filters.";
+    : "This profile has no samples that pass the report's filters.";
   return element("section", { id: "no-samples", class: "card" }, element("p", "empty", reason));
+}
+
+/** @param {Selection} selection */
+function leadingCard(selection) {
+  return selection.event.name === "off-cpu" ? waitsCard(selection) : hottestCard(selection);
 }
 
 /** @param {Selection} selection */
@@ -52,6 +56,9 @@ export function overview(profile, selection, warnings) {
     "div",
     "stack",
     isDiff ? selection && verdict(selection) : factsCard(profile, selection, null),
+    warningList(warnings),
+    metricsCard(facts),
+    selection ? leadingCard(selection) : noSamples(profile),
     isDiff &&
       element(
         "div",
@@ -59,9 +66,6 @@ export function overview(profile, selection, warnings) {
         factsCard(profile, selection, "before"),
         factsCard(profile, selection, "after"),
       ),
-    warningList(warnings),
-    metricsCard(facts),
-    selection ? hottestCard(selection) : noSamples(profile),
     selection &&
       element(
         "div",

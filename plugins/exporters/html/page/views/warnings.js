@@ -42,11 +42,11 @@ function eventWarnings(events) {
       .filter((event) => event[key])
       .sort((a, b) => percent(b) - percent(a));
     if (!worst) return [];
-    const part = `${formatPercent(percent(worst))} of the samples of ${eventName(worst)}`;
-    const rest = others.length ? `, and no more in ${plural(others.length, "other event")}` : "";
-    return [
-      { title, text: `${part}${rest}. ${effect}`, serious: percent(worst) >= SERIOUS_PERCENT },
-    ];
+    const share = formatPercent(percent(worst));
+    const part = others.length
+      ? `Up to ${share} of an event's samples, in ${eventName(worst)}`
+      : `${share} of the samples of ${eventName(worst)}`;
+    return [{ title, text: `${part}. ${effect}`, serious: percent(worst) >= SERIOUS_PERCENT }];
   });
   const traits = TRAITS.flatMap(([key, title, effect]) => {
     const names = events.filter((event) => event[key]).map(eventName);
@@ -125,7 +125,7 @@ export function findWarnings(profile) {
 
 /** @param {Warning} warning */
 function warningItem({ title, text, serious }) {
-  const parts = text.split(/(?<![\w-])(--[a-z][a-z-]*)/);
+  const parts = text.split(/(?<![\w-])(--?[a-z][\w:+-]*(?: [\w.-]+=\w+)?)/i);
   const words = parts.map((part, i) => (i % 2 ? element("code", {}, part) : part));
   return element(
     "li",
