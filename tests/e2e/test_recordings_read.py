@@ -88,6 +88,12 @@ def test_one_event_is_merged_across_core_types(read):
     }
 
 
+def test_nameless_events_are_merged_across_core_types_too(read):
+    events = [perf.event("", perf.HARDWARE, core_type << 32 | 1) for core_type in (4, 10)]
+    report, _ = read(perf.file([*PROCESS, perf.sample(1), perf.sample(2, event=2)], events))
+    assert totals(report) == {"instructions": (2, 2)}
+
+
 def test_an_empty_first_event_is_not_the_default(profkit):
     events = [perf.event("empty"), perf.event("full")]
     Path("perf.data").write_bytes(perf.file(PROCESS + [perf.sample(1, period=7, event=2)], events))

@@ -121,6 +121,18 @@ def test_running_processes_are_named_in_a_system_wide_recording(profkit, program
     assert (report["items"][0]["comm"], report["items"][0]["func"]) == ("spin", "hot")
 
 
+@pytest.mark.root
+def test_perfs_switch_samples_show_where_a_program_waits(profkit, program):
+    need("perf")
+    events = ("-e", "cpu-clock,cs/period=1/", "--switch-events", "--call-graph", "dwarf")
+    slept = float(run(*PERF_RECORD, *events, "--", program("nap.c"), 0.1, 0.5).stdout)
+    stacks = profkit.folded("report", "--event", "off-cpu")
+    asleep = sum(
+        weight for frames, weight in stacks.items() if "main" in frames and "usleep" in frames
+    )
+    assert asleep == pytest.approx(slept * 1e9, rel=0.1)
+
+
 def test_perf_names_a_process_that_we_attached_to(profkit, program, spawn):
     need("perf")
     profkit("record", "-p", spawn(program("spin.c"), 100).pid, "-d", 0.4)

@@ -125,24 +125,32 @@ static bool is_software(const struct perf_event_attr *attr, uint64_t config)
 /* Two events that a file gives the same name are still two, and must not be summed. */
 static const char *final_name(recording *file, uint32_t stream)
 {
-    PK_AUTO_FREE char *name = given_name(file, stream);
-    PK_AUTO_FREE char *merged = name_without_core_type(name);
+    const struct perf_event_attr *attr = &file->decoder.streams.rows[stream].attr;
+    PK_AUTO_FREE char *given = given_name(file, stream);
+    PK_AUTO_FREE char *merged = name_without_core_type(given);
+    const char *name = merged ? merged : given;
+
+    bool is_generic = attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE;
+    uint32_t core_type = is_generic ? attr->config >> PERF_PMU_TYPE_SHIFT : 0;
+    PK_AUTO_FREE char *key = pk_format("%u %s", core_type, given);
     pk_pool *taken = &file->events.names_taken;
     uint32_t before = taken->texts.count;
-    bool repeats = pk_pool_number(taken, name, strlen(name)) < before &&
-                   !is_software(&file->decoder.streams.rows[stream].attr, PERF_COUNT_SW_DUMMY);
-    PK_AUTO_FREE char *numbered = pk_format("%s#%u", merged ? merged : name, stream + 1);
-    return recording_keep(file, repeats ? numbered : merged ? merged : name);
+    if (pk_pool_number(taken, key, strlen(key)) == before || is_software(attr, PERF_COUNT_SW_DUMMY))
+        return recording_keep(file, name);
+    PK_AUTO_FREE char *numbered = pk_format("%s#%u", name, stream + 1);
+    return recording_keep(file, numbered);
 }
 
 /* ---- Definitions ---- */
 
-/* Only a sample at every switch gives each wait its stack. */
-static bool samples_every_switch(const struct perf_event_attr *attr, const char *name)
+/* Unless the writer vouches for it, only a sample at every switch gives each wait its stack. */
+static bool shows_waits(const event_list *events, const struct perf_event_attr *attr,
+                        const char *name)
 {
-    return !attr->freq && attr->sample_period == 1 &&
-           (is_software(attr, PERF_COUNT_SW_CONTEXT_SWITCHES) ||
-            (attr->type == PERF_TYPE_TRACEPOINT && pk_starts_with(name, SWITCH_TRACEPOINT)));
+    bool is_switch =
+        is_software(attr, PERF_COUNT_SW_CONTEXT_SWITCHES) ||
+        (attr->type == PERF_TYPE_TRACEPOINT && pk_starts_with(name, SWITCH_TRACEPOINT));
+    return is_switch && (events->traces_off_cpu || (!attr->freq && attr->sample_period == 1));
 }
 
 void events_define(recording *file)
@@ -166,7 +174,7 @@ void events_define(recording *file)
             is_software(attr, PERF_COUNT_SW_TASK_CLOCK))
             event.unit = "ns";
         event.header.flags = PK_EVENT_SAMPLED | (attr->exclude_kernel ? PK_EVENT_USER_ONLY : 0);
-        if (wants_waits && samples_every_switch(attr, event.name)) {
+        if (wants_waits && shows_waits(events, attr, event.name)) {
             event.header.flags |= PK_EVENT_SWITCH_OUT;
             wants_waits = false; /* a second such event would count each wait again */
         }

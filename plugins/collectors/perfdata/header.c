@@ -136,9 +136,11 @@ pk_error *header_read(recording *file, const input *source, pk_perf_section *dat
     /* perf fills in the size when it ends. profkit does as it goes, but may not have got to it. */
     *data = header.data;
     file->unfinished = header.data.size == 0;
+    if (!input_holds(source, header.data))
+        return NULL;
     if (file->unfinished || count_features(&header) == 0)
         data->size = UINT64_MAX - data->offset;
-    else if (input_holds(source, header.data))
+    else
         read_features(file, source, &header);
     return NULL;
 }

@@ -91,8 +91,9 @@ static pk_error *finish(void *self, const pk_report *report)
     const char *path = out->file.output->path;
     if (!error && strcmp(path, "-") != 0)
         pk_log(out->host, PK_LOG_HINT,
-               "wrote %s samples to %s (%s); read it with: profkit report -i %s",
-               pk_grouped(out->samples).text, path, pk_byte_size(out->file.size).text, path);
+               "wrote %s sample%s to %s (%s); read it with: profkit report -i %s",
+               pk_grouped(out->samples).text, out->samples == 1 ? "" : "s", path,
+               pk_byte_size(out->file.size).text, path);
     return error;
 }
 
