@@ -4,7 +4,7 @@ add_library(core STATIC
     config/document.c config/settings.c config/value.c config/yaml_print.c config/yaml_read.c
     plugin/loader.c plugin/plugin.c
     model/edges.c model/modules.c model/offcpu.c model/profile.c model/selection.c model/space.c
-    model/stacks.c model/tasks.c model/timeline.c
+    model/stacks.c model/tasks.c model/timeline.c model/tree.c
     report/calls.c report/counters.c report/diff.c report/filter.c report/grouping.c report/items.c
     report/names.c report/report.c report/stable_name.c report/tally.c report/view.c
     pipeline/blame.c pipeline/control.c pipeline/export.c pipeline/instance.c pipeline/intake.c

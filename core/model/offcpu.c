@@ -32,12 +32,14 @@ static void charge(struct offcpu *offcpu, struct task *task, enum derived derive
     offcpu->totals[side][derived].self += all;
     if (!selected)
         return;
-    struct weight_key key = {
+    pk_weight weight = {
         .stack = stack == PK_NONE ? stacks_marker(offcpu->stacks, PK_STACK_WHOLE) : stack,
         .thread = thread,
         .event = FIRST_PROVISIONAL_EVENT + side * DERIVED_COUNT + derived,
+        .samples = 1,
+        .weight = selected,
     };
-    profile_add_weight(profile, key, 1, selected);
+    tree_add_weight(&profile->tree, weight);
 }
 
 static void end_wait(struct offcpu *offcpu, struct task *task, uint64_t time)
@@ -166,7 +168,7 @@ void offcpu_finish(struct offcpu *offcpu)
     }
     if (profile->events.count == recorded)
         return;
-    PK_EACH (row, &profile->weights)
-        if (row->key.event >= FIRST_PROVISIONAL_EVENT)
-            row->key.event = indexes[row->key.event - FIRST_PROVISIONAL_EVENT];
+    PK_EACH (row, &profile->tree.weights)
+        if (row->event >= FIRST_PROVISIONAL_EVENT)
+            row->event = indexes[row->event - FIRST_PROVISIONAL_EVENT];
 }

@@ -20,9 +20,8 @@ void profile_deinit(struct profile *profile)
     pk_vector_clear(&profile->metrics);
     modules_clear(profile);
     pk_table_clear(&profile->frames);
-    pk_table_clear(&profile->nodes);
+    tree_deinit(&profile->tree);
     pk_table_clear(&profile->threads);
-    pk_table_clear(&profile->weights);
     pk_table_clear(&profile->branches);
     pk_table_clear(&profile->ranges);
     pk_table_clear(&profile->readings);

@@ -6,6 +6,7 @@
 #define CORE_MODEL_PROFILE_H
 
 #include "base/pool.h"
+#include "model/tree.h"
 
 #include <profkit/host.h>
 #include <profkit/report.h>
@@ -64,29 +65,10 @@ struct frame_row {
     uint64_t first_seen;
 };
 
-/* These two are lent to exporters as arrays of their keys. */
-struct node_row {
-    pk_node key;
-};
-
+/* Lent to exporters as an array of its keys. */
 struct thread_row {
     pk_thread key;
 };
-
-struct weight_key {
-    uint32_t stack;
-    uint32_t thread;
-    uint32_t event;
-    uint32_t reserved;
-};
-
-/* Laid out as a pk_weight, so that the table is lent without a copy. */
-struct weight_row {
-    struct weight_key key;
-    uint64_t samples;
-    uint64_t weight;
-};
-_Static_assert(sizeof(struct weight_row) == sizeof(pk_weight), "weight_row mirrors pk_weight");
 
 struct edge_key {
     uint32_t from;
@@ -135,9 +117,8 @@ struct profile {
     PK_VECTOR(struct metric) metrics;
     PK_TABLE(struct module_row) modules;
     PK_TABLE(struct frame_row) frames;
-    PK_TABLE(struct node_row) nodes;
+    struct tree tree;
     PK_TABLE(struct thread_row) threads;
-    PK_TABLE(struct weight_row) weights;
     edge_table branches;
     edge_table ranges;
     PK_TABLE(struct reading_row) readings;
@@ -167,14 +148,6 @@ uint32_t profile_define_event(struct profile *profile, const pk_event_record *re
                               uint32_t side);
 void profile_define_metric(struct profile *profile, const pk_metric_record *record);
 void profile_add_reading(struct profile *profile, const pk_count_record *record);
-
-static inline void profile_add_weight(struct profile *profile, struct weight_key key,
-                                      uint64_t samples, uint64_t weight)
-{
-    struct weight_row *row = pk_table_put(&profile->weights, &key, NULL);
-    row->samples += samples;
-    row->weight += weight;
-}
 
 /* Logs a message. Warnings and notices are kept for the report, and logged only once. */
 PK_PRINTF(3, 4) void profile_log(struct profile *profile, uint32_t level, const char *format, ...);

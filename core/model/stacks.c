@@ -76,12 +76,6 @@ uint32_t stacks_frame(struct stacks *stacks, const struct whereabouts *where, ui
     return frame_of(stacks, where, address, kernel ? STEP_KERNEL : 0);
 }
 
-static inline uint32_t intern_node(struct profile *profile, uint32_t parent, uint32_t frame)
-{
-    pk_node key = {parent, frame};
-    return pk_table_intern(&profile->nodes, &key, NULL);
-}
-
 uint32_t stacks_marker(struct stacks *stacks, uint32_t truncation)
 {
     struct profile *profile = stacks->profile;
@@ -89,7 +83,7 @@ uint32_t stacks_marker(struct stacks *stacks, uint32_t truncation)
         .offset = truncation,
         .module = modules_special(profile, PK_MODULE_MARKER),
     };
-    return intern_node(profile, PK_NONE, intern_frame(profile, key, 0));
+    return tree_child(&profile->tree, PK_NONE, intern_frame(profile, key, 0));
 }
 
 /* Rewrites a recent stack from its outermost frame inwards. */
@@ -108,7 +102,7 @@ static void descend(struct stacks *stacks, const struct whereabouts *where, pk_a
         uint32_t flags = side | (i ? STEP_CALLER : 0);
         if (step >= descent->shared_end || step->address != addresses[i] || step->flags != flags) {
             uint32_t frame = frame_of(stacks, where, addresses[i], flags);
-            uint32_t node = intern_node(stacks->profile, descent->node, frame);
+            uint32_t node = tree_child(&stacks->profile->tree, descent->node, frame);
             *step = (struct step){addresses[i], flags, node};
             descent->shared_end = step;
         }

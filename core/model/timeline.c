@@ -276,8 +276,8 @@ bool timeline_place(struct timeline *timeline, const pk_raw_sample_record *raw, 
     if (header->time > timeline->offcpu.window_end)
         return false;
 
-    profile_add_weight(timeline->profile, (struct weight_key){sample->stack, thread, raw->event, 0},
-                       sample->samples, sample->weight);
+    tree_add_weight(&timeline->profile->tree, (pk_weight){sample->stack, thread, raw->event, 0,
+                                                          sample->samples, sample->weight});
     if (timeline->selection->keep_edges)
         edges_add_sample(&timeline->stacks, &where, thread, raw);
     return true;

@@ -200,6 +200,7 @@ static pk_error *analyse(struct run *run, const struct run_options *options)
 
     profile->note_flags = PK_NOTE_OF_ANALYSIS;
     offcpu_finish(&run->timeline.offcpu);
+    tree_seal(&profile->tree);
     /* A pipeline without symbolizers, such as a dump's, has no use for stacks. */
     if (run->symbolizers.count)
         PK_EACH (event, &profile->events)

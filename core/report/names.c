@@ -121,10 +121,10 @@ static int by_module_and_offset(const void *left, const void *right)
 
 static void count_unnamed(const struct names *names, struct profile *profile)
 {
-    PK_EACH (row, &profile->weights) {
-        uint32_t leaf = profile->nodes.rows[row->key.stack].key.frame;
+    PK_EACH (row, &profile->tree.weights) {
+        uint32_t leaf = profile->tree.nodes.rows[row->stack].frame;
         if (names_innermost(names, leaf)->flags & PK_FUNCTION_UNNAMED)
-            profile->events.rows[row->key.event].unnamed += row->samples;
+            profile->events.rows[row->event].unnamed += row->samples;
     }
 }
 

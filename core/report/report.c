@@ -42,7 +42,7 @@ static void lend_tables(struct report *report)
         .functions = PK_ARRAY_OF(&report->names->functions),
         .lines = PK_ARRAY_OF(&report->names->lines),
         .frames = PK_ARRAY_OF(&report->names->frames),
-        .nodes = PK_ARRAY_OF(&profile->nodes),
+        .nodes = PK_ARRAY_OF(&profile->tree.nodes),
         .runs = PK_MAX(profile->runs, 1),
     };
 }
@@ -166,7 +166,7 @@ static void filter_lines(struct report *report)
 
 static void filter_weights(struct report *report, const bool *thread_passes, bool all_threads_pass)
 {
-    pk_array all = report->thread_weights = PK_ARRAY_OF(&report->profile->weights);
+    pk_array all = report->thread_weights = PK_ARRAY_OF(&report->profile->tree.weights);
     if (!all_threads_pass || report->view->charge_named) {
         pk_weight *kept = report_allocate(report, all.count, sizeof *kept);
         uint32_t count = 0;
