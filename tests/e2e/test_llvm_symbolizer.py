@@ -15,7 +15,8 @@ ADDRESSES = 10_000
 
 
 def demangled(names):
-    return run("c++filt", "--no-verbose", input="\n".join(names) + "\n").stdout.splitlines()
+    bare = "".join(name.split("@")[0].removesuffix(".abi0") + "\n" for name in names)
+    return run("c++filt", "--no-verbose", input=bare).stdout.splitlines()
 
 
 def llvm_chains(binary, addresses, naming):
@@ -30,7 +31,7 @@ def function_starts(binary):
     listing = run("nm", "--defined-only", "--without-symbol-versions", binary).stdout
     rows = [row.split(maxsplit=2) for row in listing.splitlines()]
     starts = defaultdict(set)
-    for row, name in zip(rows, demangled(row[2].split("@")[0] for row in rows)):
+    for row, name in zip(rows, demangled(row[2] for row in rows)):
         starts[name].add(row[0])
     return starts
 
@@ -41,7 +42,7 @@ def disagreements(profkit, binary, debug_file, addresses):
     theirs = llvm_chains(debug_file, addresses, "linkage")
     short_names = llvm_chains(debug_file, addresses, "short")
     linkage = sorted({frame["FunctionName"] for chain in theirs for frame in chain})
-    plain = dict(zip(linkage, demangled(name.split("@")[0] for name in linkage)))
+    plain = dict(zip(linkage, demangled(linkage)))
     starts = function_starts(debug_file)
 
     def same_frame(our, their, short):

@@ -98,6 +98,12 @@ def test_a_debug_file_is_enough(profkit, stripped, linking):
     assert Named(profkit, "placed.data", "--symbol-dir", "dir").chains == expected
 
 
+def test_a_partial_symbol_table_is_completed_without_lines_too(profkit, stripped):
+    run("strip", "--discard-all", stripped("-pie"), "-o", "a")
+    run("objcopy", "--add-gnu-debuglink=a.dbg", "a")
+    assert chains(profkit, "--no-inline") == {("hot",)}
+
+
 def test_minidebuginfo(profkit, stripped):
     stripped("-pie")
     run("strip", "-g", "a.dbg")

@@ -89,6 +89,14 @@ def test_a_static_function_in_a_stripped_library_never_takes_its_neighbours_name
     assert set(chains.values()) == {("foo",), (f"lib.so+{known['bar'][0]:#x}",)}
 
 
+def test_a_symbol_without_a_size_does_not_reach_over_a_stripped_function(profkit):
+    source = "static int bar(int n) { return n * 3; } int main(int n) { return bar(n); }"
+    bar = symbols(compile_text(source))["bar"]  # it follows frame_dummy, which has no size
+    run("strip", "--strip-symbol=bar", "a")
+    named = Named(profkit, place("a", [bar[0] - 1, bar[0]]))
+    assert named.functions() == {"frame_dummy", f"a+{bar[0]:#x}"}
+
+
 def test_aliases_versions_and_labels(profkit):
     Path("versions").write_text("V1 { global: *; }; V2 { } V1;")
     source = r"""

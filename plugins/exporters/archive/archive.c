@@ -120,8 +120,9 @@ static pk_error *save_module(archive *self, const pk_module *module, bool *found
 static bool has_file(const pk_module *module)
 {
     uint32_t kind = module->identity.kind;
-    return kind == PK_MODULE_FILE || kind == PK_MODULE_VDSO || kind == PK_MODULE_KERNEL ||
-           kind == PK_MODULE_KERNEL_MODULE;
+    if (kind == PK_MODULE_KERNEL_MODULE) /* those without an id are BPF programs and the like */
+        return module->identity.build_id_size;
+    return kind == PK_MODULE_FILE || kind == PK_MODULE_VDSO || kind == PK_MODULE_KERNEL;
 }
 
 static pk_error *write_archive(void *instance, const pk_report *report)

@@ -1,6 +1,5 @@
 /* The symbolizer `elf`: functions from symbol tables; inlined functions and lines from DWARF. */
 #include "debuginfod.h"
-#include "go.h"
 #include "minidebuginfo.h"
 #include "plt.h"
 #include "units.h"
@@ -9,6 +8,8 @@
 #include "elf/section.h"
 
 #include <profkit/plugin.h>
+
+#define GO_ASSEMBLY_MARK ".abi0"
 
 typedef struct symbolizer {
     const pk_host *host;
@@ -52,7 +53,7 @@ static pk_error *read_symbols(module_files *files)
     pk_error *error = NULL;
     bool whole = (files->debug && symbols_add(table, files->debug, SHT_SYMTAB)) ||
                  (files->binary && symbols_add(table, files->binary, SHT_SYMTAB)) ||
-                 (files->binary && go_add_functions(table, files->binary));
+                 (files->binary && symbols_add_go(table, files->binary));
     if (files->binary && !whole) {
         error = minidebuginfo_open(files->binary, &files->mini);
         if (!files->mini || !symbols_add(table, files->mini, SHT_SYMTAB))
@@ -64,6 +65,8 @@ static pk_error *read_symbols(module_files *files)
         symbols_add(table, files->binary, SHT_DYNSYM);
     /* The vdso's weak aliases are the names of their own callers in the C library. */
     symbols_finish(table, files->search.module->identity.kind == PK_MODULE_VDSO);
+    if (files->binary)
+        symbols_end_labels(table, files->binary);
     plt_init(&files->stubs, files->binary, table);
     return error;
 }
@@ -103,10 +106,13 @@ static void translate_questions(module_files *files, const pk_lookup *lookup)
 
 /* ---- Functions ---- */
 
-/* Without its version, demangled, and with `suffix`. */
+/* Demangled, with `suffix`, and without its version or the mark of Go's assembly functions. */
 static const char *readable(module_files *files, const char *linkage_name, const char *suffix)
 {
-    PK_AUTO_FREE char *bare = pk_format("%.*s", (int)strcspn(linkage_name, "@"), linkage_name);
+    size_t length = pk_ends_with(linkage_name, GO_ASSEMBLY_MARK)
+                        ? strlen(linkage_name) - strlen(GO_ASSEMBLY_MARK)
+                        : strcspn(linkage_name, "@");
+    PK_AUTO_FREE char *bare = pk_format("%.*s", (int)length, linkage_name);
     PK_AUTO_FREE char *name = pk_format("%s%s", pk_demangle(bare, &files->scratch), suffix);
     return pk_arena_text(&files->names, name, strlen(name));
 }
@@ -177,7 +183,7 @@ static pk_error *symbolize(void *instance, const pk_lookup *lookup)
                        lookup->module->identity.kind != PK_MODULE_KERNEL_MODULE;
     files.binary = pk_elf_find_binary(&files.search);
     bool has_dwarf = has_section(files.binary, ".debug_info");
-    if (!has_section(files.binary, ".symtab") || (wants_lines && !has_dwarf))
+    if (!has_dwarf || !has_section(files.binary, ".symtab")) /* a table alone may be partial */
         files.debug = pk_elf_find_debug_file(&files.search, files.binary);
     if (!files.binary && !files.debug)
         return NULL;

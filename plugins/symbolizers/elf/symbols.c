@@ -1,9 +1,12 @@
 #include "symbols.h"
 
 #include "elf/section.h"
+#include "golang/functions.h"
 
 enum {
-    VERSION_HIDDEN = 0x8000
+    VERSION_HIDDEN = 0x8000,
+    /* The version and encodings with which every linker begins .eh_frame_hdr. */
+    USUAL_UNWIND_INDEX = 0x3b031b01
 };
 
 /* Where the linker, or for a kernel module the kernel, puts a section. Empty if it is no code. */
@@ -129,6 +132,19 @@ bool symbols_add(symbol_table *table, const pk_elf *elf, uint32_t type)
     return true;
 }
 
+bool symbols_add_go(symbol_table *table, const pk_elf *binary)
+{
+    pk_go_table go = pk_go_table_of(binary);
+    for (uint64_t i = 0; i < go.count; i++) {
+        pk_go_function found = pk_go_function_at(&go, i);
+        if (*found.name)
+            pk_push(&table->functions,
+                    (function){
+                        .start = found.start, .end = found.end, .name = found.name, .sized = true});
+    }
+    return go.count;
+}
+
 /* By address, and at one address from the outside in, with labels last. */
 static int compare_places(const void *left, const void *right)
 {
@@ -187,6 +203,24 @@ void symbols_finish(symbol_table *table, bool hide_weak)
             rows[kept++] = next;
     }
     table->functions.count = kept;
+}
+
+void symbols_end_labels(symbol_table *table, const pk_elf *binary)
+{
+    GElf_Shdr header;
+    pk_cursor index = pk_elf_section_bytes(binary, ".eh_frame_hdr");
+    if (pk_cursor_u32(&index) != USUAL_UNWIND_INDEX ||
+        !pk_elf_section(binary, ".eh_frame_hdr", &header))
+        return;
+    pk_cursor_u64(&index); /* where .eh_frame is, and the number of rows */
+    uint64_t next = 0;
+    PK_EACH (label, &table->functions) {
+        /* A row holds a function's start and its entry, each as an offset from the index. */
+        while (!label->sized && next <= label->start && !index.failed)
+            next = header.sh_addr + (int32_t)pk_cursor_u64(&index);
+        if (!label->sized && !index.failed)
+            label->end = PK_MIN(label->end, next);
+    }
 }
 
 const function *symbols_find(const symbol_table *table, uint64_t address)

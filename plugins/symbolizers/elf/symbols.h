@@ -37,8 +37,17 @@ typedef struct symbol_table {
 /* Adds a file's SHT_SYMTAB or SHT_DYNSYM. False if it has none. */
 bool symbols_add(symbol_table *table, const pk_elf *elf, uint32_t type);
 
+/* Adds the table that a Go program keeps even when it is stripped. False if it has none. */
+bool symbols_add_go(symbol_table *table, const pk_elf *binary);
+
 /* Call once, after the last addition. `hide_weak` keeps weak aliases from naming a function. */
 void symbols_finish(symbol_table *table, bool hide_weak);
+
+/*
+ * Then ends each function of unknown size where the binary's unwind table begins another, whose
+ * own symbol may have been stripped.
+ */
+void symbols_end_labels(symbol_table *table, const pk_elf *binary);
 
 /* The innermost function that holds the address, or NULL. */
 const function *symbols_find(const symbol_table *table, uint64_t address);
