@@ -180,6 +180,20 @@ def test_only_the_time_between_start_and_pause_is_simulated(profkit, valgrind, s
 
 
 @pytest.mark.large
+def test_a_program_that_starts_after_the_warm_up_is_simulated(profkit, valgrind, spawn, program):
+    command = (profkit.path, "cachemiss", "--simulate", "--paused", "--control", "socket")
+    script = f"echo; read line; {program('spin.c')} 1; :"
+    command += ("-f", "json", "-o", "out.json", "--", "sh", "-c", script)
+    process = spawn(*command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    process.stdout.readline()
+    profkit("control", "socket", "start")
+    process.communicate(b"\n", timeout=120)
+    report = json.loads(Path("out.json").read_text())
+    assert report["items"][0]["func"] == "hot"
+    assert ["after the warm-up" in note["text"] for note in report["notes"]] == [True]
+
+
+@pytest.mark.large
 def test_the_end_of_the_duration_delivers_the_counts(simulate, program):
     report = simulate("-d", "4s", "--", program("spin.c"), "1000")
     assert by_function(report, "instructions")["hot"] > 0 and not report["notes"]

@@ -32,11 +32,19 @@ pk_error *control_check_installed(void)
     return pk_fail("the simulation needs valgrind on PATH: install the package valgrind");
 }
 
-/* A process that was killed logged nothing, and its id may be another's by now. */
-static bool is_still_ours(const simulation *run, const program *code)
+typedef enum presence {
+    GONE,          /* a process that was killed logged nothing */
+    NOT_LISTENING, /* it is still starting, or its id is another's by now */
+    LISTENING
+} presence;
+
+/* One that listens has mapped a file of vgdb's from our folder. */
+static presence presence_of(const simulation *run, const program *code)
 {
-    PK_AUTO_FREE char *maps = pk_read_text("/proc/%d/maps", code->pid);
-    return maps && strstr(maps, run->folder);
+    PK_AUTO_FREE char *maps = code->ended ? NULL : pk_read_text("/proc/%d/maps", code->pid);
+    if (!maps || !*maps)
+        return GONE;
+    return strstr(maps, run->folder) ? LISTENING : NOT_LISTENING;
 }
 
 static pk_error *spawn_vgdb(const simulation *run, int32_t pid, instrumentation wanted, pid_t *vgdb)
@@ -47,6 +55,7 @@ static pk_error *spawn_vgdb(const simulation *run, int32_t pid, instrumentation 
     char *arguments[] = {"vgdb",
                          prefix,
                          process,
+                         "--wait=2",
                          "--max-invoke-ms=10",
                          "--cmd-time-out=20",
                          "-c",
@@ -86,7 +95,7 @@ static pk_error *await_answer(simulation *run, request asked, instrumentation wa
         if (!error)
             error = simulation_follow(run);
         /* vgdb would wait for its time limit. */
-        if (!ended && !is_still_ours(run, &run->programs.rows[asked.program]))
+        if (!ended && presence_of(run, &run->programs.rows[asked.program]) != LISTENING)
             kill(asked.vgdb, SIGKILL);
     }
     program *code = &run->programs.rows[asked.program];
@@ -94,7 +103,7 @@ static pk_error *await_answer(simulation *run, request asked, instrumentation wa
     if (status == 0 && wanted == INSTRUMENTATION_ON) {
         code->owes_counts = !code->ended;
         code->inherits = false;
-    } else if (status != 0 && !code->ended && is_still_ours(run, code)) {
+    } else if (status != 0 && presence_of(run, code) == LISTENING) {
         pk_log(run->host, PK_LOG_WARNING,
                "process %d did not answer vgdb, so its simulation was not switched %s in time",
                code->pid, wanted == INSTRUMENTATION_ON ? "on" : "off");
@@ -107,12 +116,13 @@ static pk_error *switch_once(simulation *run, instrumentation wanted, bool *sett
     PK_AUTO_VECTOR PK_VECTOR(request) requests = {0};
     pk_error *error = simulation_follow(run);
     PK_EACH (code, &run->programs) {
-        if (error || code->state == wanted || !(code->reachable || code->ended))
+        if (error || code->state == wanted)
             continue;
-        if (code->ended || !is_still_ours(run, code)) {
+        presence found = presence_of(run, code);
+        if (found == GONE)
             code->state = wanted;
+        if (found != LISTENING)
             continue;
-        }
         request asked = {.program = (uint32_t)(code - run->programs.rows)};
         error = spawn_vgdb(run, code->pid, wanted, &asked.vgdb);
         if (!error)

@@ -19,6 +19,7 @@ typedef struct reader {
     profile *sum;
     uint64_t bias;
     uint64_t callee_bias;
+    bool fileless;
     uint32_t function;
     transfer pending;
     uint64_t target;
@@ -84,6 +85,7 @@ static bool read_position(reader *in, const char *text)
     }
     instruction *here = pk_table_put(&in->sum->instructions, &address, NULL);
     here->function = in->function;
+    here->fileless = in->fileless;
     for (cost i = 0; i < COSTS; i++) {
         here->costs[i] += costs[i];
         in->totals[i] += costs[i];
@@ -108,6 +110,12 @@ static uint64_t bias_of(const reader *in, const char *path)
     return strcmp(path, NO_OBJECT) == 0 ? 0 : in->moved.of(in->moved.context, path);
 }
 
+static void enter_object(reader *in, const char *path)
+{
+    in->bias = in->callee_bias = bias_of(in, path);
+    in->fileless = strcmp(path, NO_OBJECT) == 0;
+}
+
 static bool read_totals(reader *in, const char *text)
 {
     uint64_t stated[COSTS];
@@ -124,7 +132,7 @@ static bool read_line(reader *in, const char *text)
     else if (!in->has_events) /* the header, in which a command may take several lines */
         return true;
     else if (take_prefix(&text, "ob="))
-        in->bias = in->callee_bias = bias_of(in, text);
+        enter_object(in, text);
     else if (take_prefix(&text, "cob="))
         in->callee_bias = bias_of(in, text);
     else if (take_prefix(&text, "fn="))

@@ -34,6 +34,7 @@ typedef struct instruction {
     uint64_t arrivals;   /* by jumps and calls */
     uint64_t departures; /* by jumps */
     uint32_t function;   /* a number that only tells functions apart */
+    bool fileless;       /* callgrind knew no file for it */
 } instruction;
 
 typedef struct branch {

@@ -105,7 +105,17 @@ uint64_t layout_bias(void *context, const char *path)
     return pk_push(&space->loads, (load){file, spare_bias(space)})->bias;
 }
 
-pk_error *layout_emit(const layout *space, pk_record header)
+bool layout_holds(const layout *space, uint64_t address)
+{
+    uint64_t offset;
+    PK_EACH (placed, &space->loads)
+        if (placed->object->elf &&
+            pk_elf_offset_of(placed->object->elf, address - placed->bias, &offset))
+            return true;
+    return false;
+}
+
+pk_error *layout_emit(const layout *space, pk_record header, bool generates_code)
 {
     const pk_host *host = space->objects->host;
     header.size = sizeof(pk_mapping_record);
@@ -115,7 +125,7 @@ pk_error *layout_emit(const layout *space, pk_record header)
         .identity = {.path = "//anon", .kind = PK_MODULE_ANONYMOUS},
         .length = FIRST_SPARE_BIAS,
     };
-    pk_error *error = pk_emit(host, &record.header);
+    pk_error *error = generates_code ? pk_emit(host, &record.header) : NULL;
     PK_EACH (placed, &space->loads) {
         if (!placed->object->elf)
             continue;

@@ -52,8 +52,11 @@ void layout_add(layout *space, const loads *loaded);
  */
 uint64_t layout_bias(void *context, const char *path);
 
-/* Emits the mappings of process `header.pid`. What lies between the files is anonymous code. */
-pk_error *layout_emit(const layout *space, pk_record header);
+/* Whether an address is in a loaded file. */
+bool layout_holds(const layout *space, uint64_t address);
+
+/* Emits the mappings of process `header.pid`. If it `generates_code`, that lies between them. */
+pk_error *layout_emit(const layout *space, pk_record header, bool generates_code);
 
 void layout_clear(layout *space);
 

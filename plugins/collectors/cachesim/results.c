@@ -141,13 +141,21 @@ static pk_error *emit_edges(const result *out, pk_array edges, uint32_t flags)
     return NULL;
 }
 
+static bool generates_code(const profile *counts, const layout *space)
+{
+    PK_EACH (code, &counts->instructions)
+        if (code->fileless && !layout_holds(space, code->key))
+            return true;
+    return false;
+}
+
 static pk_error *emit_result(const result *out, const layout *space)
 {
     pk_thread_name_record name = {header_of(out, PK_RECORD_THREAD_NAME, sizeof name), out->name};
     name.header.flags = PK_THREAD_EXEC;
     pk_error *error = pk_emit(out->host, &name.header);
     if (!error)
-        error = layout_emit(space, header_of(out, 0, 0));
+        error = layout_emit(space, header_of(out, 0, 0), generates_code(out->counts, space));
     for (uint32_t event = 0; !error && event < EVENTS; event++)
         error = emit_event(out, event);
     if (error || !(out->host->wants & PK_WANTS_BRANCHES))

@@ -232,12 +232,9 @@ static pk_error *follow_message(simulation *run, int32_t pid, const char *text)
 {
     const char *rest;
     program *code = latest_program(run, pid);
-    if (after(text, "embedded gdbserver: reading from ")) {
-        /* A forked process's first sign of life. It is said again after each call of vgdb. */
-        if (!code || code->ended)
-            code = note_fork(run, pid);
-        code->reachable = true;
-    }
+    /* A forked process's first sign of life. It is said again after each call of vgdb. */
+    if ((!code || code->ended) && after(text, "embedded gdbserver: reading from "))
+        code = note_fork(run, pid);
     if (!code)
         return NULL;
     if ((rest = after(text, "Reading syms from ")))

@@ -30,7 +30,6 @@ typedef struct program {
     loads loads;
     pk_indexes dumps; /* for simulation_dump_path() */
     instrumentation state;
-    bool reachable;   /* vgdb can talk to it */
     bool inherits;    /* its next dump holds its parent's counts */
     bool owes_counts; /* it may have some that are in no dump yet */
     bool ended;
