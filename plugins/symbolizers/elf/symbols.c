@@ -4,9 +4,7 @@
 #include "golang/functions.h"
 
 enum {
-    VERSION_HIDDEN = 0x8000,
-    /* The version and encodings with which every linker begins .eh_frame_hdr. */
-    USUAL_UNWIND_INDEX = 0x3b031b01
+    VERSION_HIDDEN = 0x8000
 };
 
 /* Where the linker, or for a kernel module the kernel, puts a section. Empty if it is no code. */
@@ -207,19 +205,13 @@ void symbols_finish(symbol_table *table, bool hide_weak)
 
 void symbols_end_labels(symbol_table *table, const pk_elf *binary)
 {
-    GElf_Shdr header;
-    pk_cursor index = pk_elf_section_bytes(binary, ".eh_frame_hdr");
-    if (pk_cursor_u32(&index) != USUAL_UNWIND_INDEX ||
-        !pk_elf_section(binary, ".eh_frame_hdr", &header))
-        return;
-    pk_cursor_u64(&index); /* where .eh_frame is, and the number of rows */
-    uint64_t next = 0;
+    PK_AUTO_VECTOR pk_numbers starts = pk_elf_function_starts(binary);
+    uint32_t next = 0;
     PK_EACH (label, &table->functions) {
-        /* A row holds a function's start and its entry, each as an offset from the index. */
-        while (!label->sized && next <= label->start && !index.failed)
-            next = header.sh_addr + (int32_t)pk_cursor_u64(&index);
-        if (!label->sized && !index.failed)
-            label->end = PK_MIN(label->end, next);
+        while (next < starts.count && starts.rows[next] <= label->start)
+            next++;
+        if (!label->sized && next < starts.count)
+            label->end = PK_MIN(label->end, starts.rows[next]);
     }
 }
 

@@ -194,10 +194,10 @@ static void name_from_dump(const symbolizer *self, process *owner, naming *quest
                    ? "its times are in cycles; unset JITDUMP_USE_ARCH_TIMESTAMP"
                    : "the samples are on another clock; record with the monotonic one (perf "
                      "record -k mono)");
-    if (questions->unanswered && jitdump_is_cut(&owner->dump))
+    if (jitdump_is_cut(&owner->dump))
         pk_log(self->host, PK_LOG_NOTICE,
-               "%s is unfinished, so the newest code has no names; a runtime writes the rest when "
-               "it exits in good order",
+               "%s is unfinished, so the newest code may have no name, or that of older code; a "
+               "runtime writes the rest when it exits in good order",
                owner->dump_path);
 }
 

@@ -1,5 +1,6 @@
 #include "elf/section.h"
 
+#include <dwarf.h>
 #include <libdeflate.h>
 #include <zstd.h>
 
@@ -97,4 +98,25 @@ pk_error *pk_elf_section_content(const pk_elf *elf, const char *name, pk_arena *
         error = expand(ELFCOMPRESS_ZLIB, size, arena, content);
     }
     return pk_error_wrap(error, "section %s", name);
+}
+
+pk_numbers pk_elf_function_starts(const pk_elf *elf)
+{
+    /* The version and the encodings that every linker writes. */
+    static const uint8_t usual[] = {1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
+                                    DW_EH_PE_datarel | DW_EH_PE_sdata4};
+    GElf_Shdr header = {0};
+    pk_cursor index = bytes_of(pk_elf_section(elf, ".eh_frame_hdr", &header));
+    const void *encodings = pk_cursor_bytes(&index, sizeof usual);
+    pk_cursor_u32(&index); /* where .eh_frame is */
+    uint32_t count = pk_cursor_u32(&index);
+    pk_numbers starts = {0};
+    if (!pk_cursor_holds(&index, count, 2 * sizeof(uint32_t)) ||
+        memcmp(encodings, usual, sizeof usual) != 0)
+        return starts;
+    for (uint32_t i = 0; i < count; i++) {
+        pk_push(&starts, header.sh_addr + (int32_t)pk_cursor_u32(&index));
+        pk_cursor_u32(&index); /* where its rules are */
+    }
+    return starts;
 }

@@ -21,4 +21,10 @@ pk_cursor pk_elf_section_bytes(const pk_elf *elf, const char *name);
 pk_error *pk_elf_section_content(const pk_elf *elf, const char *name, pk_arena *arena,
                                  pk_cursor *content);
 
+/*
+ * The rising addresses at which functions with unwind rules start, from .eh_frame_hdr, which
+ * survives stripping. The caller clears the result.
+ */
+pk_numbers pk_elf_function_starts(const pk_elf *elf);
+
 #endif
