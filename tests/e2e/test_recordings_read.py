@@ -174,14 +174,16 @@ def test_simpleperfs_kernel_symbols_may_be_split(read):
 
 
 def test_a_folder_is_merged_and_its_damaged_files_are_named(profkit):
-    os.mkdir("spool")
-    contents = {"a": WHOLE, "b": b"notes", "c": patched(WHOLE, FIRST_SAMPLE, bytes(8)), "d": WHOLE}
-    for name, content in {**contents, ".partial": WHOLE}.items():
+    os.makedirs("spool/host/.unfinished")
+    contents = {"a": WHOLE, "b": b"notes", "b.gz": gzip.compress(b"notes"), "host/d": WHOLE}
+    contents["c"] = patched(WHOLE, FIRST_SAMPLE, bytes(8))
+    for name, content in {**contents, ".partial": WHOLE, "host/.unfinished/e": WHOLE}.items():
         Path("spool", name).write_bytes(content)
     os.mkfifo("spool/fifo")
+    os.symlink("..", "spool/host/loop")
     result = profkit("report", "-f", "json", "-i", "spool")
     assert totals(json.loads(result.stdout)) == {"cpu-clock": (200, 2000)}
-    assert "spool/b is left out" in result.stderr
+    assert "passed over 2 file(s) that are not recordings, such as spool/b" in result.stderr
     assert f"spool/c is left out: offset {FIRST_SAMPLE:#x}" in result.stderr
 
 

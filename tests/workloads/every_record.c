@@ -15,21 +15,10 @@
     }
 #define SAMPLE(time, flags) TIMED(pk_raw_sample_record, PK_RECORD_RAW_SAMPLE, time, flags)
 #define EVENT(flags) DEFINITION(pk_event_record, PK_RECORD_EVENT, flags)
-#define PROGRAM                                                 \
-    {                                                           \
-        "/nowhere/program", 0, PK_MODULE_FILE, PK_BUILD_ID_MAX, \
-        {                                                       \
-            1, [31] = 2                                         \
-        }                                                       \
-    }
-#define JIT_CODE                          \
-    {                                     \
-        "jit", 0, PK_MODULE_ANONYMOUS, 0, \
-        {                                 \
-            0                             \
-        }                                 \
-    }
 
+static const pk_module_identity program = {
+    .path = "/nowhere/program", .build_id_size = PK_BUILD_ID_MAX, .build_id = {1, [31] = 2}};
+static const pk_module_identity jit_code = {.path = "jit", .kind = PK_MODULE_ANONYMOUS};
 static const char *const arguments[] = {"./program", "", "two words"};
 static const pk_symbol chain[] = {
     {.name = "inner", .file = "a.h", .line = 3},
@@ -63,16 +52,16 @@ static pk_error *emit_all(void *self, uint32_t *finished)
         &(pk_event_record){EVENT(PK_EVENT_UNSUPPORTED), .event = 2, .name = "absent"},
         &(pk_metric_record){DEFINITION(pk_metric_record, PK_RECORD_METRIC, 0), "power", "W",
                             "energy", NULL, NULL, 1e9},
-        &(pk_names_record){DEFINITION(pk_names_record, PK_RECORD_NAMES, 0), PROGRAM,
+        &(pk_names_record){DEFINITION(pk_names_record, PK_RECORD_NAMES, 0), program,
                            .ranges = PK_ARRAY(functions)},
-        &(pk_names_record){TIMED(pk_names_record, PK_RECORD_NAMES, 0, 0), JIT_CODE,
+        &(pk_names_record){TIMED(pk_names_record, PK_RECORD_NAMES, 0, 0), jit_code,
                            .ranges = PK_ARRAY(compiled)},
         &(pk_record)TIMED(pk_record, PK_RECORD_SPAN, 10, 0),
         &(pk_thread_name_record){TIMED(pk_thread_name_record, PK_RECORD_THREAD_NAME, 10, 0),
                                  "a\xff"},
-        &(pk_mapping_record){TIMED(pk_mapping_record, PK_RECORD_MAPPING, 10, 0), PROGRAM,
+        &(pk_mapping_record){TIMED(pk_mapping_record, PK_RECORD_MAPPING, 10, 0), program,
                              .start = CODE, .length = 0x1000},
-        &(pk_mapping_record){TIMED(pk_mapping_record, PK_RECORD_MAPPING, 10, 0), JIT_CODE,
+        &(pk_mapping_record){TIMED(pk_mapping_record, PK_RECORD_MAPPING, 10, 0), jit_code,
                              .start = JIT, .length = 0x1000},
         &(pk_raw_sample_record){SAMPLE(20, PK_SAMPLE_HAS_CODE_EPOCH), 9, .weight = 5, .samples = 4,
                                 .user_stack = PK_ARRAY(in_jit), .code_epoch = 1},

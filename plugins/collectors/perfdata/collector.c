@@ -23,6 +23,8 @@ typedef struct collector {
     uint64_t bytes_done; /* in the files before the current one */
     uint64_t bytes_total;
     uint32_t sources;
+    uint32_t foreign_files; /* in folders */
+    const char *first_foreign;
 } collector;
 
 static int is_visible(const struct dirent *entry)
@@ -30,23 +32,28 @@ static int is_visible(const struct dirent *entry)
     return entry->d_name[0] != '.';
 }
 
+/* Links to files are followed. Links to folders are not, since they could count a file twice. */
 static pk_error *list_folder(collector *self, const char *folder)
 {
     PK_AUTO_FREE struct dirent **entries = NULL;
     int count = scandir(folder, &entries, is_visible, versionsort);
     if (count < 0)
         return pk_fail_errno(errno, "%s", folder);
-    uint32_t before = self->files.count;
     for (int i = 0; i < count; i++) {
         PK_AUTO_FREE struct dirent *entry = entries[i];
         PK_AUTO_FREE char *path =
             pk_format("%s%s%s", folder, pk_ends_with(folder, "/") ? "" : "/", entry->d_name);
         struct stat status;
+        pk_error *error = NULL;
         if (stat(path, &status) == 0 && (S_ISREG(status.st_mode) || recording_is_folder(path)))
             pk_push(&self->files, (listed_file){PK_TAKE(path), status.st_size, true});
+        else if (lstat(path, &status) == 0 && S_ISDIR(status.st_mode))
+            error = list_folder(self, path);
+        if (error)
+            pk_log(self->host, PK_LOG_WARNING, "a folder is left out: %s", error->message);
+        pk_error_destroy(error);
     }
-    return self->files.count == before ? pk_fail("%s: the folder holds no recording", folder)
-                                       : NULL;
+    return NULL;
 }
 
 static pk_error *list_input(collector *self, const char *path)
@@ -58,10 +65,14 @@ static pk_error *list_input(collector *self, const char *path)
                            "or name a recording with -i");
         return pk_fail_errno(errno, "%s", path);
     }
-    if (S_ISDIR(status.st_mode) && !recording_is_folder(path))
-        return list_folder(self, path);
-    pk_push(&self->files, (listed_file){pk_strdup(path), status.st_size, false});
-    return NULL;
+    if (!S_ISDIR(status.st_mode) || recording_is_folder(path)) {
+        pk_push(&self->files, (listed_file){pk_strdup(path), status.st_size, false});
+        return NULL;
+    }
+    uint32_t before = self->files.count;
+    pk_error *error = list_folder(self, path);
+    return error || self->files.count > before ? error
+                                               : pk_fail("%s: the folder holds no recording", path);
 }
 
 static pk_error *open_inputs(void *instance, const pk_target *target)
@@ -90,21 +101,37 @@ static pk_error *read_some(collector *self, const char *path, bool *finished)
     return recording_read(self->current, finished);
 }
 
+static void leave_out(collector *self, const char *path, const pk_error *error)
+{
+    if (!recording_is_foreign(self->current))
+        pk_log(self->host, PK_LOG_WARNING, "%s %s is left out: %s",
+               self->current->begun ? "the rest of" : "the file", path, error->message);
+    else if (self->foreign_files++ == 0)
+        self->first_foreign = path;
+}
+
+static pk_error *conclude(const collector *self)
+{
+    if (self->foreign_files)
+        pk_log(self->host, PK_LOG_NOTICE,
+               "passed over %s file(s) that are not recordings, such as %s",
+               pk_grouped(self->foreign_files).text, self->first_foreign);
+    return self->sources ? NULL : pk_fail("none of the files is a recording that can be read");
+}
+
 static pk_error *read_inputs(void *instance, uint32_t *all_finished)
 {
     collector *self = instance;
-    if (self->next == self->files.count) {
-        *all_finished = 1;
-        return self->sources ? NULL : pk_fail("none of the files is a recording that can be read");
-    }
+    *all_finished = self->next == self->files.count;
+    if (*all_finished)
+        return conclude(self);
     const listed_file *file = &self->files.rows[self->next];
     bool finished = false;
     pk_error *error = read_some(self, file->path, &finished);
     if (error && (!file->in_folder || self->current->host_failed))
         return pk_error_wrap(error, "%s", file->path);
     if (error)
-        pk_log(self->host, PK_LOG_WARNING, "%s %s is left out: %s",
-               self->current->begun ? "the rest of" : "the file", file->path, error->message);
+        leave_out(self, file->path, error);
     if (error || finished) {
         self->sources += self->current->begun;
         self->bytes_done += file->size;

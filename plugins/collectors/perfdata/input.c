@@ -159,14 +159,15 @@ static bool is_pipe_format(const opening *first)
     return pk_cursor_u64(&size) == PK_PERF_PIPE_HEADER_SIZE;
 }
 
-static pk_error *check_magic(const opening *first)
+static pk_error *check_magic(input *source, const opening *first)
 {
     if (first->size == 0)
         return pk_fail("offset 0x0: it is empty, so its recorder wrote nothing");
     if (begins_with(first->bytes, first->size, BIG_ENDIAN_MAGIC))
         return pk_fail("offset 0x0: it was recorded on a big-endian machine, which profkit "
                        "cannot read; use perf");
-    if (!has_perf_magic(first->bytes, first->size))
+    source->foreign = !has_perf_magic(first->bytes, first->size);
+    if (source->foreign)
         return pk_fail("offset 0x0: it is not a recording: one by profkit, perf, simpleperf or "
                        "hiperf starts with " PK_PERF_MAGIC);
     return NULL;
@@ -199,7 +200,7 @@ pk_error *input_open(input *source, const char *path)
     if (!error && source->seekable && begins_with(first.bytes, first.size, GZIP_MAGIC))
         error = spool_with(unpack_gzip, source, &first);
     source->pipe_format = is_pipe_format(&first);
-    return error ? error : check_magic(&first);
+    return error ? error : check_magic(source, &first);
 }
 
 pk_error *input_open_part(input *source, const char *path)

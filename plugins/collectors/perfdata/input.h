@@ -9,6 +9,7 @@ typedef struct input {
     int fd;
     bool seekable;    /* only a recording in the pipe format may not be */
     bool pipe_format; /* it has no header to speak of; records start at PK_PERF_PIPE_HEADER_SIZE */
+    bool foreign;     /* it was refused because it is some other kind of file */
     uint64_t size;    /* 0 if it is not seekable */
 } input;
 

@@ -52,6 +52,12 @@ bool recording_is_folder(const char *path);
 /* Reads the header and the features, and begins a source. */
 pk_error *recording_open(recording *file);
 
+/* After recording_open has failed: whether the file is of another kind, rather than damaged. */
+static inline bool recording_is_foreign(const recording *file)
+{
+    return file->parts.rows->records.source.foreign;
+}
+
 /* Emits the next window of records. */
 pk_error *recording_read(recording *file, bool *finished);
 

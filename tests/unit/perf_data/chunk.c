@@ -51,7 +51,11 @@ TEST(names_come_back_whole_or_not_at_all)
         {"outer()", "_Z5outerv", "a.c", 9, PK_BINDING_LOCAL, UINT64_MAX, 64, 2, 0}};
     const pk_named_range ranges[] = {{0x10, 1, 0x1010, 3, PK_ARRAY(chain)}};
     pk_names_record names = {.header = PK_RECORD_HEADER(pk_names_record, PK_RECORD_NAMES),
-                             .identity = {"/a\xff", 12, PK_MODULE_VDSO, 32, {1, [31] = 2}},
+                             .identity = {.path = "/a\xff",
+                                          .inode = 12,
+                                          .kind = PK_MODULE_VDSO,
+                                          .build_id_size = 32,
+                                          .build_id = {1, [31] = 2}},
                              .ranges = PK_ARRAY(ranges)};
     PK_AUTO_VECTOR pk_bytes bytes = chunk_of(&names.header, 1);
     PK_AUTO(pk_batch_clear) pk_batch batch = {0};
