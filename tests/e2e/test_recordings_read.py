@@ -68,6 +68,13 @@ def test_records_span_compressed_records_of_both_kinds(read, kind):
     assert "perf.data" not in messages
 
 
+def test_a_stream_that_unpacks_without_end_is_refused(profkit):
+    need("zstd")
+    filler = perf.compressed(perf.record(200, bytes(65000)) * 500, 81, 60000)
+    Path("perf.data").write_bytes(perf.pipe([filler] * 5000))
+    assert "times its size" in profkit("report", status=1).stderr
+
+
 def test_unknown_records_are_skipped_and_counted(read):
     strangers = [perf.record(200, b"odd"), perf.record(40, bytes(64)), perf.record(99999)]
     report, messages = read(perf.file(PROCESS + SAMPLES[:50] + strangers + SAMPLES[50:]))

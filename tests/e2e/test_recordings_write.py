@@ -140,30 +140,21 @@ def test_perf_names_a_process_that_we_attached_to(profkit, program, spawn):
 
 
 @pytest.mark.root
-@pytest.mark.parametrize("output", ["perf.data", "-"])
-def test_perf_decodes_our_tracepoints(profkit, output):
+@pytest.mark.parametrize(
+    "output, flags", [("perf.data", ["--raw-data"]), ("-", ["--raw-data"]), ("perf.data", [])]
+)
+def test_perf_opens_our_tracepoints(profkit, output, flags):
     need("perf", "unshare")
-    mounted = 'mount -t tracefs nodev /sys/kernel/tracing || exit 77; exec "$@"'
-    record = (profkit.path, "record", "-e", "sched:sched_process_exec", "--raw-data", "-o", output)
-    result = run(
-        "unshare",
-        "-m",
-        "sh",
-        "-c",
-        mounted,
-        "sh",
-        *record,
-        "--",
-        "/bin/sh",
-        "-c",
-        "/bin/true; :",
-        status=None,
-        text=False,
-    )
-    if result.returncode == 77 or b"unshare" in result.stderr:
+    mount = 'mount -t tracefs nodev /sys/kernel/tracing && exec "$@"'
+    with_tracefs = ("unshare", "-m", "sh", "-c", mount, "sh")
+    if run(*with_tracefs, "true", status=None).returncode:
         pytest.skip("cannot mount tracefs")
-    listing = run("perf", "script", "-i", output, input=result.stdout, text=False).stdout
-    assert b"filename=/bin/true" in listing
+    record = (profkit.path, "record", "-e", "sched:sched_process_exec", *flags, "-o", output)
+    content = run(*with_tracefs, *record, "--", "sh", "-c", "/bin/true; :", text=False).stdout
+    report = run("perf", "report", "--stdio", "-i", output, input=content, text=False).stdout
+    assert b"of event 'sched:sched_process_exec'" in report
+    listing = run("perf", "script", "-i", output, input=content, text=False).stdout
+    assert (b"filename=/bin/true" in listing) == bool(flags)
 
 
 @pytest.mark.large
@@ -287,8 +278,8 @@ def test_kept_copies_can_be_unwound_again(profkit, program):
 def test_a_recording_is_private_and_holds_no_stack_copy(profkit, shares):
     profkit("record", "--keep-stacks", "--", shares, 0.1, **as_ordinary_user())
     profkit("record", "--", shares, 0.1, **as_ordinary_user())
-    assert "stack copy" in profkit("dump", "-i", "perf.data.old", "--unwind-again").stdout
-    assert "stack copy" not in profkit("dump", "--unwind-again").stdout
+    assert "stack copy" in profkit("dump", "-i", "perf.data.old").stdout
+    assert "stack copy" not in profkit("dump").stdout
     assert stat.S_IMODE(os.stat("perf.data").st_mode) == 0o600
 
 

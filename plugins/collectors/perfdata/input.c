@@ -13,7 +13,7 @@
 #define BIG_ENDIAN_MAGIC "2ELIFREP"
 #define COPY_SIZE ((size_t)256 * 1024)
 #define SECTION_LIMIT (UINT64_C(1) << 30)
-#define UNPACKED_LIMIT (UINT64_C(16) << 30)
+#define UNPACKED_LIMIT (UINT64_C(4) << 30)
 
 typedef struct opening {
     uint8_t bytes[PK_PERF_PIPE_HEADER_SIZE];

@@ -31,6 +31,7 @@ void dump_words(dump *self, const char *label, pk_array words);
 /* records.c: the fields of a record, after its name. */
 const char *dump_kind_name(uint32_t kind);
 void dump_fields(dump *self, const pk_record *record);
+void dump_stack_copy(dump *self, pk_array registers, pk_array copy);
 
 /* perf.c: what only the origin of a record has. */
 void dump_attr(dump *self, const struct perf_event_attr *attr);

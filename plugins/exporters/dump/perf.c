@@ -76,10 +76,15 @@ void dump_perf_header(dump *self, pk_array origin)
     fprintf(self->out, " size %u misc 0x%x", origin.count, header.misc);
 }
 
-static void print_sample(dump *self, pk_cursor body, const struct perf_event_attr *attr)
+static void print_sample(dump *self, pk_cursor body, const pk_raw_sample_record *decoded)
 {
+    if (decoded->event >= self->events.count)
+        return;
+    const struct perf_event_attr *attr = &self->events.rows[decoded->event].attr;
     pk_perf_sample sample;
     pk_perf_read_sample(&body, attr, &sample);
+    if (decoded->registers.count == 0) /* they are there, but not for the unwinder */
+        dump_stack_copy(self, sample.registers, sample.stack);
     for (uint32_t i = 0; i < sample.readings.count; i++) {
         pk_perf_reading reading = pk_perf_reading_at(&sample, attr, i);
         fprintf(self->out, "\n  reading    id %" PRIu64 " value %" PRIu64, reading.id,
@@ -114,11 +119,8 @@ void dump_perf_details(dump *self, const pk_record *record)
 {
     pk_cursor body = pk_cursor_over(record->origin.rows, record->origin.count, 0);
     struct perf_event_header header = pk_perf_read_header(&body);
-    if (record->kind == PK_RECORD_OPAQUE) {
+    if (record->kind == PK_RECORD_OPAQUE)
         print_unused(self, header, body);
-    } else if (record->kind == PK_RECORD_RAW_SAMPLE) {
-        uint32_t event = ((const pk_raw_sample_record *)record)->event;
-        if (event < self->events.count)
-            print_sample(self, body, &self->events.rows[event].attr);
-    }
+    else if (record->kind == PK_RECORD_RAW_SAMPLE)
+        print_sample(self, body, (const pk_raw_sample_record *)record);
 }

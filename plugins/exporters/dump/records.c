@@ -145,6 +145,13 @@ static void print_throttle(dump *self, const pk_record *record)
     print_event_name(self, ((const pk_throttle_record *)record)->event);
 }
 
+void dump_stack_copy(dump *self, pk_array registers, pk_array copy)
+{
+    dump_words(self, "registers", registers);
+    if (copy.count)
+        fprintf(self->out, "\n  stack copy %u bytes", copy.count);
+}
+
 static void print_sample(dump *self, const pk_record *record)
 {
     const pk_raw_sample_record *sample = (const pk_raw_sample_record *)record;
@@ -159,9 +166,7 @@ static void print_sample(dump *self, const pk_record *record)
     print_flag(self, record, PK_SAMPLE_JOINED, "joined");
     dump_words(self, "kernel", sample->kernel_stack);
     dump_words(self, "user", sample->user_stack);
-    dump_words(self, "registers", sample->registers);
-    if (sample->stack_copy.count)
-        fprintf(self->out, "\n  stack copy %u bytes", sample->stack_copy.count);
+    dump_stack_copy(self, sample->registers, sample->stack_copy);
     PK_EACH_ROW (pk_taken_branch, branch, sample->branches)
         fprintf(self->out, "\n  branch     0x%" PRIx64 " -> 0x%" PRIx64 " cycles %u%s",
                 branch->from, branch->to, branch->cycles,

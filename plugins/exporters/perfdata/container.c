@@ -2,6 +2,12 @@
 
 #include <errno.h>
 
+/*
+ * In a pipe, many versions of perf look for the ids after an attr of their own size, whatever size
+ * the attr gives. So the id is repeated up to the largest of those.
+ */
+#define LARGEST_ASSUMED_ATTR 136
+
 void container_init(container *file, const pk_output *output, bool compressed)
 {
     *file = (container){.output = output, .about.compressed = compressed};
@@ -96,7 +102,8 @@ static void put_attr_records(container *file)
         const stream *event = &file->about.streams.rows[file->streams_written];
         size_t start = begin_record(out, PK_PERF_RECORD_ATTR, 0);
         pk_append(out, &event->attr, ATTR_SIZE);
-        put_u64(out, event->id);
+        for (size_t at = ATTR_SIZE; at <= LARGEST_ASSUMED_ATTR; at += sizeof event->id)
+            put_u64(out, event->id);
         end_record(out, start);
 
         start = begin_record(out, PK_PERF_RECORD_EVENT_UPDATE, 0);

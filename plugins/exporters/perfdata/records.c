@@ -57,9 +57,10 @@ static const stream *add_stream(writer *out, uint32_t event, const char *name,
                                 struct perf_event_attr attr)
 {
     description *about = &out->file.about;
-    /* perf refuses a tracepoint whose format it is not given. */
+    /* perf refuses a tracepoint without its format, and crashes on one without its data. */
+    bool is_decodable = attr.sample_type & PERF_SAMPLE_RAW && out->live && out->file.size == 0;
     if (attr.type == PERF_TYPE_TRACEPOINT &&
-        !(out->live && out->file.size == 0 && tracing_add(&about->tracepoints, name, attr.config)))
+        !(is_decodable && tracing_add(&about->tracepoints, name, attr.config)))
         attr.type = PERF_TYPE_RAW;
     uint64_t id = TRAILER_ID + about->streams.count;
     if (event != PK_NONE) {
