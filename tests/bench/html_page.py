@@ -87,7 +87,8 @@ def main() -> int:
         seconds = export(arguments.profkit, arguments.recording, page, "html")
         peer = export(arguments.profkit, arguments.recording, Path(folder) / "text", "text")
         figures = [("size", page.stat().st_size / 1e6, "MB")]
-        browser = Browser()
+        # Without the animation, the first frame after a zoom is the finished picture.
+        browser = Browser("--force-prefers-reduced-motion")
         try:
             rounds = [measure_round(browser, page) for _ in range(ROUNDS)]
         finally:

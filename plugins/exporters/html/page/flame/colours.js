@@ -57,7 +57,11 @@ export function makePalette(selection, matches) {
   /** @param {Branch} branch */
   function byKind({ fn, inlined }) {
     const kind = kindOf(functions[fn], inlined);
-    return mix(colour(kind), colour(`${kind}-shade`), scatter(functions[fn].name));
+    return (known[`${kind} ${fn}`] ??= mix(
+      colour(kind),
+      colour(`${kind}-shade`),
+      scatter(functions[fn].name),
+    ));
   }
 
   /** @param {Branch} branch */

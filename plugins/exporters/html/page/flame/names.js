@@ -2,6 +2,7 @@
 
 const ELLIPSIS_WIDTH = 10;
 const NARROWEST_LETTER = 3;
+const LONGEST_PARSED = 4096;
 
 /**
  * A name, and then ever shorter forms of it: without the folders of a script, without template
@@ -10,6 +11,7 @@ const NARROWEST_LETTER = 3;
  */
 function* shorterForms(name) {
   yield name;
+  if (name.length > LONGEST_PARSED) return;
   let bare = name.replace(/ (file:\/\/)?\/\S*\//, " ");
   if (!bare.includes("operator")) {
     for (let longer = ""; longer !== bare; ) {

@@ -22,30 +22,24 @@ import { fitName } from "./names.js";
 const GAP = 1;
 const PADDING = 5;
 const CORNER = 2.5;
+const OUTLINE = 1.5;
 const NARROWEST_WITH_GAP = 3;
+const NARROWEST_WITH_CORNERS = 10;
 const NARROWEST_WITH_TEXT = 28;
 const ANCESTOR_OPACITY = 0.5;
 
 /**
- * Begins the path of a box, on whole pixels of the device, and returns its place.
- * @param {CanvasRenderingContext2D} context
+ * Where a box is painted, on whole pixels of the device.
+ * @param {HTMLCanvasElement} canvas
  * @param {Box} box
- * @param {number} y
  * @param {Lens} lens
  */
-function trace(context, box, y, { shift, scale }) {
-  /** @param {number} x */
-  const snap = (x) =>
-    Math.max(
-      0,
-      Math.min(context.canvas.width, Math.round((shift + x * scale) * devicePixelRatio)),
-    ) / devicePixelRatio;
-  const x = snap(box.x);
-  const whole = snap(box.x + box.width) - x;
-  const width = whole >= NARROWEST_WITH_GAP ? whole - GAP : whole;
-  context.beginPath();
-  context.roundRect(x, y, width, ROW_HEIGHT - GAP, width > 4 * CORNER ? CORNER : 0);
-  return { x, width };
+function place(canvas, box, { shift, scale }) {
+  const [left, right] = [box.x, box.x + box.width].map((x) => {
+    const pixel = Math.round((shift + x * scale) * devicePixelRatio);
+    return Math.max(0, Math.min(canvas.width, pixel)) / devicePixelRatio;
+  });
+  return { x: left, width: right - left - (right - left >= NARROWEST_WITH_GAP ? GAP : 0) };
 }
 
 /**
@@ -56,20 +50,22 @@ function trace(context, box, y, { shift, scale }) {
  * @param {Lens} lens
  */
 function paintBox(context, { zoom, functions, palette }, box, y, lens) {
-  const { x, width } = trace(context, box, y, lens);
-  if (!box.branch) {
-    context.fillStyle = palette.narrow;
-    context.fill();
+  const { branch } = box;
+  const { x, width } = place(context.canvas, box, lens);
+  const { fill, text } = branch ? palette.frame(branch) : { fill: palette.narrow, text: "" };
+  context.fillStyle = fill;
+  if (!branch || width < NARROWEST_WITH_CORNERS) {
+    context.fillRect(x, y, width, ROW_HEIGHT - GAP);
     return;
   }
-  const { fill, text } = palette.frame(box.branch);
-  context.fillStyle = fill;
-  context.globalAlpha = box.branch.depth < zoom.depth ? ANCESTOR_OPACITY : 1;
+  context.globalAlpha = branch.depth < zoom.depth ? ANCESTOR_OPACITY : 1;
+  context.beginPath();
+  context.roundRect(x, y, width, ROW_HEIGHT - GAP, CORNER);
   context.fill();
   context.globalAlpha = 1;
   if (width < NARROWEST_WITH_TEXT) return;
   context.fillStyle = text;
-  const name = fitName(context, functions[box.branch.fn].name, width - PADDING - GAP);
+  const name = fitName(context, functions[branch.fn].name, width - PADDING - GAP);
   context.fillText(name, x + PADDING, y + ROW_HEIGHT / 2);
 }
 
@@ -98,14 +94,20 @@ export function paint(canvas, scene, top, lens, outlined) {
   }
 
   context.strokeStyle = scene.palette.outline;
-  context.lineWidth = 3;
+  context.lineWidth = OUTLINE;
   for (const branch of outlined) {
     const box = branch && boxOf(scene.rows, branch);
     if (!box) continue;
-    trace(context, box, branch.depth * ROW_HEIGHT - Math.round(top), lens);
-    context.save();
-    context.clip();
+    const { x, width } = place(canvas, box, lens);
+    const y = branch.depth * ROW_HEIGHT - Math.round(top);
+    context.beginPath();
+    context.roundRect(
+      x + OUTLINE / 2,
+      y + OUTLINE / 2,
+      width - OUTLINE,
+      ROW_HEIGHT - GAP - OUTLINE,
+      CORNER,
+    );
     context.stroke();
-    context.restore();
   }
 }
