@@ -17,6 +17,12 @@ def faults(profkit, *arguments, **options):
     return profkit.json("stat", "-e", "page-faults", *arguments, **options)
 
 
+def exactly_apart(report):
+    if "does not tell their inherited counts apart" in str(report["notes"]):
+        pytest.skip("this kernel does not tell the counts of threads that end")
+    return report
+
+
 def totals(report):
     return {event["name"]: event["total"] for event in report["events"]}
 
@@ -59,22 +65,38 @@ def test_without_inherit(profkit, program):
 
 @pytest.mark.parametrize("user", USERS)
 def test_each_thread_has_its_own_count(profkit, program, user):
-    report = faults(profkit, "--per", "thread", "--", program("family.c"), 0.02, **user)
+    arguments = ("--per", "thread", "--", program("family.c"), 0.02)
+    report = exactly_apart(faults(profkit, *arguments, **user))
     counts = {row["comm"]: row["values"][0] for row in rows(report, "tid")}
     assert counts == {comm: about(count) for comm, count in FAULTS.items()}
     assert sum(counts.values()) == totals(report)["page-faults"]
 
 
 def test_each_process_has_its_own_count(profkit, program):
-    report = faults(profkit, "--per", "process", "--", program("family.c"), 0, "true")
+    report = exactly_apart(
+        faults(profkit, "--per", "process", "--", program("family.c"), 0, "true")
+    )
     counts = {row["comm"]: row["values"][0] for row in rows(report, "pid")}
     assert counts == {"family": about(3000), "child": about(4000), "true": about(0)}
 
 
+def test_new_threads_have_intervals_of_their_own(profkit, program):
+    arguments = ("-e", "task-clock", "--per", "thread", "-I", 50, "--", program("family.c"), 0.3)
+    report = profkit.json("stat", *arguments)
+    for row in rows(report, "tid"):
+        own = [
+            r["values"][0] for r in report["counters"] if r["interval"] and r["tid"] == row["tid"]
+        ]
+        assert sum(own) == row["values"][0] == pytest.approx(0.3e9, rel=0.3)
+        assert max(own) < row["values"][0] / 2
+    assert {row["comm"] for row in rows(report, "tid")} == set(FAULTS)
+    assert "a moment after they began (2)" in str(report["notes"])
+
+
 def test_a_process_that_outlives_the_run_is_owned_up_to(profkit):
     script = "sleep 1 >/dev/null 2>&1 &"
-    result = profkit("stat", "--per", "process", "--", "sh", "-c", script)
-    assert "towards an ancestor" in result.stderr
+    report = exactly_apart(faults(profkit, "--per", "process", "--", "sh", "-c", script))
+    assert "towards an ancestor" in str(report["notes"])
 
 
 @two_cpus

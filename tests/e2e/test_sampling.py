@@ -116,6 +116,16 @@ def test_libraries_that_take_turns_at_one_address_keep_their_names(profkit, prog
         assert {Path(i["dso"]).stem for i in report["items"] if i["func"] == name} == {name}
 
 
+@pytest.mark.parametrize("user", USERS)
+def test_a_program_that_runs_from_memory(profkit, program, user):
+    with open(os.memfd_create("copy"), "wb") as copy:
+        copy.write(program("shares.c").read_bytes())
+        copy.flush()
+        options = {"pass_fds": [copy.fileno()], **user}
+        report = recorded(profkit, "--", f"/proc/self/fd/{copy.fileno()}", 0.3, **options)
+    assert share(report, "sixty") > 45 and share(report, "main", "inclusive") > 95
+
+
 def test_a_program_that_is_overwritten_never_lends_its_names(profkit, program):
     script = f"cp {program('shares.c')} a; ./a 0.2; cp {program('nap.c')} a; ./a 0.2 0"
     report = recorded(profkit, "--", "sh", "-c", script)

@@ -1,4 +1,4 @@
 profkit_add_library(perf_event
-    SOURCES access.c attachment.c counter.c describe.c drain.c modules.c offspring.c plan.c relay.c
-            ring.c sampler.c tally.c threads.c
+    SOURCES access.c attachment.c counter.c describe.c drain.c ledger.c modules.c newborns.c
+            offspring.c plan.c relay.c ring.c sampler.c tally.c threads.c
     LIBRARIES profkit::base profkit::elf profkit::events profkit::perf_data)

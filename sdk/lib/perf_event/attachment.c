@@ -210,12 +210,14 @@ static bool scan(pk_attachment *attachment, search *state)
 
 static pk_error *check_descriptors(const pk_attachment *attachment, uint32_t threads, uint32_t cpus)
 {
+    if (threads < 2)
+        return NULL;
     uint64_t limit = pk_raise_limit(RLIMIT_NOFILE);
     PK_AUTO_VECTOR pk_ids open_now = {0};
     pk_list_ids(&open_now, "/proc/self/fd");
     uint64_t per_thread = (uint64_t)cpus * (attachment->requests.count + attachment->more_to_come);
     uint64_t needed = threads * per_thread + open_now.count + SPARE_DESCRIPTORS;
-    if (threads < 2 || needed <= limit)
+    if (needed <= limit)
         return NULL;
     return pk_fail("%u threads need about %llu open files, one for each event, thread and CPU, "
                    "but the hard limit is %llu; raise it with `ulimit -n`, or choose fewer",
@@ -238,7 +240,9 @@ static bool has_late_threads(pk_attachment *attachment, search *state)
 {
     if (scan(attachment, state))
         return true;
-    if (attachment->target->flags & PK_TARGET_LAUNCHED || ++state->waits > WAIT_LIMIT)
+    const pk_target *target = attachment->target;
+    bool can_grow = attachment->whole_processes || !target->tids.count;
+    if (!can_grow || target->flags & PK_TARGET_LAUNCHED || ++state->waits > WAIT_LIMIT)
         return false;
     PK_AUTO_VECTOR pk_ids tids = {0};
     PK_EACH (thread, &attachment->threads)
@@ -306,7 +310,7 @@ pk_error *pk_attachment_open(pk_attachment *attachment)
         (error = pk_target_cpus(target, true, &online)) || (error = open_target(attachment, &cpus)))
         return error;
     site machine = {{.pid = -1, .tid = -1}, .cgroup = -1, .system_only = true};
-    return open_on_cpus(attachment, machine, &online);
+    return attachment->threads_only ? NULL : open_on_cpus(attachment, machine, &online);
 }
 
 /*

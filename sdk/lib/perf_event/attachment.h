@@ -43,6 +43,7 @@ typedef struct pk_attachment {
     bool per_cpu;          /* a site for each CPU, even if the target does not call for that */
     bool whole_processes; /* all threads and CPUs of the target's processes, however narrow it is */
     bool may_repeat;      /* the caller can drop what a thread measures twice */
+    bool threads_only;    /* leave out the requests that are system_only */
     bool always_on;       /* enabled from the moment it is open */
 
     PK_VECTOR(pk_handle) handles;

@@ -1,37 +1,35 @@
 #include "perf_event/counter.h"
 
 #include "perf_event/access.h"
+#include "perf_event/newborns.h"
 #include "perf_event/offspring.h"
 #include "perf_event/plan.h"
 
 #include <errno.h>
+#include <sys/epoll.h>
 #include <sys/timerfd.h>
 
-#define GROUP_FORMAT \
-    (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING | PERF_FORMAT_GROUP)
-
-/* Where a group's reading has what, in words. */
-enum {
-    GROUP_ENABLED = 1,
-    GROUP_RUNNING = 2,
-    GROUP_VALUES = 3
+/* How the threads that begin during the run get counts of their own. */
+enum succession {
+    NOT_APART,
+    BY_LEGACY,  /* they inherit counters, and the kernel tells their share when they end */
+    BY_ADOPTION /* see newborns.h */
 };
 
 struct pk_counter {
     const pk_host *host;
     pk_counting counting;
+    pk_ledger ledger;
     pk_attachment counters;
-    /*
-     * The kernel calls a thread's counter for one CPU enabled while the thread is on any CPU, so
-     * its times would pass for multiplexing. This request, a dummy that always runs when it can,
-     * gives the time on that CPU. PK_NONE if it is not needed.
-     */
-    uint32_t stopwatch;
-    bool follows_endings;
-    pk_offspring offspring;
-    pk_tallies ended;                 /* what threads that have ended counted */
-    PK_VECTOR(pk_reading) bequeathed; /* for each handle, its part of that */
+    uint64_t attached_at;
 
+    enum succession succession;
+    pk_offspring offspring;
+    pk_newborns newborns;
+    pk_tallies ended;                 /* what threads that have ended counted */
+    PK_VECTOR(pk_reading) bequeathed; /* for each handle, the legacies that its reading includes */
+
+    int ready;
     int timer;
     bool on;
     uint64_t elapsed; /* before the last start; pauses take no time */
@@ -40,101 +38,39 @@ struct pk_counter {
     uint64_t interval_began;
 };
 
-static bool is_by_thread(const pk_counting *counting)
-{
-    return counting->scope == PK_PER_THREAD || counting->scope == PK_PER_PROCESS;
-}
-
 /* ---- Adding up ---- */
 
-static void add(const pk_counter *self, pk_tallies *tallies, const pk_handle *handle, int32_t pid,
-                int32_t tid, pk_reading reading)
+static void take_news(pk_counter *self, const pk_life_event *news)
 {
-    uint32_t scope = self->counting.scope;
-    pk_tally_key key = {is_by_thread(&self->counting) ? pid : -1, scope == PK_PER_THREAD ? tid : -1,
-                        scope == PK_PER_CPU ? handle->cpu : -1,
-                        self->counting.first_event +
-                            pk_handle_request(&self->counters, handle)->event};
-    pk_reading_add(&pk_table_put(tallies, &key, NULL)->sum, reading);
+    /* At a birth this only finds a thread if that birth comes twice. */
+    pk_newborns_retire(&self->newborns, news->tid, &self->ended);
+    bool attached =
+        news->time < self->attached_at && pk_table_find(&self->counters.threads, &news->tid);
+    if (news->birth && !attached)
+        pk_newborns_adopt(&self->newborns, news->tid, self->on);
 }
 
-static bool takes_turns(const pk_counter *self, const pk_handle *handle)
+static void follow_offspring(pk_counter *self)
 {
-    uint32_t group = pk_handle_request(&self->counters, handle)->group;
-    PK_EACH (request, &self->counters.requests)
-        if (request->group == group && pk_is_hardware(&request->attr))
-            return true;
-    return false;
-}
-
-/* Adds what the thread `tid` counted through the handle at `index`. */
-static void credit(const pk_counter *self, pk_tallies *tallies, uint32_t index, int32_t pid,
-                   int32_t tid, pk_reading reading)
-{
-    const pk_handle *handles = self->counters.handles.rows;
-    const pk_handle *handle = &handles[index];
-    if (handle->request == self->stopwatch) {
-        for (; index > 0 && handles[index - 1].request != self->stopwatch; index--)
-            if (takes_turns(self, &handles[index - 1]))
-                add(self, tallies, &handles[index - 1], pid, tid,
-                    (pk_reading){.enabled = reading.running});
-    } else if (pk_handle_request(&self->counters, handle)->event != PK_NONE) {
-        if (self->stopwatch != PK_NONE && handle->tid >= 0)
-            reading.enabled = takes_turns(self, handle) ? 0 : reading.running;
-        add(self, tallies, handle, pid, tid, reading);
-    }
-}
-
-static void collect_endings(pk_counter *self)
-{
-    PK_AUTO_VECTOR pk_legacies legacies = {0};
-    pk_offspring_read(&self->offspring, &legacies);
-    PK_EACH (legacy, &legacies) {
-        credit(self, &self->ended, legacy->handle, legacy->pid, legacy->tid, legacy->reading);
+    pk_offspring *offspring = &self->offspring;
+    pk_offspring_read(offspring);
+    pk_ledger_book(&self->ledger, &self->counters, &offspring->legacies, &self->ended);
+    PK_EACH (legacy, &offspring->legacies)
         pk_reading_add(&self->bequeathed.rows[legacy->handle], legacy->reading);
-    }
-}
-
-/* Fills in the readings of a leader and its members, from one moment. */
-static void read_group(const pk_counter *self, uint32_t leader, pk_numbers *words,
-                       pk_reading *readings)
-{
-    const pk_attachment *counters = &self->counters;
-    ssize_t got =
-        read(counters->handles.rows[leader].fd, words->rows, words->count * sizeof *words->rows);
-    uint32_t end = PK_MIN(leader + counters->requests.count, counters->handles.count);
-    const uint64_t *value = words->rows + GROUP_VALUES;
-    for (uint32_t i = leader; got > 0 && i < end; i++)
-        if (counters->handles.rows[i].leader == leader)
-            readings[i] =
-                (pk_reading){*value++, words->rows[GROUP_ENABLED], words->rows[GROUP_RUNNING]};
+    if (self->succession == BY_ADOPTION)
+        PK_EACH (news, &offspring->news)
+            take_news(self, news);
 }
 
 static void take_stock(pk_counter *self, pk_tallies *tallies)
 {
-    const pk_attachment *counters = &self->counters;
-    PK_AUTO_FREE pk_reading *readings = pk_allocate(counters->handles.count, sizeof *readings);
-    PK_AUTO_VECTOR pk_numbers words = {0};
-    pk_fill(&words, GROUP_VALUES + counters->requests.count);
-    /* A pinned event that has lost its counter reads nothing, and so stays "not counted". */
-    for (uint32_t i = 0; i < counters->handles.count; i++)
-        readings[i].enabled = 1;
-    for (uint32_t i = 0; i < counters->handles.count; i++) {
-        const pk_handle *handle = &counters->handles.rows[i];
-        struct {
-            pk_reading reading;
-            uint64_t id;
-        } alone;
-        if (self->follows_endings && read(handle->fd, &alone, sizeof alone) == sizeof alone)
-            readings[i] = alone.reading;
-        else if (!self->follows_endings && handle->leader == i)
-            read_group(self, i, &words, readings);
-    }
-
-    collect_endings(self);
-    for (uint32_t i = 0; i < counters->handles.count; i++)
-        credit(self, tallies, i, counters->handles.rows[i].pid, counters->handles.rows[i].tid,
-               pk_reading_since(readings[i], self->bequeathed.rows[i]));
+    PK_AUTO_VECTOR pk_entries entries = {0};
+    pk_ledger_read(&self->counters, &entries);
+    follow_offspring(self);
+    PK_EACH (entry, &entries)
+        entry->reading = pk_reading_since(entry->reading, self->bequeathed.rows[entry->handle]);
+    pk_ledger_book(&self->ledger, &self->counters, &entries, tallies);
+    pk_newborns_book(&self->newborns, tallies);
     PK_EACH (tally, &self->ended)
         pk_reading_add(&pk_table_put(tallies, &tally->key, NULL)->sum, tally->sum);
 }
@@ -172,12 +108,12 @@ static pk_error *emit_counts(pk_counter *self, const pk_tallies *tallies, pk_tal
     return NULL;
 }
 
-/* Whether a thread's counts have gone to the row of another thread or process. */
+/* Whether a thread has left no legacy yet, so that its counts are in another's row. */
 static bool is_merged(const pk_counter *self, const pk_known_thread *thread)
 {
     const int32_t *row = self->counting.scope == PK_PER_THREAD ? &thread->key : &thread->pid;
-    bool told = self->follows_endings && thread->ended_at >= thread->born_at;
-    return thread->born_at && !told && !pk_table_find(&self->counters.threads, row);
+    return self->succession == BY_LEGACY && thread->born_at > thread->ended_at &&
+           !pk_table_find(&self->counters.threads, row);
 }
 
 static void own_up(const pk_counter *self)
@@ -185,16 +121,21 @@ static void own_up(const pk_counter *self)
     uint32_t merged = 0;
     PK_EACH (thread, &self->offspring.threads)
         merged += is_merged(self, thread);
-    if (merged && pk_target_inherits(self->counters.target, self->counting.no_inherit))
+    if (merged)
         pk_log(self->host, PK_LOG_WARNING,
-               "%u threads that began during the run count towards an ancestor: the kernel only "
-               "tells their own counts when they end%s",
-               merged, self->follows_endings ? "" : ", which is of no use with intervals");
+               "new threads that were still there at the end (%u) count towards an ancestor: the "
+               "kernel only tells their own counts when they end",
+               merged);
+    if (self->newborns.adopted || self->newborns.missed)
+        pk_log(self->host, PK_LOG_WARNING,
+               "new threads are counted from a moment after they began (%u), or not at all if they "
+               "were too brief (%u): %s",
+               self->newborns.adopted, self->newborns.missed,
+               self->counting.interval ? "intervals need that"
+                                       : "this kernel does not tell their inherited counts apart");
     if (self->offspring.overflowed)
-        pk_log(
-            self->host, PK_LOG_WARNING,
-            "threads came and went too fast to follow, so some count towards an ancestor or have "
-            "no name; the totals are right");
+        pk_log(self->host, PK_LOG_WARNING,
+               "threads came and went too fast to follow, so some have no row or no name");
 }
 
 /* ---- The life of a counter ---- */
@@ -207,55 +148,78 @@ static void request_dummy(pk_counter *self, const char *name, uint64_t read_form
     pk_request_helper(&self->counters, name, &attr);
 }
 
+static enum succession choose_succession(const pk_counting *counting, const pk_target *target)
+{
+    if (!pk_scope_has_pids(counting->scope) || !pk_target_inherits(target, counting->no_inherit))
+        return NOT_APART;
+    return !counting->interval && pk_kernel_tells_legacies(target) ? BY_LEGACY : BY_ADOPTION;
+}
+
 static pk_error *plan(pk_counter *self, const pk_events *events)
 {
     pk_attachment *counters = &self->counters;
-    bool inherit = pk_target_inherits(counters->target, self->counting.no_inherit);
-    self->follows_endings = inherit && is_by_thread(&self->counting) && !self->counting.interval;
-    uint64_t format = self->follows_endings ? PK_LEGACY_FORMAT : GROUP_FORMAT;
+    const pk_target *target = counters->target;
+    self->succession = choose_succession(&self->counting, target);
+    self->counting.no_inherit |= self->succession == BY_ADOPTION;
+    bool by_legacy = self->succession == BY_LEGACY;
+    uint64_t format = by_legacy ? PK_LEGACY_FORMAT : PK_GROUP_FORMAT;
     /* A thread that has an event which its children lack never swaps its counters with theirs. */
-    if (self->follows_endings)
+    if (by_legacy)
         request_dummy(self, "anchor", format, false);
     pk_error *error = pk_plan_counting(counters, events, &self->counting, format);
     if (error)
         return error;
 
-    counters->per_cpu =
-        self->follows_endings || self->counting.scope == PK_PER_CPU || counters->target->cpus.count;
+    counters->per_cpu = by_legacy || self->counting.scope == PK_PER_CPU || target->cpus.count;
     PK_EACH (request, &counters->requests)
         counters->per_cpu |= request->cpus && request->cpus->count && !request->system_only;
-    if (counters->per_cpu && pk_target_is_threads(counters->target)) {
-        self->stopwatch = counters->requests.count;
-        request_dummy(self, "stopwatch", format, inherit);
+    if (counters->per_cpu && pk_target_is_threads(target)) {
+        self->ledger.stopwatch = counters->requests.count;
+        request_dummy(self, "stopwatch", format,
+                      pk_target_inherits(target, self->counting.no_inherit));
     }
     PK_EACH (request, &counters->requests)
-        request->attr.inherit_stat =
-            self->follows_endings && request->attr.inherit && !request->system_only;
+        request->attr.inherit_stat = by_legacy && request->attr.inherit && !request->system_only;
     return NULL;
+}
+
+static bool watch(const pk_counter *self, int fd)
+{
+    return epoll_ctl(self->ready, EPOLL_CTL_ADD, fd, &(struct epoll_event){.events = EPOLLIN}) == 0;
+}
+
+static pk_error *open_descriptor(pk_counter *self)
+{
+    bool done = (self->ready = epoll_create1(EPOLL_CLOEXEC)) >= 0 &&
+                (self->timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK)) >= 0 &&
+                watch(self, self->timer);
+    PK_EACH (ring, &self->offspring.tracking)
+        done = done && watch(self, ring->fd);
+    return done ? NULL : pk_fail_errno(errno, "cannot set up a timer");
 }
 
 static pk_error *open_all(pk_counter *self, const pk_events *events)
 {
     pk_attachment *counters = &self->counters;
-    if (is_by_thread(&self->counting) && !pk_target_is_threads(counters->target))
+    bool has_pids = pk_scope_has_pids(self->counting.scope);
+    if (has_pids && !pk_target_is_threads(counters->target))
         return pk_fail_usage(NULL, "a cgroup or the whole system cannot be counted for each thread "
                                    "or process; name processes, or count for each CPU");
     pk_error *error = plan(self, events);
-    if (error || (error = pk_attachment_open(counters)))
+    if (!error && has_pids)
+        error = pk_offspring_open(&self->offspring, counters, self->succession == BY_ADOPTION);
+    if (error || (error = pk_attachment_open(counters)) ||
+        (error = pk_offspring_claim_legacies(&self->offspring, counters)))
         return error;
     if (counters->requests.count && !counters->handles.count)
         return pk_fail("the target has ended, or runs on no CPU that has these events");
-    if (counters->unsettled)
+    if (counters->unsettled && !self->counting.no_inherit)
         pk_log(self->host, PK_LOG_WARNING,
                "the target kept starting threads while it was attached, and some of them may not "
                "be counted");
+    self->attached_at = pk_now(counters->target->clock);
     pk_fill(&self->bequeathed, counters->handles.count);
-    if (is_by_thread(&self->counting) && (error = pk_offspring_open(&self->offspring, counters)))
-        return error;
-    if (self->counting.interval &&
-        (self->timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK)) < 0)
-        return pk_fail_errno(errno, "cannot make a timer");
-    return NULL;
+    return open_descriptor(self);
 }
 
 pk_error *pk_counter_open(const pk_events *events, const pk_counting *counting,
@@ -265,7 +229,9 @@ pk_error *pk_counter_open(const pk_events *events, const pk_counting *counting,
     *self = (pk_counter){.host = events->host,
                          .counting = *counting,
                          .counters = {.target = target},
-                         .stopwatch = PK_NONE,
+                         .ledger = {counting->scope, counting->first_event, PK_NONE},
+                         .newborns = {.ledger = &self->ledger, .model = &self->counters},
+                         .ready = -1,
                          .timer = -1};
     pk_error *error = open_all(self, events);
     if (error)
@@ -295,19 +261,20 @@ static void set_on(pk_counter *self, bool on)
 pk_error *pk_counter_start(pk_counter *counter)
 {
     set_on(counter, true);
-    return pk_attachment_enable(&counter->counters);
+    pk_error *error = pk_attachment_enable(&counter->counters);
+    return error ? error : pk_newborns_switch(&counter->newborns, true);
 }
 
 int32_t pk_counter_descriptor(const pk_counter *counter)
 {
-    return counter->timer;
+    return counter->ready;
 }
 
 pk_error *pk_counter_read(pk_counter *counter)
 {
     uint64_t expirations;
-    if (counter->timer < 0 || read(counter->timer, &expirations, sizeof expirations) <= 0) {
-        collect_endings(counter);
+    if (read(counter->timer, &expirations, sizeof expirations) <= 0) {
+        follow_offspring(counter);
         return NULL;
     }
     PK_AUTO_TABLE pk_tallies tallies = {0};
@@ -318,6 +285,8 @@ pk_error *pk_counter_read(pk_counter *counter)
 pk_error *pk_counter_stop(pk_counter *counter)
 {
     pk_error *error = pk_attachment_disable(&counter->counters);
+    if (!error)
+        error = pk_newborns_switch(&counter->newborns, false);
     set_on(counter, false);
     return error;
 }
@@ -346,6 +315,8 @@ void pk_counter_destroy(pk_counter *counter)
     pk_table_clear(&counter->ended);
     pk_table_clear(&counter->before_interval);
     pk_vector_clear(&counter->bequeathed);
+    pk_newborns_clear(&counter->newborns);
+    pk_close_at_exit_(&counter->ready);
     pk_close_at_exit_(&counter->timer);
     free(counter);
 }

@@ -2,7 +2,7 @@
  * Counts the events of a target through perf_event_open, and emits to the host their definitions
  * and their counts, scaled for multiplexing.
  *
- * The calls match those of a live pk_collector. Its descriptor is -1 unless there are intervals.
+ * The calls match those of a live pk_collector.
  * plugins/collectors/count is such a collector.
  */
 #ifndef PROFKIT_PERF_EVENT_COUNTER_H
@@ -12,10 +12,7 @@
 
 #include <profkit/collector.h>
 
-/*
- * What gets a count of its own. The kernel tells the count of a thread that began during the run
- * when it ends: one that is still there at the end counts towards its oldest observed ancestor.
- */
+/* What gets a count of its own. docs/counting.md has the limits for threads that are new. */
 enum pk_count_scope {
     PK_PER_TARGET = 0,
     PK_PER_THREAD = 1, /* not for a cgroup or the whole system, nor is the next */

@@ -58,6 +58,11 @@ void pk_describe_content(pk_describer *describer, pk_mapping_record *mapping, pk
 {
     if (mapping->identity.kind == PK_MODULE_VDSO)
         describe_vdso(describer, mapping);
+    /* Without its slash, readers of a recording do not take a program in a memfd for JIT code. */
+    if (file && pk_starts_with(mapping->identity.path, PK_MEMFD_PREFIX)) {
+        mapping->identity.kind = PK_MODULE_FILE;
+        mapping->identity.path++;
+    }
     if (mapping->identity.kind != PK_MODULE_FILE || !file)
         return;
     pk_identity_set_build_id(&mapping->identity, file->build_id);

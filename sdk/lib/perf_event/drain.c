@@ -53,6 +53,9 @@ static void take_tracking(pk_drain *drain)
     PK_EACH_TAKEN(header, &drain->tracked)
     {
         pk_held_file *file = header->type == PERF_RECORD_MMAP2 ? hold_file(drain, header) : NULL;
+        /* A counter in the same collector may want to know of a new thread at once. */
+        if (header->type == PERF_RECORD_FORK)
+            drain->woken_at = 0;
         pthread_mutex_lock(&drain->lock);
         if (file)
             add_note(drain, PK_NOTE_FILE, 0, file);

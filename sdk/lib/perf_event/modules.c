@@ -69,17 +69,23 @@ static bool is_unchanged(const pk_held_file *file)
            now.st_mtim.tv_nsec == file->status.st_mtim.tv_nsec;
 }
 
+static bool is_elf(int fd)
+{
+    char magic[SELFMAG];
+    return pread(fd, magic, SELFMAG, 0) == SELFMAG && memcmp(magic, ELFMAG, SELFMAG) == 0;
+}
+
 pk_held_file *pk_hold_file(pk_held_files *held, const pk_mapped_file *mapped)
 {
-    /* Shared memory has an inode too, but what runs there is made at run time. */
-    if (!mapped->id.inode || mapped->path[0] != '/' || pk_starts_with(mapped->path, "/memfd:"))
+    if (!mapped->id.inode || mapped->path[0] != '/')
         return NULL;
     __auto_type known = pk_table_find(&held->files, &mapped->id);
     if (known && is_unchanged(known->file))
         return known->file;
 
     PK_AUTO_CLOSE int fd = open_mapped(mapped);
-    if (fd < 0)
+    /* Shared memory has an inode too, but what runs there is mostly made at run time. */
+    if (fd < 0 || (pk_starts_with(mapped->path, PK_MEMFD_PREFIX) && !is_elf(fd)))
         return NULL;
     /* Descriptors are handed out from the lowest, and the host needs one for each of ours. */
     if (fd + held->descriptors.count + SPARE_DESCRIPTORS > sysconf(_SC_OPEN_MAX)) {

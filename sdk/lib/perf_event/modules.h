@@ -10,6 +10,8 @@
 
 #include <sys/stat.h>
 
+#define PK_MEMFD_PREFIX "/memfd:"
+
 typedef struct pk_file_id {
     uint64_t device;
     uint64_t inode;

@@ -1,12 +1,13 @@
 /*
- * Follows the threads that a counted target starts: their names, and the count that the kernel
- * tells for each when it ends. This is inside the engine.
+ * Follows the threads that a counted target starts: their births, names and ends, and their
+ * legacies, which are the counts that the kernel tells for each when it ends. This is inside the
+ * engine.
  */
 #ifndef PROFKIT_PERF_EVENT_OFFSPRING_H
 #define PROFKIT_PERF_EVENT_OFFSPRING_H
 
+#include "perf_event/ledger.h"
 #include "perf_event/ring.h"
-#include "perf_event/tally.h"
 #include "perf_event/threads.h"
 
 typedef struct pk_known_thread {
@@ -18,15 +19,11 @@ typedef struct pk_known_thread {
     char comm[PK_COMM_SIZE];
 } pk_known_thread;
 
-/* What a thread that has ended added to a handle that it had inherited. */
-typedef struct pk_legacy {
-    uint32_t handle;
-    int32_t pid;
+typedef struct pk_life_event {
     int32_t tid;
-    pk_reading reading;
-} pk_legacy;
-
-typedef PK_VECTOR(pk_legacy) pk_legacies;
+    bool birth; /* or else its end */
+    uint64_t time;
+} pk_life_event;
 
 /* A zeroed one follows nothing. */
 typedef struct pk_offspring {
@@ -40,18 +37,25 @@ typedef struct pk_offspring {
     ids;
     pk_bytes records;
     PK_TABLE(pk_known_thread) threads;
+    /* What the last read brought. A birth or an end may come more than once. */
+    PK_VECTOR(pk_life_event) news;
+    pk_entries legacies;
     bool overflowed; /* a ring was full, so some threads are unknown */
 } pk_offspring;
 
-/* The read_format of a request with attr.inherit_stat, whose legacies are wanted. */
-#define PK_LEGACY_FORMAT \
-    (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING | PERF_FORMAT_ID)
+/* Linux 6.1, for one, tells none. */
+bool pk_kernel_tells_legacies(const pk_target *target);
 
-/* `counters` is open, and on each CPU if it has such requests. */
-pk_error *pk_offspring_open(pk_offspring *offspring, const pk_attachment *counters);
+/*
+ * `counters` has its requests, but is not open yet. With `prompt`, the rings in `tracking` are
+ * readable as soon as there is news.
+ */
+pk_error *pk_offspring_open(pk_offspring *offspring, const pk_attachment *counters, bool prompt);
 
-/* Brings the names up to date, and adds the legacies that have come since the last call. */
-void pk_offspring_read(pk_offspring *offspring, pk_legacies *legacies);
+/* Asks for the legacies of the requests with attr.inherit_stat, which are now open on each CPU. */
+pk_error *pk_offspring_claim_legacies(pk_offspring *offspring, const pk_attachment *counters);
+
+void pk_offspring_read(pk_offspring *offspring);
 
 /* NULL if it is unknown. */
 const char *pk_offspring_name(const pk_offspring *offspring, int32_t tid);

@@ -25,6 +25,11 @@ static inline bool pk_is_hardware(const struct perf_event_attr *attr)
            attr->type != PERF_TYPE_BREAKPOINT;
 }
 
+static inline bool pk_scope_has_pids(uint32_t scope)
+{
+    return scope == PK_PER_THREAD || scope == PK_PER_PROCESS;
+}
+
 /* Whether the threads and processes that the target starts are measured with it. */
 static inline bool pk_target_inherits(const pk_target *target, bool no_inherit)
 {

@@ -1,5 +1,6 @@
 #include "perf_event/counter.h"
 
+#include "perf_event/offspring.h"
 #include "rig.h"
 #include "unit.h"
 
@@ -82,12 +83,20 @@ TEST(intervals_follow_each_other_and_add_up)
     rig_destroy(test);
 }
 
-static void assert_each_thread_has_its_own_count(const rig *test)
+static void need_exact_counts_of_threads(void)
 {
 #ifdef __SANITIZE_THREAD__
     print_message("ThreadSanitizer adds threads and faults of its own\n");
     skip();
 #endif
+    if (!pk_kernel_tells_legacies(&(pk_target){.clock = CLOCK_MONOTONIC})) {
+        print_message("this kernel does not tell the counts of threads that end\n");
+        skip();
+    }
+}
+
+static void assert_each_thread_has_its_own_count(const rig *test)
+{
     uint32_t threads = 0;
     PK_EACH (count, &test->counts) {
         if (count->header.tid == test->id)
@@ -102,6 +111,7 @@ static void assert_each_thread_has_its_own_count(const rig *test)
 
 TEST(threads_that_begin_later_get_counts_of_their_own)
 {
+    need_exact_counts_of_threads();
     rig *test = rig_create("page-faults", true);
     pk_counter *counter = started(test, (pk_counting){.scope = PK_PER_THREAD});
     crowd threads;
@@ -114,6 +124,7 @@ TEST(threads_that_begin_later_get_counts_of_their_own)
 
 TEST(threads_that_begin_during_the_attach_are_counted_exactly_once)
 {
+    need_exact_counts_of_threads();
     for (int round = 0; round < 5; round++) {
         rig *test = rig_create("page-faults", true);
         crowd threads;
