@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 import perf_file as perf
-from harness import CONFIGS, need
+from harness import CONFIGS, need, run
 
 PROCESS = [perf.comm("app"), perf.mmap("/nowhere/app")]
 SAMPLES = [perf.sample(time, period=10) for time in range(1, 101)]
@@ -295,6 +295,12 @@ def test_dump_shows_the_chosen_parts_and_no_escape_codes(profkit):
         assert [other for other in marks.values() if other in dump] == [mark]
     dump = profkit("dump").stdout
     assert "\x1b" not in dump and re.search(r"UNKNOWN type 200 .*\n +words +0xabc", dump)
+
+
+def test_dump_into_head_is_no_error(profkit):
+    Path("perf.data").write_bytes(perf.file(PROCESS + SAMPLES * 100))
+    result = run("bash", "-o", "pipefail", "-c", '"$0" dump | head -n 1', profkit.path)
+    assert result.stdout == "source perf.data\n" and "error" not in result.stderr
 
 
 def test_the_report_pipeline(profkit):

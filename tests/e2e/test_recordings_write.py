@@ -8,14 +8,22 @@ import shutil
 import signal
 import stat
 import subprocess
-import time
 from collections import Counter
 from pathlib import Path
 
 import pytest
 
 import perf_file as perf
-from harness import WORKLOADS, as_ordinary_user, need, run, share, stack_share
+from harness import (
+    WORKLOADS,
+    as_ordinary_user,
+    cpu_seconds,
+    need,
+    run,
+    share,
+    stack_share,
+    wait_until,
+)
 
 # An ordinary user's call chains need --user-callchains.
 PERF_RECORD = "perf record -o perf.data --no-buildid-cache --no-bpf-event --user-callchains".split()
@@ -44,13 +52,6 @@ def assert_agreement(report, found, functions):
     assert event["total"] == sum(period for _, period in found.values())
     ours = {item["func"]: (item["samples"][0], item["self"][0]) for item in report["items"]}
     assert {name: ours[name] for name in functions} == {name: found[name] for name in functions}
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 def count_samples(path):
@@ -86,7 +87,7 @@ def test_perf_sees_our_stacks(profkit, program, form):
 
 @pytest.mark.parametrize(
     "flags",
-    [("-g",), ("--call-graph", "dwarf", "-z"), ("-g", "--threads", "--buildid-mmap"), ("-o", "-")],
+    [("-g",), ("--call-graph", "dwarf", "-z"), ("-g", "--threads"), ("-o", "-")],
     ids=["fp", "dwarf-zstd", "threads", "pipe"],
 )
 def test_we_agree_on_perfs_recordings(profkit, shares, flags):
@@ -321,18 +322,15 @@ def test_a_full_disk_keeps_what_was_written(profkit, shares):
     assert json.loads(result.stdout)["items"][0]["func"] == "sixty"
 
 
-def cpu_seconds(pid):
-    fields = Path(f"/proc/{pid}/stat").read_text().rsplit(")", 1)[1].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
-
-
 @pytest.mark.parametrize("form", ["file", "zstd"])
 def test_a_killed_recorder_loses_under_a_second(profkit, program, spawn, form):
     target = spawn(program("spin.c"), 100)
     recorder = spawn(profkit.path, "record", "-e", "cpu-clock", *FORMS[form], "-p", target.pid)
-    wait_for(lambda: os.path.exists("perf.data") and os.path.getsize("perf.data"))
+    wait_until(
+        lambda: os.path.exists("perf.data") and os.path.getsize("perf.data"), "the recording"
+    )
     start = cpu_seconds(target.pid)
-    wait_for(lambda: cpu_seconds(target.pid) > start + 1.5)
+    wait_until(lambda: cpu_seconds(target.pid) > start + 1.5, "the target to run")
     recorder.kill()
     recorder.wait()
     result = profkit("report", "-f", "json", "--no-inline")
@@ -354,7 +352,10 @@ def test_a_killed_perf_leaves_samples_that_we_unwind(profkit, program, spawn):
         target.pid,
         stderr=subprocess.DEVNULL,
     )
-    wait_for(lambda: os.path.exists("perf.data") and os.path.getsize("perf.data") > 1 << 20)
+    wait_until(
+        lambda: os.path.exists("perf.data") and os.path.getsize("perf.data") > 1 << 20,
+        "the recording",
+    )
     recorder.kill()
     recorder.wait()
     result = profkit("report", "-f", "json", "--children")

@@ -4,7 +4,6 @@
 #include "perf_data/decoder.h"
 #include "perf_data/file.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <profkit/plugin.h>
 
@@ -108,14 +107,15 @@ static pk_error *print_records(void *instance, pk_array batch)
 {
     dump *self = instance;
     self->out = self->host->output(self->host)->stream;
-    for (uint32_t i = 0; i < batch.count; i++) {
+    /* The host reports a write error, unless it is only that `head` has seen enough. */
+    for (uint32_t i = 0; i < batch.count && !ferror(self->out); i++) {
         const pk_record *record = pk_batch_record(batch, i);
         if (record->kind == PK_RECORD_EVENT)
             remember_event(self, (const pk_event_record *)record);
         if (self->parts >> part_of(record) & 1)
             print_record(self, record);
     }
-    return ferror(self->out) ? pk_fail_errno(errno, "cannot write the dump") : NULL;
+    return NULL;
 }
 
 static pk_error *create(const pk_host *host, void **instance)

@@ -133,6 +133,19 @@ void pk_perf_read_sample(pk_cursor *body, const struct perf_event_attr *attr,
         read_rare_fields(body, attr, sample);
 }
 
+/*
+ * Some kernels leave the flag for a build id set once another profiler has asked for one. The
+ * field then holds a device and an inode, which do not pass for a size, an id and zeros.
+ */
+static pk_array read_build_id(pk_cursor field)
+{
+    pk_array id = take_rows(&field, pk_cursor_u32(&field), 1);
+    while (id.count && pk_cursor_left(&field))
+        if (pk_cursor_u8(&field) != 0)
+            return (pk_array){0};
+    return id;
+}
+
 pk_perf_mmap pk_perf_read_mmap(pk_cursor *body, struct perf_event_header header)
 {
     pk_perf_mmap map = {0};
@@ -142,14 +155,14 @@ pk_perf_mmap pk_perf_read_mmap(pk_cursor *body, struct perf_event_header header)
     map.length = pk_cursor_u64(body);
     map.offset = pk_cursor_u64(body);
     if (header.type == PERF_RECORD_MMAP2) {
-        if (header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
-            uint8_t size = (uint8_t)pk_cursor_u32(body);
-            map.build_id = take_rows(body, PK_PERF_BUILD_ID_MAX, 1);
-            map.build_id.count = PK_MIN(map.build_id.count, size);
-        } else {
-            pk_cursor_u64(body); /* the device */
-            map.inode = pk_cursor_u64(body);
-            pk_cursor_u64(body); /* the inode's generation */
+        pk_cursor file = pk_cursor_part(body, sizeof(uint32_t) + PK_PERF_BUILD_ID_MAX);
+        if (header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID)
+            map.build_id = read_build_id(file);
+        if (map.build_id.count == 0) {
+            map.major = pk_cursor_u32(&file);
+            map.minor = pk_cursor_u32(&file);
+            map.inode = pk_cursor_u64(&file);
+            map.inode_generation = pk_cursor_u64(&file);
         }
         map.protection = pk_cursor_u32(body);
         pk_cursor_u32(body); /* the flags of mmap(2) */

@@ -63,7 +63,10 @@ typedef struct pk_perf_mmap {
     uint64_t start;
     uint64_t length;
     uint64_t offset;
+    uint32_t major; /* these four are 0 if there is a build id */
+    uint32_t minor;
     uint64_t inode;
+    uint64_t inode_generation;
     uint32_t protection; /* 0 if unknown */
     pk_array build_id;   /* bytes */
     const char *path;

@@ -229,6 +229,22 @@ TEST(tells_the_kinds_of_module_apart)
     assert_int_equal(result->offset, 0);
 }
 
+TEST(a_stray_flag_does_not_make_an_inode_a_build_id)
+{
+    FIXTURE(test, .sample_type = BASIC);
+    const uint16_t misc = PERF_RECORD_MISC_USER | PERF_RECORD_MISC_MMAP_BUILD_ID;
+    begin(&test, PERF_RECORD_MMAP2, misc, WORDS(THREAD, 0x1000, 0x1000, 0, 8, 77, 99, 0, '/'));
+    const pk_mapping_record *result = decode(&test);
+    assert_int_equal(result->identity.build_id_size, 0);
+    assert_int_equal(result->identity.inode, 77);
+
+    begin(&test, PERF_RECORD_MMAP2, misc, WORDS(THREAD, 0x1000, 0x1000, 0, 8, 77, 0, 0, '/'));
+    result = decode(&test);
+    assert_int_equal(result->identity.build_id_size, 8);
+    assert_int_equal(result->identity.build_id[4], 77);
+    assert_int_equal(result->identity.inode, 0);
+}
+
 TEST(trailers_give_time_thread_and_event)
 {
     FIXTURE(test, .sample_type = BASIC | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER,
@@ -261,6 +277,7 @@ int main(void)
         cmocka_unit_test(a_call_stack_of_branches_is_a_stack),
         cmocka_unit_test(group_members_weigh_their_increase),
         cmocka_unit_test(tells_the_kinds_of_module_apart),
+        cmocka_unit_test(a_stray_flag_does_not_make_an_inode_a_build_id),
         cmocka_unit_test(trailers_give_time_thread_and_event),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
