@@ -231,7 +231,8 @@ def test_assembly_that_never_returns(profkit, program, scene, callers):
 
 @x86_only
 def test_a_frame_that_cannot_be_found_ends_the_stack(profkit, program):
-    stacks = record(profkit, program("bare_code.c"), "hidden")
+    """Its callers keep frame pointers, which lead past the one that called it."""
+    stacks = record(profkit, program("bare_code.c", "-O0"), "hidden")
     check(stacks, f"{TRUNCATED};hidden{CALLS}")
 
 

@@ -12,8 +12,15 @@ BUILDS = {
     "signed": ("-O2", "-mbranch-protection=pac-ret+leaf", "-fomit-frame-pointer"),
     "bare": ("-O2", "-static", *NO_TABLES),
 }
-RAW = "perf record -q -N -e cpu-clock:u -F 500 --call-graph dwarf,16384"
+RAW = "perf record -q -N -e cycles:u -F 500 --call-graph dwarf,16384"
+RAW_SCENES = ("plain", "sorted", "threaded", "faulted")
 FOLDED = "profkit report --no-inline -f folded"
+SECOND_OPINION = """
+collectors: [{plugin: perfdata, inputs: [raw-plain.data]}]
+symbolizers: [libunwind, elf]
+report: {inline: false}
+exporters: [{plugin: folded, output: libunwind.folded}]
+"""
 
 
 def without_names_of_threads(folded):
@@ -24,16 +31,18 @@ def without_names_of_threads(folded):
 def recorded(arm):  # noqa: F811
     programs = {name: arm.program("frames.c", *flags) for name, flags in BUILDS.items()}
     scenes = " ".join(SCENES)
-    lines = ["grep -w paca /proc/cpuinfo >signs || true"]
+    lines = ["grep -qw paca /proc/cpuinfo"]
     for name, program in programs.items():
         lines.append(f"profkit record -F 500 --no-kernel -o {name}.data -- {program} {scenes}")
         lines.append(f"{FOLDED} -i {name}.data -o {name}.folded")
     depth = arm.program("depth.c", "-O2", "-fno-builtin")
     lines.append(f"profkit record -F 500 --no-kernel -o clock.data -- {depth} clock")
     lines.append(f"{FOLDED} -i clock.data -o clock.folded")
-    lines.append(f"{RAW} -o raw.data -- {programs['signed']} plain sorted threaded")
-    lines.append(f"{FOLDED} -i raw.data -o raw.folded")
-    return arm.shell("\n".join(lines))
+    for name in ("plain", "signed"):
+        lines.append(f"{RAW} -o raw-{name}.data -- {programs[name]} {' '.join(RAW_SCENES)}")
+        lines.append(f"{FOLDED} -i raw-{name}.data -o raw-{name}.folded")
+    lines.append(f"echo '{SECOND_OPINION}' >pipeline.yaml; profkit run pipeline.yaml")
+    return arm.shell("\n".join(lines), cpu="max,pauth-impdef=on")
 
 
 def stacks_in(path):
@@ -42,8 +51,6 @@ def stacks_in(path):
 
 @pytest.mark.parametrize("build", BUILDS)
 def test_each_kind_of_frame_in_the_guest(recorded, build):
-    if build == "signed" and not (recorded / "signs").read_text():
-        pytest.skip("the emulated processor has no pointer authentication")
     check(stacks_in(recorded / f"{build}.folded"), *SCENES.values())
 
 
@@ -53,8 +60,13 @@ def test_vdso_in_the_guest(recorded):
     assert matching(stacks, f"{MAIN};read_clock;[^;]*clock_gettime[^;]*(?:;[^;]+)+") > 10
 
 
-def test_raw_copies_unwind_in_the_guest_and_on_this_host(profkit, arm, recorded):  # noqa: F811
+@pytest.mark.parametrize("build", ["plain", "signed"])
+def test_raw_copies_unwind_there_and_here(profkit, arm, recorded, build):  # noqa: F811
     flags = ("--no-inline", "-f", "folded", "--symbol-dir", arm.sysroot)
-    here = without_names_of_threads(profkit("report", "-i", recorded / "raw.data", *flags).stdout)
-    for stacks in (here, stacks_in(recorded / "raw.folded")):
-        check(stacks, SCENES["plain"], SCENES["sorted"], SCENES["threaded"])
+    here = profkit("report", "-i", recorded / f"raw-{build}.data", *flags).stdout
+    for stacks in (without_names_of_threads(here), stacks_in(recorded / f"raw-{build}.folded")):
+        check(stacks, *(SCENES[name] for name in RAW_SCENES))
+
+
+def test_libunwind_in_the_guest(recorded):
+    check(stacks_in(recorded / "libunwind.folded"), *(SCENES[name] for name in RAW_SCENES))

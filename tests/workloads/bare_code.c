@@ -28,7 +28,7 @@ FUNCTION(reuses_fp, "push %rbp; push %rbx; sub $24, %rsp; mov $7, %ebp;" CALL_BA
                     "add $24, %rsp; pop %rbx; pop %rbp; ret;");
 FUNCTION(wrong_rules, ".cfi_startproc; push $0;" CALL_BACK "pop %rax; ret; .cfi_endproc;");
 /* Its frame's size is known only at run time, and only %rbx has it. */
-FUNCTION(hidden, "push %rbx; push %rbp; mov %rsp, %rbx; xor %ebp, %ebp; sub $64, %rsp;"
+FUNCTION(hidden, "push %rbx; push %rbp; mov %rsp, %rbx; sub $64, %rsp;"
                  "and $-64, %rsp;" CALL_BACK "mov %rbx, %rsp; pop %rbp; pop %rbx; ret;");
 /* The same, with rules that say so. Its callees save %rbx, so all registers must be tracked. */
 FUNCTION(described, ".cfi_startproc; push %rbx; .cfi_adjust_cfa_offset 8; .cfi_offset %rbx, -16;"

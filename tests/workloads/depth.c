@@ -26,7 +26,7 @@ KEPT static void spacious(void)
 {
     volatile char untouched[24 << 10];
     untouched[0] = 0;
-    for (int turn = 0; turn < 5; turn++)
+    for (int turn = 0; turn < 3; turn++)
         busy();
     sink += untouched[0];
 }

@@ -1,12 +1,12 @@
 /* An x86 program with no C library, 32 or 64 bits wide. Build it with -nostdlib -static. */
 static volatile int sink;
 
-__attribute__((noipa)) static void leaf(void)
+__attribute__((noinline)) static void leaf(void)
 {
     sink++;
 }
 
-__attribute__((noipa)) static void busy(void)
+__attribute__((noinline)) static void busy(void)
 {
     for (int turn = 0; turn < 100000000; turn++)
         leaf();

@@ -111,6 +111,7 @@ static const struct machine arm64 = {
     .pc = 32,
     .return_column = 30,
     .signs_pointers = true,
+    .vdso_calls_nothing = true,
     .perf_numbers = arm64_numbers,
     .context_slots = arm64_numbers,
     .decode = arm64_decode,

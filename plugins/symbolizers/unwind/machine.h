@@ -31,6 +31,7 @@ struct machine {
     unsigned sp, fp, pc;
     unsigned return_column; /* the link register; without one, `pc` */
     bool signs_pointers;
+    bool vdso_calls_nothing;
     const uint8_t *perf_numbers; /* by register: its number in asm/perf_regs.h */
 
     const uint8_t *context_slots; /* by register: its place in the context of a signal */

@@ -139,6 +139,8 @@ int recover(struct walk *walk, struct position *here, enum outcome outcome,
     const struct site *site = reviewed_site(walk, here->frame.pc, here->frame.interrupted);
     if (site && site->may_start_thread)
         return PK_STACK_WHOLE;
+    if (here->rule.kind == RULE_HIDDEN)
+        return PK_TRUNCATED_NO_RULE;
     if (outcome == OUTSIDE_COPY && (!(flags & RULE_GUESSED) || is_plausible_fp(walk, &here->frame)))
         return follow_chain(walk, here, PK_TRUNCATED_COPY);
     if (site && (flags & RULE_FROM_CFI))

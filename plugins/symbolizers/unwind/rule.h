@@ -12,6 +12,7 @@ enum rule_kind {
     RULE_FULL,   /* only libdw's operations say it */
     RULE_SIGNAL, /* the kernel has saved all registers, at the CFA */
     RULE_START,  /* there is no caller */
+    RULE_HIDDEN, /* the frame's size is unknown, and it keeps no frame pointer */
     RULE_NO_FILE,
 };
 

@@ -32,6 +32,13 @@ static bool has_pattern_before(const struct site *site, size_t distance,
     return memmem(code.next, pk_cursor_left(&code), pattern.bytes, pattern.size);
 }
 
+static struct rule signal_rule(const struct trampoline *trampoline)
+{
+    return (struct rule){.kind = RULE_SIGNAL,
+                         .cfa_offset = trampoline->context_offset,
+                         .flags = RULE_CALLER_INTERRUPTED | RULE_RETURN_POINT | RULE_PLANTED};
+}
+
 /* Goes by the instructions, since the vdso, musl and Go have no rules that say so. */
 static bool find_signal_rule(const struct site *site, struct rule *rule)
 {
@@ -41,13 +48,10 @@ static bool find_signal_rule(const struct site *site, struct rule *rule)
                                    known->start.size + machine->system_call.size};
         for (size_t i = 0; i < (site->interrupted ? PK_COUNT_OF(progress) : 1); i++) {
             pk_cursor code = image_code(site->image, site->address - progress[i]);
-            if (!takes_pattern(&code, known->start) || !takes_pattern(&code, machine->system_call))
-                continue;
-            *rule =
-                (struct rule){.kind = RULE_SIGNAL,
-                              .cfa_offset = known->context_offset,
-                              .flags = RULE_CALLER_INTERRUPTED | RULE_RETURN_POINT | RULE_PLANTED};
-            return true;
+            if (takes_pattern(&code, known->start) && takes_pattern(&code, machine->system_call)) {
+                *rule = signal_rule(known);
+                return true;
+            }
         }
     }
     return false;
@@ -98,6 +102,9 @@ static struct rule file_rule(const struct site *site)
         return rule;
     PK_AUTO_FREE Dwarf_Frame *frame = image_frame(site->image, instruction_address(site));
     rule = frame ? cfi_rule(site->image->machine, frame) : traced_or_guessed_rule(site);
+    if ((rule.flags & RULE_GUESSED) &&
+        trace_denies_frame_pointer(site->image, site->address, site->interrupted))
+        rule = (struct rule){.kind = RULE_HIDDEN};
     if (!site->interrupted)
         rule.flags |= preceding_call_flags(site);
     return rule;
@@ -114,6 +121,10 @@ struct site site_examine(struct image *image, uint64_t address, bool interrupted
     struct site site = {.image = image, .address = address, .interrupted = interrupted};
     if (image->kind == IMAGE_FILE) {
         site.rule = file_rule(&site);
+    } else if (!interrupted && image->machine->vdso_calls_nothing &&
+               image->search.module->identity.kind == PK_MODULE_VDSO) {
+        /* The recording lacks the vdso, but only a signal handler returns into it. */
+        site.rule = signal_rule(image->machine->trampolines);
     } else if (image->kind == IMAGE_GENERATED) {
         image_forget_code(image);
         site.fingerprint = fingerprint(&site);

@@ -25,6 +25,7 @@ struct path {
     uint64_t address;
     struct value registers[ROLE_COUNT];
     struct saving savings[ROLE_COUNT];
+    bool made_record; /* it has pointed the frame pointer into the stack, at whatever place */
 
     /* After a call that never returns, a path runs into the next function. These notice it. */
     bool called;
@@ -88,6 +89,8 @@ static void apply_effect(struct path *path, const struct effect *effect)
         operand.offset += effect->offset;
     }
     struct value *target = &path->registers[effect->target];
+    path->made_record |=
+        effect->kind == EFFECT_SET && effect->target == ROLE_FP && effect->base == ROLE_SP;
     if (effect->kind == EFFECT_SET)
         *target = operand;
     else if (effect->kind == EFFECT_LOAD)
@@ -343,6 +346,15 @@ bool trace_rule(struct image *image, uint64_t address, bool interrupted, struct 
         return rule_from_start(image, function, address, rule);
     return !interrupted && image->kind == IMAGE_FILE &&
            rule_from_likely_start(image, address, rule);
+}
+
+bool trace_denies_frame_pointer(struct image *image, uint64_t address, bool interrupted)
+{
+    struct extent function = image_function(image, interrupted ? address : address - 1);
+    struct path path;
+    return image->machine->can_trace && function.end &&
+           trace_from_start(image, function, address, &path) && !path.made_record &&
+           !is_address(path.registers[ROLE_SP]);
 }
 
 bool trace_reaches(struct image *image, uint64_t from, uint64_t end, uint64_t to)

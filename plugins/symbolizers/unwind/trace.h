@@ -14,6 +14,12 @@
 /* Follows the code to its return, or else from its function's start. False if neither works. */
 bool trace_rule(struct image *image, uint64_t address, bool interrupted, struct rule *rule);
 
+/*
+ * Whether the way from its function's start shows that the frame pointer is not this frame's own.
+ * To follow it would skip callers.
+ */
+bool trace_denies_frame_pointer(struct image *image, uint64_t address, bool interrupted);
+
 /* Whether the code at `from` leads to `to`, without entering a call or passing `end`. */
 bool trace_reaches(struct image *image, uint64_t from, uint64_t end, uint64_t to);
 

@@ -15,7 +15,6 @@ static enum outcome step_slowly(struct walk *walk, struct position *here, struct
                (walk->tracks_registers && (here->rule.flags & RULE_FROM_CFI))) {
         outcome = step_in_full(&walk->stepper, frame, caller);
     } else {
-
         return step_simply(&walk->stepper, here->rule, frame, caller);
     }
     if (outcome == FOUND)
@@ -30,6 +29,8 @@ static int advance_slowly(struct walk *walk, struct position *here)
         return PK_STACK_WHOLE;
     if (here->rule.kind == RULE_NO_FILE)
         return PK_TRUNCATED_NO_FILE;
+    if (here->rule.kind == RULE_HIDDEN)
+        return recover(walk, here, NONSENSE, &(struct frame){0});
     struct position caller = {0};
     enum outcome outcome = step_slowly(walk, here, &caller.frame);
     if (outcome != FOUND || !confirm(walk, &caller))
