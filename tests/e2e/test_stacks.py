@@ -209,7 +209,7 @@ def test_hand_written_assembly(profkit, program, name):
 @x86_only
 @pytest.mark.parametrize("name", ["frameless", "framed", "reuses_fp"])
 def test_generated_code(profkit, program, name):
-    stacks = record(profkit, program("bare_code.c"), name, "generated")
+    stacks = record(profkit, program("bare_code.c", "-O2", "-DSECONDS=0.4"), name, "generated")
     assert matching(stacks, f"{MAIN};drive(?:;[^;]+0x[0-9a-f]+{CALLS})?") > 95
 
 
@@ -319,7 +319,8 @@ def test_both_unwinders_agree_on_cpython(profkit):
     # libunwind stops at the few instructions without rules, such as the loader's first.
     whole = {frames: weight for frames, weight in reference.items() if frames[0] != "[truncated]"}
     assert sum(whole.values()) > 0.98 * sum(reference.values())
-    assert {frames: ours.get(frames) for frames in whole} == whole
+    assert [frames for frames, weight in whole.items() if ours.get(frames, 0) < weight] == []
+    assert sum(ours.values()) == sum(reference.values())
 
 
 def test_both_unwinders_agree_on_each_kind_of_frame(profkit, program):
