@@ -1,5 +1,10 @@
 #include "model/space.h"
 
+/* A mapping in the middle of another makes three of one. */
+enum {
+    MOST_ADDED = 2
+};
+
 /* The index of the first mapping that ends above an address. */
 static uint32_t first_above(const struct space *space, uint64_t address)
 {
@@ -30,13 +35,56 @@ static bool is_covered(const struct space *space, pk_mapping mapping)
            known->start - known->offset == mapping.start - mapping.offset;
 }
 
+void space_clear(struct space *space)
+{
+    free(space->room);
+    space->room = space->mappings.rows = NULL;
+    space->room_size = space->mappings.count = 0;
+}
+
+/* Gives it these mappings, which may be its own, with `margin` free rows on each side. */
+static void lay_out(struct space *space, const pk_mapping *rows, uint32_t count, uint32_t margin)
+{
+    pk_mapping *room = pk_reallocate(NULL, count + 2 * (size_t)margin, sizeof *room);
+    if (count)
+        memcpy(room + margin, rows, count * sizeof *room);
+    free(space->room);
+    space->room = room;
+    space->room_size = count + 2 * margin;
+    space->mappings.rows = room + margin;
+    space->mappings.count = count;
+}
+
+void space_copy(struct space *space, const struct space *original)
+{
+    lay_out(space, original->mappings.rows, original->mappings.count, MOST_ADDED);
+}
+
+/* Puts pieces in place of the rows from `first` to `past`, by moving the shorter side. */
+static void splice(struct space *space, uint32_t first, uint32_t past, const pk_mapping *pieces,
+                   uint32_t piece_count)
+{
+    pk_mapping *rows = space->mappings.rows;
+    uint32_t after = space->mappings.count - past;
+    if (first < after) {
+        space->mappings.rows = rows + past - piece_count - first;
+        memmove(space->mappings.rows, rows, first * sizeof *rows);
+    } else {
+        memmove(rows + first + piece_count, rows + past, after * sizeof *rows);
+    }
+    memcpy(space->mappings.rows + first, pieces, piece_count * sizeof *rows);
+    space->mappings.count = first + piece_count + after;
+}
+
 bool space_map(struct space *space, pk_mapping mapping)
 {
     if (mapping.start >= mapping.end || is_covered(space, mapping))
         return false;
-    pk_reserve(&space->mappings, (size_t)space->mappings.count + 2);
-    pk_mapping *rows = space->mappings.rows;
     uint32_t count = space->mappings.count;
+    size_t before = space->room ? (size_t)(space->mappings.rows - space->room) : 0;
+    if (before < MOST_ADDED || space->room_size - before - count < MOST_ADDED)
+        lay_out(space, space->mappings.rows, count, count / 2 + MOST_ADDED);
+    const pk_mapping *rows = space->mappings.rows;
     uint32_t first = first_above(space, mapping.start);
     uint32_t past = first;
     while (past < count && rows[past].start < mapping.end)
@@ -55,8 +103,6 @@ bool space_map(struct space *space, pk_mapping mapping)
         tail.start = mapping.end;
         pieces[piece_count++] = tail;
     }
-    memmove(rows + first + piece_count, rows + past, (count - past) * sizeof *rows);
-    memcpy(rows + first, pieces, piece_count * sizeof *rows);
-    space->mappings.count = count - (past - first) + piece_count;
+    splice(space, first, past, pieces, piece_count);
     return true;
 }

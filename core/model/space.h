@@ -7,13 +7,23 @@
 #include <profkit/module.h>
 
 struct space {
-    PK_VECTOR(pk_mapping) mappings; /* sorted and disjoint */
-    uint64_t version;               /* unique among all spaces, and new after each change */
-    uint32_t anonymous_module;      /* PK_NONE if it has no anonymous code */
+    struct {
+        pk_mapping *rows; /* sorted and disjoint */
+        uint32_t count;
+    } mappings;
+    /* They lie in the middle of this, since the kernel maps downwards and /proc lists upwards. */
+    pk_mapping *room;
+    uint32_t room_size;
+    uint64_t version;          /* unique among all spaces, and new after each change */
+    uint32_t anonymous_module; /* PK_NONE if it has no anonymous code */
 };
 
 /* Adds a mapping in place of whatever it overlaps. Returns whether anything changed. */
 bool space_map(struct space *space, pk_mapping mapping);
+
+/* Replaces its mappings with copies of another's. */
+void space_copy(struct space *space, const struct space *original);
+void space_clear(struct space *space);
 
 /* The mapping that holds an address, or NULL. */
 const pk_mapping *space_find(const struct space *space, uint64_t address);

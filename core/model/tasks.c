@@ -4,7 +4,7 @@
 
 static void empty_space(struct tasks *tasks, struct space *space)
 {
-    pk_vector_clear(&space->mappings);
+    space_clear(space);
     space->anonymous_module = PK_NONE;
     space->version = ++tasks->last_version;
 }
@@ -12,7 +12,7 @@ static void empty_space(struct tasks *tasks, struct space *space)
 void tasks_clear(struct tasks *tasks)
 {
     PK_EACH (process, &tasks->processes)
-        pk_vector_clear(&process->space.mappings);
+        space_clear(&process->space);
     PK_EACH (task, &tasks->threads)
         pk_vector_clear(&task->recent.steps);
     pk_table_clear(&tasks->processes);
@@ -119,7 +119,7 @@ void tasks_name(struct tasks *tasks, const pk_thread_name_record *record)
 static void copy_space(struct tasks *tasks, struct process *child, const struct space *parent)
 {
     empty_space(tasks, &child->space);
-    pk_append(&child->space.mappings, parent->mappings.rows, parent->mappings.count);
+    space_copy(&child->space, parent);
     if (parent->anonymous_module == PK_NONE) {
         child->space.version = parent->version;
         return;

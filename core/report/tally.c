@@ -116,28 +116,35 @@ static void find_outermost_places(struct tallying *tallying)
     }
 }
 
+/* NULL for a caller that is no item. */
 static pk_cell *cell_of(struct tallying *tallying, uint32_t place)
 {
     struct recent_cell *recent = &tallying->recent[place];
     if (recent->batch != tallying->batch) {
         struct tally_key key = {.context = tallying->context, .place = place};
-        pk_cell *cells = cells_of(tallying->table, tallying->report, key);
-        *recent = (struct recent_cell){tallying->batch, &cells[tallying->event]};
+        if (report_has_flag(tallying->report, PK_VIEW_CHILDREN))
+            cells_of(tallying->table, tallying->report, key);
+        const struct tally_row *row = pk_table_find(tallying->table, &key);
+        *recent = (struct recent_cell){tallying->batch, row ? &row->cells[tallying->event] : NULL};
     }
     return recent->cell;
 }
 
-static void add_self(struct tallying *tallying, const pk_weight *weight)
+static void add_self(const struct tallying *tallying, const pk_weight *weight, uint32_t context)
 {
     const pk_report *shared = &tallying->report->shared;
     const pk_frame *leaf = pk_report_frame(shared, pk_report_node(shared, weight->stack)->frame);
-    uint32_t place = tallying->grouping->place_of_line[leaf->first_line];
-    if (place != PK_NONE) {
-        pk_cell *cell = cell_of(tallying, place);
+    struct tally_key key = {.context = context,
+                            .place = tallying->grouping->place_of_line[leaf->first_line]};
+    if (key.place != PK_NONE) {
+        pk_cell *cell = &cells_of(tallying->table, tallying->report, key)[weight->event];
         cell->samples += weight->samples;
         cell->self += weight->weight;
     }
+}
 
+static void add_chain(struct tallying *tallying, const pk_weight *weight)
+{
     struct vertex *vertices = tallying->vertices;
     struct chain chain = {.leaf = weight->stack};
     for (uint32_t node = chain.leaf; node != PK_NONE && vertices[node].batch != tallying->batch;
@@ -161,6 +168,8 @@ static void add_inclusive(struct tallying *tallying)
             for (uint32_t i = 0; i < vertex->outermost_count; i++) {
                 uint32_t place = tallying->outermost.rows[vertex->first_outermost + i];
                 pk_cell *cell = cell_of(tallying, place);
+                if (!cell)
+                    continue;
                 cell->inclusive += vertex->weight;
                 cell->inclusive_samples += vertex->samples;
             }
@@ -197,12 +206,14 @@ void tally_stacks(tally_table *table, struct report *report, const struct groupi
     };
     pk_reserve(&tallying.outermost, report->shared.nodes.count);
     find_outermost_places(&tallying);
+    PK_EACH_ROW (pk_weight, weight, weights)
+        add_self(&tallying, weight, grouping->context_of_thread[weight->thread]);
     PK_EACH (batch, &batches) {
         tallying.batch++;
         tallying.context = batch->key[0];
         tallying.event = batch->key[1];
         for (uint32_t i = batch->first; i; i = next[i - 1])
-            add_self(&tallying, PK_ROW(pk_weight, weights, i - 1));
+            add_chain(&tallying, PK_ROW(pk_weight, weights, i - 1));
         add_inclusive(&tallying);
     }
     free(tallying.vertices);

@@ -1,7 +1,5 @@
 #include "sections.h"
 
-#include "base/table.h"
-
 enum {
     HOT_PERCENT = 5,
     WARM_PERCENT = 1
@@ -184,31 +182,32 @@ static void print_listing(struct listing *listing)
     pk_vector_clear(&listing->rows);
 }
 
-static void select_rows(struct listing *listing, const int32_t *pid, bool combined)
+static void offer_row(struct listing *listing, const pk_item *item, bool combined)
 {
     const struct page *page = listing->page;
     double least = page->report->view->limit_percent / 100 * (double)listing->base;
-    PK_EACH_ROW (pk_item, item, page->report->items) {
-        const pk_cell *cell = pk_item_cell(item, listing->event);
-        double weight = (double)weight_of(page, item, listing->event);
-        bool seen = page_has_flag(page, PK_VIEW_CHILDREN) ? cell->inclusive_samples : cell->samples;
-        if ((!pid || item->pid == *pid) && (combined || (seen && weight >= least)))
-            pk_push(&listing->rows, (struct listed){combined ? 0 : weight, item});
-    }
+    const pk_cell *cell = pk_item_cell(item, listing->event);
+    double weight = (double)weight_of(page, item, listing->event);
+    bool seen = page_has_flag(page, PK_VIEW_CHILDREN) ? cell->inclusive_samples : cell->samples;
+    if (combined || (seen && weight >= least))
+        pk_push(&listing->rows, (struct listed){combined ? 0 : weight, item});
 }
 
 struct process {
     int32_t key;
     const char *name;
     uint64_t weight;
+    PK_VECTOR(const pk_item *) items;
 };
 
 static void print_by_process(struct listing *listing, bool combined)
 {
     const pk_report *report = listing->page->report;
     PK_AUTO_TABLE PK_TABLE(struct process) processes = {0};
-    PK_EACH_ROW (pk_item, item, report->items)
-        pk_table_put(&processes, &item->pid, NULL);
+    PK_EACH_ROW (pk_item, item, report->items) {
+        struct process *process = pk_table_put(&processes, &item->pid, NULL);
+        pk_push(&process->items, item);
+    }
     PK_EACH_ROW (pk_weight, weight, report->weights) {
         const pk_thread *thread = pk_report_thread(report, weight->thread);
         struct process *process = pk_table_find(&processes, &thread->pid);
@@ -224,7 +223,9 @@ static void print_by_process(struct listing *listing, bool combined)
                   process->name ? process->name : "unnamed",
                   share_text((double)process->weight, (double)event->base).text, event->name);
         listing->base = process->weight;
-        select_rows(listing, &process->key, combined);
+        PK_EACH (item, &process->items)
+            offer_row(listing, *item, combined);
+        pk_vector_clear(&process->items);
         print_listing(listing);
     }
 }
@@ -240,7 +241,8 @@ static void print_event(struct page *page, uint32_t event, bool combined)
     if (page_has_flag(page, PK_VIEW_PER_PROCESS) && page->report->items.count) {
         print_by_process(&listing, combined);
     } else if (pk_report_event(page->report, event)->samples || listing.base) {
-        select_rows(&listing, NULL, combined);
+        PK_EACH_ROW (pk_item, item, page->report->items)
+            offer_row(&listing, item, combined);
         print_listing(&listing);
     }
 }

@@ -44,17 +44,25 @@ void add_key_columns(struct table *table)
             table_column(table, columns[key->key].kind, columns[key->key].title);
 }
 
-/* A module's file name, unless another module has the same one. */
-static const char *module_text(const pk_report *report, const char *path)
+/* Texts are interned, so their addresses are the keys. */
+void index_module_names(struct page *page)
 {
-    const char *name = NULL;
-    PK_EACH_ROW (const pk_module *, module, report->modules)
-        if ((*module)->identity.path == path)
-            name = (*module)->name;
-    PK_EACH_ROW (const pk_module *, module, report->modules)
-        if ((*module)->name == name && (*module)->identity.path != path)
-            return path;
-    return name ? name : path;
+    PK_AUTO_TABLE PK_TABLE(struct text_pair) paths = {0}; /* by name; NULL if it has several */
+    PK_EACH_ROW (const pk_module *, module, page->report->modules) {
+        bool added;
+        struct text_pair *pair = pk_table_put(&paths, &(*module)->name, &added);
+        pair->text =
+            added || pair->text == (*module)->identity.path ? (*module)->identity.path : NULL;
+    }
+    PK_EACH (pair, &paths)
+        if (pair->text)
+            pk_table_put(&page->module_names, &pair->text, NULL)->text = pair->key;
+}
+
+static const char *module_text(const struct page *page, const char *path)
+{
+    const struct text_pair *pair = pk_table_find(&page->module_names, &path);
+    return pair ? pair->text : path;
 }
 
 static void add_id(struct table *table, int32_t id)
@@ -79,8 +87,7 @@ static void add_key_cell(struct table *table, const pk_item *item, uint32_t key)
         break;
     case PK_KEY_DSO:
     case PK_KEY_FROM_DSO:
-        table_cell(table, DIM,
-                   module_text(page->report, key == PK_KEY_DSO ? item->dso : item->from_dso));
+        table_cell(table, DIM, module_text(page, key == PK_KEY_DSO ? item->dso : item->from_dso));
         break;
     case PK_KEY_FUNC:
         table_format(table, "%s%s", item->func, item->flags & PK_ITEM_INLINED ? " (inlined)" : "");

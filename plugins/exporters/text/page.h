@@ -2,6 +2,7 @@
 #ifndef TEXT_PAGE_H
 #define TEXT_PAGE_H
 
+#include "base/table.h"
 #include "base/text.h"
 
 #include <profkit/host.h>
@@ -16,6 +17,11 @@ enum style {
     GREEN
 };
 
+struct text_pair {
+    const char *key;
+    const char *text;
+};
+
 struct page {
     const pk_report *report;
     FILE *stream;
@@ -24,6 +30,7 @@ struct page {
     size_t columns;     /* 0 if lines may be of any length */
     uint32_t row_limit; /* of each table; 0 for none */
     bool has_text;
+    PK_TABLE(struct text_pair) module_names; /* by path */
     pk_scratch scratch;
 };
 

@@ -15,6 +15,9 @@ const char *event_caveats(const pk_event *event, pk_scratch *scratch);
 
 void print_items(struct page *page);
 
+/* A module is shown by its file name, unless another has the same one. */
+void index_module_names(struct page *page);
+
 /* The columns of the view's keys, and one item's cells in them. */
 void add_key_columns(struct table *table);
 void add_key_cells(struct table *table, const pk_item *item);

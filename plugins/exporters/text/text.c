@@ -38,6 +38,7 @@ static void destroy(void *self)
     struct text *text = self;
     intervals_deinit(&text->intervals);
     pk_vector_clear(&text->page.scratch);
+    pk_table_clear(&text->page.module_names);
     free(text);
 }
 
@@ -76,6 +77,7 @@ static pk_error *export_report(void *self, const pk_report *report)
         return NULL;
     page_gap(page);
     print_header(page);
+    index_module_names(page);
     print_items(page);
     print_counters(page, text->intervals.shown);
     if (!report->events.count)

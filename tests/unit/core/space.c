@@ -31,7 +31,7 @@ TEST(mappings_agree_with_a_map_of_every_address)
                              truth[address].offset);
         }
     }
-    pk_vector_clear(&space.mappings);
+    space_clear(&space);
 }
 
 int main(void)
