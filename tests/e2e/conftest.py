@@ -2,6 +2,7 @@
 
 import functools
 import os
+import re
 import subprocess
 import tempfile
 from pathlib import Path
@@ -56,7 +57,10 @@ def build_dir(request):
 def profkit(scratch, build_dir):
     """The build, installed and then moved."""
     run("cmake", "--install", build_dir, "--prefix", scratch / "installed")
-    return Profkit((scratch / "installed").rename(scratch / "moved"))
+    c_flags = re.search(
+        r"^CMAKE_C_FLAGS:\w+=(.*)", (build_dir / "CMakeCache.txt").read_text(), re.M
+    )
+    return Profkit((scratch / "installed").rename(scratch / "moved"), c_flags[1])
 
 
 @pytest.fixture(scope="session")

@@ -84,8 +84,9 @@ def share(report, func, column="self", event=0):
 class Profkit:
     """An installed profkit. Call it with arguments; keywords are those of run()."""
 
-    def __init__(self, prefix):
+    def __init__(self, prefix, c_flags=""):
         self.prefix = prefix
+        self.c_flags = c_flags  # of its build: its static libraries may need a sanitizer
         self.path = prefix / "bin" / "profkit"
 
     def __call__(self, *arguments, **options):
@@ -106,7 +107,7 @@ class Profkit:
     def build_plugin(self, source, folder):
         """Builds a CMake project against the installed SDK, away from the checkout."""
         copy = shutil.copytree(source, folder / "source")
-        flags = "-DCMAKE_C_FLAGS=-Wall -Wextra -Werror"
+        flags = f"-DCMAKE_C_FLAGS=-Wall -Wextra -Werror {self.c_flags}"
         run("cmake", "-S", copy, "-B", folder, f"-DCMAKE_PREFIX_PATH={self.prefix}", flags)
         run("cmake", "--build", folder)
         return folder

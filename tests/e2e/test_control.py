@@ -110,5 +110,13 @@ def test_the_client_gives_errors_that_a_program_can_print(profkit, example):
 def test_pkg_config_links_the_client(profkit, example):
     env = {**os.environ, "PKG_CONFIG_PATH": str(next(profkit.prefix.rglob("pkgconfig")))}
     flags = run("pkg-config", "--cflags", "--libs", "profkit-client", env=env).stdout.split()
-    run("g++", "-xc", example.parent / "source" / "self-profile.c", *flags, "-o", "linked")
+    run(
+        "g++",
+        "-xc",
+        *profkit.c_flags.split(),
+        example.parent / "source" / "self-profile.c",
+        *flags,
+        "-o",
+        "linked",
+    )
     assert "pk_client_start" in run("nm", "--defined-only", "linked").stdout
