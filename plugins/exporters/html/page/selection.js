@@ -134,9 +134,10 @@ export class Selection {
   /**
    * The margin of noise is that of pk_change.
    * @param {Amount[]} amounts After and before.
+   * @param {number} sigmas
    * @returns {Change}
    */
-  change(amounts) {
+  change(amounts, sigmas = this.channel.sigmas) {
     const values = amounts.map((amount, side) => this.value(amount, this.sides[side]));
     const variance = values.reduce((sum, value, side) => {
       const { samples } = amounts[side];
@@ -146,7 +147,7 @@ export class Selection {
     }, 0);
     const [after, before] = values;
     const delta = after - before;
-    const noise = Math.abs(delta) <= this.channel.sigmas * Math.sqrt(variance);
+    const noise = Math.abs(delta) <= sigmas * Math.sqrt(variance);
     return { before, after, delta, noise };
   }
 

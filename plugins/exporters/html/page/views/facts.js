@@ -12,10 +12,9 @@ import {
   plural,
 } from "../ui/format.js";
 
-/** @import { Amount } from "../data/measure.js" */
 /** @import { Profile } from "../data/profile.js" */
 /** @import { Source } from "../data/types.js" */
-/** @import { Selection } from "../selection.js" */
+/** @import { Change, Selection } from "../selection.js" */
 
 const VALUES_IN_SIGHT = 3;
 
@@ -71,10 +70,9 @@ function propertyList(sources) {
 /**
  * @param {Selection} selection
  * @param {string} title
- * @param {Amount[]} amounts
+ * @param {Change} change
  */
-export function changeTile(selection, title, amounts) {
-  const change = selection.change(amounts);
+export function changeTile(selection, title, change) {
   const { before, after, delta, noise } = change;
   const figure = `${selection.formatDelta(delta)} (${formatGrowth(before, after)})`;
   return tile(

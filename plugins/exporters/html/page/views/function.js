@@ -26,7 +26,7 @@ const CALLS_IN_SIGHT = 8;
  * @param {Amount[]} amounts
  */
 function amountTile(selection, title, amounts) {
-  if (selection.profile.isDiff) return changeTile(selection, title, amounts);
+  if (selection.profile.isDiff) return changeTile(selection, title, selection.change(amounts));
   const [amount] = amounts;
   const other = selection.text(amount, undefined, selection.unit === "value" ? "share" : "value");
   const details = amount.weight ? [other, selection.samplesText(amount)] : [];

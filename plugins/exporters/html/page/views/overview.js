@@ -12,6 +12,9 @@ import { warningList } from "./warnings.js";
 /** @import { Selection } from "../selection.js" */
 /** @import { Warning } from "./warnings.js" */
 
+/** The least that pk_comparison has: a total is one figure, not one of many. */
+const SIGMAS_OF_TOTAL = 3;
+
 /** @param {Profile} profile */
 function noSamples({ facts: { events, counters } }) {
   if (counters.length || events.some(({ listed }) => listed)) return null;
@@ -38,7 +41,11 @@ function verdict(selection) {
   const tiles = element(
     "dl",
     "tiles",
-    changeTile(absolute, `Change in ${selection.channel.name}`, totals),
+    changeTile(
+      absolute,
+      `Change in ${selection.channel.name}`,
+      absolute.change(totals, SIGMAS_OF_TOTAL),
+    ),
     countTile("Grew", changes.filter(({ delta }) => delta > 0).length),
     countTile("Shrank", changes.filter(({ delta }) => delta < 0).length),
   );
