@@ -18,6 +18,7 @@ static struct module_key key_of(struct profile *profile, const pk_module_identit
     } else {
         key.path = identity->path;
         key.inode = identity->inode;
+        key.inode_generation = identity->inode_generation;
         key.source = identity->kind == PK_MODULE_KERNEL ? profile->sources.count : 0;
     }
     return key;

@@ -37,6 +37,7 @@ struct module_key {
     uint8_t build_id[PK_BUILD_ID_MAX];
     const char *path;
     uint64_t inode;
+    uint64_t inode_generation;
     uint32_t kind;
     uint32_t build_id_size;
     uint32_t source;
@@ -123,7 +124,6 @@ struct profile {
     edge_table ranges;
     PK_TABLE(struct reading_row) readings;
     uint32_t note_flags; /* of the notes that are added now */
-    uint32_t runs;       /* above 1 if the sources are repeats of one run */
 };
 
 void profile_deinit(struct profile *profile);

@@ -20,6 +20,7 @@ struct round {
     struct target target;
     struct launch launch;
     const char *program; /* what is exec'd, after any wrapping; NULL without a command */
+    bool is_repeat;
     bool observing;
     bool over;
     /* On the monotonic clock */
@@ -243,7 +244,7 @@ static pk_error *observe(struct round *round)
     if (error || (error = hold_command(round)))
         return error;
     pk_source_record source = {PK_RECORD_HEADER(pk_source_record, PK_RECORD_SOURCE), NULL};
-    source.header.flags = PK_SOURCE_LIVE;
+    source.header.flags = PK_SOURCE_LIVE | (round->is_repeat ? PK_SOURCE_REPEAT : 0);
     intake_host_record(run, &source.header, round->collectors.rows[0]->stage->side);
     struct cpu_times cpu_times = machine_describe(run, &round->target.shared);
 
@@ -270,18 +271,18 @@ pk_error *live_collect(struct run *run, struct control *control)
     int64_t repeat = collectors.count ? setting_integer(&run->plan->target.settings, "repeat") : 0;
 
     pk_error *error = NULL;
-    while (run->profile.runs < repeat && !error && !run->stop_requested) {
+    for (int64_t done = 0; done < repeat && !error && !run->stop_requested; done++) {
         struct round round = {
             .run = run,
             .control = control,
             .collectors = collectors,
             .launch = LAUNCH_NONE,
+            .is_repeat = done > 0,
             .start_at = NEVER,
             .stop_at = NEVER,
         };
         error = observe(&round);
         target_deinit(&round.target);
-        run->profile.runs++;
         run->stop_requested |= signals_stop_requests() > 0;
     }
     return error;

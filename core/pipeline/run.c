@@ -175,6 +175,10 @@ static void name_frames(struct run *run, struct names *names)
     }
     struct naming naming = {PK_ARRAY_OF(&namers), export_needs_lines(run), run->plan->is_diff};
     names_build(names, &run->profile, &naming);
+    if (signals_saw_file_shrink())
+        profile_log(&run->profile, PK_LOG_WARNING,
+                    "a binary was truncated while it was being read, so some stacks or names may "
+                    "be missing");
     if (setting_integer(&run->plan->report.settings, "explain-symbols"))
         names_explain(names, &run->profile);
 }

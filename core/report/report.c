@@ -25,6 +25,10 @@ static void lend_tables(struct report *report)
                 .command = PK_ARRAY_OF(&source->command),
                 .properties = PK_ARRAY_OF(&source->properties),
             };
+    /* Counts are means only if all sources are one series of runs; otherwise they are sums. */
+    uint32_t repeats = 0;
+    for (uint32_t i = 0; i < source_count; i++)
+        repeats += (sources[i].flags & PK_SOURCE_REPEAT) != 0;
     const pk_module **modules = report_allocate(report, profile->modules.count, sizeof *modules);
     for (uint32_t id = 0; id < profile->modules.count; id++)
         modules[id] = modules_get(profile, id);
@@ -43,7 +47,7 @@ static void lend_tables(struct report *report)
         .lines = PK_ARRAY_OF(&report->names->lines),
         .frames = PK_ARRAY_OF(&report->names->frames),
         .nodes = PK_ARRAY_OF(&profile->tree.nodes),
-        .runs = PK_MAX(profile->runs, 1),
+        .runs = repeats + 1 == source_count ? source_count : 1,
     };
 }
 
@@ -259,7 +263,8 @@ pk_error *report_build(struct report *report, const struct profile *profile,
     set_bases(report);
     if ((error = diff_pair_events(report)))
         return error;
-    if (want_items)
+    /* The margins of a diff depend on how many items there are. */
+    if (want_items || report->shared.comparisons.count)
         items_build(report);
     return NULL;
 }

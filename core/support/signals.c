@@ -6,6 +6,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <sys/eventfd.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 
 /* timeout(1) and sudo deliver one request twice: to the process, and to its group. */
@@ -27,6 +28,8 @@ static struct {
     volatile sig_atomic_t last_signal;
     volatile sig_atomic_t hangup_reloads;
     volatile sig_atomic_t reload;
+    volatile sig_atomic_t file_shrank;
+    uintptr_t page_size;
     uint64_t last_request_time;
     const char *volatile guarded[GUARDED_FILE_LIMIT];
 } state = {.wake = -1};
@@ -71,8 +74,34 @@ static void handle(int number)
     sigaction(number, &action, NULL);
 }
 
+/*
+ * Plugins map the binaries that they read, and a build may truncate one meanwhile. Zeros in place
+ * of the lost page cost some names, where the signal would cost the whole profile.
+ */
+static void on_bus_error(int number, siginfo_t *info, void *context)
+{
+    (void)context;
+    void *page = (void *)((uintptr_t)info->si_addr & ~(state.page_size - 1));
+    if (info->si_code == BUS_ADRERR &&
+        mmap(page, state.page_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED,
+             -1, 0) != MAP_FAILED) {
+        state.file_shrank = true;
+        return;
+    }
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+bool signals_saw_file_shrink(void)
+{
+    return state.file_shrank;
+}
+
 void signals_install(void)
 {
+    state.page_size = (uintptr_t)sysconf(_SC_PAGESIZE);
+    sigaction(SIGBUS, &(struct sigaction){.sa_sigaction = on_bus_error, .sa_flags = SA_SIGINFO},
+              NULL);
     state.wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     for (size_t i = 0; i < PK_COUNT_OF(HANDLED); i++) {
         int number = HANDLED[i];

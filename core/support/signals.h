@@ -39,6 +39,9 @@ int signals_stop_requests(void);
 /* Whether the last of them was SIGINT, which a terminal sends to the target too. */
 bool signals_interrupted(void);
 
+/* Whether a mapped file was truncated, so that zeros were read in place of its content. */
+bool signals_saw_file_shrink(void);
+
 /* The file is removed if profkit is aborted or exits before it is forgotten. */
 void signals_guard_file(const char *path);
 void signals_forget_file(const char *path);

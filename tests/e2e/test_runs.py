@@ -3,6 +3,7 @@
 import json
 import os
 import resource
+import shutil
 import signal
 import subprocess
 from pathlib import Path
@@ -154,3 +155,17 @@ def test_named_threads_can_be_left_out(profkit, program, flag):
 def test_a_missing_target_is_named(profkit, flags, words):
     assert words in profkit.pipeline(TO_JSON, *flags, status=1).stderr
     assert not Path("out.json").exists()
+
+
+def test_a_binary_that_is_truncated_during_the_run_does_not_cost_the_profile(profkit, program):
+    shutil.copy(program("shares.c"), "shrinking")
+    command = f"./shrinking 0.3; {program('spin.c')} 0.3; : >shrinking"
+    profkit.pipeline(TO_JSON, "sh", "-c", command)
+    assert {"shrinking", "spin"} <= {item["comm"] for item in written()["items"]}
+
+
+def test_a_recording_of_repeated_runs_gives_their_mean(profkit):
+    exporters = [*TO_JSON["exporters"], "perfdata"]
+    profkit.pipeline({"collectors": ["count"], "exporters": exporters}, "-r", 3, "true")
+    stored = profkit.json("report")
+    assert stored["meta"]["runs"] == 3 and stored["counters"] == written()["counters"]

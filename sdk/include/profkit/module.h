@@ -19,13 +19,14 @@ enum pk_module_kind {
 
 /*
  * How records name a module. Two identities are one module if they have the same build id or,
- * having none, the same kind, path and inode. Anonymous code goes by source and process alone.
- * A kernel without a build id is never merged across sources.
+ * having none, the same kind, path, inode and generation. Anonymous code goes by source and process
+ * alone. A kernel without a build id is never merged across sources.
  */
 typedef struct pk_module_identity {
-    const char *path; /* as the profiled process saw it; "[kernel.kallsyms]", "[vdso]" */
-    uint64_t inode;   /* 0 if unknown */
-    uint32_t kind;    /* enum pk_module_kind */
+    const char *path;          /* as the profiled process saw it; "[kernel.kallsyms]", "[vdso]" */
+    uint64_t inode;            /* 0 if unknown */
+    uint64_t inode_generation; /* tells a file from a later one with its inode; 0 if unknown */
+    uint32_t kind;             /* enum pk_module_kind */
     uint32_t build_id_size;
     uint8_t build_id[PK_BUILD_ID_MAX];
 } pk_module_identity;

@@ -66,7 +66,8 @@ typedef struct pk_record {
 /* ---- Definitions ---- */
 
 enum pk_source_flags {
-    PK_SOURCE_LIVE = 1 << 0 /* a run on this machine; only the host begins such a source */
+    PK_SOURCE_LIVE = 1 << 0,  /* a run on this machine; only the host begins such a source */
+    PK_SOURCE_REPEAT = 1 << 1 /* another run of the source before it */
 };
 
 /*

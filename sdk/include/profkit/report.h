@@ -207,7 +207,7 @@ typedef struct pk_report {
     pk_array ranges;       /* pk_edge */
     pk_array counters;     /* pk_counter_row: the total, then scopes, then intervals; or empty */
     pk_array comparisons;  /* pk_comparison: empty unless this is a diff */
-    pk_array items;        /* pk_item, heaviest first; empty with PK_EXPORTER_NO_ITEMS */
+    pk_array items;        /* pk_item, heaviest first; see PK_EXPORTER_NO_ITEMS */
     pk_array calls;        /* pk_call */
     uint32_t runs;         /* how many runs the counts are the mean of */
     uint32_t reserved;
