@@ -1,4 +1,4 @@
-/* What to tell the user about truncated stacks. */
+/* What to tell the user about truncated stacks and lost samples. */
 #include "cli/invocation.h"
 
 static const char *const TRUNCATION_ADVICE[PK_TRUNCATION_REASONS] = {
@@ -22,4 +22,7 @@ static const char *const TRUNCATION_ADVICE[PK_TRUNCATION_REASONS] = {
         "pointers, or let --set unwind.join=true guess the rest",
 };
 
-const struct run_options RUN_OPTIONS = {.truncation_advice = TRUNCATION_ADVICE};
+const struct run_options RUN_OPTIONS = {
+    .truncation_advice = TRUNCATION_ADVICE,
+    .loss_advice = "record at a lower frequency, or with a larger sample.ring-size",
+};

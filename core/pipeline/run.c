@@ -149,12 +149,15 @@ static pk_error *collect(struct run *run, struct control *control)
     return error;
 }
 
-static void note_losses(struct profile *profile, const pk_event *event, const char *const *advice)
+static void note_losses(struct profile *profile, const pk_event *event,
+                        const struct run_options *options)
 {
+    const char *const *advice = options->truncation_advice;
     if (event->lost)
-        profile_log(profile, PK_LOG_WARNING, "%s: %s samples were lost (%.1f%%)", event->name,
+        profile_log(profile, PK_LOG_WARNING, "%s: %s samples were lost (%.1f%%); %s", event->name,
                     pk_grouped(event->lost).text,
-                    100.0 * (double)event->lost / (double)(event->lost + event->samples));
+                    100.0 * (double)event->lost / (double)(event->lost + event->samples),
+                    options->loss_advice);
     for (uint32_t reason = 1; reason < PK_TRUNCATION_REASONS; reason++) {
         uint64_t count = event->truncated_by[reason];
         if (count && (double)count >= NOTEWORTHY_TRUNCATION * (double)event->samples)
@@ -208,7 +211,7 @@ static pk_error *analyse(struct run *run, const struct run_options *options)
     /* A pipeline without symbolizers, such as a dump's, has no use for stacks. */
     if (run->symbolizers.count)
         PK_EACH (event, &profile->events)
-            note_losses(profile, event, options->truncation_advice);
+            note_losses(profile, event, options);
     PK_AUTO(names_deinit) struct names names = {0};
     name_frames(run, &names);
     pk_error *error = export_reports(run, &names);

@@ -14,6 +14,7 @@ enum exit_status {
 struct run_options {
     /* By enum pk_truncation: why, and what to change. The cures name plugins; the core does not. */
     const char *const *truncation_advice;
+    const char *loss_advice;
     bool ignore_command_status;
 };
 

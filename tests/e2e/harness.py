@@ -56,6 +56,8 @@ def as_ordinary_user():
     """Options for subprocess that drop root, if we have it."""
     if os.geteuid() != 0:
         return {}
+    if int(Path("/proc/sys/kernel/perf_event_paranoid").read_text()) > 2:
+        pytest.skip("kernel.perf_event_paranoid is above 2, so an ordinary user cannot profile")
     nobody = pwd.getpwnam("nobody")
     return {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
 
