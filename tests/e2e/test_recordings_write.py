@@ -244,6 +244,29 @@ def test_any_collectors_output_is_kept(profkit, program, view, compress):
     assert max(map(len, stacks)) > 8192
 
 
+@pytest.mark.parametrize("output", ["merged", "-"])
+def test_several_inputs_are_saved_as_one(profkit, shares, output):
+    need("perf")
+    profkit("record", "-e", "cpu-clock", "-F", 4000, "-o", "a", "--", shares, 0.3)
+    profkit("record", "-e", "page-faults", "-c", 1, "-o", "b", "--", shares, 0)
+    inputs = ("-i", "a", "-i", "b", "-i", "a")
+    content = profkit("report", *inputs, "-f", "perfdata", "-o", output, text=False).stdout
+    direct = profkit.json("report", *inputs)
+    saved = profkit("report", "-f", "json", "-i", output, input=content, text=False).stdout
+    assert json.loads(saved)["items"] == direct["items"]
+    listing = run("perf", "script", "-F", "event", "-i", output, input=content, text=False).stdout
+    assert Counter(re.findall(r"^ *(\S+:)", listing.decode(), re.MULTILINE)) == {
+        f"{event['name']}:": event["samples"] for event in direct["events"]
+    }
+
+
+def test_a_recording_streams_into_a_report(profkit, shares):
+    script = '"$0" record -o - -- "$1" 0.3 | "$0" report -i - -f json'
+    report = json.loads(run("bash", "-o", "pipefail", "-c", script, profkit.path, shares).stdout)
+    assert share(report, "sixty") == pytest.approx(60, abs=12)
+    assert not os.path.exists("perf.data")
+
+
 def test_counts_are_kept(profkit):
     pipeline = {
         "collectors": [{"plugin": "count", "events": ["task-clock", "page-faults"]}],
