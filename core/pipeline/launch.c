@@ -5,6 +5,7 @@
 #include "support/signals.h"
 
 #include <errno.h>
+#include <paths.h>
 #include <signal.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -76,6 +77,32 @@ bool launch_has_ended(struct launch *launch)
     return reap(launch, WNOHANG);
 }
 
+static pk_error *fail_to_exec(struct launch *launch, const char *program, int number)
+{
+    launch->could_not_exec = true;
+    launch->status = number == ENOENT ? STATUS_NOT_FOUND : STATUS_NOT_EXECUTABLE;
+    if (number == ENOENT && !strchr(program, '/'))
+        return pk_fail("%s: command not found%s", program,
+                       access(program, X_OK) == 0 ? "; put ./ before a program in this folder"
+                                                  : "");
+    return pk_fail_errno(number, "cannot run %s", program);
+}
+
+pk_error *launch_check(struct launch *launch, const char *program)
+{
+    if (strchr(program, '/'))
+        return access(program, X_OK) == 0 ? NULL : fail_to_exec(launch, program, errno);
+    const char *variable = getenv("PATH");
+    PK_AUTO_FREE char *folders = pk_strdup(variable ? variable : _PATH_DEFPATH);
+    char *rest = folders;
+    for (const char *folder; (folder = strsep(&rest, ":"));) {
+        PK_AUTO_FREE char *path = pk_format("%s/%s", *folder ? folder : ".", program);
+        if (access(path, X_OK) == 0)
+            return NULL;
+    }
+    return fail_to_exec(launch, program, ENOENT);
+}
+
 pk_error *launch_release(struct launch *launch, const char *program)
 {
     PK_AUTO_CLOSE int line = pk_take_fd(&launch->line);
@@ -84,13 +111,7 @@ pk_error *launch_release(struct launch *launch, const char *program)
     if (send(line, "", 1, MSG_NOSIGNAL) != 1 || read(line, &number, sizeof number) <= 0)
         return NULL;
     reap(launch, 0);
-    launch->could_not_exec = true;
-    launch->status = number == ENOENT ? STATUS_NOT_FOUND : STATUS_NOT_EXECUTABLE;
-    if (number == ENOENT && !strchr(program, '/'))
-        return pk_fail("%s: command not found%s", program,
-                       access(program, X_OK) == 0 ? "; put ./ before a program in this folder"
-                                                  : "");
-    return pk_fail_errno(number, "cannot run %s", program);
+    return fail_to_exec(launch, program, number);
 }
 
 static bool any_alive(const pk_ids *family)

@@ -14,6 +14,9 @@ struct launch {
 
 #define LAUNCH_NONE ((struct launch){.line = -1})
 
+/* Fails as an exec of the program would. A wrapper's exec would hide that. */
+pk_error *launch_check(struct launch *launch, const char *program);
+
 /* `command` has `const char *` rows. */
 pk_error *launch_hold(struct launch *launch, pk_array command, bool output_to_stderr);
 

@@ -21,6 +21,7 @@ struct round {
     struct launch launch;
     const char *program; /* what is exec'd, after any wrapping; NULL without a command */
     bool is_repeat;
+    bool has_launched;
     bool observing;
     bool over;
     /* On the monotonic clock */
@@ -82,10 +83,14 @@ static pk_error *hold_command(struct round *round)
     pk_target *target = &round->target.shared;
     PK_EACH (collector, &round->collectors) {
         const pk_collector *calls = &(*collector)->plugin->collector;
-        pk_error *error =
-            calls->wrap ? calls->wrap((*collector)->self, target->flags, command, &command) : NULL;
+        if (!calls->wrap)
+            continue;
+        pk_error *error = launch_check(&round->launch, pk_array_text(command, 0));
+        if (!error)
+            error = blame(*collector,
+                          calls->wrap((*collector)->self, target->flags, command, &command));
         if (error)
-            return blame(*collector, error);
+            return error;
     }
     round->program = profile_text(&round->run->profile, pk_array_text(command, 0));
     pk_error *error = launch_hold(&round->launch, command, stdout_carries_data(round->run));
@@ -255,10 +260,7 @@ static pk_error *observe(struct round *round)
     error = first_of(error, end(round));
     machine_describe_load(run, cpu_times);
     intake_end_source(run);
-    if (round->program && (began || round->launch.could_not_exec)) {
-        run->has_launched = true;
-        run->command_status = PK_MAX(run->command_status, round->launch.status);
-    }
+    round->has_launched = round->program && began;
     return error;
 }
 
@@ -283,6 +285,10 @@ pk_error *live_collect(struct run *run, struct control *control)
         };
         error = observe(&round);
         target_deinit(&round.target);
+        if (round.has_launched || round.launch.could_not_exec) {
+            run->has_launched = true;
+            run->command_status = PK_MAX(run->command_status, round.launch.status);
+        }
         run->stop_requested |= signals_stop_requests() > 0;
     }
     return error;

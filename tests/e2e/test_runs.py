@@ -9,7 +9,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import cpu_seconds, share, wait_until
+from harness import cpu_seconds, need, share, wait_until
 
 TO_JSON = {"collectors": ["sample"], "exporters": [{"plugin": "json", "output": "out.json"}]}
 
@@ -169,3 +169,11 @@ def test_a_recording_of_repeated_runs_gives_their_mean(profkit):
     profkit.pipeline({"collectors": ["count"], "exporters": exporters}, "-r", 3, "true")
     stored = profkit.json("report")
     assert stored["meta"]["runs"] == 3 and stored["counters"] == written()["counters"]
+
+
+@pytest.mark.large
+@pytest.mark.parametrize("command", ["no-such-program", "./no-such-program"])
+def test_a_wrapper_does_not_hide_a_missing_command(profkit, command):
+    need("valgrind")
+    result = profkit("cachemiss", "--simulate", command, status=127)
+    assert command in result.stderr and result.stdout == ""

@@ -1,6 +1,8 @@
 #include "sections.h"
 #include "shorten.h"
 
+#define FORK "+ "
+
 enum {
     TREE_INDENT = 10,
     LEAST_NAME_COLUMNS = 20
@@ -26,15 +28,16 @@ static bool is_shown(const struct tree *tree, uint32_t call)
     return weight_of(tree, call) && (double)weight_of(tree, call) >= least;
 }
 
-static void print_call(const struct tree *tree, const pk_call *call, uint64_t weight, int depth)
+static void print_call(const struct tree *tree, const pk_call *call, uint64_t weight, int depth,
+                       bool forks)
 {
     struct page *page = tree->page;
     const pk_event *event = pk_report_event(page->report, tree->event);
     const pk_function *function = pk_report_function(page->report, call->function);
     page_style(page, DIM);
-    int used =
-        fprintf(page->stream, "%*s%7s %*s%s ", TREE_INDENT, "",
-                share_text((double)weight, (double)event->base).text, 2 * depth, "", tree->arrow);
+    int used = fprintf(page->stream, "%*s%7s %*s%s%s ", TREE_INDENT, "",
+                       share_text((double)weight, (double)event->base).text,
+                       (int)strlen(FORK) * depth, "", forks ? FORK : "", tree->arrow);
     page_style(page, PLAIN);
     PK_AUTO_VECTOR pk_scratch scratch = {0};
     const char *name = pk_text_printable(function->name, &page->scratch);
@@ -55,7 +58,7 @@ static void print_siblings(const struct tree *tree, uint32_t first, int depth)
     for (uint32_t index = first; index != PK_NONE;) {
         const pk_call *call = PK_ROW(pk_call, calls, index);
         if (is_shown(tree, index)) {
-            print_call(tree, call, weight_of(tree, index), depth);
+            print_call(tree, call, weight_of(tree, index), depth, shown > 1);
             print_siblings(tree, call->first_child, depth + (shown > 1));
         }
         index = call->next_sibling;

@@ -65,6 +65,8 @@ static void print_totals(struct page *page, const pk_counter_row *total)
     for (uint32_t i = 0; i < report->metrics.count; i++) {
         const pk_metric *metric = PK_ROW(pk_metric, report->metrics, i);
         const pk_ratio *ratio = PK_ROW(pk_ratio, total->metrics, i);
+        if (ratio->status == PK_NOT_SUPPORTED && !page_has_flag(page, PK_VIEW_COMBINED))
+            continue;
         table_cell(&table, ratio->status ? DIM : GREEN, ratio_text(metric, ratio).text);
         table_cell(&table, PLAIN, metric->name);
         table_cell(&table, PLAIN, "");
