@@ -83,23 +83,31 @@ static uint64_t lowest_code_address(const pk_elf *elf)
     return lowest;
 }
 
+static bool address_of(const module_files *files, const pk_elf *layout, uint64_t offset,
+                       uint64_t *address)
+{
+    switch (files->search.module->identity.kind) {
+    case PK_MODULE_KERNEL:
+        return files->symbols.kernel_start &&
+               !__builtin_add_overflow(files->symbols.kernel_start, offset, address);
+    case PK_MODULE_KERNEL_MODULE: /* its symbols have been laid out from 0 */
+        *address = offset;
+        return true;
+    default:
+        return pk_elf_address_of(layout, offset, address);
+    }
+}
+
 static void translate_questions(module_files *files, const pk_lookup *lookup)
 {
     const pk_elf *layout = files->binary ? files->binary : files->debug;
-    uint32_t kind = lookup->module->identity.kind;
-    uint64_t origin = kind == PK_MODULE_KERNEL ? files->symbols.kernel_start : 0;
     files->list.lookup = lookup;
     files->list.code_start = lowest_code_address(layout);
     for (uint32_t i = 0; i < lookup->questions.count; i++) {
-        uint64_t offset = PK_ROW(pk_question, lookup->questions, i)->offset;
-        uint64_t address = origin + offset;
-        bool known = kind == PK_MODULE_KERNEL ? origin && address >= origin
-                                              : kind == PK_MODULE_KERNEL_MODULE ||
-                                                    pk_elf_address_of(layout, offset, &address);
-        if (known)
-            pk_push(
-                &files->list.places,
-                (place){.address = address, .question = i, .function = PK_NONE, .scope = PK_NONE});
+        place next = {.question = i, .function = PK_NONE, .scope = PK_NONE};
+        if (address_of(files, layout, PK_ROW(pk_question, lookup->questions, i)->offset,
+                       &next.address))
+            pk_push(&files->list.places, next);
     }
     places_sort(&files->list);
 }

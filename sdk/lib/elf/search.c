@@ -1,9 +1,13 @@
 #include "elf/search.h"
 
+#include "base/system.h"
 #include "elf/section.h"
 
+#include <fcntl.h>
 #include <libdeflate.h>
 #include <limits.h>
+#include <linux/fs.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
 
@@ -188,20 +192,38 @@ static const char *lacks_code(const pk_elf *candidate)
     return candidate->has_code ? NULL : "a debug file, which has no code";
 }
 
+/* A rebuilt file often gets the inode of its predecessor, but not its generation. */
+static bool has_other_inode(const pk_module_identity *identity)
+{
+    PK_AUTO_CLOSE int fd = pk_open_regular(AT_FDCWD, identity->path);
+    struct stat status;
+    if (fd < 0 || !identity->inode || fstat(fd, &status) != 0)
+        return false;
+    long generation = 0;
+    bool has_generation =
+        identity->inode_generation && ioctl(fd, FS_IOC_GETVERSION, &generation) == 0;
+    /* An overlay file system keeps the number of a layer in the high bits. */
+    return (uint32_t)status.st_ino != (uint32_t)identity->inode ||
+           (has_generation && (uint32_t)generation != (uint32_t)identity->inode_generation);
+}
+
 /* Where a recording has no build id, the inode is all that tells a file from its successor. */
 static void try_recorded_path(hunt *self)
 {
-    const pk_module_identity *identity = &self->search->module->identity;
-    if (identity->path[0] != '/' || self->done)
+    const pk_module *module = self->search->module;
+    const char *path = module->identity.path;
+    if (path[0] != '/' || self->done)
         return;
-    struct stat status;
-    /* An overlay file system keeps the number of a layer in the high bits. */
-    if (!self->id.size && identity->inode && stat(identity->path, &status) == 0 &&
-        (uint32_t)status.st_ino != (uint32_t)identity->inode)
-        refuse_other_build(self, identity->path,
-                           pk_fail("its inode differs, and no build id was recorded"));
-    else
-        try_path(self, pk_strdup(identity->path));
+    if (!self->id.size && has_other_inode(&module->identity)) {
+        refuse_other_build(self, path, pk_fail("its inode differs, and no build id was recorded"));
+        return;
+    }
+    try_path(self, pk_strdup(path));
+    if (self->done && !self->id.size && !module->identity.inode &&
+        !(module->flags & PK_MODULE_LIVE))
+        pk_log(self->search->host, PK_LOG_NOTICE,
+               "%s is used unchecked, because the recording has neither its build id nor its inode",
+               path);
 }
 
 static void try_kernel_places(hunt *self)
