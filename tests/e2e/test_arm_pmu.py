@@ -19,6 +19,7 @@ def guest(arm):  # noqa: F811
     """Runs everything in one boot, and returns a reader of the files that it made."""
     brief = arm.program("counters/exact_loop.c")
     loop = f"{brief} {TURNS}"
+    children = f"sh -c '{brief}; {brief}; :'"
     oracle = arm.program("counters/pfm_encode.c", "-lpfm")
     twelve = ",".join(["instructions:u"] * 12)
     script = f"""
@@ -26,7 +27,7 @@ def guest(arm):  # noqa: F811
         profkit stat -f json -o spellings -e r8:u,inst_retired:u,armv8_pmuv3/event=8/u -- {loop}
         profkit stat -f json -o multiplexed -e {twelve} -- {loop}
         profkit stat -f json -o group -e '{{cycles,instructions}}:u,{twelve}' -- {loop}
-        profkit stat -f json -o tracepoints -e 'sched:sched_process_ex*' -- sh -c '{brief}; {brief}; :'
+        profkit stat -f json -o tracepoints -e 'sched:sched_process_ex*' -- {children}
         profkit record -e cycles -- {loop}
         profkit report -f json -o sampled
         profkit list -f json -o list
