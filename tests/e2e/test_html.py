@@ -5,6 +5,7 @@ import hashlib
 import os
 import re
 import shutil
+import sys
 from collections import Counter
 from pathlib import Path
 
@@ -171,6 +172,30 @@ def test_a_diff_joins_builds_in_different_folders(profkit, program, kitchen):
     assert [track["comm"] for track in page.facts["tracks"]].count("washer") == 1
     (pair,) = page.facts["comparisons"]
     assert page.figures(pair["before"])["chop"] > page.figures(pair["after"])["chop"]
+
+
+def test_a_diff_has_the_margin_of_the_json_report(profkit):
+    for name in ("a.data", "b.data"):
+        workload = [sys.executable, WORKLOADS / "interpreter.py", "1"]
+        profkit(
+            "record",
+            "-e",
+            "cpu-clock",
+            "-F",
+            "4000",
+            "--stacks",
+            "none",
+            "-o",
+            name,
+            "--",
+            *workload,
+        )
+    profkit("diff", "a.data", "b.data", "-f", "html")
+    (pair,) = Page("profile.html").facts["comparisons"]
+    item = profkit.json("diff", "a.data", "b.data")["items"][0]
+    variance = sum(own * own / count for own, count in zip(item["self"], item["samples"]) if count)
+    assert pair["sigmas"] > 3
+    assert pair["sigmas"] * variance**0.5 == pytest.approx(item["changes"][0]["margin"])
 
 
 def test_branches_are_refused(profkit, shared):

@@ -227,8 +227,10 @@ export class FlameGraph {
     this.#scene.rows = layOut(this.#scene.zoom, width);
     this.#extent.style.height = `${this.#scene.rows.length * ROW_HEIGHT}px`;
     const height = Math.min(this.#window.clientHeight, this.#extent.clientHeight);
-    this.#canvas.width = width * devicePixelRatio;
-    this.#canvas.height = height * devicePixelRatio;
+    // Setting a size throws the bitmap away, even if it is the same.
+    const [across, down] = [width, height].map((size) => Math.floor(size * devicePixelRatio));
+    if (this.#canvas.width !== across) this.#canvas.width = across;
+    if (this.#canvas.height !== down) this.#canvas.height = down;
     this.#canvas.style.width = `${this.#canvas.width / devicePixelRatio}px`;
   }
 
