@@ -1,4 +1,5 @@
 /* The command daemon: a short profile in every interval, kept in a spool. */
+#include "cli/compose.h"
 #include "cli/editing.h"
 #include "cli/pipelines.h"
 #include "daemon/round.h"
@@ -198,7 +199,9 @@ static int execute(struct invocation *invocation)
 
 static pk_error *compose(struct invocation *invocation)
 {
-    return compose_from_file(invocation, "perfdata");
+    pk_error *error = compose_from_file(invocation, "perfdata");
+    compose_target(invocation);
+    return error;
 }
 
 const struct command DAEMON_COMMAND = {

@@ -27,20 +27,20 @@ pk_error *compose_from_file(struct invocation *invocation, const char *default_e
             return error;
         edit_complete_exporters(invocation, default_exporter);
     }
-    /* Both sections have pids and labels. Without a target, those flags are the report's. */
-    if (may_observe(invocation))
-        compose_target(invocation);
     return NULL;
 }
 
 static pk_error *compose(struct invocation *invocation)
 {
     pk_error *error = compose_from_file(invocation, "text");
-    if (!error) {
-        compose_report(invocation);
+    if (error)
+        return error;
+    /* Both sections have pids and labels. Without a target, those flags are the report's. */
+    if (may_observe(invocation))
         compose_target(invocation);
-    }
-    return error;
+    compose_report(invocation);
+    compose_target(invocation);
+    return NULL;
 }
 
 const struct command RUN_COMMAND = {

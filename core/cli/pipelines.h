@@ -3,7 +3,7 @@
 
 #include "cli/invocation.h"
 
-/* Reads the pipeline that the first argument names, and offers the target's flags. */
+/* Reads the pipeline that the first argument names. */
 pk_error *compose_from_file(struct invocation *invocation, const char *default_exporter);
 
 #endif

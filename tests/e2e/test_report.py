@@ -99,7 +99,9 @@ def test_call_trees_and_stacks(profile):
         ("main", 1, False),
     ]
     pruned = profile.text("--call-stack", "--call-stack-limit-percent", "45")
-    forks = profile.text("--call-stack", "--children", "--funcs", "main").splitlines()[-5:]
+    forks = profile.text(
+        "--call-stack", "--children", "-s", "func", "--funcs", "main"
+    ).splitlines()[-5:]
     arms = ["+ -> parse", "  -> lex", "  -> step", "+ -> draw", "  -> draw"]
     assert [line.split("% ")[1] for line in forks] == arms
     assert "<- lex" in pruned and "<- draw" not in pruned
