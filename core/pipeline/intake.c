@@ -5,8 +5,7 @@
 #include "pipeline/stream.h"
 #include "support/log.h"
 
-/* How much is held for ordering. A collector that advances needs the bound only as a last resort.
- */
+/* How much is held for ordering. For a collector that advances, it is only a last resort. */
 enum {
     BLIND_WINDOW = 32 << 20,
     ADVANCING_WINDOW = 512 << 20

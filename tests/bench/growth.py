@@ -103,9 +103,7 @@ def main() -> None:
                 costs.append(cost(profkit, "report", "-i", "growth.data", "--sort", keys, rounds=3))
             name = make.__name__.replace("_", " ")
             growth = costs[1].seconds / costs[0].seconds
-            print(
-                f"{usual:8,} {name:16}{costs[0]}; ten times: {costs[1]}, {growth:4.1f} times as long"
-            )
+            print(f"{usual:8,} {name:16}{costs[0]}; tenfold {costs[1]}, time × {growth:.1f}")
     Path(f"/tmp/perf-{JIT_PID}.map").unlink()
 
 

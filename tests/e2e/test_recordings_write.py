@@ -193,8 +193,9 @@ def test_perf2bolt_reads_our_branches_even_beside_stacks(profkit, program):
     assert profkit.folded("report") == {("spin", "main", "mid"): 9}
 
 
-def test_a_recording_needs_no_binary(profkit, program):
-    shutil.copy(program("spin.c"), "spin")
+@pytest.mark.parametrize("flags", [(), ("-O2", "-g", "-Wl,--build-id=none")], ids=["id", "no-id"])
+def test_a_recording_needs_no_binary(profkit, program, flags):
+    shutil.copy(program("spin.c", *flags), "spin")
     view = {"sort": ["comm", "dso", "func", "srcline", "addr"], "call-stack": True}
     exporters = ["perfdata", {"plugin": "json", "output": "live.json"}]
     profkit.pipeline(
@@ -267,8 +268,10 @@ def test_a_recording_streams_into_a_report(profkit, shares):
     assert not os.path.exists("perf.data")
 
 
-def test_counts_are_kept(profkit):
+@pytest.mark.parametrize("repeat", [1, 3])
+def test_counts_are_kept(profkit, repeat):
     pipeline = {
+        "target": {"repeat": repeat},
         "collectors": [{"plugin": "count", "events": ["task-clock", "page-faults"]}],
         "exporters": ["perfdata", "json"],
     }
@@ -345,10 +348,8 @@ def test_a_full_disk_keeps_what_was_written(profkit, shares):
     assert json.loads(result.stdout)["items"][0]["func"] == "sixty"
 
 
-@pytest.mark.parametrize("form", ["file", "zstd"])
-def test_a_killed_recorder_loses_under_a_second(profkit, program, spawn, form):
-    target = spawn(program("spin.c"), 100)
-    recorder = spawn(profkit.path, "record", "-e", "cpu-clock", *FORMS[form], "-p", target.pid)
+def report_of_killed(profkit, spawn, target, *flags):
+    recorder = spawn(profkit.path, "record", "-e", "cpu-clock", *flags, "-p", target.pid)
     wait_until(
         lambda: os.path.exists("perf.data") and os.path.getsize("perf.data"), "the recording"
     )
@@ -356,10 +357,20 @@ def test_a_killed_recorder_loses_under_a_second(profkit, program, spawn, form):
     wait_until(lambda: cpu_seconds(target.pid) > start + 1.5, "the target to run")
     recorder.kill()
     recorder.wait()
-    result = profkit("report", "-f", "json", "--no-inline")
+    return profkit("report", "-f", "json", "--no-inline")
+
+
+@pytest.mark.parametrize("form", ["file", "zstd"])
+def test_a_killed_recorder_loses_under_a_second(profkit, program, spawn, form):
+    result = report_of_killed(profkit, spawn, spawn(program("spin.c"), 100), *FORMS[form])
     report = json.loads(result.stdout)
     assert "cut short" in result.stderr
     assert report["events"][0]["total"] > 0.5e9 and share(report, "hot") > 80
+
+
+def test_a_killed_recorder_is_named_from_a_binary_without_a_build_id(profkit, program, spawn):
+    target = spawn(program("spin.c", "-O2", "-Wl,--build-id=none"), 100)
+    assert share(json.loads(report_of_killed(profkit, spawn, target).stdout), "hot") > 80
 
 
 def test_a_killed_perf_leaves_samples_that_we_unwind(profkit, program, spawn):

@@ -126,10 +126,20 @@ def test_a_program_that_runs_from_memory(profkit, program, user):
     assert share(report, "sixty") > 45 and share(report, "main", "inclusive") > 95
 
 
-def test_a_program_that_is_overwritten_never_lends_its_names(profkit, program):
-    script = f"cp {program('shares.c')} a; ./a 0.2; cp {program('nap.c')} a; ./a 0.2 0"
+@pytest.mark.parametrize("copy, build_id", [("cp", "sha1"), ("rm -f a; cp", "none")])
+def test_a_program_that_is_replaced_never_lends_its_names(profkit, program, copy, build_id):
+    first, second = (program(name, f"-Wl,--build-id={build_id}") for name in ("shares.c", "nap.c"))
+    script = f"{copy} {first} a; ./a 0.2; {copy} {second} a; ./a 0.2 0"
     report = recorded(profkit, "--", "sh", "-c", script)
     assert share(report, "compute") == pytest.approx(50, abs=10)
+    assert ("sixty" in seen(report)) == (copy != "cp")
+
+
+def test_overwriting_a_program_without_a_build_id_is_warned_of(profkit, program):
+    first, second = (program(name, "-Wl,--build-id=none") for name in ("shares.c", "nap.c"))
+    script = f"cp {first} a; ./a 0.2; cp {second} a; ./a 0.2 0"
+    report = recorded(profkit, "--", "sh", "-c", script)
+    assert "overwritten" in report["stderr"] and share(report, "compute") > 40
 
 
 @pytest.mark.parametrize(

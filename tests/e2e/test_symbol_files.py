@@ -135,6 +135,25 @@ def test_without_a_build_id_the_inode_tells_a_rebuilt_binary(profkit, program):
     assert WITH_DWARF in chains(profkit, "--symbol-dir", "kept")
 
 
+def test_a_binary_rebuilt_in_place_lends_no_names_without_a_build_id(profkit):
+    need("perf", "lsattr")
+    if run("lsattr", "-vd", ".", status=None).returncode:
+        pytest.skip("this file system does not tell the generations of inodes")
+    build = ("gcc", "-O2", "-Wl,--build-id=none", WORKLOADS / "spin.c", "-o", "a")
+    run(*build)
+    run("perf", "record", "-N", "-o", "perf.data", "-e", "cpu-clock:u", "./a", 0.1)
+    assert share(profkit.json("report"), "hot") > 50
+    run(*build, "-Dhot=impostor")
+    rebuilt = profkit("report")
+    assert "impostor" not in rebuilt.stdout and "its inode differs" in rebuilt.stderr
+
+
+def test_a_file_that_cannot_be_checked_gets_a_notice(profkit, program):
+    spin = program("spin.c", "-O2", "-g", "-pie")
+    named = Named(profkit, place(spin, symbols(spin)["hot"], build_id=""))
+    assert named.functions() == {"hot"} and "is used unchecked" in named.messages
+
+
 def test_a_path_that_is_no_file_does_not_hang_a_report(profkit, stripped):
     stripped("-pie")
     Path("a").unlink()

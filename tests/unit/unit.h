@@ -9,9 +9,15 @@
 
 #include <cmocka.h>
 
-#include <profkit/error.h>
+#include <profkit/host.h>
 
 #define TEST(name) static void name(void **state __attribute__((unused)))
+
+/* For a host's `log` and `explain`. */
+static inline void ignore_text(const pk_host *host, uint32_t number, const char *text)
+{
+    (void)host, (void)number, (void)text;
+}
 
 static inline void assert_ok(const pk_error *error)
 {

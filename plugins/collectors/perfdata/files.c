@@ -111,7 +111,7 @@ static void name_mapping(recording *file, known_file *known, pk_mapping_record *
                          pk_cursor record)
 {
     /* These files are on another machine, and their tables go by path alone. */
-    mapping->identity.inode = 0;
+    mapping->identity.inode = mapping->identity.inode_generation = 0;
     if (mapping->identity.kind == PK_MODULE_ANONYMOUS && known->symbols.count)
         mapping->identity.kind = PK_MODULE_FILE;
 

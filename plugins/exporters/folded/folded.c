@@ -1,5 +1,4 @@
-/* Folded stacks, for flame graph tools: "comm;outermost;...;leaf WEIGHT". A diff has two weights.
- */
+/* Folded stacks, for flame graphs: "comm;outermost;...;leaf WEIGHT". A diff has two weights. */
 #include "base/pool.h"
 #include "base/text.h"
 
@@ -73,7 +72,7 @@ static uint32_t path_of(struct folding *folding, uint32_t stack)
 
 static void add_name(const struct folding *folding, uint32_t name, pk_scratch *text)
 {
-    const char *safe = folding->names.texts.rows[name];
+    const char *safe = pk_pool_text(&folding->names, name);
     pk_append(text, safe, strlen(safe));
 }
 

@@ -31,7 +31,7 @@ static void put_mapping(pk_bytes *bytes, const pk_mapping_record *mapping, bool 
     } else {
         put_u64(bytes, 0); /* the device */
         put_u64(bytes, identity->inode);
-        put_u64(bytes, 0); /* the inode's generation */
+        put_u64(bytes, identity->inode_generation);
     }
     put_u32(bytes, is_code ? PROT_READ | PROT_EXEC : PROT_READ);
     put_u32(bytes, MAP_PRIVATE);

@@ -23,10 +23,14 @@ enum pk_module_kind {
  * alone. A kernel without a build id is never merged across sources.
  */
 typedef struct pk_module_identity {
-    const char *path;          /* as the profiled process saw it; "[kernel.kallsyms]", "[vdso]" */
-    uint64_t inode;            /* 0 if unknown */
-    uint64_t inode_generation; /* tells a file from a later one with its inode; 0 if unknown */
-    uint32_t kind;             /* enum pk_module_kind */
+    const char *path; /* as the profiled process saw it; "[kernel.kallsyms]", "[vdso]" */
+    uint64_t inode;   /* 0 if unknown */
+    /*
+     * Tells a file from a later one with its inode. The low half is the file system's generation,
+     * or 0 if unknown. A collector may use the high half to tell contents apart.
+     */
+    uint64_t inode_generation;
+    uint32_t kind; /* enum pk_module_kind */
     uint32_t build_id_size;
     uint8_t build_id[PK_BUILD_ID_MAX];
 } pk_module_identity;

@@ -18,12 +18,14 @@ uint32_t pk_pool_number(pk_pool *pool, const char *text, size_t length)
     return number;
 }
 
+const char *pk_pool_text(const pk_pool *pool, uint32_t number)
+{
+    return pool->texts.rows[number];
+}
+
 const char *pk_intern(pk_pool *pool, const char *text)
 {
-    if (!text)
-        return NULL;
-    uint32_t number = pk_pool_number(pool, text, strlen(text));
-    return pool->texts.rows[number];
+    return text ? pk_pool_text(pool, pk_pool_number(pool, text, strlen(text))) : NULL;
 }
 
 void pk_pool_clear(pk_pool *pool)

@@ -12,6 +12,8 @@ typedef struct pk_pool {
 /* The number of the `length` bytes at `text`, which hold no NUL. */
 uint32_t pk_pool_number(pk_pool *pool, const char *text, size_t length);
 
+const char *pk_pool_text(const pk_pool *pool, uint32_t number);
+
 /* The pool's copy, which lives until the pool is cleared. NULL stays NULL. */
 const char *pk_intern(pk_pool *pool, const char *text);
 

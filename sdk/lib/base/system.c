@@ -5,6 +5,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/fs.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 
 enum {
@@ -35,6 +37,12 @@ int pk_open_regular(int folder, const char *path)
     }
     errno = EINVAL;
     return -1;
+}
+
+uint32_t pk_inode_generation(int fd)
+{
+    long generation = 0;
+    return ioctl(fd, FS_IOC_GETVERSION, &generation) == 0 ? (uint32_t)generation : 0;
 }
 
 char *pk_read_text(const char *path_format, ...)

@@ -21,6 +21,9 @@ uint64_t pk_now(clockid_t clock);
  */
 int pk_open_regular(int folder, const char *path);
 
+/* Tells a file from an earlier one with its inode. 0 where the file system keeps none. */
+uint32_t pk_inode_generation(int fd);
+
 /* The text of a small file such as those in /proc, without its last newline; NULL with errno. */
 PK_PRINTF(1, 2) char *pk_read_text(const char *path_format, ...);
 

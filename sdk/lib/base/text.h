@@ -47,7 +47,7 @@ typedef struct pk_short_text {
 pk_short_text pk_grouped(uint64_t number);               /* 1,234,567 */
 pk_short_text pk_duration(double nanoseconds);           /* 1.23 s */
 pk_short_text pk_byte_size(uint64_t bytes);              /* 4.0 MiB */
-pk_short_text pk_utc_text(time_t time); /* 2026-01-31T09:30:00Z */
+pk_short_text pk_utc_text(time_t time);                  /* 2026-01-31T09:30:00Z */
 pk_short_text pk_hex(const uint8_t *bytes, size_t size); /* up to 32 bytes, such as a build id */
 
 static inline bool pk_starts_with(const char *text, const char *prefix)

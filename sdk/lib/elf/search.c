@@ -6,8 +6,6 @@
 #include <fcntl.h>
 #include <libdeflate.h>
 #include <limits.h>
-#include <linux/fs.h>
-#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
 
@@ -199,12 +197,11 @@ static bool has_other_inode(const pk_module_identity *identity)
     struct stat status;
     if (fd < 0 || !identity->inode || fstat(fd, &status) != 0)
         return false;
-    long generation = 0;
-    bool has_generation =
-        identity->inode_generation && ioctl(fd, FS_IOC_GETVERSION, &generation) == 0;
+    uint32_t recorded = (uint32_t)identity->inode_generation;
+    uint32_t found = pk_inode_generation(fd);
     /* An overlay file system keeps the number of a layer in the high bits. */
     return (uint32_t)status.st_ino != (uint32_t)identity->inode ||
-           (has_generation && (uint32_t)generation != (uint32_t)identity->inode_generation);
+           (recorded && found && recorded != found);
 }
 
 /* Where a recording has no build id, the inode is all that tells a file from its successor. */

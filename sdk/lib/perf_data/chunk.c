@@ -59,6 +59,7 @@ static void write_identity(writer *out, const pk_module_identity *identity)
 {
     write_text(out, identity->path ? identity->path : "");
     write_number(out, identity->inode);
+    write_number(out, identity->inode_generation);
     write_number(out, identity->kind);
     write_bytes(out, identity->build_id, PK_MIN(identity->build_id_size, PK_BUILD_ID_MAX));
 }
@@ -166,6 +167,7 @@ static void read_identity(reader *in, pk_module_identity *identity)
 {
     identity->path = read_text(in, false);
     identity->inode = pk_cursor_uleb128(in->bytes);
+    identity->inode_generation = pk_cursor_uleb128(in->bytes);
     identity->kind = (uint32_t)pk_cursor_uleb128(in->bytes);
     uint64_t size = pk_cursor_uleb128(in->bytes);
     in->bytes->failed |= identity->kind > PK_MODULE_UNMAPPED || size > PK_BUILD_ID_MAX;

@@ -93,6 +93,7 @@ static void decode_mapping(pk_perf_decoding *record)
     } else {
         mapping.identity = pk_perf_identify(&record->decoder->batch, map.path);
         mapping.identity.inode = map.inode;
+        mapping.identity.inode_generation = map.inode_generation;
         if (map.path[0] == '[') /* old kernels give such a mapping's address as its offset */
             mapping.offset = map.offset == map.start ? 0 : map.offset;
     }

@@ -66,6 +66,7 @@ void pk_describe_content(pk_describer *describer, pk_mapping_record *mapping, pk
     if (mapping->identity.kind != PK_MODULE_FILE || !file)
         return;
     pk_identity_set_build_id(&mapping->identity, file->build_id);
+    mapping->identity.inode_generation = file->generation;
     /* Without a build id, each path to the file is a module of its own. */
     if (!file->announced || !file->build_id.size)
         add_module(describer, &mapping->identity, (pk_array){0}, file->fd);

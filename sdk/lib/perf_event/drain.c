@@ -1,6 +1,6 @@
 #include "perf_event/drain.h"
 
-#include "base/cursor.h"
+#include "perf_data/fields.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -31,17 +31,14 @@ static pk_held_file *hold_file(pk_drain *drain, struct perf_event_header *header
     header->misc &= ~PERF_RECORD_MISC_MMAP_BUILD_ID;
 
     pk_cursor body = pk_cursor_over(header + 1, header->size - sizeof *header, 0);
-    pk_mapped_file mapped = {.pid = (int32_t)pk_cursor_u32(&body)};
-    mapped.tid = (int32_t)pk_cursor_u32(&body);
-    mapped.start = pk_cursor_u64(&body);
-    mapped.end = mapped.start + pk_cursor_u64(&body);
-    pk_cursor_u64(&body); /* the offset */
-    uint32_t major = pk_cursor_u32(&body);
-    uint32_t minor = pk_cursor_u32(&body);
-    mapped.id = (pk_file_id){makedev(major, minor), pk_cursor_u64(&body)};
-    mapped.generation = pk_cursor_u64(&body);
-    pk_cursor_u64(&body); /* protection and flags */
-    mapped.path = pk_cursor_text(&body);
+    pk_perf_mmap map = pk_perf_read_mmap(&body, *header);
+    pk_mapped_file mapped = {.id = {makedev(map.major, map.minor), map.inode},
+                             .generation = map.inode_generation,
+                             .start = map.start,
+                             .end = map.start + map.length,
+                             .path = map.path,
+                             .pid = map.pid,
+                             .tid = map.tid};
     return pk_hold_file(&drain->files, &mapped);
 }
 

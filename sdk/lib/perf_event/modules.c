@@ -4,9 +4,8 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
-#include <linux/fs.h>
 #include <linux/magic.h>
-#include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <sys/statfs.h>
 
 enum {
@@ -24,9 +23,8 @@ static bool renames_devices(int fd)
 /* A file that takes the place of a deleted one often gets its inode, but never its generation. */
 static bool is_successor(int fd, const pk_mapped_file *mapped)
 {
-    long generation = 0;
-    return mapped->generation && ioctl(fd, FS_IOC_GETVERSION, &generation) == 0 &&
-           (uint32_t)generation != (uint32_t)mapped->generation;
+    uint32_t generation = pk_inode_generation(fd);
+    return mapped->generation && generation && generation != (uint32_t)mapped->generation;
 }
 
 /* Takes `path`. Within the process's own view of the files, the inode is proof enough. */
@@ -61,12 +59,12 @@ static int open_mapped(const pk_mapped_file *mapped)
 }
 
 /* Holding a file keeps its inode from being reused, but `cp` writes a new program into it. */
-static bool is_unchanged(const pk_held_file *file)
+static uint64_t version_of(int fd)
 {
-    struct stat now;
-    return fstat(file->fd, &now) == 0 && now.st_size == file->status.st_size &&
-           now.st_mtim.tv_sec == file->status.st_mtim.tv_sec &&
-           now.st_mtim.tv_nsec == file->status.st_mtim.tv_nsec;
+    struct stat status = {0};
+    fstat(fd, &status);
+    const int64_t marks[] = {status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
+    return pk_hash(marks, sizeof marks);
 }
 
 static bool is_elf(int fd)
@@ -80,7 +78,7 @@ pk_held_file *pk_hold_file(pk_held_files *held, const pk_mapped_file *mapped)
     if (!mapped->id.inode || mapped->path[0] != '/')
         return NULL;
     __auto_type known = pk_table_find(&held->files, &mapped->id);
-    if (known && is_unchanged(known->file))
+    if (known && version_of(known->file->fd) == known->file->version)
         return known->file;
 
     PK_AUTO_CLOSE int fd = open_mapped(mapped);
@@ -88,22 +86,44 @@ pk_held_file *pk_hold_file(pk_held_files *held, const pk_mapped_file *mapped)
     if (fd < 0 || (pk_starts_with(mapped->path, PK_MEMFD_PREFIX) && !is_elf(fd)))
         return NULL;
     /* Descriptors are handed out from the lowest, and the host needs one for each of ours. */
-    if (fd + held->descriptors.count + SPARE_DESCRIPTORS > sysconf(_SC_OPEN_MAX)) {
+    if (fd + held->versions.count + SPARE_DESCRIPTORS > sysconf(_SC_OPEN_MAX)) {
         held->turned_away++;
         return NULL;
     }
     pk_held_file *file = pk_arena_allocate(&held->arena, sizeof *file);
-    fstat(fd, &file->status);
+    file->path = pk_arena_text(&held->arena, mapped->path, strlen(mapped->path));
+    file->version = version_of(fd);
+    file->is_elf = is_elf(fd);
+    /* A jitdump keeps growing, and stays one module. */
+    file->generation = (file->is_elf ? file->version << 32 : 0) | pk_inode_generation(fd);
     file->build_id = pk_build_id_of_fd(fd);
-    file->fd = *pk_push(&held->descriptors, pk_take_fd(&fd));
+    file->fd = pk_take_fd(&fd);
+    pk_push(&held->versions, file);
     return pk_table_put(&held->files, &mapped->id, NULL)->file = file;
+}
+
+void pk_held_files_warn(const pk_held_files *held, const pk_host *host)
+{
+    if (held->turned_away)
+        pk_log(host, PK_LOG_WARNING,
+               "too many open files to keep all that were mapped, so those that are gone by now "
+               "have no names; raise `ulimit -n`");
+    /* Symbolizers find out by themselves about one with a build id. */
+    PK_EACH (version, &held->versions) {
+        const pk_held_file *file = *version;
+        if (!file->build_id.size && file->is_elf && version_of(file->fd) != file->version)
+            pk_log(host, PK_LOG_WARNING,
+                   "%s was overwritten during the run and has no build id, so its earlier samples "
+                   "may have wrong names; link it with --build-id",
+                   file->path);
+    }
 }
 
 void pk_held_files_clear(pk_held_files *held)
 {
-    PK_EACH (fd, &held->descriptors)
-        close(*fd);
-    pk_vector_clear(&held->descriptors);
+    PK_EACH (file, &held->versions)
+        close((*file)->fd);
+    pk_vector_clear(&held->versions);
     pk_table_clear(&held->files);
     pk_arena_clear(&held->arena);
 }

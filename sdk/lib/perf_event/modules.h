@@ -8,7 +8,7 @@
 #include "base/table.h"
 #include "elf/build_id.h"
 
-#include <sys/stat.h>
+#include <profkit/host.h>
 
 #define PK_MEMFD_PREFIX "/memfd:"
 
@@ -32,7 +32,10 @@ typedef struct pk_mapped_file {
 typedef struct pk_held_file {
     int fd;
     pk_build_id build_id;
-    struct stat status;
+    const char *path;
+    uint64_t version;    /* changes whenever the file is written */
+    uint64_t generation; /* as in pk_module_identity */
+    bool is_elf;
     bool announced; /* the host has it */
 } pk_held_file;
 
@@ -44,12 +47,15 @@ typedef struct pk_held_files {
     })
     files;
     pk_arena arena;
-    PK_VECTOR(int) descriptors;
+    PK_VECTOR(pk_held_file *) versions;
     uint64_t turned_away; /* mappings whose file was not kept, to leave descriptors for outputs */
 } pk_held_files;
 
 /* The very file that is mapped, or NULL if there is none or it is out of reach. */
 pk_held_file *pk_hold_file(pk_held_files *held, const pk_mapped_file *mapped);
+
+/* Warns of the files whose names may be missing or wrong. Call it at the end of a run. */
+void pk_held_files_warn(const pk_held_files *held, const pk_host *host);
 
 void pk_held_files_clear(pk_held_files *held);
 

@@ -236,10 +236,7 @@ pk_error *pk_sampler_finish(pk_sampler *sampler)
     pk_drain_end(&sampler->drain);
     if (!error && !(error = pk_sampler_read(sampler)))
         error = emit_losses(sampler);
-    if (sampler->drain.files.turned_away)
-        pk_log(sampler->host, PK_LOG_WARNING,
-               "too many open files to keep all that were mapped, so those that are gone by now "
-               "have no names; raise `ulimit -n`");
+    pk_held_files_warn(&sampler->drain.files, sampler->host);
     pk_sampler_destroy(sampler);
     return error;
 }

@@ -237,6 +237,7 @@ TEST(a_stray_flag_does_not_make_an_inode_a_build_id)
     const pk_mapping_record *result = decode(&test);
     assert_int_equal(result->identity.build_id_size, 0);
     assert_int_equal(result->identity.inode, 77);
+    assert_int_equal(result->identity.inode_generation, 99);
 
     begin(&test, PERF_RECORD_MMAP2, misc, WORDS(THREAD, 0x1000, 0x1000, 0, 8, 77, 0, 0, '/'));
     result = decode(&test);

@@ -49,15 +49,11 @@ static const pk_module *module(const pk_host *host, uint32_t id)
     return &((const struct scene *)host)->module;
 }
 
-static void explain(const pk_host *host, uint32_t id, const char *text)
-{
-    (void)host, (void)id, (void)text;
-}
-
 static int set_up(void **state)
 {
     struct scene *scene = *state = PK_NEW(struct scene);
-    scene->host = (pk_host){.option = option, .module = module, .explain = explain};
+    scene->host =
+        (pk_host){.option = option, .module = module, .log = ignore_text, .explain = ignore_text};
     scene->module = (pk_module){.identity.kind = PK_MODULE_ANONYMOUS, .fd = -1};
     scene->sample.register_mask = (UINT64_C(1) << REGISTER_COUNT) - 1;
     scene->sample.registers = (pk_array)PK_ARRAY(scene->registers);

@@ -18,11 +18,6 @@ struct tally {
     unsigned sites, traced, compared, agreed;
 };
 
-static void ignore_explanation(const pk_host *host, uint32_t module, const char *text)
-{
-    (void)host, (void)module, (void)text;
-}
-
 static bool same_slots(struct rule traced, struct rule truth)
 {
     /* While a register is both in its slot and unchanged, either answer is right. */
@@ -66,7 +61,7 @@ static void sweep(struct image *image, struct extent function, struct tally *tal
 
 static struct tally survey(const char *path, const char *arch, bool with_symbols)
 {
-    pk_host host = {.size = sizeof host, .explain = ignore_explanation};
+    pk_host host = {.size = sizeof host, .log = ignore_text, .explain = ignore_text};
     pk_module module = {.identity = {.path = path}, .fd = -1};
     struct image *image = image_open(&host, &module, machine_named(arch, false));
     assert_int_equal(image->kind, IMAGE_FILE);
