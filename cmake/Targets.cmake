@@ -22,10 +22,10 @@ function(profkit_use_packages target scope)
     endforeach()
 endfunction()
 
-# A static helper in sdk/lib/NAME. It is linked as profkit::NAME, included as "NAME/header.h", and
-# installed with the SDK.
+# A static helper in sdk/lib/NAME, linked as profkit::NAME and included as "NAME/header.h". Its
+# INSTALLED_HEADERS become part of the SDK, and must then stay compatible for good.
 function(profkit_add_library name)
-    cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES;PACKAGES")
+    cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES;PACKAGES;INSTALLED_HEADERS")
     set(target profkit-${name})
     add_library(${target} STATIC ${arg_SOURCES})
     add_library(profkit::${name} ALIAS ${target})
@@ -37,8 +37,8 @@ function(profkit_add_library name)
     target_link_libraries(${target} PUBLIC profkit::sdk ${arg_LIBRARIES})
     profkit_use_packages(${target} PUBLIC ${arg_PACKAGES})
     install(TARGETS ${target} EXPORT profkit ARCHIVE DESTINATION ${CMAKE_INSTALL_LIBDIR})
-    install(DIRECTORY ./ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/profkit/lib/${name}
-            FILES_MATCHING PATTERN *.h)
+    install(FILES ${arg_INSTALLED_HEADERS}
+            DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/profkit/lib/${name})
 endfunction()
 
 # The plugin in the current folder, plugins/KINDS/NAME. Its code is also the object library
@@ -58,8 +58,9 @@ function(profkit_add_plugin)
 
     add_library(${code}-plugin MODULE)
     target_link_libraries(${code}-plugin PRIVATE ${code})
-    target_link_options(${code}-plugin PRIVATE LINKER:-z,defs LINKER:--exclude-libs,ALL
-                        LINKER:--as-needed)
+    # clang keeps the code of its sanitizers in the executable.
+    target_link_options(${code}-plugin PRIVATE $<$<NOT:$<BOOL:${PROFKIT_FUZZ}>>:LINKER:-z,defs>
+                        LINKER:--exclude-libs,ALL LINKER:--as-needed)
     set_target_properties(${code}-plugin PROPERTIES PREFIX "" OUTPUT_NAME ${name}
         LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${PROFKIT_PLUGIN_DIR}/${kinds})
     install(TARGETS ${code}-plugin LIBRARY DESTINATION ${PROFKIT_PLUGIN_DIR}/${kinds})

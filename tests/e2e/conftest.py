@@ -47,6 +47,26 @@ def workdir(scratch, monkeypatch):
 
 
 @pytest.fixture(scope="session")
+def sanitizer_logs(scratch):
+    """A sanitizer's report ends the process that it is about, and lands in this folder."""
+    folder = scratch / "sanitizers"
+    folder.mkdir()
+    folder.chmod(0o777)
+    for variable in ("ASAN_OPTIONS", "UBSAN_OPTIONS", "TSAN_OPTIONS"):
+        os.environ[variable] = f"log_path={folder}/report:halt_on_error=1:abort_on_error=1"
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def no_sanitizer_report(sanitizer_logs):
+    yield
+    reports = {path: path.read_text(errors="replace") for path in sanitizer_logs.iterdir()}
+    for path in reports:
+        path.unlink()
+    assert not reports, "\n".join(reports.values())
+
+
+@pytest.fixture(scope="session")
 def build_dir(request):
     return (
         request.config.invocation_params.dir / request.config.getoption("--build-dir")

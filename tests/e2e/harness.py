@@ -83,6 +83,15 @@ def share(report, func, column="self", event=0):
     return 100 * weight / report["events"][event]["total"]
 
 
+def json_members(value, path=""):
+    """The path of every member of a JSON value, but for the keys that a source chooses."""
+    if isinstance(value, list):
+        return {path}.union(*(json_members(row, path) for row in value))
+    if not isinstance(value, dict) or path.endswith(("labels", "properties")):
+        return {path}
+    return {member for key in value for member in json_members(value[key], f"{path}.{key}")}
+
+
 class Profkit:
     """An installed profkit. Call it with arguments; keywords are those of run()."""
 
@@ -93,6 +102,13 @@ class Profkit:
 
     def __call__(self, *arguments, **options):
         return run(self.path, *arguments, **options)
+
+    def capped(self, *arguments, seconds=5, mebibytes=512, **options):
+        """Runs it under limits of CPU time and address space. A sanitizer needs far more."""
+        limits = [f"--cpu={seconds}", f"--as={mebibytes << 20}"]
+        if "sanitize" in self.c_flags:
+            limits = [f"--cpu={10 * seconds}"]
+        return run("prlimit", *limits, self.path, *arguments, **options)
 
     def json(self, command, *arguments, **options):
         return json.loads(self(command, "-f", "json", *arguments, **options).stdout)

@@ -7,7 +7,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from harness import CONFIGS, ROOT, need, run
+from harness import CONFIGS, ROOT, json_members, need, run
 from script import COUNTED
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -43,15 +43,6 @@ def test_the_readmes_commands_run(profkit, program):
         run("sh", "-c", command, env=env)
 
 
-def members(value, path=""):
-    """The path of every member of a JSON value, but for the keys that a source chooses."""
-    if isinstance(value, list):
-        return {path}.union(*(members(row, path) for row in value))
-    if not isinstance(value, dict) or path.endswith(("labels", "properties")):
-        return {path}
-    return {member for key in value for member in members(value[key], f"{path}.{key}")}
-
-
 def test_the_json_examples_have_only_members_that_are_written(script):
     profile = script("main", "parse").sample("main;parse", truncation=1)
     profile.sample("main", branches=f"{profile.address('main')},{profile.address('parse')}")
@@ -60,4 +51,4 @@ def test_the_json_examples_have_only_members_that_are_written(script):
     reports = [profile.json("--call-stack"), profile.json("--branch"), profile.json(after=profile)]
     examples = re.findall(r"```json\n(.*?)```", (ROOT / "docs" / "json.md").read_text(), re.S)
     assert len(examples) == 5
-    assert members([json.loads(example) for example in examples]) <= members(reports)
+    assert json_members([json.loads(example) for example in examples]) <= json_members(reports)

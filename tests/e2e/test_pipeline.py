@@ -1,7 +1,6 @@
 """Pipeline files and the command line: mistakes are reported in place, before anything runs."""
 
 import json
-import resource
 from pathlib import Path
 
 import pytest
@@ -69,11 +68,8 @@ def test_a_mistake_is_reported_in_place(profkit, workdir, command, text, place, 
 )
 def test_a_file_past_a_limit_is_refused_quickly(profkit, content, words):
     Path("pipeline.yaml").write_bytes(content)
-
-    def limit():
-        resource.setrlimit(resource.RLIMIT_CPU, (2, 2))
-
-    assert words in profkit("check", "pipeline.yaml", status=2, preexec_fn=limit).stderr
+    checked = profkit.capped("check", "pipeline.yaml", seconds=2, mebibytes=128, status=2)
+    assert words in checked.stderr
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

@@ -3,7 +3,10 @@
  *
  * Growth    A struct that starts with `size` grows only at its end, and a zero in a new field
  *           means "as before". Rows of a pk_array grow the same way, with the stride as their
- *           size. Ignore flags and record kinds that you do not know.
+ *           size. Only pk_array, pk_record, pk_module_identity and pk_change never grow, because
+ *           they lie inside others. Set `reserved` fields to 0.
+ * Unknowns  Enums grow too. Ignore flags and record kinds that you do not know, take an unknown
+ *           status as not measured, and give every switch a default.
  * Loans     Whatever a pointer argument leads to is on loan until the call returns, unless its
  *           comment says otherwise.
  * Threads   The host calls an instance from one thread, and calls never overlap. An instance calls
@@ -19,7 +22,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* The newest ABI that these headers describe. A host refuses a plugin that needs a newer one. */
+/*
+ * The newest ABI that these headers describe; it rises whenever they gain something. A host runs
+ * plugins of every ABI up to its own, and refuses the rest. To run on older hosts too, give an
+ * older number in pk_plugin.abi, and check pk_host.abi before using what came later.
+ */
 #define PK_ABI 1
 
 /* An index that refers to nothing. */

@@ -1,10 +1,11 @@
 /*
  * Turns the texts by which users name events into perf_event_attr. It opens nothing.
  *
- *     PK_AUTO(pk_events_clear) pk_events events = {.host = host, .pmu = pk_option_text(host,
- * "pmu")}; pk_error *error = pk_events_add_all(&events, pk_option_list(host, "events")); PK_EACH
- * (event, &events.list) PK_EACH (encoding, &event->encodings) open(&encoding->attr,
- * &encoding->cpus);
+ *     PK_AUTO(pk_events_clear) pk_events events = {.host = host};
+ *     pk_error *error = pk_events_add_all(&events, pk_option_list(host, "events"));
+ *     PK_EACH (event, &events.list)
+ *         PK_EACH (encoding, &event->encodings)
+ *             open(&encoding->attr, &encoding->cpus);
  *
  * Generic names need no more than a look at sysfs. Vendors' tables and libpfm4 are loaded only
  * when a name needs them.

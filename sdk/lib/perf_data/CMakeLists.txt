@@ -1,2 +1,3 @@
-profkit_add_library(perf_data SOURCES batch.c chunk.c chunk_layout.c decoder.c fields.c file.c samples.c sideband.c
-                    LIBRARIES profkit::base)
+profkit_add_library(perf_data
+    SOURCES batch.c chunk.c chunk_layout.c decoder.c fields.c file.c samples.c sideband.c
+    LIBRARIES profkit::base)

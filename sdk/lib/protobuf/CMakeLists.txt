@@ -8,8 +8,6 @@ foreach(schema hiperf perfprofd pprof)
         COMMAND ${PROTOC_C} --c_out=${generated} ${schema}.proto
         WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR} DEPENDS ${schema}.proto VERBATIM)
     list(APPEND schema_code ${generated}/${schema}.pb-c.c)
-    install(FILES ${generated}/${schema}.pb-c.h
-            DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/profkit/lib/protobuf)
     install(FILES ${schema}.proto DESTINATION ${CMAKE_INSTALL_DATADIR}/profkit/proto)
 endforeach()
 

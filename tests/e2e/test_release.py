@@ -1,0 +1,174 @@
+"""What was written against a release keeps working. tests/releases has what each one published."""
+
+import json
+import os
+import shutil
+from pathlib import Path
+
+import headers
+import pytest
+from harness import ROOT, Profkit, json_members, run
+from script import COUNTED, Script
+
+RELEASES = sorted(path.parent for path in (ROOT / "tests" / "releases").glob("*/include"))
+EXAMPLES = ROOT / "sdk" / "examples"
+SOURCES = [
+    EXAMPLES / "synthetic" / "synthetic.c",
+    EXAMPLES / "namelist" / "namelist.c",
+    EXAMPLES / "csv" / "csv.c",
+    EXAMPLES / "trace" / "trace.c",
+    EXAMPLES / "pmu-table" / "pmu-acme.c",
+    ROOT / "tests" / "plugins" / "script.c",
+]
+each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
+
+
+def compile_c(source, include, *flags):
+    run(
+        "gcc",
+        "-xc",
+        "-I",
+        include,
+        "-",
+        *flags,
+        input=headers.includes(include / "profkit") + source,
+    )
+
+
+@each_release
+def test_sizes_offsets_and_constants_are_as_released(profkit, release):
+    frozen = release / "include" / "profkit"
+    facts = [(name, "==") for name in headers.constants(frozen) if name != "PK_ABI"]
+    for struct, fields in headers.structs(frozen).items():
+        facts.append((f"sizeof(struct {struct})", "==" if struct in headers.FIXED else ">="))
+        for field in (field for field, _ in fields if field != "reserved"):
+            facts.append((f"offsetof(struct {struct}, {field})", "=="))
+            facts.append((f"sizeof(((struct {struct} *)0)->{field})", "=="))
+    prints = "".join(f'printf("%zu\\n", (size_t)({fact}));\n' for fact, _ in facts)
+    compile_c(f"int main(void) {{ {prints} }}", frozen.parent, "-o", "measure")
+    values = run("./measure").stdout.split()
+    assert len(values) == len(facts) > 900
+
+    checks = (f'_Static_assert({f} {op} {v}, "{f}");\n' for (f, op), v in zip(facts, values))
+    compile_c("".join(checks), profkit.prefix / "include", "-fsyntax-only")
+
+
+@each_release
+def test_fields_keep_their_types_and_no_name_is_gone(profkit, release):
+    frozen, current = release / "include" / "profkit", profkit.prefix / "include" / "profkit"
+    now = headers.structs(current)
+    for struct, fields in headers.structs(frozen).items():
+        assert {row for row in fields if row[0] != "reserved"} <= set(now[struct])
+    assert headers.texts(frozen).items() <= headers.texts(current).items()
+    assert headers.names(frozen) <= headers.names(current)
+
+
+def test_no_struct_has_hidden_padding(profkit):
+    """A later field that took the place of padding would hold an older plugin's garbage."""
+    compile_c("", profkit.prefix / "include", "-Werror=padded", "-fsyntax-only")
+
+
+def build_plugins(profkit, include, name):
+    """Plugins that know no other headers, with the sanitizers of the host."""
+    folder = Path(name).resolve()
+    folder.mkdir()
+    flags = ["-shared", "-fPIC", "-D_GNU_SOURCE", "-I", include, "-I", include / "profkit" / "lib"]
+    base = next(profkit.prefix.rglob("libprofkit-base.a"))
+    for source in SOURCES:
+        library = folder / f"{source.stem}.so"
+        run("gcc", *flags, *profkit.c_flags.split(), source, base, "-o", library)
+    return folder
+
+
+def rich_profile(profkit, library):
+    profile = Script(profkit, library, ("main", "lex^parse"))
+    profile.sample("main;lex^parse", weight=7, truncation=1).add("loss", lost=2)
+    profile.sample("main", branches=f"{profile.address('main')},{profile.address('lex^parse')}")
+    profile.add("event", event=1, name="work", flags=COUNTED).add("count", event=1, value=5)
+    return profile.add("metric", name="pace", numerator="work", scale=1)
+
+
+def results(profkit, plugins):
+    """What each kind of plugin makes of known input."""
+    env = {**os.environ, "PROFKIT_PLUGIN_PATH": str(plugins)}
+    named = {"plugin": "namelist", "module": "demo", "functions": ["0-0x100=start"]}
+    synthetic = {"collectors": [{"plugin": "synthetic", "names": False}], "symbolizers": [named]}
+    profile = rich_profile(profkit, "script")
+    profile.run(exporter="perfdata", env=env)
+    return [
+        profkit.pipeline({**synthetic, "exporters": ["trace"]}, env=env).stdout,
+        profkit.pipeline("{collectors: [synthetic], exporters: [csv]}", env=env).stdout,
+        profile.text("--children", exporter="csv", env=env),
+        profile.text("--call-stack", exporter="json", env=env),
+        profile.text("--branch", exporter="json", env=env),
+        profkit("report", "-f", "csv", "--children", env=env).stdout,
+        profkit("list", "--pmu", "pmu-acme", "raw", env=env).stdout,
+    ]
+
+
+@pytest.fixture
+def expected(profkit):
+    outputs = results(profkit, build_plugins(profkit, profkit.prefix / "include", "current"))
+    words = ("start", "next_token", '"lex"', '"pace"', '"mispredicted"', '"lex"', "acme")
+    assert all(word in output for word, output in zip(words, outputs, strict=True))
+    return outputs
+
+
+@each_release
+def test_plugins_built_from_released_headers_run(profkit, expected, release):
+    assert results(profkit, build_plugins(profkit, release / "include", "old")) == expected
+
+
+def test_plugins_with_larger_structs_run(profkit, expected):
+    include = Path(shutil.copytree(profkit.prefix / "include", "include"))
+    headers.grow(include / "profkit")
+    assert results(profkit, build_plugins(profkit, include, "larger")) == expected
+
+
+@pytest.mark.large
+def test_plugins_with_smaller_structs_run_on_a_later_host(profkit, expected):
+    if profkit.c_flags:
+        pytest.skip("it builds a host of its own, so the plain build has covered it")
+    later = Path("later")
+    for part in ("core", "plugins", "sdk", "cmake", "packaging", "configs", "docs", "tools"):
+        shutil.copytree(ROOT / part, later / part)
+    for part in ("CMakeLists.txt", "README.md"):
+        shutil.copy(ROOT / part, later)
+    headers.grow(later / "sdk" / "include" / "profkit")
+    settings = ["-DBUILD_TESTING=OFF", "-DCMAKE_BUILD_TYPE=None"]
+    run("cmake", "-S", later, "-B", "later-build", "-G", "Ninja", *settings)
+    run("cmake", "--build", "later-build")
+    assert results(Profkit(Path("later-build").resolve()), Path("current").resolve()) == expected
+
+
+def test_a_descriptor_is_read_only_as_far_as_its_size(profkit, plugin):
+    """What lies past the size of a smaller struct would crash the run if it were called."""
+    pipeline = {"collectors": [plugin("shortened")], "exporters": ["json"]}
+    assert json.loads(profkit.pipeline(pipeline).stdout)["events"][0]["total"] == 5
+
+
+def interface(profkit, library):
+    """Commands with their flags, pipeline keys, and the members of JSON, one to a line."""
+
+    def entries(*arguments):
+        lines = profkit(*arguments).stdout.splitlines()
+        return [line.split() for line in lines if line[:2] == "  " and line[2:8].strip()]
+
+    found = set()
+    for command, *_ in entries("--help"):
+        for words in entries(command, "--help"):
+            flags = (word.rstrip(",").replace("[no-]", "") for word in words[:2] if word[0] == "-")
+            found |= {f"command {command} {flag}" for flag in flags}
+    for owner in ("target", "report", *(words[0] for words in entries("plugins"))):
+        found.add(f"key {owner}")
+        keys = (words[0] for words in entries("plugins", owner) if words[0].endswith(":"))
+        found |= {f"key {owner} {key[:-1]}" for key in keys}
+    profile = rich_profile(profkit, library)
+    reports = [profile.json("--call-stack"), profile.json("--branch"), profile.json(after=profile)]
+    return found | {f"json {member}" for member in json_members(reports) if member}
+
+
+@each_release
+def test_commands_flags_keys_and_json_members_are_still_there(profkit, plugin, release):
+    released = set((release / "interface.txt").read_text().splitlines())
+    assert len(released) > 300 and released <= interface(profkit, plugin("script"))

@@ -1,0 +1,48 @@
+#include "rig.h"
+
+#include "cli/invocation.h"
+#include "config/yaml_file.h"
+
+#include <sys/mman.h>
+
+struct loader rig_loader;
+
+int LLVMFuzzerInitialize(int *argc, char ***argv)
+{
+    (void)argc, (void)argv;
+    loader_init(&rig_loader);
+    for (uint32_t kind = PK_COLLECTOR; kind <= PK_EXPORTER; kind++) {
+        PK_AUTO_VECTOR plugin_list plugins = {0};
+        loader_list(&rig_loader, kind, &plugins);
+    }
+    return 0;
+}
+
+const char *rig_file(const uint8_t *data, size_t size)
+{
+    static int fd = -1;
+    static char *path;
+    if (fd < 0) {
+        fd = memfd_create("input", MFD_CLOEXEC);
+        path = pk_format("/proc/self/fd/%d", fd);
+    }
+    if (ftruncate(fd, (off_t)size) != 0 || pwrite(fd, data, size, 0) != (ssize_t)size)
+        abort();
+    return path;
+}
+
+void rig_run(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    PK_AUTO_FREE char *text = NULL;
+    int size = vasprintf(&text, format, arguments);
+    va_end(arguments);
+
+    PK_AUTO(document_deinit) struct document document = {0};
+    PK_AUTO(plan_deinit) struct plan plan = {0};
+    pk_error *error = yaml_read_text(&document, "pipeline", text, (size_t)size, &document.root);
+    if (exit_status_of(error ? error : plan_build(&plan, &document, &rig_loader)) != EXIT_OK)
+        abort();
+    run_plan(&plan, &RUN_OPTIONS);
+}

@@ -1,0 +1,72 @@
+/*
+ * Rules that hold for the whole plugin ABI.
+ *
+ * Growth    A struct that starts with `size` grows only at its end, and a zero in a new field
+ *           means "as before". Rows of a pk_array grow the same way, with the stride as their
+ *           size. Only pk_array, pk_record, pk_module_identity and pk_change never grow, because
+ *           they lie inside others. Set `reserved` fields to 0.
+ * Unknowns  Enums grow too. Ignore flags and record kinds that you do not know, take an unknown
+ *           status as not measured, and give every switch a default.
+ * Loans     Whatever a pointer argument leads to is on loan until the call returns, unless its
+ *           comment says otherwise.
+ * Threads   The host calls an instance from one thread, and calls never overlap. An instance calls
+ *           the host only from within such a call.
+ * Text      Strings end in NUL. Those that come from a profiled program or a recording are
+ *           arbitrary bytes: repair or escape them before they reach a terminal or a format.
+ * Manners   A plugin never prints, exits or installs a signal handler.
+ * Units     Times and durations are in nanoseconds.
+ */
+#ifndef PROFKIT_ABI_H
+#define PROFKIT_ABI_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/*
+ * The newest ABI that these headers describe; it rises whenever they gain something. A host runs
+ * plugins of every ABI up to its own, and refuses the rest. To run on older hosts too, give an
+ * older number in pk_plugin.abi, and check pk_host.abi before using what came later.
+ */
+#define PK_ABI 1
+
+/* An index that refers to nothing. */
+#define PK_NONE UINT32_MAX
+
+/* Whether the growable struct at `pointer`, of the given type, is new enough to have `field`. */
+#define PK_HAS(type, pointer, field) \
+    ((pointer)->size >= offsetof(type, field) + sizeof((pointer)->field))
+
+#if defined(__GNUC__)
+#define PK_PRINTF(format_at, arguments_at) __attribute__((format(printf, format_at, arguments_at)))
+#else
+#define PK_PRINTF(format_at, arguments_at)
+#endif
+
+/* `count` rows that lie `stride` bytes apart. Bytes are rows of stride 1. */
+typedef struct pk_array {
+    const void *rows;
+    uint32_t count;
+    uint32_t stride;
+} pk_array;
+
+/* Initialises a pk_array from a C array. */
+#define PK_ARRAY(c_array)                                                       \
+    {                                                                           \
+        (c_array), sizeof(c_array) / sizeof((c_array)[0]), sizeof((c_array)[0]) \
+    }
+
+/* Points to one row of a pk_array. */
+#define PK_ROW(type, array, index) ((type const *)pk_array_row((array), (index)))
+
+static inline const void *pk_array_row(pk_array array, uint32_t index)
+{
+    return (const char *)array.rows + (size_t)index * array.stride;
+}
+
+/* One row of an array of `const char *`. */
+static inline const char *pk_array_text(pk_array array, uint32_t index)
+{
+    return *PK_ROW(const char *, array, index);
+}
+
+#endif

@@ -1,0 +1,62 @@
+/*
+ * An exporter writes a result. It takes any of three things: records as collectors emit them,
+ * records in order, and the final report. After an error it gets no more calls, and its files are
+ * dropped; the other exporters go on.
+ */
+#ifndef PROFKIT_EXPORTER_H
+#define PROFKIT_EXPORTER_H
+
+#include "error.h"
+#include "report.h"
+#include "sample.h"
+
+enum pk_exporter_flags {
+    /* It writes for people, and may share standard output with the target. */
+    PK_EXPORTER_FOR_PEOPLE = 1 << 0,
+    /* Its output must not go to a terminal. */
+    PK_EXPORTER_BINARY = 1 << 1,
+    /*
+     * Its output is a recording: private to its owner, written under its final name so that it
+     * survives a crash, and kept after an error. An earlier one becomes NAME.old.
+     */
+    PK_EXPORTER_RECORDING = 1 << 2,
+    /* It opens every file itself, with pk_host.open_output. */
+    PK_EXPORTER_OWN_FILES = 1 << 3,
+    /* It reads pk_report.branches and ranges, or the branches of samples. */
+    PK_EXPORTER_EDGES = 1 << 4,
+    /* It reads pk_record.origin. */
+    PK_EXPORTER_ORIGINS = 1 << 5,
+    /* The rest save time and memory. It does not read pk_report.items: */
+    PK_EXPORTER_NO_ITEMS = 1 << 6,
+    /* It reads no pid or tid unless the view has that key: */
+    PK_EXPORTER_KEYS_ONLY = 1 << 7,
+    /* It reads no inline chain, file or line: */
+    PK_EXPORTER_NO_LINES = 1 << 8,
+    /* Its `records` call has no use for timed records, and may not get them: */
+    PK_EXPORTER_DEFINITIONS_ONLY = 1 << 9
+};
+
+typedef struct pk_exporter {
+    uint32_t size;
+    uint32_t flags;             /* enum pk_exporter_flags */
+    const char *default_output; /* NULL for standard output */
+    const char *suffix;         /* of its files, such as ".json" */
+
+    /* Called once the output is open, before anything is collected. Each call is optional. */
+    pk_error *(*begin)(void *self);
+
+    /* A batch of `const pk_record *`, untouched and in the order of their emission. */
+    pk_error *(*source_records)(void *self, pk_array batch);
+
+    /*
+     * A batch of `const pk_record *`: definitions, and timed records in order, with a pk_sample in
+     * place of each raw sample. Only the view's time and label filters apply, and derived events
+     * have no samples. During a live run an empty batch comes ten times a second: flush then.
+     */
+    pk_error *(*records)(void *self, pk_array batch);
+
+    /* The last call. */
+    pk_error *(*report)(void *self, const pk_report *report);
+} pk_exporter;
+
+#endif

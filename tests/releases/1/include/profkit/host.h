@@ -1,0 +1,134 @@
+/* What profkit does for a plugin. Each instance has a host of its own, valid all its life. */
+#ifndef PROFKIT_HOST_H
+#define PROFKIT_HOST_H
+
+#include "error.h"
+#include "option.h"
+#include "record.h"
+
+enum pk_log_level {
+    PK_LOG_ERROR = 0,
+    PK_LOG_WARNING = 1, /* the result is affected. Kept in the report, as notices are */
+    PK_LOG_NOTICE = 2,  /* the run differs from what was asked for; hidden by -q */
+    PK_LOG_HINT = 3,    /* what was written, or what to do next; hidden by -q, and not kept */
+    PK_LOG_INFO = 4,    /* shown by -v */
+    PK_LOG_DEBUG = 5    /* shown by -vv */
+};
+
+/* What this run has a use for. A collector may leave out the rest. */
+enum pk_wants {
+    PK_WANTS_ORIGINS = 1 << 0, /* pk_record.origin, and opaque records */
+    PK_WANTS_BRANCHES = 1 << 1 /* the branches of samples, and edge records */
+};
+
+enum pk_output_flags {
+    PK_OUTPUT_TERMINAL = 1 << 0,
+    PK_OUTPUT_COLOUR = 1 << 1,  /* a terminal, and NO_COLOR is not set */
+    PK_OUTPUT_SEEKABLE = 1 << 2 /* a regular file, written from its start */
+};
+
+/*
+ * A file that the host owns. Write to it and leave it open: the host checks for write errors, and
+ * gives the file its name once the exporter has succeeded.
+ */
+typedef struct pk_output {
+    uint32_t size;
+    uint32_t flags; /* enum pk_output_flags */
+    FILE *stream;
+    const char *path; /* "-" for standard output */
+    uint32_t columns; /* the terminal's width, or 0 */
+    uint32_t reserved;
+} pk_output;
+
+/* An extension that an installed plugin offers. */
+typedef struct pk_offer {
+    const char *plugin;
+    const void *extension;
+    int32_t priority;
+    uint32_t bundled; /* 1 if it came with profkit */
+} pk_offer;
+
+typedef struct pk_host pk_host;
+struct pk_host {
+    uint32_t size;
+    uint32_t abi;
+    const char *version; /* of profkit */
+    uint32_t wants;      /* enum pk_wants; set before a collector is opened */
+    uint32_t reserved;
+    pk_array symbol_dirs; /* const char *: where the user keeps binaries and debug files */
+
+    /* The host escapes control characters, and shows a warning or notice once per run. */
+    void (*log)(const pk_host *host, uint32_t level, const char *message);
+
+    /* For slow work; cheap to call. `total` is 0 if unknown. */
+    void (*progress)(const pk_host *host, const char *activity, uint64_t done, uint64_t total);
+
+    /* An option from the plugin's own table. The value lives as long as the instance. */
+    const pk_value *(*option)(const pk_host *host, const char *name);
+
+    /* A module by its id, or NULL. */
+    const pk_module *(*module)(const pk_host *host, uint32_t id);
+
+    /* Adds a line to what `--explain-symbols` says of a module: a path, and why it was refused. */
+    void (*explain)(const pk_host *host, uint32_t module, const char *text);
+
+    /*
+     * The collector plugins that offer the extension `name`, as pk_offer rows that live as long as
+     * the instance: those that are not bundled first, then by falling priority. It loads every
+     * collector, so ask only when needed.
+     */
+    pk_array (*offers)(const pk_host *host, const char *name);
+
+    /* [collectors] Takes a batch of `const pk_record *`. Pass an error on, and emit no more. */
+    pk_error *(*emit)(const pk_host *host, pk_array batch);
+
+    /*
+     * [collectors] Promises that no later record of this source is older than `time`, so that the
+     * host can pass on what it holds. Without it, the host orders within a bounded window.
+     */
+    pk_error *(*advance)(const pk_host *host, uint64_t time);
+
+    /* [exporters] The pipeline's output. With PK_EXPORTER_OWN_FILES only its `path` is set. */
+    const pk_output *(*output)(const pk_host *host);
+
+    /* [exporters] One more file, in folders that are made as needed. */
+    pk_error *(*open_output)(const pk_host *host, const char *path, const pk_output **output);
+
+    /* Ends a live run in good order, as when its time is up. */
+    void (*request_stop)(const pk_host *host, const char *reason);
+};
+
+PK_PRINTF(3, 4)
+static inline void pk_log(const pk_host *host, uint32_t level, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    pk_error *text = pk_error_create(PK_ERROR_FAILURE, NULL, NULL, format, arguments);
+    va_end(arguments);
+    host->log(host, level, text->message);
+    pk_error_destroy(text);
+}
+
+/* A bool, an integer, a duration, a size, or the index of a choice. */
+static inline int64_t pk_option_integer(const pk_host *host, const char *name)
+{
+    return host->option(host, name)->integer;
+}
+
+static inline const char *pk_option_text(const pk_host *host, const char *name)
+{
+    return host->option(host, name)->text;
+}
+
+static inline pk_array pk_option_list(const pk_host *host, const char *name)
+{
+    return host->option(host, name)->list;
+}
+
+static inline pk_error *pk_emit(const pk_host *host, const pk_record *record)
+{
+    pk_array batch = {&record, 1, sizeof(const pk_record *)};
+    return host->emit(host, batch);
+}
+
+#endif

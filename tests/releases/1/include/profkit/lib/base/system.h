@@ -1,0 +1,41 @@
+/* Small dealings with files, clocks and the lists that Linux writes. */
+#ifndef PROFKIT_BASE_SYSTEM_H
+#define PROFKIT_BASE_SYSTEM_H
+
+#include "base/vector.h"
+
+#include <profkit/error.h>
+#include <time.h>
+
+#define PK_MILLISECOND UINT64_C(1000000)
+#define PK_SECOND UINT64_C(1000000000)
+
+typedef PK_VECTOR(int32_t) pk_ids; /* of processes, threads or CPUs */
+
+uint64_t pk_now(clockid_t clock);
+
+/*
+ * Opens a regular file for reading, relative to `folder` (or AT_FDCWD). Anything else is never
+ * opened, so a FIFO cannot block and a device sees nothing. Returns -1 and sets errno, to EINVAL
+ * if the file is not regular.
+ */
+int pk_open_regular(int folder, const char *path);
+
+/* Tells a file from an earlier one with its inode. 0 where the file system keeps none. */
+uint32_t pk_inode_generation(int fd);
+
+/* The text of a small file such as those in /proc, without its last newline; NULL with errno. */
+PK_PRINTF(1, 2) char *pk_read_text(const char *path_format, ...);
+
+/* The number that such a file holds, or `otherwise`. */
+int64_t pk_read_number(const char *path, int64_t otherwise);
+
+/* Adds the CPUs of a list such as "0-3,8". */
+pk_error *pk_parse_cpus(const char *list, pk_ids *cpus);
+
+/* Adds the numeric names in a folder such as /proc/1/task. False with errno if it is unreadable. */
+PK_PRINTF(2, 3) bool pk_list_ids(pk_ids *ids, const char *path_format, ...);
+
+bool pk_ids_contain(const pk_ids *ids, int32_t id);
+
+#endif

@@ -1,0 +1,307 @@
+/*
+ * The result of a run: report items, and the tables that they and the stacks index.
+ *
+ *   pk_weight ──▶ pk_thread
+ *       └──▶ pk_node ──▶ pk_frame ──▶ pk_module
+ *            (parent)       └──▶ pk_line (inline chain) ──▶ pk_function
+ *
+ * Texts in these tables are interned: equal texts have equal pointers.
+ */
+#ifndef PROFKIT_REPORT_H
+#define PROFKIT_REPORT_H
+
+#include "item.h"
+#include "record.h"
+
+#include <string.h>
+
+enum pk_side {
+    PK_SIDE_NONE = 0,
+    PK_SIDE_BEFORE = 1,
+    PK_SIDE_AFTER = 2
+};
+
+typedef struct pk_property {
+    const char *key;
+    const char *value;
+    uint32_t flags; /* enum pk_property_flags */
+    uint32_t reserved;
+} pk_property;
+
+typedef struct pk_source {
+    const char *name;    /* a file's path; NULL for a live run */
+    uint32_t flags;      /* enum pk_source_flags */
+    uint32_t side;       /* enum pk_side */
+    uint64_t duration;   /* the time observed, without pauses; 0 if unknown */
+    pk_array command;    /* const char * */
+    pk_array properties; /* pk_property */
+} pk_source;
+
+enum pk_note_flags {
+    /* It came up after collection, and will again if it still holds: do not store it. */
+    PK_NOTE_OF_ANALYSIS = 1 << 0
+};
+
+/* Something that the reader should know: a warning or notice that was logged during the run. */
+typedef struct pk_note {
+    const char *text;
+    uint32_t level; /* enum pk_log_level */
+    uint32_t flags; /* enum pk_note_flags */
+} pk_note;
+
+#define PK_TRUNCATION_REASONS 16
+
+typedef struct pk_event {
+    const char *name;
+    const char *unit;
+    const char *source; /* these three may be NULL; see pk_event_record */
+    const char *category;
+    const char *description;
+    double scale;
+    uint32_t flags;  /* enum pk_event_flags */
+    uint32_t side;   /* enum pk_side */
+    uint32_t status; /* enum pk_status: whether `total` was measured */
+    uint32_t reserved;
+    uint64_t samples;
+    uint64_t total; /* sample weights before filters; if only counted, the count */
+    uint64_t base;  /* what shares are of: `total`, or with PK_VIEW_RELATIVE what is shown */
+    uint64_t lost;  /* samples, as are the next three */
+    uint64_t truncated;
+    uint64_t unnamed;                             /* their leaf has no name */
+    uint64_t joined;                              /* see PK_SAMPLE_JOINED */
+    uint64_t throttled;                           /* times */
+    uint64_t truncated_by[PK_TRUNCATION_REASONS]; /* by enum pk_truncation */
+} pk_event;
+
+typedef struct pk_metric {
+    const char *name;
+    const char *unit;        /* or NULL */
+    const char *description; /* or NULL */
+    uint32_t numerator;      /* index into the events; PK_NONE if there is no such event */
+    uint32_t denominator;    /* likewise, and for the elapsed time */
+    uint32_t flags;          /* enum pk_metric_flags */
+    uint32_t reserved;
+    double scale; /* value = scale * numerator / denominator, with the events' scales folded in */
+} pk_metric;
+
+/* Who ran. A thread that changed its name has a row for each name. */
+typedef struct pk_thread {
+    const char *comm;
+    const char *process; /* the name of its main thread */
+    int32_t pid;         /* -1 if unknown, or left out (see PK_EXPORTER_KEYS_ONLY), as is tid */
+    int32_t tid;
+    int32_t cpu; /* -1 unless a view sorts by it */
+    uint32_t reserved;
+} pk_thread;
+
+enum pk_function_flags {
+    PK_FUNCTION_INLINED = 1 << 0,
+    PK_FUNCTION_UNNAMED = 1 << 1, /* its name is made up: library+0xoffset */
+    PK_FUNCTION_MARKER = 1 << 2   /* [truncated] or [no stack] */
+};
+
+/* See pk_symbol. In a diff, `name` has lost the suffixes that differ from build to build. */
+typedef struct pk_function {
+    const char *name;
+    const char *linkage_name; /* never NULL */
+    uint64_t start;
+    uint64_t length;
+    uint32_t module;
+    uint32_t flags; /* enum pk_function_flags */
+    uint32_t binding;
+    uint32_t local_rank;
+} pk_function;
+
+typedef struct pk_line {
+    const char *file; /* or NULL */
+    uint32_t line;    /* or 0 */
+    uint32_t function;
+} pk_line;
+
+enum pk_frame_flags {
+    PK_FRAME_CALLER = 1 << 0,     /* `offset` and `address` are a return address - 1 */
+    PK_FRAME_HAS_ADDRESS = 1 << 1 /* a symbolizer knew `address`; otherwise it equals `offset` */
+};
+
+/* One address in one module. */
+typedef struct pk_frame {
+    uint64_t offset;  /* in the module; for [truncated], the enum pk_truncation */
+    uint64_t address; /* link-time address */
+    uint64_t code_epoch;
+    uint32_t module;
+    uint32_t flags;      /* enum pk_frame_flags */
+    uint32_t first_line; /* its inline chain in pk_report.lines, innermost first */
+    uint32_t line_count; /* at least 1; the last line is in the function that was compiled here */
+} pk_frame;
+
+/* A stack is the index of its leaf's node. A parent comes before its children. */
+typedef struct pk_node {
+    uint32_t parent; /* PK_NONE for the outermost frame */
+    uint32_t frame;
+} pk_node;
+
+/* All the samples of one event with one stack in one thread. */
+typedef struct pk_weight {
+    uint32_t stack;
+    uint32_t thread;
+    uint32_t event;
+    uint32_t reserved;
+    uint64_t samples;
+    uint64_t weight;
+} pk_weight;
+
+/* A taken branch, or a range of code that ran straight from `from` to the instruction at `to`. */
+typedef struct pk_edge {
+    uint32_t from; /* frames */
+    uint32_t to;
+    uint32_t thread;
+    uint32_t event;
+    uint64_t count;
+    uint64_t mispredicted;
+    /* Of a range: the frames of the branch to `from`, and of the target of that at `to`. */
+    uint32_t before; /* PK_NONE if unknown, as is `after` */
+    uint32_t after;
+} pk_edge;
+
+typedef struct pk_count {
+    uint64_t value; /* scaled for multiplexing; over repeated runs, the mean */
+    uint64_t raw;
+    uint64_t enabled;
+    uint64_t running;
+    double spread;   /* the standard deviation of `value` over repeated runs */
+    uint32_t status; /* enum pk_status */
+    uint32_t reserved;
+} pk_count;
+
+/* The counts of one scope, over the whole run or one interval. */
+typedef struct pk_counter_row {
+    int32_t pid; /* each -1 for "all" */
+    int32_t tid;
+    int32_t cpu;
+    uint32_t flags;   /* enum pk_count_flags */
+    const char *comm; /* or NULL */
+    uint64_t begin;
+    uint64_t end;
+    pk_array counts;  /* pk_count, one for each event */
+    pk_array metrics; /* pk_ratio, one for each metric */
+} pk_counter_row;
+
+typedef struct pk_report {
+    uint32_t size;
+    /* The event for a format that holds one: the chosen one, or else the first with samples. */
+    uint32_t main_event;
+    const pk_view *view;
+    pk_array sources;      /* pk_source */
+    pk_array notes;        /* pk_note */
+    pk_array events;       /* pk_event: the recorded ones, then the derived ones */
+    pk_array shown_events; /* uint32_t: all events, or the one chosen (in a diff, on each side) */
+    pk_array metrics;      /* pk_metric */
+    pk_array modules;      /* const pk_module * */
+    pk_array threads;      /* pk_thread */
+    pk_array functions;    /* pk_function */
+    pk_array lines;        /* pk_line */
+    pk_array frames;       /* pk_frame */
+    pk_array nodes;        /* pk_node */
+    pk_array weights;      /* pk_weight: those that pass the view's filters */
+    pk_array branches;     /* pk_edge: likewise, if PK_EXPORTER_EDGES or PK_VIEW_BRANCH asks */
+    pk_array ranges;       /* pk_edge */
+    pk_array counters;     /* pk_counter_row: the total, then scopes, then intervals; or empty */
+    pk_array comparisons;  /* pk_comparison: empty unless this is a diff */
+    pk_array items;        /* pk_item, heaviest first; see PK_EXPORTER_NO_ITEMS */
+    pk_array calls;        /* pk_call */
+    uint32_t runs;         /* how many runs the counts are the mean of */
+    uint32_t reserved;
+} pk_report;
+
+static inline const pk_event *pk_report_event(const pk_report *report, uint32_t index)
+{
+    return PK_ROW(pk_event, report->events, index);
+}
+
+static inline const pk_module *pk_report_module(const pk_report *report, uint32_t index)
+{
+    return *PK_ROW(const pk_module *, report->modules, index);
+}
+
+static inline const pk_thread *pk_report_thread(const pk_report *report, uint32_t index)
+{
+    return PK_ROW(pk_thread, report->threads, index);
+}
+
+static inline const pk_function *pk_report_function(const pk_report *report, uint32_t index)
+{
+    return PK_ROW(pk_function, report->functions, index);
+}
+
+static inline const pk_frame *pk_report_frame(const pk_report *report, uint32_t index)
+{
+    return PK_ROW(pk_frame, report->frames, index);
+}
+
+static inline const pk_node *pk_report_node(const pk_report *report, uint32_t index)
+{
+    return PK_ROW(pk_node, report->nodes, index);
+}
+
+/* Line `depth` of a frame's inline chain; 0 is the innermost. */
+static inline const pk_line *pk_frame_line(const pk_report *report, const pk_frame *frame,
+                                           uint32_t depth)
+{
+    return PK_ROW(pk_line, report->lines, frame->first_line + depth);
+}
+
+/* The function that was compiled at a frame, whatever was inlined there. */
+static inline const pk_function *pk_frame_function(const pk_report *report, const pk_frame *frame)
+{
+    const pk_line *outermost = pk_frame_line(report, frame, frame->line_count - 1);
+    return pk_report_function(report, outermost->function);
+}
+
+/* The value of a source's property, or NULL. */
+static inline const char *pk_source_property(const pk_source *source, const char *key)
+{
+    for (uint32_t i = 0; i < source->properties.count; i++) {
+        const pk_property *property = PK_ROW(pk_property, source->properties, i);
+        if (!(property->flags & PK_PROPERTY_LABEL) && strcmp(property->key, key) == 0)
+            return property->value;
+    }
+    return NULL;
+}
+
+/*
+ * Walks a stack from its leaf outwards, inlined functions included:
+ *
+ *     for (pk_walk walk = pk_walk_start(report, stack); pk_walk_next(&walk);)
+ *         use(walk.function->name);
+ */
+typedef struct pk_walk {
+    const pk_frame *frame;
+    const pk_line *line;
+    const pk_function *function;
+    const pk_report *report;
+    uint32_t next_node;
+    uint32_t next_depth;
+} pk_walk;
+
+static inline pk_walk pk_walk_start(const pk_report *report, uint32_t stack)
+{
+    pk_walk walk = {NULL, NULL, NULL, report, stack, 0};
+    return walk;
+}
+
+static inline int pk_walk_next(pk_walk *walk)
+{
+    if (walk->next_node == PK_NONE)
+        return 0;
+    const pk_node *node = pk_report_node(walk->report, walk->next_node);
+    walk->frame = pk_report_frame(walk->report, node->frame);
+    walk->line = pk_frame_line(walk->report, walk->frame, walk->next_depth);
+    walk->function = pk_report_function(walk->report, walk->line->function);
+    if (++walk->next_depth == walk->frame->line_count) {
+        walk->next_node = node->parent;
+        walk->next_depth = 0;
+    }
+    return 1;
+}
+
+#endif

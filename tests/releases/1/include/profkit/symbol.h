@@ -1,0 +1,39 @@
+/* What is known about the code at an address. */
+#ifndef PROFKIT_SYMBOL_H
+#define PROFKIT_SYMBOL_H
+
+#include "abi.h"
+
+enum pk_binding {
+    PK_BINDING_UNKNOWN = 0,
+    PK_BINDING_LOCAL = 1,
+    PK_BINDING_GLOBAL = 2,
+    PK_BINDING_WEAK = 3
+};
+
+/*
+ * An address has a chain of symbols: the innermost inlined function first, and last the function
+ * that was compiled there. Only that last one has a start, a length, a binding and a rank.
+ */
+typedef struct pk_symbol {
+    const char *name;         /* for people: demangled, whole */
+    const char *linkage_name; /* as in the symbol table; NULL if it is the same as `name` */
+    const char *file;         /* where this function is executing (for a caller: the call site) */
+    uint32_t line;            /* 0 if unknown */
+    uint32_t binding;         /* enum pk_binding */
+    uint64_t start;           /* link-time address */
+    uint64_t length;
+    uint32_t local_rank; /* from 1, by address, among the local symbols of this name; or 0 */
+    uint32_t reserved;
+} pk_symbol;
+
+/* Names for the offsets from `offset` up to `offset + length` in a module. */
+typedef struct pk_named_range {
+    uint64_t offset;
+    uint64_t length;
+    uint64_t address;    /* the link-time address of `offset` */
+    uint64_t code_epoch; /* for anonymous code; see pk_code_epochs */
+    pk_array symbols;    /* pk_symbol: the chain */
+} pk_named_range;
+
+#endif
