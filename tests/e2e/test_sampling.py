@@ -160,9 +160,8 @@ def test_an_interrupted_run_gives_its_profile(profkit, program, spawn, number):
     assert {"sixty", "ten"} <= seen(profkit.json("report"))
 
 
-def test_lost_samples_are_counted(profkit, program, spawn):
-    script = f"touch began; read go; {program('family.c')} 0; touch done"
-    arguments = ("-e", "page-faults", "-c", 1, "--ring-size", "64K", "--", "sh", "-c", script)
+def event_of_stopped_recorder(profkit, spawn, work, *flags):
+    arguments = (*flags, "--", "sh", "-c", f"touch began; read go; {work}; touch done")
     recorder = spawn(profkit.path, "record", *arguments, stdin=subprocess.PIPE)
     wait_until(Path("began").exists, "the command to begin")
     recorder.send_signal(signal.SIGSTOP)
@@ -170,9 +169,20 @@ def test_lost_samples_are_counted(profkit, program, spawn):
     wait_until(Path("done").exists, "the work to be done")
     recorder.send_signal(signal.SIGCONT)
     assert recorder.wait() == 0
-    event = profkit.json("report")["events"][0]
+    return profkit.json("report")["events"][0]
+
+
+def test_lost_samples_are_counted(profkit, program, spawn):
+    flags = ("-e", "page-faults", "-c", 1, "--ring-size", "64K")
+    event = event_of_stopped_recorder(profkit, spawn, f"{program('family.c')} 0", *flags)
     assert event["lost"] > 6000
     assert 7000 < event["samples"] + event["lost"] < 8000
+
+
+def test_a_timers_lost_samples_are_counted(profkit, program, spawn):
+    flags = ("-e", "cpu-clock", "--ring-size", "512K")
+    event = event_of_stopped_recorder(profkit, spawn, f"{program('spin.c')} 0.5", *flags)
+    assert event["lost"] > 300 and event["samples"] < 100
 
 
 @pytest.mark.root

@@ -184,12 +184,25 @@ void events_define(recording *file)
     }
 }
 
+static void leave_out_missed_ticks(recording *file, pk_loss_record *loss)
+{
+    const pk_perf_ticks *ticks = &file->decoder.streams.rows[loss->event].ticks;
+    uint64_t *earlier = &file->events.details.rows[loss->event].missed_ticks;
+    /* A ring that is full at the very end leaves no record. */
+    bool overflowed = file->events.overflowed || !ticks->made_up;
+    uint64_t missed = pk_perf_ticks_missed(ticks, *earlier + loss->lost, overflowed);
+    loss->lost -= PK_MIN(loss->lost, missed - PK_MIN(missed, *earlier));
+    *earlier = missed;
+    pk_perf_ticks_explain(ticks, file->host);
+}
+
 void events_settle_loss(recording *file, pk_loss_record *loss, pk_cursor record)
 {
     /* Events share a ring, and its loss is put down to whichever wrote next, even a dummy. */
     const pk_perf_stream *stream = &file->decoder.streams.rows[loss->event];
     if (pk_perf_read_header(&record).type == PERF_RECORD_LOST) {
         file->events.ring_losses += loss->lost;
+        file->events.overflowed = true;
         const pk_perf_stream *first = file->decoder.streams.rows;
         if (is_software(&stream->attr, PERF_COUNT_SW_DUMMY))
             loss->event = is_software(&first->attr, PERF_COUNT_SW_DUMMY) ? PK_NONE : first->event;
@@ -198,6 +211,7 @@ void events_settle_loss(recording *file, pk_loss_record *loss, pk_cursor record)
         uint64_t repeated = PK_MIN(loss->lost, file->events.ring_losses);
         file->events.ring_losses -= repeated;
         loss->lost -= repeated;
+        leave_out_missed_ticks(file, loss);
         if (is_software(&stream->attr, PERF_COUNT_SW_DUMMY))
             loss->event = PK_NONE;
     }

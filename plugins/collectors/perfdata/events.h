@@ -19,13 +19,15 @@ typedef struct name_key {
 typedef struct event_details {
     pk_array attr; /* bytes, as in the file */
     uint64_t first_id;
-    bool is_bpf_wait; /* the event of `perf record --off-cpu` */
+    bool is_bpf_wait;      /* the event of `perf record --off-cpu` */
+    uint64_t missed_ticks; /* those that have been taken out of its losses */
 } event_details;
 
 typedef struct event_list {
     PK_VECTOR(event_details) details; /* by stream */
     uint32_t defined;
     bool traces_off_cpu;  /* the writer says that its switch samples are there to show waits */
+    bool overflowed;      /* a ring has been full */
     uint64_t ring_losses; /* those that perf has not repeated in its summary yet */
     PK_TABLE(struct {
         name_key key;

@@ -3,7 +3,7 @@
 uint32_t pk_perf_add_stream(pk_perf_decoder *decoder, const struct perf_event_attr *attr,
                             uint32_t event)
 {
-    pk_push(&decoder->streams, (pk_perf_stream){*attr, event});
+    pk_push(&decoder->streams, (pk_perf_stream){*attr, event, pk_perf_ticks_of(attr)});
     return decoder->streams.count - 1;
 }
 

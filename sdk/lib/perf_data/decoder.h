@@ -20,6 +20,7 @@
 #include "base/table.h"
 #include "perf_data/batch.h"
 #include "perf_data/fields.h"
+#include "perf_data/ticks.h"
 
 /* Values of pk_record.origin_format. */
 #define PK_PERF_RECORD_FORMAT "perf.record"
@@ -31,6 +32,7 @@
 typedef struct pk_perf_stream {
     struct perf_event_attr attr;
     uint32_t event; /* the collector's number; PK_NONE for one that only tracks processes */
+    pk_perf_ticks ticks;
 } pk_perf_stream;
 
 typedef struct pk_perf_counter_key {
@@ -87,8 +89,9 @@ const pk_perf_stream *pk_perf_stream_of(const pk_perf_decoder *decoder, pk_curso
 
 /*
  * Adds what one record says to the batch: often one pk_record, sometimes none or several. `record`
- * covers exactly its bytes, header included. If `stream` is NULL, pk_perf_stream_of finds it.
- * Types that say nothing to a profile are passed over. It fails only if a record is malformed.
+ * covers exactly its bytes, header included. If `stream` is NULL, pk_perf_stream_of finds it;
+ * a sample's must be one of the decoder's. Types that say nothing to a profile are passed over. It
+ * fails only if a record is malformed.
  */
 pk_error *pk_perf_decode(pk_perf_decoder *decoder, pk_cursor record, const pk_perf_stream *stream);
 

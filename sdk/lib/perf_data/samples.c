@@ -208,6 +208,8 @@ void pk_perf_decode_sample(pk_perf_decoding *record)
         decoder->amend(decoder->amend_context, record->stream, &record->header, &fields,
                        record->body);
     decoder->latest_time = PK_MAX(decoder->latest_time, fields.stamp.time);
+    pk_perf_ticks_add(&decoder->streams.rows[record->stream - decoder->streams.rows].ticks,
+                      fields.period);
 
     pk_raw_sample_record *sample = pk_batch_allocate(&decoder->batch, sizeof *sample);
     *sample = (pk_raw_sample_record){

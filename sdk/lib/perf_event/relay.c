@@ -115,7 +115,7 @@ static bool adopt(pk_relay *relay, const struct perf_event_header *header, pk_re
                             PK_TAKE(relay->next_file));
         return true;
     case PK_RECORD_LOSS:
-        relay->saw_loss = true;
+        relay->saw_loss = relay->losses_are_new = true;
         return header->type != PERF_RECORD_LOST || !relay->kernel_counts_losses;
     case PK_RECORD_FORK:
         if (relay->samples->unsettled)

@@ -24,6 +24,7 @@ typedef struct pk_relay {
     uint64_t watermark;
     bool kernel_counts_losses; /* so its records of them are only a hint to ask it */
     bool saw_loss;
+    bool losses_are_new;
     pk_held_file *next_file;
 
     /* For threads that have an event twice: the id that is heeded in each lane. */

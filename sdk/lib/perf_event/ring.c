@@ -25,7 +25,7 @@ static int add_ring(pk_rings *rings, pk_ring_shape shape, int32_t cpu)
     void *memory = mmap(NULL, mapped_size(shape.size), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     if (memory == MAP_FAILED)
         return errno == EPERM ? ENOMEM : errno;
-    pk_push(rings, (pk_ring){memory, shape.size, pk_take_fd(&fd), cpu});
+    pk_push(rings, (pk_ring){memory, shape.size, pk_take_fd(&fd), cpu, false});
     return 0;
 }
 
@@ -92,9 +92,11 @@ static bool take_trimmed(const pk_ring *ring, uint64_t start, size_t size, uint3
     return true;
 }
 
-void pk_ring_take(const pk_ring *ring, uint32_t stack_size, pk_bytes *records)
+void pk_ring_take(pk_ring *ring, uint32_t stack_size, pk_bytes *records)
 {
     uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+    if (head - ring->control->data_tail + UINT16_MAX > ring->size)
+        ring->was_full = true;
     for (uint64_t tail = ring->control->data_tail; tail != head;) {
         const struct perf_event_header *header = word_at(ring, tail);
         size_t size = header->size;

@@ -7,11 +7,14 @@
 
 #include "perf_event/attachment.h"
 
+#include <stdatomic.h>
+
 typedef struct pk_ring {
     struct perf_event_mmap_page *control; /* the data follows it */
     size_t size;                          /* of the data: a power of two, and whole pages */
     int fd;                               /* readable once `wake_at` bytes are waiting */
     int32_t cpu;
+    atomic_bool was_full; /* it has had too little room for the largest record */
 } pk_ring;
 
 typedef PK_VECTOR(pk_ring) pk_rings;
@@ -35,7 +38,7 @@ pk_error *pk_rings_route(const pk_rings *rings, const pk_attachment *attachment)
  * Moves every waiting record to the end of `records`. If samples end in a stack copy of
  * `stack_size` bytes, each is cut down to the part that the kernel filled.
  */
-void pk_ring_take(const pk_ring *ring, uint32_t stack_size, pk_bytes *records);
+void pk_ring_take(pk_ring *ring, uint32_t stack_size, pk_bytes *records);
 
 /* Loops over the records that pk_ring_take has moved. */
 #define PK_EACH_TAKEN(header, records)                                          \

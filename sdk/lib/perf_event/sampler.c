@@ -31,7 +31,7 @@ struct pk_sampler {
     pk_drain drain;
     pk_relay relay;
     pk_bytes records;
-    pk_numbers losses; /* those emitted so far for each request: the samples', then the tracker's */
+    pk_numbers losses; /* those emitted so far, by stream: the tracker's, then the samples' */
     uint64_t losses_checked_at;
 };
 
@@ -111,13 +111,22 @@ static pk_error *open_rings(pk_sampler *self)
 
 /* ---- Losses ---- */
 
+static bool has_overflowed(const pk_sampler *self)
+{
+    PK_EACH (ring, &self->drain.samples)
+        if (ring->was_full)
+            return true;
+    return self->relay.saw_loss;
+}
+
 /*
  * The kernel's record of a loss blames whichever event writes next, and never comes if none does.
  * Its counts for each event are exact.
  */
 static pk_error *emit_losses_of(pk_sampler *self, const pk_attachment *attachment,
-                                uint64_t *emitted)
+                                uint32_t first_stream)
 {
+    uint64_t *emitted = self->losses.rows + first_stream;
     PK_AUTO_FREE uint64_t *totals = pk_allocate(attachment->requests.count, sizeof *totals);
     PK_EACH (handle, &attachment->handles) {
         struct {
@@ -128,6 +137,8 @@ static pk_error *emit_losses_of(pk_sampler *self, const pk_attachment *attachmen
     }
     for (uint32_t i = 0; i < attachment->requests.count; i++) {
         uint32_t event = attachment->requests.rows[i].event;
+        const pk_perf_ticks *ticks = &self->relay.decoder.streams.rows[first_stream + i].ticks;
+        totals[i] -= pk_perf_ticks_missed(ticks, totals[i], has_overflowed(self));
         if (totals[i] <= emitted[i])
             continue;
         pk_loss_record loss = {.header = PK_RECORD_HEADER(pk_loss_record, PK_RECORD_LOSS),
@@ -147,12 +158,11 @@ static pk_error *emit_losses(pk_sampler *self)
 {
     if (!self->relay.kernel_counts_losses)
         return NULL;
-    self->relay.saw_loss = false;
+    self->relay.losses_are_new = false;
     self->losses_checked_at = pk_now(CLOCK_MONOTONIC);
-    uint32_t sampled = self->samples.requests.count;
-    pk_fill(&self->losses, sampled + self->tracker.requests.count);
-    pk_error *error = emit_losses_of(self, &self->samples, self->losses.rows);
-    return error ? error : emit_losses_of(self, &self->tracker, self->losses.rows + sampled);
+    pk_fill(&self->losses, self->relay.decoder.streams.count);
+    pk_error *error = emit_losses_of(self, &self->samples, self->tracker.requests.count);
+    return error ? error : emit_losses_of(self, &self->tracker, 0);
 }
 
 /* ---- The life of a sampler ---- */
@@ -218,7 +228,7 @@ pk_error *pk_sampler_read(pk_sampler *sampler)
 {
     pk_drain_take(&sampler->drain, &sampler->records);
     pk_error *error = pk_relay_records(&sampler->relay, &sampler->records);
-    if (!error && sampler->relay.saw_loss &&
+    if (!error && sampler->relay.losses_are_new &&
         pk_now(CLOCK_MONOTONIC) - sampler->losses_checked_at >= LOSS_CHECK_INTERVAL)
         error = emit_losses(sampler);
     return error;
@@ -236,6 +246,8 @@ pk_error *pk_sampler_finish(pk_sampler *sampler)
     pk_drain_end(&sampler->drain);
     if (!error && !(error = pk_sampler_read(sampler)))
         error = emit_losses(sampler);
+    PK_EACH (stream, &sampler->relay.decoder.streams)
+        pk_perf_ticks_explain(&stream->ticks, sampler->host);
     pk_held_files_warn(&sampler->drain.files, sampler->host);
     pk_sampler_destroy(sampler);
     return error;
