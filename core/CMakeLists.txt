@@ -7,10 +7,10 @@ add_library(core STATIC
     model/stacks.c model/tasks.c model/timeline.c model/tree.c
     report/calls.c report/counters.c report/diff.c report/filter.c report/grouping.c report/items.c
     report/names.c report/report.c report/stable_name.c report/tally.c report/view.c
-    pipeline/blame.c pipeline/control.c pipeline/export.c pipeline/instance.c pipeline/intake.c
-    pipeline/launch.c pipeline/live.c pipeline/machine.c pipeline/order.c pipeline/output.c
-    pipeline/plan.c pipeline/proc.c pipeline/records.c pipeline/run.c pipeline/stream.c
-    pipeline/target.c
+    pipeline/blame.c pipeline/control.c pipeline/conveyor.c pipeline/export.c pipeline/instance.c
+    pipeline/intake.c pipeline/launch.c pipeline/live.c pipeline/machine.c pipeline/order.c
+    pipeline/output.c pipeline/plan.c pipeline/proc.c pipeline/records.c pipeline/run.c
+    pipeline/stream.c pipeline/target.c
     daemon/round.c daemon/schedule.c daemon/spool.c daemon/upload.c
     cli/advice.c cli/cachemiss.c cli/compose.c cli/control.c cli/daemon.c
     cli/editing.c cli/flags.c cli/help.c cli/invocation.c

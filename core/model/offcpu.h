@@ -42,7 +42,7 @@ void offcpu_running_sample(struct offcpu *offcpu, struct task *task, uint64_t ti
 /* Charges all that is open of a thread's time. */
 void offcpu_settle(struct offcpu *offcpu, struct task *task, uint64_t time);
 
-/* Adds the derived events after the recorded ones. No weight may be added afterwards. */
+/* Adds the derived events after the recorded ones. The tree must be sealed. */
 void offcpu_finish(struct offcpu *offcpu);
 
 #endif

@@ -2,12 +2,15 @@
 
 #include "model/modules.h"
 
+/* The cache of addresses grows with the frames, within these bounds. */
 enum {
-    KNOWN_ADDRESS_BITS = 15
+    LEAST_KNOWN_BITS = 11,
+    MOST_KNOWN_BITS = 17,
+    EXPECTED_FRAMES = 4 /* the innermost, which the cache is least likely to have at hand */
 };
 enum {
-    STEP_CALLER = PK_FRAME_CALLER,
-    STEP_KERNEL = 1 << 8
+    ADDRESS_CALLER = PK_FRAME_CALLER,
+    ADDRESS_KERNEL = 1 << 8
 };
 
 struct known_address {
@@ -18,15 +21,36 @@ struct known_address {
     uint32_t frame;
 };
 
+/* One line of the CPU's cache. */
+struct known_pair {
+    _Alignas(64) struct known_address newer;
+    struct known_address older;
+};
+
+static void size_cache(struct stacks *stacks, uint32_t bits)
+{
+    const size_t size = sizeof(struct known_pair);
+    free(stacks->known_room);
+    stacks->known_room = pk_allocate(((size_t)1 << bits) + 1, size);
+    stacks->known = (void *)(stacks->known_room + -(uintptr_t)stacks->known_room % size);
+    stacks->known_bits = bits;
+}
+
 void stacks_init(struct stacks *stacks, struct profile *profile)
 {
-    stacks->profile = profile;
-    stacks->known = pk_allocate(1 << KNOWN_ADDRESS_BITS, sizeof *stacks->known);
+    *stacks = (struct stacks){.profile = profile};
+    size_cache(stacks, LEAST_KNOWN_BITS);
 }
 
 void stacks_deinit(struct stacks *stacks)
 {
-    free(stacks->known);
+    free(stacks->known_room);
+}
+
+void recent_stack_clear(struct recent_stack *recent)
+{
+    pk_vector_clear(&recent->addresses);
+    pk_vector_clear(&recent->steps);
 }
 
 static uint32_t intern_frame(struct profile *profile, struct frame_key key, uint64_t time)
@@ -39,10 +63,10 @@ static uint32_t intern_frame(struct profile *profile, struct frame_key key, uint
 }
 
 static uint32_t resolve(struct profile *profile, const struct whereabouts *where,
-                        const struct space *space, uint64_t address, uint32_t flags)
+                        const struct space *space, struct stack_address place)
 {
-    struct frame_key key = {.flags = flags & STEP_CALLER};
-    key.offset = key.flags && address ? address - 1 : address;
+    struct frame_key key = {.flags = place.flags & ADDRESS_CALLER};
+    key.offset = key.flags && place.address ? place.address - 1 : place.address;
     const pk_mapping *mapping = space_find(space, key.offset);
     if (mapping) {
         key.offset += mapping->offset - mapping->start;
@@ -54,86 +78,119 @@ static uint32_t resolve(struct profile *profile, const struct whereabouts *where
     return intern_frame(profile, key, where->time);
 }
 
-static inline uint32_t frame_of(struct stacks *stacks, const struct whereabouts *where,
-                                uint64_t address, uint32_t flags)
+static struct known_pair *cache_entry(const struct stacks *stacks, struct stack_address place)
 {
-    const struct space *space = flags & STEP_KERNEL ? where->kernel : where->user;
-    uint64_t epoch = flags & STEP_KERNEL ? 0 : where->code_epoch;
-    uint64_t slot = (address + flags) * UINT64_C(0x9e3779b97f4a7c15) >> (64 - KNOWN_ADDRESS_BITS);
-    struct known_address *known = &stacks->known[slot];
-    if (known->address != address || known->version != space->version || known->flags != flags ||
-        known->code_epoch != epoch) {
-        uint32_t frame = resolve(stacks->profile, where, space, address, flags);
-        *known = (struct known_address){address, space->version, epoch, flags, frame};
-    }
-    return known->frame;
+    uint64_t hash = (place.address + place.flags) * PK_HASH_FACTOR;
+    return &stacks->known[hash >> (64 - stacks->known_bits)];
+}
+
+static bool is_same(const struct known_address *a, const struct known_address *b)
+{
+    return a->address == b->address && a->version == b->version && a->flags == b->flags &&
+           a->code_epoch == b->code_epoch;
+}
+
+static inline uint32_t frame_of(struct stacks *stacks, const struct whereabouts *where,
+                                struct stack_address place)
+{
+    const struct space *space = place.flags & ADDRESS_KERNEL ? where->kernel : where->user;
+    uint64_t epoch = place.flags & ADDRESS_KERNEL ? 0 : where->code_epoch;
+    struct known_address wanted = {place.address, space->version, epoch, place.flags, 0};
+    struct known_pair *known = cache_entry(stacks, place);
+    if (is_same(&known->newer, &wanted))
+        return known->newer.frame;
+    if (is_same(&known->older, &wanted))
+        return known->older.frame;
+    wanted.frame = resolve(stacks->profile, where, space, place);
+    *known = (struct known_pair){wanted, known->newer};
+    return wanted.frame;
 }
 
 uint32_t stacks_frame(struct stacks *stacks, const struct whereabouts *where, uint64_t address)
 {
     /* A 32-bit kernel is not in the upper half, and a process may map what a kernel would. */
     bool kernel = space_find(where->kernel, address) && !space_find(where->user, address);
-    return frame_of(stacks, where, address, kernel ? STEP_KERNEL : 0);
+    return frame_of(stacks, where, (struct stack_address){address, kernel ? ADDRESS_KERNEL : 0});
 }
 
-uint32_t stacks_marker(struct stacks *stacks, uint32_t truncation)
+static struct tree_step marker_step(struct profile *profile, uint32_t truncation)
 {
-    struct profile *profile = stacks->profile;
     struct frame_key key = {
         .offset = truncation,
         .module = modules_special(profile, PK_MODULE_MARKER),
     };
-    return tree_child(&profile->tree, PK_NONE, intern_frame(profile, key, 0));
+    struct tree_step step = {.frame = intern_frame(profile, key, 0)};
+    tree_descend(&profile->tree, TREE_ROOT, &step, 1);
+    return step;
 }
 
-/* Rewrites a recent stack from its outermost frame inwards. */
-struct descent {
-    struct step *next;
-    const struct step *shared_end; /* the steps before it may still be shared */
-    uint32_t node;
-};
+uint32_t stacks_marker(struct stacks *stacks, uint32_t truncation)
+{
+    return marker_step(stacks->profile, truncation).node;
+}
 
-static void descend(struct stacks *stacks, const struct whereabouts *where, pk_array stack,
-                    uint32_t side, struct descent *descent)
+/* Overwrites addresses from `first` on, and returns how many of the `shared` first ones stay. */
+static uint32_t rewrite(const struct stacks *stacks, struct stack_address *recent, uint32_t first,
+                        uint32_t shared, pk_array stack, uint32_t side)
 {
     const uint64_t *addresses = stack.rows;
-    for (uint32_t i = stack.count; i-- > 0;) {
-        struct step *step = descent->next++;
-        uint32_t flags = side | (i ? STEP_CALLER : 0);
-        if (step >= descent->shared_end || step->address != addresses[i] || step->flags != flags) {
-            uint32_t frame = frame_of(stacks, where, addresses[i], flags);
-            uint32_t node = tree_child(&stacks->profile->tree, descent->node, frame);
-            *step = (struct step){addresses[i], flags, node};
-            descent->shared_end = step;
-        }
-        descent->node = step->node;
+    uint32_t at = first;
+    uint32_t left = stack.count;
+    while (left && at < shared && recent[at].address == addresses[left - 1] &&
+           recent[at].flags == (side | (left > 1 ? ADDRESS_CALLER : 0)))
+        at++, left--;
+    if (left)
+        shared = PK_MIN(shared, at);
+    for (; left; at++, left--) {
+        recent[at] =
+            (struct stack_address){addresses[left - 1], side | (left > 1 ? ADDRESS_CALLER : 0)};
+        __builtin_prefetch(cache_entry(stacks, recent[at]));
     }
+    return shared;
+}
+
+void stacks_expect(const struct stacks *stacks, pk_array user_stack)
+{
+    const uint64_t *addresses = user_stack.rows;
+    for (uint32_t i = 0; i < PK_MIN(user_stack.count, EXPECTED_FRAMES); i++)
+        __builtin_prefetch(
+            cache_entry(stacks, (struct stack_address){addresses[i], i ? ADDRESS_CALLER : 0}));
+}
+
+static bool is_of_same_code(const struct recent_stack *recent, const struct whereabouts *where)
+{
+    return recent->kernel_version == where->kernel->version &&
+           recent->user_version == where->user->version && recent->code_epoch == where->code_epoch;
 }
 
 uint32_t stacks_intern(struct stacks *stacks, struct recent_stack *recent,
                        const struct whereabouts *where, pk_array kernel_stack, pk_array user_stack,
                        uint32_t truncation)
 {
+    struct profile *profile = stacks->profile;
     uint32_t depth = kernel_stack.count + user_stack.count;
     if (!depth)
         return stacks_marker(stacks, truncation);
-    if (recent->kernel_version != where->kernel->version ||
-        recent->user_version != where->user->version || recent->code_epoch != where->code_epoch ||
-        recent->truncation != truncation)
-        recent->steps.count = 0;
+    if (profile->frames.count >> (stacks->known_bits - 1) && stacks->known_bits < MOST_KNOWN_BITS)
+        size_cache(stacks, stacks->known_bits + 2);
+    uint32_t shared = is_of_same_code(recent, where) && recent->truncation == truncation
+                          ? PK_MIN(recent->steps.count, depth)
+                          : 0;
     recent->kernel_version = where->kernel->version;
     recent->user_version = where->user->version;
     recent->code_epoch = where->code_epoch;
     recent->truncation = truncation;
+    struct stack_address *addresses = pk_reserve(&recent->addresses, depth);
+    struct tree_step *steps = pk_reserve(&recent->steps, depth);
+    recent->addresses.count = recent->steps.count = depth;
 
-    pk_reserve(&recent->steps, depth);
-    struct descent descent = {
-        .next = recent->steps.rows,
-        .shared_end = recent->steps.rows + recent->steps.count,
-        .node = truncation ? stacks_marker(stacks, truncation) : PK_NONE,
-    };
-    descend(stacks, where, user_stack, 0, &descent);
-    descend(stacks, where, kernel_stack, STEP_KERNEL, &descent);
-    recent->steps.count = depth;
-    return descent.node;
+    shared = rewrite(stacks, addresses, 0, shared, user_stack, 0);
+    shared = rewrite(stacks, addresses, user_stack.count, shared, kernel_stack, ADDRESS_KERNEL);
+    struct tree_step above = shared       ? steps[shared - 1]
+                             : truncation ? marker_step(profile, truncation)
+                                          : TREE_ROOT;
+    for (uint32_t i = shared; i < depth; i++)
+        steps[i].frame = frame_of(stacks, where, addresses[i]);
+    tree_descend(&profile->tree, above, steps + shared, depth - shared);
+    return steps[depth - 1].node;
 }

@@ -13,15 +13,15 @@ struct whereabouts {
     uint64_t time;
 };
 
-struct step {
+struct stack_address {
     uint64_t address;
     uint32_t flags;
-    uint32_t node;
 };
 
 /* A thread's previous stack, outermost first. The next one mostly begins the same way. */
 struct recent_stack {
-    PK_VECTOR(struct step) steps;
+    PK_VECTOR(struct stack_address) addresses;
+    PK_VECTOR(struct tree_step) steps;
     uint64_t kernel_version;
     uint64_t user_version;
     uint64_t code_epoch;
@@ -30,14 +30,21 @@ struct recent_stack {
 
 struct stacks {
     struct profile *profile;
-    struct known_address *known; /* a cache, from address to frame */
+    struct known_pair *known; /* a cache, from address to frame */
+    uint32_t known_bits;      /* the logarithm of its size */
+    char *known_room;
 };
+
+void recent_stack_clear(struct recent_stack *recent);
 
 void stacks_init(struct stacks *stacks, struct profile *profile);
 void stacks_deinit(struct stacks *stacks);
 
 /* The frame of an instruction's own address, in the kernel or in the process. */
 uint32_t stacks_frame(struct stacks *stacks, const struct whereabouts *where, uint64_t address);
+
+/* Begins to fetch from memory what a stack will soon need. */
+void stacks_expect(const struct stacks *stacks, pk_array user_stack);
 
 /* The node of a stack, given as in a raw sample. */
 uint32_t stacks_intern(struct stacks *stacks, struct recent_stack *recent,

@@ -14,7 +14,7 @@ void tasks_clear(struct tasks *tasks)
     PK_EACH (process, &tasks->processes)
         space_clear(&process->space);
     PK_EACH (task, &tasks->threads)
-        pk_vector_clear(&task->recent.steps);
+        recent_stack_clear(&task->recent);
     pk_table_clear(&tasks->processes);
     pk_table_clear(&tasks->threads);
     empty_space(tasks, &tasks->kernel);
@@ -67,7 +67,9 @@ uint32_t tasks_describe(struct tasks *tasks, struct task *task, int32_t cpu)
         .tid = task->key,
         .cpu = selection->keep_cpus ? cpu : -1,
     };
-    if (memcmp(&now, &task->described, sizeof now) == 0)
+    const pk_thread *before = &task->described;
+    if (now.comm == before->comm && now.process == before->process && now.pid == before->pid &&
+        now.cpu == before->cpu)
         return task->thread;
 
     task->described = now;
@@ -159,5 +161,5 @@ void tasks_exit(struct tasks *tasks, const pk_record *record)
 {
     struct task *task = tasks_thread(tasks, record->pid, record->tid);
     task->exited = true;
-    pk_vector_clear(&task->recent.steps);
+    recent_stack_clear(&task->recent);
 }

@@ -1,19 +1,83 @@
 #include "model/tree.h"
 
-uint32_t tree_later_child(struct tree *tree, pk_node wanted)
+enum {
+    FIRST_SLOT_COUNT = 1024
+};
+
+static uint32_t slot_hash(const struct tree_step *step)
 {
-    bool added;
-    struct later_child *child = pk_table_put(&tree->later_children, &wanted, &added);
-    if (added) {
-        child->node = tree->nodes.count;
-        pk_push(&tree->nodes, wanted);
-    }
-    return child->node;
+    return (uint32_t)(step->path_hash >> 32);
 }
 
-void tree_add_weight(struct tree *tree, pk_weight weight)
+static pk_slot *slot_at(const struct tree *tree, uint32_t hash)
 {
-    pk_fill(&tree->first_weights, tree->nodes.count);
+    return &tree->slots.rows[hash & (tree->slots.count - 1)];
+}
+
+static void place(struct tree *tree, pk_slot slot)
+{
+    uint32_t at = slot.hash;
+    while (slot_at(tree, at)->row)
+        at++;
+    *slot_at(tree, at) = slot;
+}
+
+static void double_slots(struct tree *tree)
+{
+    __auto_type old = tree->slots;
+    tree->slots = (__typeof__(old)){0};
+    pk_fill(&tree->slots, PK_MAX(2 * (size_t)old.count, FIRST_SLOT_COUNT));
+    PK_EACH (slot, &old)
+        if (slot->row)
+            place(tree, *slot);
+    free(old.rows);
+}
+
+static bool is_node(const struct tree *tree, uint32_t index, pk_node wanted)
+{
+    return tree->nodes.rows[index].parent == wanted.parent &&
+           tree->nodes.rows[index].frame == wanted.frame;
+}
+
+static uint32_t child_of(struct tree *tree, uint32_t parent, const struct tree_step *step)
+{
+    pk_node wanted = {parent, step->frame};
+    uint32_t behind = parent + 1; /* behind PK_NONE is node 0 */
+    if (behind == tree->nodes.count)
+        pk_push(&tree->nodes, wanted);
+    if (is_node(tree, behind, wanted))
+        return behind;
+
+    uint32_t hash = slot_hash(step);
+    pk_slot *slot = slot_at(tree, hash);
+    for (uint32_t at = hash; slot->row; slot = slot_at(tree, ++at))
+        if (slot->hash == hash && is_node(tree, slot->row - 1, wanted))
+            return slot->row - 1;
+    pk_push(&tree->nodes, wanted);
+    *slot = (pk_slot){hash, tree->nodes.count};
+    tree->used_slots++;
+    return tree->nodes.count - 1;
+}
+
+void tree_descend(struct tree *tree, struct tree_step above, struct tree_step *steps,
+                  uint32_t count)
+{
+    /* A stack takes at most one slot. */
+    if (tree->used_slots >= tree->slots.count / 2)
+        double_slots(tree);
+    uint64_t hash = above.path_hash;
+    for (uint32_t i = 0; i < count; i++) {
+        hash = (hash + (hash >> 32) + steps[i].frame + 1) * PK_HASH_FACTOR;
+        steps[i].path_hash = hash;
+        __builtin_prefetch(slot_at(tree, slot_hash(&steps[i])));
+    }
+    uint32_t node = above.node;
+    for (uint32_t i = 0; i < count; i++)
+        node = steps[i].node = child_of(tree, node, &steps[i]);
+}
+
+static void add_now(struct tree *tree, pk_weight weight)
+{
     uint32_t *index = &tree->first_weights.rows[weight.stack];
     pk_weight *row = *index ? &tree->weights.rows[*index - 1] : NULL;
     if (row && (row->thread != weight.thread || row->event != weight.event)) {
@@ -30,10 +94,31 @@ void tree_add_weight(struct tree *tree, pk_weight weight)
     }
 }
 
+static void add_pending(struct tree *tree)
+{
+    pk_fill(&tree->first_weights, tree->nodes.count);
+    for (uint32_t i = 0; i < tree->pending_count && tree->weights.count; i++) {
+        uint32_t index = tree->first_weights.rows[tree->pending[i].stack];
+        __builtin_prefetch(&tree->weights.rows[index - (index > 0)]);
+    }
+    for (uint32_t i = 0; i < tree->pending_count; i++)
+        add_now(tree, tree->pending[i]);
+    tree->pending_count = 0;
+}
+
+void tree_add_weight(struct tree *tree, pk_weight weight)
+{
+    tree->pending[tree->pending_count++] = weight;
+    if (tree->pending_count == TREE_PENDING_WEIGHTS)
+        add_pending(tree);
+}
+
 void tree_seal(struct tree *tree)
 {
+    if (tree->pending_count)
+        add_pending(tree);
+    pk_vector_clear(&tree->slots);
     pk_vector_clear(&tree->first_weights);
-    pk_table_clear(&tree->later_children);
     pk_table_clear(&tree->later_weights);
 }
 

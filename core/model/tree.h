@@ -1,9 +1,10 @@
 /*
  * Every stack, as one parent-linked tree, with the weights of its nodes.
  *
- * A large tree is far bigger than the caches, so what costs is the lookups. Most are avoided: a new
- * stack adds a chain of nodes one after another, so a first child is found right behind its parent,
- * and a node's first weight is found from the node. Only the rest are hashed.
+ * A large tree is far bigger than the caches, so what costs is waiting for memory. A node is hashed
+ * by its whole path, which is known before its parent is, so all the nodes of a stack are fetched
+ * at once. A new stack adds a chain of nodes one after another, and only its first is hashed: the
+ * others are found right behind their parents.
  */
 #ifndef CORE_MODEL_TREE_H
 #define CORE_MODEL_TREE_H
@@ -12,38 +13,38 @@
 
 #include <profkit/report.h>
 
-struct later_child {
-    pk_node key;
+/* One frame of a stack. */
+struct tree_step {
+    uint32_t frame;
     uint32_t node;
+    uint64_t path_hash;
 };
+
+#define TREE_ROOT ((struct tree_step){.node = PK_NONE})
 
 struct later_weight {
     uint32_t key[3]; /* stack, thread and event */
     uint32_t index;  /* + 1 */
 };
 
-struct tree {
-    PK_VECTOR(pk_node) nodes;
-    PK_VECTOR(pk_weight) weights;
-    pk_indexes first_weights; /* by node: an index + 1, or 0 */
-    PK_TABLE(struct later_child) later_children;
-    PK_TABLE(struct later_weight) later_weights;
+enum {
+    TREE_PENDING_WEIGHTS = 64
 };
 
-uint32_t tree_later_child(struct tree *tree, pk_node wanted);
+struct tree {
+    PK_VECTOR(pk_node) nodes;
+    PK_VECTOR(pk_weight) weights; /* whole only once it is sealed */
+    PK_VECTOR(pk_slot) slots;     /* nodes by their paths; a power of two */
+    uint32_t used_slots;
+    pk_indexes first_weights; /* by node: an index + 1, or 0 */
+    PK_TABLE(struct later_weight) later_weights;
+    pk_weight pending[TREE_PENDING_WEIGHTS]; /* added together, so that their fetches overlap */
+    uint32_t pending_count;
+};
 
-/* The node of a frame below `parent`, which may be PK_NONE. It is added if need be. */
-static inline uint32_t tree_child(struct tree *tree, uint32_t parent, uint32_t frame)
-{
-    /* Behind PK_NONE is node 0. */
-    uint32_t behind = parent + 1;
-    if (behind == tree->nodes.count)
-        pk_push(&tree->nodes, (pk_node){parent, frame});
-    const pk_node *node = &tree->nodes.rows[behind];
-    if (node->parent == parent && node->frame == frame)
-        return behind;
-    return tree_later_child(tree, (pk_node){parent, frame});
-}
+/* Given their frames, completes steps that lead down from `above`. Nodes are added if need be. */
+void tree_descend(struct tree *tree, struct tree_step above, struct tree_step *steps,
+                  uint32_t count);
 
 /* Adds to the row of that stack, thread and event. */
 void tree_add_weight(struct tree *tree, pk_weight weight);

@@ -10,13 +10,22 @@ static struct instance *owner_of(const pk_host *host)
     return (struct instance *)host;
 }
 
+/* A collector may call while its earlier records are still being applied to the profile. */
+static struct profile *profile_of(const pk_host *host)
+{
+    struct instance *instance = owner_of(host);
+    if (instance->is_open)
+        conveyor_settle(&instance->run->conveyor);
+    return &instance->run->profile;
+}
+
 static void host_log(const pk_host *host, uint32_t level, const char *message)
 {
     struct instance *instance = owner_of(host);
     if (level >= PK_LOG_INFO)
         log_write(level, "%s: %s", instance->plugin->about.name, message);
     else
-        profile_log(&instance->run->profile, level, "%s", message);
+        profile_log(profile_of(host), level, "%s", message);
 }
 
 static void host_progress(const pk_host *host, const char *activity, uint64_t done, uint64_t total)
@@ -32,22 +41,22 @@ static const pk_value *host_option(const pk_host *host, const char *name)
 
 static const pk_module *host_module(const pk_host *host, uint32_t id)
 {
-    const struct profile *profile = &owner_of(host)->run->profile;
+    const struct profile *profile = profile_of(host);
     return id < profile->modules.count ? modules_get(profile, id) : NULL;
 }
 
 static void host_explain(const pk_host *host, uint32_t module, const char *text)
 {
     if (host_module(host, module))
-        modules_explain(&owner_of(host)->run->profile, module, text);
+        modules_explain(profile_of(host), module, text);
 }
 
 static pk_array host_offers(const pk_host *host, const char *name)
 {
-    struct run *run = owner_of(host)->run;
+    pk_arena *arena = &profile_of(host)->arena;
     PK_AUTO_VECTOR plugin_list plugins = {0};
-    loader_offers(run->plan->loader, name, &plugins);
-    pk_offer *offers = pk_arena_allocate(&run->profile.arena, plugins.count * sizeof *offers);
+    loader_offers(owner_of(host)->run->plan->loader, name, &plugins);
+    pk_offer *offers = pk_arena_allocate(arena, plugins.count * sizeof *offers);
     for (uint32_t i = 0; i < plugins.count; i++) {
         const struct plugin *plugin = plugins.rows[i];
         offers[i] = (pk_offer){plugin->about.name, plugin_extension(plugin, name),

@@ -11,6 +11,12 @@ enum {
     ADVANCING_WINDOW = 512 << 20
 };
 
+enum {
+    FETCH_AHEAD = 4,   /* records */
+    FETCH_BYTES = 512, /* of each: a sample with a usual stack */
+    CACHE_LINE = 64
+};
+
 static void apply_timed(struct run *run, pk_record *record)
 {
     if (record->time && record->time < run->released_to)
@@ -26,14 +32,32 @@ static void apply_timed(struct run *run, pk_record *record)
     stream_record(run, record);
 }
 
-/* Applies the records up to a time, or until no more than `keep` bytes of them are held. */
-static void release(struct run *run, uint64_t limit, size_t keep)
+static void apply_all(void *context, pk_array records)
 {
-    for (pk_record *record; run->order.bytes > keep && (record = order_take(&run->order, limit));)
-        apply_timed(run, record);
+    struct run *run = context;
+    pk_record *const *rows = records.rows;
+    for (uint32_t i = 0; i < records.count; i++) {
+        /* They were written on another core. */
+        const char *soon = (const char *)rows[PK_MIN(i + FETCH_AHEAD, records.count - 1)];
+        for (size_t offset = 0; offset < FETCH_BYTES; offset += CACHE_LINE)
+            __builtin_prefetch(soon + offset);
+        const pk_raw_sample_record *next = (void *)rows[PK_MIN(i + 1, records.count - 1)];
+        if (next->header.kind == PK_RECORD_RAW_SAMPLE)
+            stacks_expect(&run->timeline.stacks, next->user_stack);
+        apply_timed(run, rows[i]);
+    }
     if (run->stream.count)
         stream_flush(run);
-    order_recycle(&run->order);
+}
+
+void intake_init(struct run *run)
+{
+    /* A live target needs the other cores, and calls to one exporter must not overlap. */
+    bool may_overlap = !run->plan->is_live;
+    PK_EACH (stage, &run->plan->exporters)
+        may_overlap &= !stage->plugin->exporter.source_records;
+    run->conveyor = (struct conveyor){
+        .order = &run->order, .apply = apply_all, .context = run, .may_overlap = may_overlap};
 }
 
 /* A source's labels and date come before its data, so the filters can judge it by then. */
@@ -52,7 +76,8 @@ void intake_end_source(struct run *run)
     if (run->source_state == SOURCE_NONE)
         return;
     source_is_taken(run);
-    release(run, UINT64_MAX, 0);
+    conveyor_release(&run->conveyor, UINT64_MAX, 0);
+    conveyor_stop(&run->conveyor);
     timeline_end_source(&run->timeline);
     if (run->late_records)
         log_write(PK_LOG_INFO, "%s records came too late to be put in order",
@@ -144,6 +169,8 @@ static pk_error *take_from(struct instance *collector, const pk_record *theirs)
         pk_source_record unnamed = {PK_RECORD_HEADER(pk_source_record, PK_RECORD_SOURCE), NULL};
         intake_host_record(run, &unnamed.header, collector->stage->side);
     }
+    if (!record_is_timed(&record.header))
+        conveyor_settle(&run->conveyor);
     uint32_t *event = record_event_field(&record);
     if (event && (*event >= collector->events.count || !collector->events.rows[*event]))
         return pk_fail("a record refers to event %u, which its source has not defined", *event);
@@ -166,7 +193,7 @@ pk_error *intake_emit(struct instance *collector, pk_array batch)
     }
     size_t window = collector->has_advanced ? ADVANCING_WINDOW : BLIND_WINDOW;
     if (run->order.bytes > window)
-        release(run, UINT64_MAX, window / 8 * 7);
+        conveyor_release(&run->conveyor, UINT64_MAX, window / 8 * 7);
     return NULL;
 }
 
@@ -188,5 +215,5 @@ void intake_advance(struct instance *collector, uint64_t time)
     PK_EACH (other, &collector->run->collectors)
         if ((*other)->has_advanced)
             time = PK_MIN(time, (*other)->advanced_to);
-    release(collector->run, time, 0);
+    conveyor_release(&collector->run->conveyor, time, 0);
 }

@@ -4,6 +4,8 @@
 
 #include "pipeline/state.h"
 
+void intake_init(struct run *run);
+
 pk_error *intake_emit(struct instance *collector, pk_array batch);
 void intake_advance(struct instance *collector, uint64_t time);
 

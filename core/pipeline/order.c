@@ -60,6 +60,7 @@ static void retire_if_spent(struct order *order, struct order_block *block)
     if (block->waiting || block == order->filling)
         return;
     order->bytes -= block->size;
+    order->spent_bytes += block->size;
     block->next = order->spent;
     order->spent = block;
 }
@@ -120,11 +121,17 @@ pk_record *order_take(struct order *order, uint64_t limit)
     return &entry->record;
 }
 
-void order_recycle(struct order *order)
+struct order_block *order_take_spent(struct order *order)
 {
-    while (order->spent) {
-        struct order_block *block = order->spent;
-        order->spent = block->next;
+    order->spent_bytes = 0;
+    return PK_TAKE(order->spent);
+}
+
+void order_reuse(struct order *order, struct order_block *blocks)
+{
+    while (blocks) {
+        struct order_block *block = blocks;
+        blocks = block->next;
         block->next = order->spare;
         order->spare = block;
     }
@@ -134,7 +141,7 @@ void order_deinit(struct order *order)
 {
     while (order_take(order, UINT64_MAX))
         continue;
-    order_recycle(order);
+    order_reuse(order, order_take_spent(order));
     while (order->spare) {
         struct order_block *block = order->spare;
         order->spare = block->next;

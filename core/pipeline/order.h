@@ -17,15 +17,19 @@ struct order {
     struct order_block *spent; /* all their records are taken, but may still be in use */
     struct order_block *spare;
     size_t bytes; /* of the blocks that have records to take */
+    size_t spent_bytes;
 };
 
 /* Room for a record of `size` bytes, aligned to 8. It takes its place with this `time`. */
 pk_record *order_add(struct order *order, uint64_t time, size_t size);
 
-/* The oldest record, unless it is newer than `limit`. It is valid until order_recycle(). */
+/* The oldest record, unless it is newer than `limit`. It is valid until its block is reused. */
 pk_record *order_take(struct order *order, uint64_t limit);
 
-void order_recycle(struct order *order);
+/* Hands over the spent blocks. Give them back once no record that is taken so far is in use. */
+struct order_block *order_take_spent(struct order *order);
+void order_reuse(struct order *order, struct order_block *blocks);
+
 void order_deinit(struct order *order);
 
 #endif

@@ -63,6 +63,7 @@ static struct stack_makers take_extensions(struct run *run)
 static pk_error *prepare(struct run *run, const struct plan *plan, bool dry_run)
 {
     run->plan = plan;
+    intake_init(run);
     run->wants = plan->selection.keep_edges ? PK_WANTS_BRANCHES : 0;
     PK_EACH (stage, &plan->exporters) {
         const pk_exporter *exporter = &stage->plugin->exporter;
@@ -154,8 +155,9 @@ static void note_losses(struct profile *profile, const pk_event *event,
 {
     const char *const *advice = options->truncation_advice;
     if (event->lost)
-        profile_log(profile, PK_LOG_WARNING, "%s: %s samples were lost (%.1f%%); %s", event->name,
-                    pk_grouped(event->lost).text,
+        profile_log(profile, PK_LOG_WARNING, "%s: %s of %s samples were lost (%.1f%%); %s",
+                    event->name, pk_grouped(event->lost).text,
+                    pk_grouped(event->lost + event->samples).text,
                     100.0 * (double)event->lost / (double)(event->lost + event->samples),
                     options->loss_advice);
     for (uint32_t reason = 1; reason < PK_TRUNCATION_REASONS; reason++) {
@@ -206,8 +208,8 @@ static pk_error *analyse(struct run *run, const struct run_options *options)
         return pk_fail("no recording has those labels or was begun in that time");
 
     profile->note_flags = PK_NOTE_OF_ANALYSIS;
-    offcpu_finish(&run->timeline.offcpu);
     tree_seal(&profile->tree);
+    offcpu_finish(&run->timeline.offcpu);
     /* A pipeline without symbolizers, such as a dump's, has no use for stacks. */
     if (run->symbolizers.count)
         PK_EACH (event, &profile->events)

@@ -3,7 +3,7 @@
 #define CORE_PIPELINE_STATE_H
 
 #include "model/timeline.h"
-#include "pipeline/order.h"
+#include "pipeline/conveyor.h"
 #include "pipeline/output.h"
 #include "pipeline/plan.h"
 
@@ -47,6 +47,7 @@ struct run {
     struct profile profile;
     struct timeline timeline;
     struct order order;
+    struct conveyor conveyor; /* until it is settled, it owns the profile, timeline and stream */
     struct stream stream;
     instance_list collectors;
     instance_list symbolizers;
@@ -60,9 +61,9 @@ struct run {
     } source_state;
     uint64_t released_to;
     uint64_t late_records;
-    bool stop_requested;
-    bool has_failed;    /* an error was logged, and the run went on */
-    bool has_collected; /* there is something to export, even after an error */
+    _Atomic bool stop_requested;
+    _Atomic bool has_failed; /* an error was logged, and the run went on */
+    bool has_collected;      /* there is something to export, even after an error */
     bool has_launched;
     int command_status;
 };

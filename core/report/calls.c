@@ -48,16 +48,18 @@ static uint32_t unfold(struct forest *forest, uint32_t node, uint32_t context)
     const pk_report *shared = &forest->report->shared;
     uint32_t site = unfold(forest, pk_report_node(shared, node)->parent, context);
     const pk_frame *frame = pk_report_frame(shared, pk_report_node(shared, node)->frame);
-    for (uint32_t depth = frame->line_count; depth-- > 0;) {
+    uint32_t depth;
+    const uint32_t *places =
+        grouping_chain(forest->grouping, pk_report_node(shared, node)->frame, &depth);
+    while (depth-- > 0) {
         uint32_t function = pk_frame_line(shared, frame, depth)->function;
-        struct call_site wanted = {
-            .key = {
-                .name = pk_report_function(shared, function)->name,
-                .parent = site,
-                .context = context,
-                .place = forest->grouping->place_of_line[frame->first_line + depth],
-                .module = frame->module,
-            }};
+        struct call_site wanted = {.key = {
+                                       .name = pk_report_function(shared, function)->name,
+                                       .parent = site,
+                                       .context = context,
+                                       .place = places[depth],
+                                       .module = frame->module,
+                                   }};
         site = pk_table_intern(&forest->sites, &wanted.key, NULL);
         forest->sites.rows[site].function = function;
         forest->sites.rows[site].first_child = PK_NONE;

@@ -50,19 +50,19 @@ void grouping_init(struct grouping *grouping, const struct report *report)
     const pk_report *shared = &report->shared;
     *grouping = (struct grouping){
         .context_of_thread = pk_allocate(shared->threads.count, sizeof(uint32_t)),
-        .place_of_line = pk_allocate(shared->lines.count, sizeof(uint32_t)),
+        .chain_of_frame = pk_allocate(shared->frames.count + 1, sizeof(uint32_t)),
     };
     for (uint32_t i = 0; i < shared->threads.count; i++)
         grouping->context_of_thread[i] =
             context_of(grouping, report->view, pk_report_thread(shared, i));
-    PK_EACH_ROW (pk_frame, frame, shared->frames) {
-        for (uint32_t depth = 0; depth < frame->line_count; depth++) {
-            uint32_t line = frame->first_line + depth;
-            grouping->place_of_line[line] =
-                report->line_passes[line]
-                    ? place_of(grouping, report, frame, pk_frame_line(shared, frame, depth))
-                    : PK_NONE;
-        }
+    for (uint32_t i = 0; i < shared->frames.count; i++) {
+        const pk_frame *frame = pk_report_frame(shared, i);
+        for (uint32_t depth = 0; depth < frame->line_count; depth++)
+            pk_push(&grouping->chains,
+                    report->line_passes[frame->first_line + depth]
+                        ? place_of(grouping, report, frame, pk_frame_line(shared, frame, depth))
+                        : PK_NONE);
+        grouping->chain_of_frame[i + 1] = grouping->chains.count;
     }
 }
 
@@ -71,5 +71,6 @@ void grouping_deinit(struct grouping *grouping)
     pk_table_clear(&grouping->contexts);
     pk_table_clear(&grouping->places);
     free(grouping->context_of_thread);
-    free(grouping->place_of_line);
+    pk_vector_clear(&grouping->chains);
+    free(grouping->chain_of_frame);
 }

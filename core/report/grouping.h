@@ -33,8 +33,24 @@ struct grouping {
     PK_TABLE(struct context) contexts;
     PK_TABLE(struct place) places;
     uint32_t *context_of_thread;
-    uint32_t *place_of_line; /* PK_NONE for code that does not pass the filters */
+    /* The places of each frame's inline chain; PK_NONE for code that does not pass the filters. */
+    pk_indexes chains;
+    uint32_t *chain_of_frame; /* where each begins, and one more for the end */
 };
+
+/* The places of a frame, innermost first. These tables are small enough to stay in the cache. */
+static inline const uint32_t *grouping_chain(const struct grouping *grouping, uint32_t frame,
+                                             uint32_t *count)
+{
+    const uint32_t *bounds = &grouping->chain_of_frame[frame];
+    *count = bounds[1] - bounds[0];
+    return &grouping->chains.rows[bounds[0]];
+}
+
+static inline uint32_t grouping_innermost(const struct grouping *grouping, uint32_t frame)
+{
+    return grouping->chains.rows[grouping->chain_of_frame[frame]];
+}
 
 void grouping_init(struct grouping *grouping, const struct report *report);
 void grouping_deinit(struct grouping *grouping);

@@ -1,5 +1,6 @@
 #include "report/names.h"
 
+#include "base/sort.h"
 #include "model/modules.h"
 #include "report/stable_name.h"
 #include "support/log.h"
@@ -9,6 +10,8 @@
 
 struct pending {
     pk_question question; /* first, so that these rows are lent as questions */
+    /* Later modules go first, so that a symbolizer can read the kernel's symbols meanwhile. */
+    uint64_t turn;
     uint32_t module;
     uint32_t frame;
 };
@@ -107,18 +110,6 @@ static void name_module(struct asking *asking, struct pending *pending, uint32_t
         make_up_name(asking, &frames[pending[i].frame]);
 }
 
-/* Later modules go first, so that a symbolizer can read the kernel's symbols meanwhile. */
-static int by_module_and_offset(const void *left, const void *right)
-{
-    const struct pending *a = left;
-    const struct pending *b = right;
-    if (a->module != b->module)
-        return PK_COMPARE(b->module, a->module);
-    if (a->question.offset != b->question.offset)
-        return PK_COMPARE(a->question.offset, b->question.offset);
-    return PK_COMPARE(a->frame, b->frame);
-}
-
 static void count_unnamed(const struct names *names, struct profile *profile)
 {
     PK_EACH (row, &profile->tree.weights) {
@@ -134,6 +125,7 @@ void names_build(struct names *names, struct profile *profile, const struct nami
     PK_EACH (row, &profile->frames) {
         const struct frame_key *key = &row->key;
         pk_push(&pending, (struct pending){{key->offset, row->first_seen, key->code_epoch},
+                                           profile->modules.count - key->module,
                                            key->module,
                                            names->frames.count});
         pk_push(&names->frames, (pk_frame){.offset = key->offset,
@@ -142,7 +134,8 @@ void names_build(struct names *names, struct profile *profile, const struct nami
                                            .module = key->module,
                                            .flags = key->flags});
     }
-    pk_sort(&pending, by_module_and_offset);
+    pk_sort_by_number(&pending, question.offset, NULL);
+    pk_sort_by_number(&pending, turn, NULL);
 
     struct asking asking = {
         .lookup = {.size = sizeof(pk_lookup),

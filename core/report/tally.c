@@ -15,7 +15,7 @@ void tally_branches(tally_table *table, struct report *report, const struct grou
         const pk_frame *from = pk_report_frame(shared, edge->from);
         struct tally_key key = {
             .context = grouping->context_of_thread[edge->thread],
-            .place = grouping->place_of_line[pk_report_frame(shared, edge->to)->first_line],
+            .place = grouping_innermost(grouping, edge->to),
         };
         if (view_has_key(report->view, PK_KEY_FROM_DSO))
             key.from_dso = grouping_dso(report, from->module);
@@ -66,11 +66,13 @@ struct tallying {
 static void enter(struct tallying *tallying, uint32_t node, bool *on_path)
 {
     const pk_report *shared = &tallying->report->shared;
-    const pk_frame *frame = pk_report_frame(shared, pk_report_node(shared, node)->frame);
+    uint32_t count;
+    const uint32_t *chain =
+        grouping_chain(tallying->grouping, pk_report_node(shared, node)->frame, &count);
     struct vertex *vertex = &tallying->vertices[node];
     vertex->first_outermost = tallying->outermost.count;
-    for (uint32_t depth = 0; depth < frame->line_count; depth++) {
-        uint32_t place = tallying->grouping->place_of_line[frame->first_line + depth];
+    for (uint32_t depth = 0; depth < count; depth++) {
+        uint32_t place = chain[depth];
         if (place != PK_NONE && !on_path[place]) {
             on_path[place] = true;
             pk_push(&tallying->outermost, place);
@@ -116,13 +118,13 @@ static void find_outermost_places(struct tallying *tallying)
     }
 }
 
-/* NULL for a caller that is no item. */
-static pk_cell *cell_of(struct tallying *tallying, uint32_t place)
+/* NULL for a place that is no item, unless it `becomes_item`. */
+static pk_cell *cell_of(struct tallying *tallying, uint32_t place, bool becomes_item)
 {
     struct recent_cell *recent = &tallying->recent[place];
     if (recent->batch != tallying->batch) {
         struct tally_key key = {.context = tallying->context, .place = place};
-        if (report_has_flag(tallying->report, PK_VIEW_CHILDREN))
+        if (becomes_item)
             cells_of(tallying->table, tallying->report, key);
         const struct tally_row *row = pk_table_find(tallying->table, &key);
         *recent = (struct recent_cell){tallying->batch, row ? &row->cells[tallying->event] : NULL};
@@ -130,14 +132,12 @@ static pk_cell *cell_of(struct tallying *tallying, uint32_t place)
     return recent->cell;
 }
 
-static void add_self(const struct tallying *tallying, const pk_weight *weight, uint32_t context)
+static void add_self(struct tallying *tallying, const pk_weight *weight)
 {
-    const pk_report *shared = &tallying->report->shared;
-    const pk_frame *leaf = pk_report_frame(shared, pk_report_node(shared, weight->stack)->frame);
-    struct tally_key key = {.context = context,
-                            .place = tallying->grouping->place_of_line[leaf->first_line]};
-    if (key.place != PK_NONE) {
-        pk_cell *cell = &cells_of(tallying->table, tallying->report, key)[weight->event];
+    uint32_t leaf = pk_report_node(&tallying->report->shared, weight->stack)->frame;
+    uint32_t place = grouping_innermost(tallying->grouping, leaf);
+    if (place != PK_NONE) {
+        pk_cell *cell = cell_of(tallying, place, true);
         cell->samples += weight->samples;
         cell->self += weight->weight;
     }
@@ -161,13 +161,14 @@ static void add_chain(struct tallying *tallying, const pk_weight *weight)
 /* A chain hangs from an earlier one, so going backwards meets each node after all its children. */
 static void add_inclusive(struct tallying *tallying)
 {
+    bool callers_are_items = report_has_flag(tallying->report, PK_VIEW_CHILDREN);
     while (tallying->chains.count) {
         struct chain chain = tallying->chains.rows[--tallying->chains.count];
         for (uint32_t node = chain.leaf; chain.length--; node = tallying->vertices[node].parent) {
             const struct vertex *vertex = &tallying->vertices[node];
             for (uint32_t i = 0; i < vertex->outermost_count; i++) {
                 uint32_t place = tallying->outermost.rows[vertex->first_outermost + i];
-                pk_cell *cell = cell_of(tallying, place);
+                pk_cell *cell = cell_of(tallying, place, callers_are_items);
                 if (!cell)
                     continue;
                 cell->inclusive += vertex->weight;
@@ -179,6 +180,13 @@ static void add_inclusive(struct tallying *tallying)
             }
         }
     }
+}
+
+static void begin_batch(struct tallying *tallying, uint32_t context, uint32_t event)
+{
+    tallying->batch++;
+    tallying->context = context;
+    tallying->event = event;
 }
 
 void tally_stacks(tally_table *table, struct report *report, const struct grouping *grouping)
@@ -206,12 +214,14 @@ void tally_stacks(tally_table *table, struct report *report, const struct groupi
     };
     pk_reserve(&tallying.outermost, report->shared.nodes.count);
     find_outermost_places(&tallying);
-    PK_EACH_ROW (pk_weight, weight, weights)
-        add_self(&tallying, weight, grouping->context_of_thread[weight->thread]);
+    /* Self weights come first, because in any event they make a place an item of all. */
     PK_EACH (batch, &batches) {
-        tallying.batch++;
-        tallying.context = batch->key[0];
-        tallying.event = batch->key[1];
+        begin_batch(&tallying, batch->key[0], batch->key[1]);
+        for (uint32_t i = batch->first; i; i = next[i - 1])
+            add_self(&tallying, PK_ROW(pk_weight, weights, i - 1));
+    }
+    PK_EACH (batch, &batches) {
+        begin_batch(&tallying, batch->key[0], batch->key[1]);
         for (uint32_t i = batch->first; i; i = next[i - 1])
             add_chain(&tallying, PK_ROW(pk_weight, weights, i - 1));
         add_inclusive(&tallying);

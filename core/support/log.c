@@ -4,6 +4,7 @@
 #include "base/text.h"
 
 #include <errno.h>
+#include <pthread.h>
 
 #define PROGRESS_DELAY PK_SECOND
 #define PROGRESS_INTERVAL (200 * PK_MILLISECOND)
@@ -15,9 +16,10 @@ enum {
 static struct {
     uint32_t level;
     FILE *file;
+    pthread_mutex_t lock; /* of the progress line */
     uint64_t next_progress;
     bool progress_drawn;
-} state = {.level = PK_LOG_HINT};
+} state = {.level = PK_LOG_HINT, .lock = PTHREAD_MUTEX_INITIALIZER};
 
 void log_set_level(uint32_t level)
 {
@@ -72,8 +74,10 @@ void log_write(uint32_t level, const char *format, ...)
     const char *text = pk_text_printable(message->message, &scratch);
 
     if (level <= state.level) {
+        pthread_mutex_lock(&state.lock);
         erase_progress();
         fprintf(stderr, "profkit: %s%s\n", label(level), text);
+        pthread_mutex_unlock(&state.lock);
     }
     if (to_file)
         fprintf(state.file, "%s %s%s\n", pk_utc_text(time(NULL)).text, label(level), text);
@@ -86,7 +90,7 @@ void log_error(pk_error *error)
     pk_error_destroy(error);
 }
 
-void log_progress(const char *activity, uint64_t done, uint64_t total)
+static void draw_progress(const char *activity, uint64_t done, uint64_t total)
 {
     uint64_t now = pk_now(CLOCK_MONOTONIC_COARSE);
     if (!state.next_progress)
@@ -107,8 +111,17 @@ void log_progress(const char *activity, uint64_t done, uint64_t total)
     state.progress_drawn = true;
 }
 
+void log_progress(const char *activity, uint64_t done, uint64_t total)
+{
+    pthread_mutex_lock(&state.lock);
+    draw_progress(activity, done, total);
+    pthread_mutex_unlock(&state.lock);
+}
+
 void log_end_progress(void)
 {
+    pthread_mutex_lock(&state.lock);
     erase_progress();
     state.next_progress = 0;
+    pthread_mutex_unlock(&state.lock);
 }

@@ -8,13 +8,12 @@ import os
 import re
 import shutil
 import sys
-from collections import Counter
 from pathlib import Path
 
 from timing import ROOT, Cost, cost, profkit_argument
 from harness import WORKLOADS, parse_folded, run
 
-PERF_ROW = re.compile(r"^ +[\d.]+% +([\d.]+)% .*? \[[.k]\] (.*?) *$", re.MULTILINE)
+PERF_ROW = re.compile(r"^ +[\d.]+% +([\d.]+)% +\S+ +(\S+) .*?\[[.k]\] ", re.MULTILINE)
 
 
 def record(name: str, *arguments: object) -> None:
@@ -56,13 +55,14 @@ def check_against_perf(profkit: Path, recording: str, table: str) -> None:
         bool(re.search(rf"SAMPLE events: +{event['samples']}", stats)),
     )
 
-    theirs: Counter[str] = Counter()
-    for share, name in PERF_ROW.findall(table):
-        theirs[name] += float(share)
-    # perf names overlapping JIT code by another rule, cuts C++ parameters, and has no name+offset.
-    named = [i for i in report["items"] if i["dso"][0] == "/" and re.fullmatch(r"\w+", i["func"])]
-    gap = max(abs(100 * i["self"][0] / event["total"] - theirs[i["func"]]) for i in named[:10])
-    check(f"the shares of the ten hottest C functions, within {gap:.2f} points", gap < 0.2)
+    # By rank, because perf shortens C++ names, and of two aliases may pick the other. It names
+    # overlapping JIT code by another rule.
+    rows = [(float(share), dso) for share, dso in PERF_ROW.findall(table) if dso != "[JIT]"]
+    native = [item for item in report["items"] if item["dso"] != "[anon]"]
+    pairs = list(zip(native, sorted(rows, reverse=True)))[:10]
+    gap = max(abs(100 * item["self"][0] / event["total"] - share) for item, (share, _) in pairs)
+    same = len(pairs) == 10 and all(item["dso"].endswith(dso) for item, (_, dso) in pairs)
+    check(f"the ten hottest native functions, within {gap:.2f} points", same and gap < 0.05)
 
 
 def tables(profkit: Path, recording: str) -> None:

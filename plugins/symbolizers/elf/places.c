@@ -1,13 +1,10 @@
 #include "places.h"
 
-static int compare_addresses(const void *left, const void *right)
-{
-    return PK_COMPARE(((const place *)left)->address, ((const place *)right)->address);
-}
+#include "base/sort.h"
 
 void places_sort(place_list *list)
 {
-    pk_sort(&list->places, compare_addresses);
+    pk_sort_by_number(&list->places, address, NULL);
 }
 
 static place *first_from(place *low, place *high, uint64_t address)

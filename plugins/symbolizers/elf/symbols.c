@@ -1,5 +1,6 @@
 #include "symbols.h"
 
+#include "base/sort.h"
 #include "elf/section.h"
 #include "golang/functions.h"
 
@@ -182,7 +183,7 @@ static uint32_t open_at(const symbol_table *table, uint32_t index, uint64_t addr
 /* Keeps one of each set of aliases, drops labels inside functions, and ends the other labels. */
 void symbols_finish(symbol_table *table, bool hide_weak)
 {
-    pk_sort(&table->functions, compare_places);
+    pk_sort_by_number(&table->functions, start, compare_places);
     function *rows = table->functions.rows;
     uint32_t kept = 0;
     for (uint32_t i = 0; i < table->functions.count; i++) {

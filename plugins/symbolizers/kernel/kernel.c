@@ -69,9 +69,23 @@ static void stop_reading_ahead(symbolizer *self)
     self->reading_ahead = false;
 }
 
+static void start_reading_ahead(symbolizer *self)
+{
+    if (!self->running_file && (self->running_file = fopen(RUNNING_LIST, "re")))
+        self->reading_ahead = pthread_create(&self->reader, NULL, read_ahead, self) == 0;
+}
+
+static void see_kernel(symbolizer *self, const pk_module *module)
+{
+    self->samples_live_kernel = module->flags & PK_MODULE_LIVE;
+    if (!self->samples_live_kernel && !self->running_file &&
+        pk_build_ids_match(pk_build_id_of_identity(&module->identity), pk_build_id_of_kernel()))
+        start_reading_ahead(self);
+}
+
 /*
- * The list takes the kernel some 50 ms to write. A thread reads it while other modules are named,
- * from when sampling has ended, so that it does not disturb what is measured.
+ * The list takes the kernel some 50 ms to write, so a thread reads it meanwhile. In a live run that
+ * begins when sampling has ended, so that it does not disturb what is measured.
  */
 static pk_error *see_records(void *instance, pk_array batch)
 {
@@ -80,12 +94,10 @@ static pk_error *see_records(void *instance, pk_array batch)
         const pk_record *record = pk_batch_record(batch, i);
         const pk_mapping_record *mapping = (const void *)record;
         if (record->kind == PK_RECORD_MAPPING && mapping->identity.kind == PK_MODULE_KERNEL)
-            self->samples_live_kernel =
-                self->host->module(self->host, mapping->module)->flags & PK_MODULE_LIVE;
-        bool ended = record->kind == PK_RECORD_SPAN && (record->flags & PK_SPAN_END);
-        if (ended && self->samples_live_kernel && !self->running_file &&
-            (self->running_file = fopen(RUNNING_LIST, "re")))
-            self->reading_ahead = pthread_create(&self->reader, NULL, read_ahead, self) == 0;
+            see_kernel(self, self->host->module(self->host, mapping->module));
+        if (record->kind == PK_RECORD_SPAN && record->flags & PK_SPAN_END &&
+            self->samples_live_kernel)
+            start_reading_ahead(self);
     }
     return NULL;
 }

@@ -55,10 +55,9 @@ struct rule cache_miss_(struct rule_cache *cache, uint64_t address, bool interru
 
 static inline struct rule cache_rule(struct rule_cache *cache, uint64_t address, bool interrupted)
 {
-    const uint64_t golden_ratio = 0x9e3779b97f4a7c15;
     /* Addresses with the top bit set are the kernel's, and get no rule either way. */
     uint64_t tag = address | (uint64_t)interrupted << 63;
-    struct recent_rule *recent = &cache->recent[tag * golden_ratio >> (64 - RECENT_RULE_BITS)];
+    struct recent_rule *recent = &cache->recent[tag * PK_HASH_FACTOR >> (64 - RECENT_RULE_BITS)];
     if (address >> 63)
         return frame_pointer_rule(cache->machine);
     if (__builtin_expect(recent->tag != tag || recent->stamp != cache->stamp, false))

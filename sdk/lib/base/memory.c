@@ -2,10 +2,12 @@
 
 #include <stdarg.h>
 #include <string.h>
+#include <sys/mman.h>
 
 enum {
     ARENA_BLOCK_SIZE = 64 * 1024,
     ARENA_ALIGNMENT = 8,
+    HUGE_PAGE_SIZE = 2 << 20,
     EXIT_PROFKIT_FAILED = 125
 };
 
@@ -27,14 +29,25 @@ static void *checked(void *memory)
     return memory;
 }
 
+/* Large tables are read at random, which with small pages mostly waits for page walks. */
+static void *on_huge_pages(void *memory, size_t size)
+{
+    if (size >= 2 * (size_t)HUGE_PAGE_SIZE) {
+        size_t lead = (uintptr_t)memory % (size_t)getpagesize();
+        madvise((char *)memory - lead, lead + size, MADV_HUGEPAGE);
+    }
+    return memory;
+}
+
 void *pk_allocate(size_t count, size_t size)
 {
-    return checked(calloc(PK_MAX(count, 1), PK_MAX(size, 1)));
+    return on_huge_pages(checked(calloc(PK_MAX(count, 1), PK_MAX(size, 1))), count * size);
 }
 
 void *pk_reallocate(void *memory, size_t count, size_t size)
 {
-    return checked(reallocarray(memory, PK_MAX(count, 1), PK_MAX(size, 1)));
+    memory = checked(reallocarray(memory, PK_MAX(count, 1), PK_MAX(size, 1)));
+    return on_huge_pages(memory, count * size);
 }
 
 char *pk_strdup(const char *text)

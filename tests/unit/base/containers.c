@@ -1,6 +1,7 @@
 #include "unit.h"
 
 #include "base/pool.h"
+#include "base/sort.h"
 #include "base/system.h"
 
 TEST(vector_keeps_rows_as_it_grows)
@@ -52,6 +53,39 @@ TEST(pool_gives_equal_texts_one_pointer)
     assert_null(pk_intern(&pool, NULL));
 }
 
+struct numbered {
+    uint32_t arrival;
+    uint64_t number;
+};
+
+static int by_arrival(const void *a, const void *b)
+{
+    return PK_COMPARE(((const struct numbered *)a)->arrival, ((const struct numbered *)b)->arrival);
+}
+
+static int latest_first(const void *a, const void *b)
+{
+    return by_arrival(b, a);
+}
+
+TEST(sorting_by_number_keeps_ties_in_order_or_compares_them)
+{
+    PK_AUTO_VECTOR PK_VECTOR(struct numbered) rows = {0};
+    for (uint32_t i = 0; i < 5000; i++)
+        pk_push(&rows, (struct numbered){i, i % 700 * PK_HASH_FACTOR & ~UINT64_C(0xfffff00)});
+    for (int compares = 0; compares < 2; compares++) {
+        pk_sort_by_number(&rows, number, compares ? latest_first : NULL);
+        uint64_t arrivals = rows.rows[0].arrival;
+        for (const struct numbered *row = rows.rows + 1; row < rows.rows + rows.count; row++) {
+            assert_true(row[-1].number <= row->number);
+            if (row[-1].number == row->number)
+                assert_int_equal(by_arrival(row - 1, row), compares ? 1 : -1);
+            arrivals += row->arrival;
+        }
+        assert_int_equal(arrivals, 4999 * 5000 / 2);
+    }
+}
+
 TEST(cpu_lists_are_parsed_or_refused)
 {
     PK_AUTO_VECTOR pk_ids cpus = {0};
@@ -69,6 +103,7 @@ int main(void)
         cmocka_unit_test(vector_keeps_rows_as_it_grows),
         cmocka_unit_test(table_numbers_rows_in_order_of_arrival),
         cmocka_unit_test(pool_gives_equal_texts_one_pointer),
+        cmocka_unit_test(sorting_by_number_keeps_ties_in_order_or_compares_them),
         cmocka_unit_test(cpu_lists_are_parsed_or_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -24,7 +24,7 @@ static uint32_t take_in_order(struct order *order, uint64_t limit, pk_record *la
                     (record->time == last->time && record->flags > last->flags));
         *last = *record;
     }
-    order_recycle(order);
+    order_reuse(order, order_take_spent(order));
     return taken;
 }
 
