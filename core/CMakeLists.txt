@@ -25,6 +25,10 @@ target_compile_definitions(core PUBLIC
     PLUGINS_AS_INSTALLED="${CMAKE_INSTALL_FULL_LIBDIR}/profkit")
 # Square roots become one instruction, so an optimised executable does not load libm.
 target_compile_options(core PRIVATE -fno-math-errno)
+# A sample passes through many small files, and inlining across them saves a twentieth of a report.
+set(inline_across_files $<$<AND:$<C_COMPILER_ID:GNU>,$<CONFIG:Release,RelWithDebInfo>>:-flto=auto>)
+target_compile_options(core PRIVATE ${inline_across_files})
+target_link_options(core INTERFACE ${inline_across_files})
 
 add_executable(profkit cli/main.c)
 target_link_libraries(profkit PRIVATE core)

@@ -12,7 +12,7 @@ enum {
 };
 
 enum {
-    FETCH_AHEAD = 4,   /* records */
+    FETCH_AHEAD = 8,   /* records */
     FETCH_BYTES = 512, /* of each: a sample with a usual stack */
     CACHE_LINE = 64
 };

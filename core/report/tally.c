@@ -1,5 +1,7 @@
 #include "report/tally.h"
 
+#include "base/sort.h"
+
 static pk_cell *cells_of(tally_table *table, struct report *report, struct tally_key key)
 {
     struct tally_row *row = pk_table_put(table, &key, NULL);
@@ -38,9 +40,15 @@ struct vertex {
     uint64_t weight;
 };
 
-struct recent_cell {
-    uint32_t batch;
-    pk_cell *cell;
+struct item_of_place {
+    uint32_t context; /* + 1; in any other, the place is no item yet */
+    pk_cell *cells;
+};
+
+/* The weights of one context and one event. */
+struct batch {
+    uint64_t key;   /* the context, and below it the event */
+    uint32_t first; /* they are a list through `next_weight`, each as its index + 1 */
 };
 
 /* The nodes that a weight was the first of its batch to touch: a leaf and its nearest callers. */
@@ -55,10 +63,10 @@ struct tallying {
     const struct grouping *grouping;
     struct vertex *vertices;
     pk_indexes outermost;
-    struct recent_cell *recent; /* by place */
+    struct item_of_place *items;
+    uint32_t *next_weight;
     PK_VECTOR(struct chain) chains;
-    /* A batch is the weights of one context and one event. */
-    uint32_t batch;
+    uint32_t batch; /* its number, from 1 */
     uint32_t context;
     uint32_t event;
 };
@@ -121,15 +129,15 @@ static void find_outermost_places(struct tallying *tallying)
 /* NULL for a place that is no item, unless it `becomes_item`. */
 static pk_cell *cell_of(struct tallying *tallying, uint32_t place, bool becomes_item)
 {
-    struct recent_cell *recent = &tallying->recent[place];
-    if (recent->batch != tallying->batch) {
+    struct item_of_place *item = &tallying->items[place];
+    if (item->context != tallying->context + 1) {
+        if (!becomes_item)
+            return NULL;
         struct tally_key key = {.context = tallying->context, .place = place};
-        if (becomes_item)
-            cells_of(tallying->table, tallying->report, key);
-        const struct tally_row *row = pk_table_find(tallying->table, &key);
-        *recent = (struct recent_cell){tallying->batch, row ? &row->cells[tallying->event] : NULL};
+        *item = (struct item_of_place){key.context + 1,
+                                       cells_of(tallying->table, tallying->report, key)};
     }
-    return recent->cell;
+    return &item->cells[tallying->event];
 }
 
 static void add_self(struct tallying *tallying, const pk_weight *weight)
@@ -182,52 +190,59 @@ static void add_inclusive(struct tallying *tallying)
     }
 }
 
-static void begin_batch(struct tallying *tallying, uint32_t context, uint32_t event)
+static void add_batch(struct tallying *tallying, const struct batch *batch,
+                      void (*add)(struct tallying *, const pk_weight *))
 {
     tallying->batch++;
-    tallying->context = context;
-    tallying->event = event;
+    tallying->context = (uint32_t)(batch->key >> 32);
+    tallying->event = (uint32_t)batch->key;
+    for (uint32_t i = batch->first; i; i = tallying->next_weight[i - 1])
+        add(tallying, PK_ROW(pk_weight, tallying->report->thread_weights, i - 1));
+}
+
+/* Self weights come first, because in any event they make a place an item of all. */
+static void add_context(struct tallying *tallying, const struct batch *batches, uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++)
+        add_batch(tallying, &batches[i], add_self);
+    for (uint32_t i = 0; i < count; i++) {
+        add_batch(tallying, &batches[i], add_chain);
+        add_inclusive(tallying);
+    }
 }
 
 void tally_stacks(tally_table *table, struct report *report, const struct grouping *grouping)
 {
     pk_array weights = report->thread_weights;
-    PK_AUTO_TABLE PK_TABLE(struct {
-        uint32_t key[2];
-        uint32_t first; /* its weights are a list through `next`, each as its index + 1 */
-    }) batches = {0};
-    PK_AUTO_FREE uint32_t *next = pk_allocate(weights.count, sizeof *next);
-    for (uint32_t i = weights.count; i-- > 0;) {
-        const pk_weight *weight = PK_ROW(pk_weight, weights, i);
-        uint32_t key[2] = {grouping->context_of_thread[weight->thread], weight->event};
-        uint32_t *first = &pk_table_put(&batches, &key, NULL)->first;
-        next[i] = *first;
-        *first = i + 1;
-    }
-
     struct tallying tallying = {
         .table = table,
         .report = report,
         .grouping = grouping,
         .vertices = pk_allocate(report->shared.nodes.count, sizeof(struct vertex)),
-        .recent = pk_allocate(grouping->places.count, sizeof(struct recent_cell)),
+        .items = pk_allocate(grouping->places.count, sizeof(struct item_of_place)),
+        .next_weight = pk_allocate(weights.count, sizeof(uint32_t)),
     };
+    PK_AUTO_TABLE PK_TABLE(struct batch) batches = {0};
+    for (uint32_t i = weights.count; i-- > 0;) {
+        const pk_weight *weight = PK_ROW(pk_weight, weights, i);
+        uint64_t key = (uint64_t)grouping->context_of_thread[weight->thread] << 32 | weight->event;
+        uint32_t *first = &pk_table_put(&batches, &key, NULL)->first;
+        tallying.next_weight[i] = *first;
+        *first = i + 1;
+    }
+    pk_sort_by_number(&batches, key, NULL);
+
     pk_reserve(&tallying.outermost, report->shared.nodes.count);
     find_outermost_places(&tallying);
-    /* Self weights come first, because in any event they make a place an item of all. */
-    PK_EACH (batch, &batches) {
-        begin_batch(&tallying, batch->key[0], batch->key[1]);
-        for (uint32_t i = batch->first; i; i = next[i - 1])
-            add_self(&tallying, PK_ROW(pk_weight, weights, i - 1));
-    }
-    PK_EACH (batch, &batches) {
-        begin_batch(&tallying, batch->key[0], batch->key[1]);
-        for (uint32_t i = batch->first; i; i = next[i - 1])
-            add_chain(&tallying, PK_ROW(pk_weight, weights, i - 1));
-        add_inclusive(&tallying);
+    for (uint32_t first = 0, past = 0; first < batches.count; first = past) {
+        while (past < batches.count &&
+               batches.rows[past].key >> 32 == batches.rows[first].key >> 32)
+            past++;
+        add_context(&tallying, batches.rows + first, past - first);
     }
     free(tallying.vertices);
-    free(tallying.recent);
+    free(tallying.items);
+    free(tallying.next_weight);
     pk_vector_clear(&tallying.outermost);
     pk_vector_clear(&tallying.chains);
 }

@@ -1,4 +1,4 @@
-"""Measures profkit's profiles for BOLT. Run it with the Python that has pytest.
+"""Measures profkit's profiles for BOLT.
 
   speed    converts one recording of CPython with profkit and with perf2bolt
   effect   optimises SQLite from each kind of profile, and times the results
@@ -7,7 +7,6 @@ The candidates take turns, in a new order each round, and each is compared with 
 run of the same round. So a load that comes and goes does not favour any of them.
 """
 
-import argparse
 import os
 import random
 import shutil
@@ -18,11 +17,9 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-ROOT = Path(__file__).resolve().parents[2]
-sys.path.insert(0, str(ROOT / "tests" / "e2e"))
-
-import bolt_tools  # noqa: E402
-from harness import WORKLOADS, run  # noqa: E402
+from timing import profkit_argument
+import bolt_tools
+from harness import WORKLOADS, run
 
 Command = list[object]
 
@@ -114,22 +111,13 @@ def effect(profkit: Path, rounds: int) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("what", choices=["speed", "effect"])
-    parser.add_argument("--rounds", type=int, help="default: 7 for speed, 100 for effect")
-    parser.add_argument("--profkit", type=Path, default=ROOT / "build" / "bin" / "profkit")
-    arguments = parser.parse_args()
-    profkit = arguments.profkit.resolve()
+    profkit = profkit_argument(__doc__)
     if not bolt_tools.tool("llvm-bolt"):
         sys.exit("llvm-bolt is not installed; ./dev test --all installs what this needs")
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
-        if arguments.what == "speed":
-            speed(profkit, arguments.rounds or 7)
-        else:
-            effect(profkit, arguments.rounds or 100)
+        speed(profkit, rounds=7)
+        effect(profkit, rounds=60)
 
 
 if __name__ == "__main__":

@@ -1,10 +1,8 @@
 """Measures the page of a large recording: its size, and how fast Chromium draws and zooms it.
 
-Usage: /usr/bin/python3 tests/bench/html_page.py RECORDING [--profkit PROGRAM]
-Exits with 1 if a figure misses its target.
+The recording is the fp.data of report.py. Exits with 1 if a figure misses its target.
 """
 
-import argparse
 import statistics
 import subprocess
 import sys
@@ -12,10 +10,9 @@ import tempfile
 import time
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
-sys.path.insert(0, str(ROOT / "tests" / "e2e"))
-
-from browser import ROW_HEIGHT, Browser  # noqa: E402
+from timing import profkit_argument
+from browser import ROW_HEIGHT, Browser
+from report import make_recordings
 
 ROUNDS = 5
 ZOOMS = [(depth, part) for depth in (2, 6, 12, 20, 28) for part in (0.02, 0.3, 0.7)]
@@ -45,7 +42,7 @@ def timed(browser: Browser, action: str, *arguments: object) -> float:
     return float(browser.driver.execute_async_script(TIMED.replace("ACTION", action), *arguments))
 
 
-def export(profkit: str, recording: str, output: Path, form: str) -> float:
+def export(profkit: Path, recording: str, output: Path, form: str) -> float:
     start = time.perf_counter()
     subprocess.run([profkit, "report", "-q", "-i", recording, "-f", form, "-o", output], check=True)
     return time.perf_counter() - start
@@ -77,15 +74,12 @@ def measure_round(browser: Browser, page: Path) -> dict[str, float]:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("recording")
-    parser.add_argument("--profkit", default=str(ROOT / "build" / "bin" / "profkit"))
-    arguments = parser.parse_args()
-
+    profkit = profkit_argument(__doc__)
+    make_recordings()
     with tempfile.TemporaryDirectory() as folder:
         page = Path(folder) / "profile.html"
-        seconds = export(arguments.profkit, arguments.recording, page, "html")
-        peer = export(arguments.profkit, arguments.recording, Path(folder) / "text", "text")
+        seconds = export(profkit, "fp.data", page, "html")
+        peer = export(profkit, "fp.data", Path(folder) / "text", "text")
         figures = [("size", page.stat().st_size / 1e6, "MB")]
         # Without the animation, the first frame after a zoom is the finished picture.
         browser = Browser("--force-prefers-reduced-motion")

@@ -1,9 +1,8 @@
 """Measures recording beside Linux perf: start to exit, the time added, and the rate sustained.
 
-Run it as root on an idle machine, with the Python that has pytest.
+Run it as root on an idle machine.
 """
 
-import argparse
 import json
 import os
 import re
@@ -13,14 +12,13 @@ import tempfile
 import time
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
-sys.path.insert(0, str(ROOT / "tests" / "e2e"))
-
-from harness import WORKLOADS, run  # noqa: E402
+from timing import profkit_argument
+from harness import WORKLOADS, run
 
 PERF = ("perf", "record", "-o", "theirs.data")
 PERF_DWARF = (*PERF, "--call-graph", "dwarf")
-RATES = (4000, 8000, 16000, 32000, 64000)
+RATES = (4000, 8000, 16000, 24000, 32000)
+SECONDS = 2  # of CPU time, for each of two threads
 
 
 def wall_times(rounds: int, *commands: tuple[object, ...]) -> list[list[float]]:
@@ -56,20 +54,22 @@ def time_added(profkit: Path) -> None:
 def rate_sustained(profkit: Path) -> None:
     run("gcc", "-O2", WORKLOADS / "deep_pair.c", "-o", "deep_pair")
     for rate in RATES:
-        run(profkit, "record", "-F", rate, "--", "./deep_pair", 2)
+        run(profkit, "record", "-F", rate, "--", "./deep_pair", SECONDS)
         ours = json.loads(run(profkit, "report", "-f", "json").stdout)["events"][0]
-        run(*PERF_DWARF, "-F", rate, "./deep_pair", 2)
+        run(*PERF_DWARF, "-F", rate, "./deep_pair", SECONDS)
         losses = run("perf", "script", "-i", "theirs.data", "-F", "tid", "--show-lost-events")
         lost = sum(map(int, re.findall(r"LOST lost (\d+)", losses.stdout)))
         kept = len(re.findall(r"^\s*\d+\s*$", losses.stdout, re.MULTILINE))
         os.unlink("theirs.data")
-        print(f"{rate} Hz: kept {ours['samples']}, lost {ours['lost']}; perf {kept}, lost {lost}")
+        due = 2 * SECONDS * rate / 100
+        print(
+            f"{rate} Hz: kept {ours['samples'] / due:.1f}% of the ticks, lost {ours['lost']} in "
+            f"rings; perf kept {kept / due:.1f}%, lost {lost}"
+        )
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--profkit", type=Path, default=ROOT / "build" / "bin" / "profkit")
-    profkit = parser.parse_args().profkit.resolve()
+    profkit = profkit_argument(__doc__)
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         for measure in (start_to_exit, time_added, rate_sustained):

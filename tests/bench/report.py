@@ -24,6 +24,10 @@ def record(name: str, *arguments: object) -> None:
 
 
 def make_recordings() -> None:
+    """In build/bench, which becomes the working directory."""
+    folder = ROOT / "build" / "bench"
+    folder.mkdir(parents=True, exist_ok=True)
+    os.chdir(folder)
     python = run("python3", "-c", "import sys; print(sys.executable)").stdout.strip()
     stacks = ["--call-graph", "dwarf", *(["--user-callchains"] if os.geteuid() else [])]
     record("dwarf.data", "-F", 4000, *stacks, python, WORKLOADS / "interpreter.py", 40)
@@ -89,9 +93,6 @@ def folded(profkit: Path) -> None:
 
 def main() -> None:
     profkit = profkit_argument(__doc__)
-    folder = ROOT / "build" / "bench"
-    folder.mkdir(parents=True, exist_ok=True)
-    os.chdir(folder)
     make_recordings()
     tables(profkit, "dwarf.data")
     folded(profkit)

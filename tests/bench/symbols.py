@@ -1,23 +1,19 @@
 """Measures naming, with inline chains and lines, beside llvm-symbolizer, as DWARF grows tenfold.
 
-Run it with the Python that has pytest. profkit's time is that of a whole report.
+profkit's time is that of a whole report.
 """
 
-import argparse
 import os
 import random
 import resource
 import statistics
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
-sys.path.insert(0, str(ROOT / "tests" / "e2e"))
-
-from harness import run  # noqa: E402
-from placed import place, section  # noqa: E402
+from timing import profkit_argument
+from harness import run
+from placed import place, section
 
 SOURCE = '#include <regex>\nbool f(const char *s) { return std::regex_match(s, std::regex("a+")); }'
 ADDRESSES_PER_UNIT = 100
@@ -54,9 +50,7 @@ def compare(profkit: Path, units: int) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--profkit", type=Path, default=ROOT / "build" / "bin" / "profkit")
-    profkit = parser.parse_args().profkit.resolve()
+    profkit = profkit_argument(__doc__)
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         build_unit()

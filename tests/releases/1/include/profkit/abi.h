@@ -9,8 +9,9 @@
  *           status as not measured, and give every switch a default.
  * Loans     Whatever a pointer argument leads to is on loan until the call returns, unless its
  *           comment says otherwise.
- * Threads   The host calls an instance from one thread, and calls never overlap. An instance calls
- *           the host only from within such a call.
+ * Threads   Calls to one instance never overlap, but may come from different threads; those of a
+ *           collector all come from one. Different instances may run at once, so keep no state in
+ *           static variables. An instance calls the host only from within a call, on its thread.
  * Text      Strings end in NUL. Those that come from a profiled program or a recording are
  *           arbitrary bytes: repair or escape them before they reach a terminal or a format.
  * Manners   A plugin never prints, exits or installs a signal handler.

@@ -34,20 +34,22 @@ typedef struct pk_table_core {
         };                                 \
     }
 
+/* Multiplying by it mixes a word into the high bits. */
+#define PK_HASH_FACTOR UINT64_C(0x9e3779b97f4a7c15)
+
 static inline uint64_t pk_hash(const void *bytes, size_t size)
 {
-    const uint64_t odd = 0x9e3779b97f4a7c15;
     uint64_t hash = size;
     const char *next = bytes;
     for (; size >= sizeof hash; size -= sizeof hash, next += sizeof hash) {
         uint64_t word;
         memcpy(&word, next, sizeof word);
-        hash = (hash ^ word) * odd;
+        hash = (hash ^ word) * PK_HASH_FACTOR;
         hash ^= hash >> 32;
     }
     uint64_t tail = 0;
     memcpy(&tail, next, size);
-    hash = (hash ^ tail) * odd;
+    hash = (hash ^ tail) * PK_HASH_FACTOR;
     return hash ^ (hash >> 32);
 }
 
