@@ -5,6 +5,11 @@
 #include <errno.h>
 #include <yaml.h>
 
+/* What a web page leaves in text that is copied from it. */
+#define NO_BREAK_SPACE "\xc2\xa0"
+#define NO_BREAK_CURE "the file has no-break spaces; replace them with ordinary ones"
+#define CODE_FENCE "```"
+
 struct reader {
     struct document *document;
     const char *name;
@@ -17,6 +22,11 @@ struct reader {
     PK_VECTOR(const struct node *) anchors; /* by the number of their name */
     size_t nodes;
 };
+
+static bool holds(const struct reader *reader, const char *part)
+{
+    return memmem(reader->text, reader->size, part, strlen(part));
+}
 
 static pk_error *syntax_error(const struct reader *reader)
 {
@@ -31,7 +41,11 @@ static pk_error *syntax_error(const struct reader *reader)
             column = reader->text[i] == '\n' ? 1 : column + 1;
         }
         cure = "; a pipeline is YAML text, saved as UTF-8";
-    } else if (parser->error == YAML_SCANNER_ERROR && memchr(reader->text, '\t', reader->size)) {
+    } else if (holds(reader, NO_BREAK_SPACE)) {
+        cure = "; " NO_BREAK_CURE;
+    } else if (parser->error == YAML_SCANNER_ERROR && holds(reader, CODE_FENCE)) {
+        cure = "; remove Markdown's " CODE_FENCE " lines";
+    } else if (parser->error == YAML_SCANNER_ERROR && holds(reader, "\t")) {
         cure = "; indent with spaces, not tabs";
     }
     return pk_fail_usage(NULL, "%s:%zu:%zu: %s%s%s%s", reader->name, line, column,
@@ -121,6 +135,8 @@ static pk_error *read_children(struct reader *reader, int depth, struct node *pa
                                "expected a key, found %s; put quotes around a text "
                                "that has brackets",
                                node_kind_name(child));
+            if (strstr(child->text, NO_BREAK_SPACE))
+                return fail_at(child->place, NO_BREAK_CURE);
             key = child;
             continue;
         }

@@ -38,10 +38,23 @@ static mode_t default_mode(void)
     return DEFFILEMODE & ~mask;
 }
 
+/* realpath() also follows the links that the kernel refuses to, such as a stranger's in /tmp. */
+static bool may_replace(const char *resolved, const struct stat *existing)
+{
+    struct stat status;
+    if (lstat(resolved, &status) != 0 || status.st_dev != existing->st_dev ||
+        status.st_ino != existing->st_ino) {
+        errno = EBUSY;
+        return false;
+    }
+    return access(resolved, W_OK) == 0;
+}
+
 static int open_temporary(struct output *output, const struct stat *existing)
 {
-    output->destination = resolve(output->shared.path);
-    if (existing && access(output->destination, W_OK) != 0)
+    const char *path = output->shared.path;
+    output->destination = existing ? resolve(path) : pk_strdup(path);
+    if (existing && !may_replace(output->destination, existing))
         return -1;
     const char *name = pk_base_name(output->destination);
     PK_AUTO_FREE char *temporary = pk_format(
@@ -66,6 +79,8 @@ static int open_descriptor(struct output *output)
         return fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
     struct stat status;
     bool exists = stat(path, &status) == 0;
+    if (!exists && errno != ENOENT)
+        return -1;
     if (!*pk_base_name(path) || (exists && !S_ISREG(status.st_mode)))
         return open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
     return open_temporary(output, exists ? &status : NULL);

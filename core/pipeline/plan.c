@@ -4,6 +4,10 @@ static const char *const SECTIONS[] = {
     "target", "collectors", "symbolizers", "exporters", "report", NULL,
 };
 
+enum {
+    STAGE_LIMIT = 256 /* of each kind */
+};
+
 static const pk_option SIDE = {.name = "side", .type = PK_OPTION_TEXT, .choices = "before|after"};
 static const pk_option OUTPUT = {.name = "output", .type = PK_OPTION_TEXT};
 
@@ -114,6 +118,8 @@ static pk_error *read_stages(struct plan *plan, const struct node *root, uint32_
         return fail_at(section->place, "%s: expected a list, found %s; begin each entry with '- '",
                        plan_section(kind), node_kind_name(section));
     EACH_CHILD (entry, section) {
+        if (stages->count == STAGE_LIMIT)
+            return fail_at(entry->place, "more than %d %s", STAGE_LIMIT, plan_section(kind));
         const struct plugin *plugin = NULL;
         pk_error *error = plan_entry_plugin(plan->loader, kind, entry, &plugin);
         if (!plugin || (error = add_stage(plan, stages, plugin, entry, entry->place)))

@@ -1,5 +1,12 @@
 #include "report/calls.h"
 
+#include "support/log.h"
+
+/* Deeper trees overflow the stacks of programs that read them, as they would ours. */
+enum {
+    CALL_DEPTH_LIMIT = 400
+};
+
 /* The stack tree again, by context and function instead of address, with inlined calls unfolded. */
 struct call_site {
     struct {
@@ -35,6 +42,8 @@ struct forest {
     }) unfolded;
     uint64_t *self; /* by site, then event */
     uint64_t *inclusive;
+    uint32_t depth; /* of the nodes being grown */
+    bool was_cut;
 };
 
 static uint32_t unfold(struct forest *forest, uint32_t node, uint32_t context)
@@ -160,14 +169,20 @@ static uint32_t grow(struct forest *forest, const struct member *members, uint32
                 sums[event] += weights[reached.rows[past].origin * events + event];
         if (!reaches_limit(report, sums))
             continue;
-        pk_push(
-            &report->calls,
-            (pk_call){
-                .function = forest->sites.rows[reached.rows[first].site].function,
-                .first_child = grow(forest, reached.rows + first, past - first, direction, weights),
-                .weights = {pk_arena_copy(&report->arena, sums, events * sizeof *sums),
-                            forest->event_count, sizeof *sums},
-            });
+        if (forest->depth == CALL_DEPTH_LIMIT) {
+            forest->was_cut = true;
+            break;
+        }
+        forest->depth++;
+        uint32_t first_child = grow(forest, reached.rows + first, past - first, direction, weights);
+        forest->depth--;
+        pk_push(&report->calls,
+                (pk_call){
+                    .function = forest->sites.rows[reached.rows[first].site].function,
+                    .first_child = first_child,
+                    .weights = {pk_arena_copy(&report->arena, sums, events * sizeof *sums),
+                                forest->event_count, sizeof *sums},
+                });
         link_call(report, &first_call, report->calls.count - 1);
     }
     return first_call;
@@ -227,6 +242,9 @@ void calls_build(struct report *report, const struct grouping *grouping,
     }
     for (uint32_t i = 0; i < wanted.count; i++)
         grow_item(&forest, &report->items.rows[i], wanted.rows[i].first_site);
+    if (forest.was_cut)
+        log_write(PK_LOG_WARNING, "call trees end after %d levels; -f folded has the whole stacks",
+                  CALL_DEPTH_LIMIT);
 
     pk_table_clear(&forest.sites);
     pk_table_clear(&forest.unfolded);

@@ -8,6 +8,11 @@
 
 #include <inttypes.h>
 
+/* Compilers reach a few hundred. */
+enum {
+    INLINE_DEPTH_LIMIT = 1024
+};
+
 struct pending {
     pk_question question; /* first, so that these rows are lent as questions */
     /* Later modules go first, so that a symbolizer can read the kernel's symbols meanwhile. */
@@ -65,7 +70,13 @@ static void answer(const pk_lookup *lookup, uint32_t question, uint64_t address,
         return;
     frame->address = address;
     frame->flags |= PK_FRAME_HAS_ADDRESS;
-    for (uint32_t i = 0; i < symbols.count; i++) {
+    uint32_t skipped = symbols.count - PK_MIN(symbols.count, INLINE_DEPTH_LIMIT);
+    if (skipped)
+        profile_log(asking->profile, PK_LOG_WARNING,
+                    "%s: where over %d functions are inlined into each other, the innermost are "
+                    "left out",
+                    lookup->module->name, INLINE_DEPTH_LIMIT);
+    for (uint32_t i = skipped; i < symbols.count; i++) {
         pk_symbol symbol;
         COPY_ROW(&symbol, symbols, i);
         if (symbol.name && *symbol.name)

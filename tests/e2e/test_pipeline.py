@@ -63,8 +63,12 @@ def test_a_mistake_is_reported_in_place(profkit, workdir, command, text, place, 
             + b"".join(b"a%d: &a%d [%s]\n" % (n + 1, n + 1, b"*a%d," % n * 9) for n in range(12)),
             "with aliases expanded",
         ),
+        (
+            b"collectors: [sample]\nexporters: [" + b"text," * 90_000 + b"]",
+            "more than 256 exporters",
+        ),
     ],
-    ids=["empty", "latin-1", "large", "deep", "aliases"],
+    ids=["empty", "latin-1", "large", "deep", "aliases", "plugins"],
 )
 def test_a_file_past_a_limit_is_refused_quickly(profkit, content, words):
     Path("pipeline.yaml").write_bytes(content)
@@ -79,6 +83,18 @@ def test_a_file_as_windows_saves_it_reads_like_a_clean_one(profkit, encoding):
     Path("saved.yaml").write_text(text, encoding=encoding, newline="\r\n")
     printed = [profkit("run", f"{n}.yaml", "--print-pipeline").stdout for n in ("clean", "saved")]
     assert printed[0] == printed[1] and "8K" in printed[0]
+
+
+@pytest.mark.parametrize(
+    "text, words",
+    [
+        ("collectors:\n  - plugin: sample\n    period:\xa09\n    stacks: fp\n", "no-break spaces"),
+        ("collectors: [sample]\nreport:\n\xa0\xa0children: true\n", "3:1: the file has no-break"),
+        ("```yaml\ncollectors: [sample]\n```\n", "remove Markdown's ``` lines"),
+    ],
+)
+def test_what_a_web_page_leaves_in_a_file_is_named(profkit, text, words):
+    assert words in profkit.pipeline(text, status=2).stderr
 
 
 def test_a_commands_words_are_verbatim(profkit):

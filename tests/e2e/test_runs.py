@@ -109,6 +109,12 @@ def test_an_output_keeps_its_mode_and_its_link(profkit):
     assert written()["schema"] == 1
 
 
+def test_a_link_that_the_kernel_does_not_follow_is_no_output(profkit):
+    Path("out.json").symlink_to("out.json")
+    refused = profkit("stat", "-f", "json", "-o", "out.json", "true", status=2)
+    assert "levels of symbolic links" in refused.stderr and Path("out.json").is_symlink()
+
+
 def test_a_report_never_replaces_its_recording(profkit):
     profkit("record", "true")
     recording = Path("perf.data").read_bytes()
