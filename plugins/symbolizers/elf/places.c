@@ -7,26 +7,15 @@ void places_sort(place_list *list)
     pk_sort_by_number(&list->places, address, NULL);
 }
 
-static place *first_from(place *low, place *high, uint64_t address)
-{
-    while (low < high) {
-        place *middle = low + (high - low) / 2;
-        if (middle->address < address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 place_span places_between(const place_list *list, uint64_t start, uint64_t end)
 {
-    if (start < list->code_start || end <= start)
+    if (start < list->code_start || end <= start || !list->places.count)
         return (place_span){NULL, NULL};
-    place *last = list->places.rows + list->places.count;
-    place *first = first_from(list->places.rows, last, start);
-    bool none = first == last || first->address >= end;
-    return (place_span){first, none ? first : first_from(first, last, end)};
+    place *rows = list->places.rows;
+    uint32_t first = pk_count_below(&list->places, address, start);
+    bool none = first == list->places.count || rows[first].address >= end;
+    uint32_t last = none ? first : pk_count_below(&list->places, address, end);
+    return (place_span){rows + first, rows + last};
 }
 
 void places_answer(place_list *list, place *subject, pk_symbol *chain, uint32_t count)

@@ -218,15 +218,8 @@ void symbols_end_labels(symbol_table *table, const pk_elf *binary)
 
 const function *symbols_find(const symbol_table *table, uint64_t address)
 {
-    uint32_t low = 0;
-    for (uint32_t high = table->functions.count; low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-        if (table->functions.rows[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    uint32_t index = open_at(table, low ? low - 1 : PK_NONE, address);
+    uint32_t begun = pk_count_up_to(&table->functions, start, address);
+    uint32_t index = open_at(table, begun ? begun - 1 : PK_NONE, address);
     return index == PK_NONE ? NULL : &table->functions.rows[index];
 }
 

@@ -1,5 +1,7 @@
 #include "jitdump.h"
 
+#include "base/sort.h"
+
 #include <sys/stat.h>
 
 enum {
@@ -50,7 +52,7 @@ static void add_code(jitdump *self, jitdump_code code, uint64_t index)
     if (self->code.count)
         code.time = PK_MAX(code.time, self->code.rows[self->code.count - 1].time);
     if (occupy(self, &code))
-        pk_push(&self->reuses, code.time);
+        pk_push(&self->reuses, (jitdump_reuse){code.time});
     pk_table_put(&self->code_by_index, &index, NULL)->code = self->code.count;
     pk_push(&self->code, code);
 }
@@ -169,15 +171,8 @@ bool jitdump_is_cut(jitdump *self)
 
 uint64_t jitdump_last_reuse(const jitdump *self, uint64_t time)
 {
-    uint32_t low = 0;
-    for (uint32_t high = self->reuses.count; low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-        if (self->reuses.rows[middle] <= time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low ? self->reuses.rows[low - 1] : 0;
+    uint32_t past = pk_count_up_to(&self->reuses, time, time);
+    return past ? self->reuses.rows[past - 1].time : 0;
 }
 
 /* ---- Answering ---- */
@@ -208,11 +203,6 @@ typedef struct timed_question {
     uint32_t index;
 } timed_question;
 
-static int compare_times(const void *left, const void *right)
-{
-    return PK_COMPARE(((const timed_question *)left)->time, ((const timed_question *)right)->time);
-}
-
 static void load_until(const jitdump *self, naming *questions, uint64_t time, uint32_t *next)
 {
     for (; *next < self->code.count && self->code.rows[*next].time <= time; ++*next)
@@ -228,7 +218,7 @@ static uint32_t *replay(const jitdump *self, naming *questions, bool by_time, ui
         uint64_t time = by_time ? PK_ROW(pk_question, asked, i)->time : until;
         pk_push(&order, (timed_question){PK_MIN(time, until), i});
     }
-    pk_sort(&order, compare_times);
+    pk_sort_by_number(&order, time, NULL);
 
     uint32_t *holders = pk_allocate(asked.count, sizeof *holders);
     uint32_t next = 0;

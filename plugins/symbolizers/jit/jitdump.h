@@ -18,15 +18,20 @@ typedef struct jitdump_code {
     uint64_t lines; /* the offset of its record of lines, or 0 */
 } jitdump_code;
 
+/* New code replaced old. */
+typedef struct jitdump_reuse {
+    uint64_t time;
+} jitdump_reuse;
+
 /* Set `file.fd`, and zero the rest. */
 typedef struct jitdump {
     window file;
     uint64_t next_record; /* 0 until the header has been read */
     bool damaged;
-    bool has_cycle_times;         /* times are from the CPU's counter, not CLOCK_MONOTONIC */
-    bool has_exact_lines;         /* see LINE_SHIFT */
-    PK_VECTOR(jitdump_code) code; /* in order of time */
-    pk_numbers reuses;            /* the rising times at which new code replaced old */
+    bool has_cycle_times;            /* times are from the CPU's counter, not CLOCK_MONOTONIC */
+    bool has_exact_lines;            /* see LINE_SHIFT */
+    PK_VECTOR(jitdump_code) code;    /* in order of time */
+    PK_VECTOR(jitdump_reuse) reuses; /* likewise */
     PK_TABLE(struct {
         uint64_t key;
         uint32_t code;

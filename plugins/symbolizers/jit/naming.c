@@ -1,5 +1,6 @@
 #include "naming.h"
 
+#include "base/sort.h"
 #include "elf/demangle.h"
 
 void naming_init(naming *self, const pk_lookup *lookup)
@@ -26,22 +27,9 @@ void naming_reset(naming *self)
         each->first = each->last = PK_NONE;
 }
 
-static uint32_t first_from(const naming *self, uint64_t address)
-{
-    uint32_t low = 0;
-    for (uint32_t high = self->spots.count; low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-        if (self->spots.rows[middle].address < address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 bool naming_claim(naming *self, uint64_t start, uint64_t size, uint32_t piece)
 {
-    uint32_t first = first_from(self, start);
+    uint32_t first = pk_count_below(&self->spots, address, start);
     uint32_t i = first;
     for (; i < self->spots.count && self->spots.rows[i].address - start < size; i++) {
         spot *claimed = &self->spots.rows[i];
@@ -54,7 +42,7 @@ bool naming_claim(naming *self, uint64_t start, uint64_t size, uint32_t piece)
 const spot *naming_spot(const naming *self, uint32_t question)
 {
     uint64_t address = PK_ROW(pk_question, self->lookup->questions, question)->offset;
-    return &self->spots.rows[first_from(self, address)];
+    return &self->spots.rows[pk_count_below(&self->spots, address, address)];
 }
 
 void naming_answer(naming *self, uint32_t question, pk_symbol symbol)

@@ -1,5 +1,6 @@
 #include "kallsyms.h"
 
+#include "base/sort.h"
 #include "base/text.h"
 
 #include <ctype.h>
@@ -13,7 +14,7 @@ enum {
 static bool parse(kallsyms *list, const char *line, kernel_symbol *symbol)
 {
     char *rest;
-    *symbol = (kernel_symbol){.address = strtoull(line, &rest, 16), .order = list->lines};
+    *symbol = (kernel_symbol){.address = strtoull(line, &rest, 16)};
     if (rest == line || rest[0] != ' ' || !rest[1] || rest[2] != ' ')
         return false;
     symbol->type = rest[1];
@@ -26,14 +27,6 @@ static bool parse(kallsyms *list, const char *line, kernel_symbol *symbol)
         symbol->module = list->modules.texts.rows[number];
     }
     return length;
-}
-
-static int compare_symbols(const void *left, const void *right)
-{
-    const kernel_symbol *a = left;
-    const kernel_symbol *b = right;
-    return a->address != b->address ? PK_COMPARE(a->address, b->address)
-                                    : PK_COMPARE(a->order, b->order);
 }
 
 static bool has_passed(const kallsyms *list, uint64_t address, uint64_t offset)
@@ -63,7 +56,7 @@ void kallsyms_read(kallsyms *list, FILE *file, uint64_t offset)
         pk_push(&list->symbols, symbol);
     }
     if (!sorted)
-        pk_sort(&list->symbols, compare_symbols);
+        pk_sort_by_number(&list->symbols, address, NULL);
 }
 
 static bool is_function(const kernel_symbol *symbol)
@@ -85,14 +78,7 @@ static uint32_t binding_of(char type)
 bool kallsyms_find(const kallsyms *list, const char *module, uint64_t address, pk_symbol *symbol)
 {
     const kernel_symbol *rows = list->symbols.rows;
-    uint32_t next = 0;
-    for (uint32_t high = list->symbols.count; next < high;) {
-        uint32_t middle = next + (high - next) / 2;
-        if (rows[middle].address <= address)
-            next = middle + 1;
-        else
-            high = middle;
-    }
+    uint32_t next = pk_count_up_to(&list->symbols, address, address);
     if (!next)
         return false;
     /* Of several at one address, the kernel lists first the one that its own backtraces show. */

@@ -11,7 +11,6 @@ typedef struct kernel_symbol {
     uint64_t address;
     const char *name;
     const char *module; /* from `modules`; NULL in the kernel itself */
-    uint32_t order;     /* in the file */
     char type;
 } kernel_symbol;
 

@@ -1,5 +1,7 @@
 #include "image.h"
 
+#include "base/sort.h"
+
 #include <sys/uio.h>
 
 #define WINDOW_SIZE 1024
@@ -210,14 +212,7 @@ struct extent image_function(struct image *image, uint64_t address)
         read_functions(image);
     image->sought_functions = true;
 
-    uint32_t low = 0;
-    for (uint32_t high = image->functions.count; low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-        if (image->functions.rows[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    bool covered = low && address < image->functions.rows[low - 1].end;
-    return covered ? image->functions.rows[low - 1] : (struct extent){0};
+    uint32_t begun = pk_count_up_to(&image->functions, start, address);
+    bool covered = begun && address < image->functions.rows[begun - 1].end;
+    return covered ? image->functions.rows[begun - 1] : (struct extent){0};
 }
