@@ -5,7 +5,7 @@
 #include <lzma.h>
 
 enum {
-    SIZE_LIMIT = 256 << 20,
+    SIZE_LIMIT = 128 << 20,
     STEP = 256 << 10
 };
 

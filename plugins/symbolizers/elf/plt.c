@@ -95,8 +95,7 @@ static void read_targets(plt *self)
             read_relocations(self, section, &header);
 }
 
-/* ---- Which slot a stub jumps through. Each decoder places the stub, and returns 0 if none. ----
- */
+/* ---- Each decoder places a stub, and returns the slot that it jumps through, or 0 ---- */
 
 static pk_cursor code_at(const plt_section *section, uint64_t address)
 {
@@ -151,8 +150,7 @@ static uint64_t decode_x86(const plt *self, const plt_section *section, uint64_t
     return 0;
 }
 
-/* The slot of a stub that starts exactly at `address`: [bti c;] adrp x16, page; ldr x17, [x16, n]
- */
+/* The slot of a stub that starts at `address`: [bti c;] adrp x16, page; ldr x17, [x16, n] */
 static uint64_t arm64_slot_at(const plt_section *section, uint64_t address)
 {
     pk_cursor code = code_at(section, address);

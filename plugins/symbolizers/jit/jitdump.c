@@ -22,17 +22,25 @@ enum {
     LINE_SHIFT = 64,
     GRANULE = 4,
     GRANULES_PER_WORD = 64,
-    TRACKED_CODE_LIMIT = 16 << 20
+    /* Tracking stops past this much code: an allowance, and so much for each piece. */
+    TRACKED_ALLOWANCE = 64 << 20,
+    TRACKED_PER_PIECE = 16 << 10
 };
 
 /* ---- Reading ---- */
 
-/* Marks the code's memory as used, and returns whether any of it was already. */
+/* Marks the code's memory as used, and returns whether any of it may have been already. */
 static bool occupy(jitdump *self, const jitdump_code *code)
 {
+    uint64_t allowed = TRACKED_ALLOWANCE + (uint64_t)self->code.count * TRACKED_PER_PIECE;
+    self->untracked |= code->size > allowed - self->tracked_size;
+    if (self->untracked)
+        return true;
+    self->tracked_size += code->size;
+
     bool reused = false;
     uint64_t granule = code->start / GRANULE;
-    uint64_t left = (PK_MIN(code->size, TRACKED_CODE_LIMIT) + GRANULE - 1) / GRANULE;
+    uint64_t left = (code->size + GRANULE - 1) / GRANULE;
     while (left) {
         uint64_t word = granule / GRANULES_PER_WORD;
         uint64_t count = PK_MIN(left, GRANULES_PER_WORD - granule % GRANULES_PER_WORD);

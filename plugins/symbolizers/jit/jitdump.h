@@ -44,6 +44,8 @@ typedef struct jitdump {
         uint64_t key;
         uint64_t granules;
     }) used_memory;
+    uint64_t tracked_size; /* of all the code that was marked there */
+    bool untracked;        /* there was too much, so any load may be a reuse */
     pk_arena names;
 } jitdump;
 

@@ -3,6 +3,9 @@
 #include "window.h"
 
 #include <ctype.h>
+#include <sys/stat.h>
+
+#define SIZE_LIMIT (INT64_C(4) << 30)
 
 enum {
     USUAL_LINE = 256,
@@ -94,6 +97,11 @@ pk_error *perfmap_answer(int fd, naming *questions, perfmap_faults *faults)
 {
     PK_AUTO(close_reader) reader self = {.file.fd = fd};
     *faults = (perfmap_faults){0};
+    struct stat status;
+    if (fstat(fd, &status) == 0 && status.st_size > SIZE_LIMIT)
+        return pk_fail("it is larger than %s; put its newest lines in a folder, under the same "
+                       "name, and name that with --symbol-dir",
+                       pk_byte_size(SIZE_LIMIT).text);
     naming_reset(questions);
     pk_error *error = read_entries(&self, questions, faults);
     for (uint32_t i = 0; i < questions->lookup->questions.count && self.entries.rows; i++) {

@@ -6,7 +6,8 @@
 #include <ctype.h>
 
 enum {
-    LINE_LIMIT = 1024, /* the kernel's names have at most 512 bytes */
+    LINE_LIMIT = 1024,          /* the kernel's names have at most 512 bytes */
+    LINE_COUNT_LIMIT = 4 << 20, /* and it has some 200,000 of them */
     LONGEST_LAST_FUNCTION = 4096
 };
 
@@ -39,11 +40,11 @@ void kallsyms_read(kallsyms *list, FILE *file, uint64_t offset)
     bool sorted = true;
     uint64_t last = list->symbols.count ? list->symbols.rows[list->symbols.count - 1].address : 0;
     char line[LINE_LIMIT];
-    while (!list->hidden && !list->interrupted && !has_passed(list, last, offset) &&
-           fgets(line, sizeof line, file)) {
+    while (!list->hidden && !list->overlong && !list->interrupted &&
+           !has_passed(list, last, offset) && fgets(line, sizeof line, file)) {
         kernel_symbol symbol;
-        list->lines++;
-        if (!parse(list, line, &symbol))
+        list->overlong = ++list->lines > LINE_COUNT_LIMIT || !(strchr(line, '\n') || feof(file));
+        if (list->overlong || !parse(list, line, &symbol))
             continue;
         /* Without the option KALLSYMS_ALL, the list may begin at _stext. */
         if (strcmp(symbol.name, "_text") == 0 ||

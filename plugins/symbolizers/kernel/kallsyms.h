@@ -19,6 +19,7 @@ typedef struct kallsyms {
     PK_VECTOR(kernel_symbol) symbols; /* by address */
     uint64_t text;                    /* the address of _text; 0 if it is hidden or absent */
     bool hidden;
+    bool overlong; /* a line or the file is longer than any kernel's, and reading has stopped */
     atomic_bool interrupted; /* another thread sets it to make kallsyms_read() return */
     uint32_t lines;
     pk_pool modules;

@@ -25,7 +25,8 @@ static FILE *open_list(const symbolizer *self, const pk_module *module, const ch
 {
     int fd = pk_open_regular(AT_FDCWD, path);
     if (fd < 0)
-        pk_explain(self->host, module, "kallsyms %s: %s", path, strerror(errno));
+        pk_explain(self->host, module, "kallsyms %s: %s", path,
+                   errno == EINVAL ? "not a regular file" : strerror(errno));
     return fd < 0 ? NULL : fdopen(fd, "r");
 }
 
@@ -174,12 +175,14 @@ static bool name_from_file(const symbolizer *self, const pk_lookup *lookup, char
     if (!file)
         return false;
     PK_AUTO(kallsyms_clear) kallsyms list = {0};
-    kallsyms_read(&list, file, highest_offset(lookup));
-    pk_explain(self->host, lookup->module, "kallsyms %s: %s", path,
-               list.text ? "used" : "it has no address for _text");
-    if (list.text)
+    kallsyms_read(&list, file, UINT64_MAX); /* all of it, since it may be in any order */
+    const char *flaw = list.overlong ? "it has too many lines, or one that is too long or no text"
+                       : !list.text  ? "it has no address for _text"
+                                     : NULL;
+    pk_explain(self->host, lookup->module, "kallsyms %s: %s", path, flaw ? flaw : "used");
+    if (!flaw)
         answer_all(lookup, &list, NULL, list.text);
-    return list.text;
+    return !flaw;
 }
 
 /* Where `profkit archive` and Linux perf put it. */

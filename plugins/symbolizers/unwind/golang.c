@@ -64,7 +64,6 @@ bool go_rule(const pk_go_table *table, const struct machine *machine, uint64_t a
     *rule = frame_rule(machine, (int32_t)size);
     rule->kind = begins_stack(&function) ? RULE_START : RULE_SIMPLE;
     rule->flags |= (planted ? RULE_PLANTED : 0) |
-
                    (switches_stack(&function) && !planted ? RULE_SWITCHES_STACK : 0);
     if (is_injected(&function))
         allow_for_injection(machine, rule);

@@ -11,7 +11,7 @@ static bool saves_record(const struct machine *machine, struct rule rule)
 {
     return rule.kind == RULE_SIMPLE && (rule.flags & RULE_FP_SAVED) &&
            !(rule.flags & RULE_RETURN_IN_LR) &&
-           rule.return_offset == rule.fp_offset + (int32_t)machine->word_size;
+           rule.return_offset == rule.fp_offset + (int64_t)machine->word_size;
 }
 
 /* Whether a function in mid-call, of which no register is known, is a link of the chain. */

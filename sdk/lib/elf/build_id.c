@@ -11,6 +11,7 @@
 enum {
     RECORDED_SIZE = 20,
     NOTE_ALIGNMENT = 4,
+    NOTES_LIMIT = 1 << 20,
     KERNEL_NOTES_LIMIT = 4096
 };
 
@@ -47,7 +48,8 @@ static pk_build_id find_in_notes(const void *bytes, size_t size, uint64_t alignm
 
 static pk_build_id find_in_range(Elf *elf, uint64_t offset, uint64_t size, uint64_t alignment)
 {
-    const Elf_Data *notes = elf_getdata_rawchunk(elf, (int64_t)offset, size, ELF_T_BYTE);
+    const Elf_Data *notes =
+        elf_getdata_rawchunk(elf, (int64_t)offset, PK_MIN(size, NOTES_LIMIT), ELF_T_BYTE);
     return notes ? find_in_notes(notes->d_buf, notes->d_size, alignment) : (pk_build_id){0};
 }
 

@@ -4,6 +4,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/stat.h>
+
+/* A sparse file costs its maker nothing, and every table in it would be walked to its end. */
+#define HOLES_LIMIT (256 << 20)
 
 /* A file with no section headers counts as code. */
 static bool holds_code(Elf *handle)
@@ -81,13 +85,31 @@ pk_error *pk_elf_open_path(const char *path, pk_elf **elf)
     return pk_elf_open_fd(fd, path, elf);
 }
 
+static bool has_large_holes(int fd)
+{
+    struct stat status;
+    if (fstat(fd, &status) != 0 || status.st_size <= HOLES_LIMIT)
+        return false;
+    off_t holes = 0;
+    for (off_t data = 0, hole; (hole = lseek(fd, data, SEEK_HOLE)) >= 0; holes += data - hole)
+        if ((data = lseek(fd, hole, SEEK_DATA)) < 0)
+            data = PK_MAX(status.st_size, hole);
+    return holes > HOLES_LIMIT;
+}
+
 pk_error *pk_elf_open_fd(int fd, const char *path, pk_elf **elf)
 {
+    if (has_large_holes(fd))
+        return pk_fail("a sparse file with over %s of holes; if it is a real binary, copy it with "
+                       "cp --sparse=never",
+                       pk_byte_size(HOLES_LIMIT).text);
     elf_version(EV_CURRENT);
     pk_elf *opened = PK_NEW(pk_elf);
     opened->handle = elf_begin(fd, ELF_C_READ_MMAP, NULL);
-    if (elf_kind(opened->handle) == ELF_K_ELF)
-        elf_cntl(opened->handle, ELF_C_FDREAD);
+    if (elf_kind(opened->handle) == ELF_K_ELF && elf_cntl(opened->handle, ELF_C_FDREAD) != 0) {
+        pk_elf_close(opened);
+        return pk_fail("libelf: %s", elf_errmsg(-1));
+    }
     return finish_opening(opened, path, elf);
 }
 

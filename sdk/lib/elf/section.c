@@ -6,8 +6,12 @@
 
 enum {
     COMPRESSED_WITH_ZSTD = 2, /* ELFCOMPRESS_ZSTD, which older C libraries lack */
-    EXPANSION_LIMIT = 1100    /* just above the best that deflate can do */
+    /* DWARF shrinks to about a fifth. Only a small section may claim far more than that. */
+    RATIO_LIMIT = 64,
+    SMALL_SECTION = 64 << 20
 };
+
+#define EXPANDED_LIMIT (UINT64_C(4) << 30)
 
 const char *pk_elf_section_name(const pk_elf *elf, const GElf_Shdr *header)
 {
@@ -61,8 +65,13 @@ static bool inflate_all(const void *packed, size_t packed_size, void *expanded, 
 static pk_error *expand(uint32_t method, uint64_t size, pk_arena *arena, pk_cursor *content)
 {
     size_t packed = pk_cursor_left(content);
-    if (content->failed || size / EXPANSION_LIMIT > packed)
+    if (content->failed)
         return pk_fail("its compression header is damaged");
+    uint64_t limit = PK_MAX(SMALL_SECTION, PK_MIN(packed * RATIO_LIMIT, EXPANDED_LIMIT));
+    if (size > limit)
+        return pk_fail("it would expand to over %s, the limit for its size; if it is sound, run "
+                       "objcopy --decompress-debug-sections on the file",
+                       pk_byte_size(limit).text);
     uint8_t *expanded = pk_arena_allocate(arena, size);
     bool whole;
     if (method == ELFCOMPRESS_ZLIB)

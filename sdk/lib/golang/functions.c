@@ -1,4 +1,4 @@
-/* The layout is that of pcHeader and _func in Go's runtime package. */
+/* The layout is that of pcHeader, _func and moduledata in Go's runtime package. */
 #include "golang/functions.h"
 
 #include "elf/section.h"
@@ -13,7 +13,8 @@ enum {
     NAME_OFFSET = 4,
     FRAME_SIZES_OFFSET = 16,
     FLAGS_OFFSET_1_18 = 37,
-    FLAGS_OFFSET_1_20 = 41
+    FLAGS_OFFSET_1_20 = 41,
+    MODULE_TEXT_WORD = 22
 };
 
 static uint32_t u32_at(pk_cursor cursor, uint64_t offset)
@@ -59,6 +60,18 @@ static uint64_t relocated_pointer(const pk_elf *file, uint64_t address)
     return 0;
 }
 
+/* From Go 1.26 on, the table leaves the start of the text to the description of the module. */
+static uint64_t text_of_module(const pk_elf *file, unsigned word_size)
+{
+    GElf_Shdr header;
+    if (!pk_elf_section(file, ".go.module", &header))
+        return 0;
+    uint64_t offset = (uint64_t)MODULE_TEXT_WORD * word_size;
+    pk_cursor field = pk_cursor_from(pk_elf_section_bytes(file, ".go.module"), offset);
+    uint64_t text = pk_cursor_number(&field, word_size);
+    return text ? text : relocated_pointer(file, header.sh_addr + offset);
+}
+
 static pk_go_table find_in_section(const pk_elf *file, const char *name)
 {
     GElf_Shdr header = {0};
@@ -66,6 +79,8 @@ static pk_go_table find_in_section(const pk_elf *file, const char *name)
     pk_cursor section = pk_elf_section_bytes(file, name);
     for (size_t at = 0; at < pk_cursor_left(&section); at += sizeof(uint32_t)) {
         pk_go_table table = read_header(pk_cursor_from(section, at));
+        if (table.count && !table.text)
+            table.text = text_of_module(file, table.word_size);
         if (table.count && !table.text)
             table.text = relocated_pointer(file, header.sh_addr + at + FIXED_HEADER_SIZE +
                                                      2 * table.word_size);
@@ -122,8 +137,7 @@ bool pk_go_find_function(const pk_go_table *table, uint64_t address, pk_go_funct
 
 int64_t pk_go_frame_size(const pk_go_table *table, const pk_go_function *function, uint64_t address)
 {
-    /* Each run is a change of the size, in zigzag form, and the length of code that it holds for.
-     */
+    /* Each run is a change of the size, in zigzag form, and the length of its code. */
     pk_cursor runs = pk_cursor_from(table->values, function->frame_sizes);
     int64_t size = -1;
     uint64_t end = function->start;

@@ -1,0 +1,66 @@
+/* An ELF file as the unwinder reads it: call-frame rules, Go's table, and the instructions. */
+#include "../binary/module.h"
+
+#include "base/table.h"
+
+#include <elf.h>
+
+#define CODE UINT64_C(0x8000000)
+#define STACK UINT64_C(0x7f000000)
+
+enum {
+    SAMPLES = 3,
+    SPAN = 192, /* of the seeds' code */
+    REGISTER_COUNT = 33,
+    STACK_WORDS = 64,
+    CAPACITY = 16,
+    X86_PC = 8,
+    X86_SP = 7,
+    ARM64_PC = 32,
+    ARM64_SP = 31,
+    ARM64_LR = 30
+};
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    Elf64_Ehdr header;
+    if (size < sizeof header)
+        return 0;
+    memcpy(&header, data, sizeof header);
+    uint16_t machine = header.e_machine;
+    bool is_arm = machine == EM_AARCH64;
+    uint64_t registers[REGISTER_COUNT];
+    uint64_t stack[STACK_WORDS];
+    uint64_t addresses[CAPACITY];
+    pk_raw_sample_record sample = {.header.flags = machine == EM_386 ? PK_SAMPLE_32_BIT : 0,
+                                   .register_mask = (UINT64_C(1) << REGISTER_COUNT) - 1,
+                                   .registers = PK_ARRAY(registers),
+                                   .stack_copy = {stack, sizeof stack, 1}};
+    const pk_mapping code = {.start = CODE, .end = CODE + CODE_REACH};
+    pk_unwind_request request = {
+        sizeof request,          CAPACITY, &sample,  is_arm ? "aarch64" : "x86_64",
+        {&code, 1, sizeof code}, 1,        addresses};
+    const pk_unwinder *unwinder = PK_ROW(pk_extension, profkit_plugin.extensions, 0)->table;
+
+    void *instance = instance_for(data, size);
+    /* A sample in code without rules is slow, so each input gets a few, at places of its own. */
+    uint64_t places = pk_hash(data, size);
+    for (int turn = 0; turn < SAMPLES; turn++, places /= SPAN) {
+        uint64_t offset = (header.e_entry + places % SPAN) % CODE_REACH;
+        /* Frame records, whose return addresses lie just after the sampled one. */
+        for (size_t i = 0; i < STACK_WORDS; i++)
+            stack[i] = i % 2 ? CODE + offset + i : STACK + (i + 2) * sizeof *stack;
+        for (size_t i = 0; i < REGISTER_COUNT; i++)
+            registers[i] = STACK + i * 2 * sizeof *stack;
+        registers[is_arm ? ARM64_PC : X86_PC] = CODE + (is_arm ? offset / 4 * 4 : offset);
+        registers[is_arm ? ARM64_SP : X86_SP] = STACK + offset % 2 * sizeof *stack;
+        registers[ARM64_LR] = stack[1];
+
+        pk_unwind_result result = {.size = sizeof result};
+        unwinder->unwind(instance, &request, &result);
+        if (!result.count || result.count > CAPACITY)
+            abort();
+    }
+    profkit_plugin.destroy(instance);
+    return 0;
+}
