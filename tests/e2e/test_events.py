@@ -55,6 +55,7 @@ def test_each_machine_gets_its_table_and_roles(profkit, machine):
         configs = "+".join(re.findall(r"config=0x(\w+)", line))
         found.append("~" * events[role]["approximate"] + (configs or "-"))
     assert (report["meta"]["properties"].get("pmu"), " ".join(found)) == EXPECTED[machine]
+    assert "warning" not in said
 
 
 @pytest.mark.parametrize(
@@ -219,9 +220,12 @@ def test_the_example_collector_profiles_a_command(profkit, program):
     path = build_example(profkit, "pmu-collector")
     pipeline = {
         "target": {"command": [program("counters/faults.c")]},
-        "collectors": [{"plugin": "acme-loads", "event": "page-faults"}],
+        "collectors": [
+            {"plugin": "acme-loads", "event": "page-faults", "all-loads": "minor-faults"}
+        ],
         "exporters": ["json"],
     }
     result = profkit.pipeline(pipeline, env=os.environ | {"PROFKIT_PLUGIN_PATH": path})
     report = json.loads(result.stdout)
     assert report["events"][0]["name"] == "slow-loads" and share(report, "touch_pages") > 90
+    assert report["events"][1]["total"] == pytest.approx(12000, rel=0.03)

@@ -3,22 +3,13 @@
  * counts all roles over the same time for each process's summary. Both leave out the kernel.
  */
 #include "events/cache.h"
+#include "events/machine.h"
 #include "perf_event/access.h"
-#include "perf_event/counter.h"
-#include "perf_event/sampler.h"
+#include "perf_event/engine.h"
 
 #include <profkit/plugin.h>
 
 #define USE_SIMULATION "`profkit cachemiss --simulate` needs no counters"
-
-typedef struct cachemiss {
-    const pk_host *host;
-    pk_cache_mode mode;
-    pk_events sampled;
-    pk_events counted;
-    pk_sampler *sampler;
-    pk_counter *counter;
-} cachemiss;
 
 static const pk_option options[] = {
     PK_CACHE_MODE_OPTION,
@@ -43,28 +34,23 @@ static const pk_option options[] = {
     PK_PMU_OPTION,
 };
 
-static void destroy(void *self)
+static pk_cache_mode mode_of(const pk_host *host)
 {
-    cachemiss *run = self;
-    pk_sampler_destroy(run->sampler);
-    pk_counter_destroy(run->counter);
-    pk_events_clear(&run->sampled);
-    pk_events_clear(&run->counted);
-    free(run);
+    return (pk_cache_mode)pk_option_integer(host, "mode");
 }
 
 /* Each on its own, so that one which the hardware cannot place does not stop the others. */
-static pk_error *add_sampled(cachemiss *run)
+static pk_error *add_sampled(pk_engine *run)
 {
     pk_error *error = pk_events_add(&run->sampled, "cycles");
     for (pk_cache_role role = 0; !error && role < PK_CACHE_ROLES; role++)
-        if (pk_cache_role_mode(role) == run->mode)
+        if (pk_cache_role_mode(role) == mode_of(run->host))
             error = pk_events_add(&run->sampled, pk_cache_role_name(role));
     return error;
 }
 
 /* The two sides of a ratio are a group, so that they cover the same time however they multiplex. */
-static pk_error *add_counted(cachemiss *run)
+static pk_error *add_counted(pk_engine *run)
 {
     pk_error *error = pk_events_add(&run->counted, "{cycles,instructions}");
     for (pk_cache_role refill = 0; !error && refill < PK_CACHE_ROLES; refill += 2) {
@@ -79,24 +65,24 @@ static pk_error *create(const pk_host *host, void **self)
 {
     if (host->option(host, "frequency")->given && host->option(host, "period")->given)
         return pk_fail_usage("period", "give a frequency or a period, not both");
-    cachemiss *run = PK_NEW(cachemiss);
-    run->host = host;
-    run->mode = (pk_cache_mode)pk_option_integer(host, "mode");
-    run->counted = (pk_events){.host = host, .pmu = pk_option_text(host, "pmu"), .all_roles = true};
-    run->sampled = run->counted;
-    run->sampled.sampling = true;
+    pk_engine *run = pk_engine_create(host, pk_option_text(host, "pmu"));
+    uint64_t period = (uint64_t)pk_option_integer(host, "period");
+    run->sampling = (pk_sampling){
+        .frequency = period ? 0 : (uint64_t)pk_option_integer(host, "frequency"),
+        .period = period,
+        .stacks = (uint32_t)pk_option_integer(host, "stacks"),
+        .user_only = true,
+        .skip_unsupported = true,
+    };
+    run->counting.user_only = true;
+    run->sampled.all_roles = run->counted.all_roles = true;
+    run->no_metrics = true;
     pk_error *error = add_sampled(run);
-    if (!error)
-        error = add_counted(run);
-    if (error)
-        destroy(run);
-    else
-        *self = run;
-    return error;
+    return pk_engine_hand_over(run, error ? error : add_counted(run), self);
 }
 
 /* Cycles alone would make a table with nothing about caches in it. */
-static pk_error *check_counters(cachemiss *run)
+static pk_error *check_counters(pk_engine *run)
 {
     const char *reason = NULL;
     PK_EACH (event, &run->sampled.list) {
@@ -114,81 +100,17 @@ static pk_error *check_counters(cachemiss *run)
     return pk_fail("no cache event can be sampled: %s; " USE_SIMULATION, reason);
 }
 
-static pk_error *open_events(cachemiss *run, const pk_target *target)
-{
-    uint64_t period = (uint64_t)pk_option_integer(run->host, "period");
-    pk_sampling sampling = {
-        .frequency = period ? 0 : (uint64_t)pk_option_integer(run->host, "frequency"),
-        .period = period,
-        .stacks = (uint32_t)pk_option_integer(run->host, "stacks"),
-        .user_only = true,
-        .skip_unsupported = true,
-    };
-    bool follows_processes = target->pids.count || target->tids.count;
-    pk_counting counting = {
-        .scope = follows_processes ? PK_PER_PROCESS : PK_PER_TARGET,
-        .first_event = run->sampled.list.count,
-        .user_only = true,
-    };
-    pk_error *error = pk_sampler_open(&run->sampled, &sampling, target, &run->sampler);
-    return error ? error : pk_counter_open(&run->counted, &counting, target, &run->counter);
-}
-
 static pk_error *open_run(void *self, const pk_target *target)
 {
-    cachemiss *run = self;
+    pk_engine *run = self;
+    run->counting.scope = target->pids.count || target->tids.count ? PK_PER_PROCESS : PK_PER_TARGET;
     pk_error *error = check_counters(run);
     if (!error)
-        error = open_events(run, target);
-    if (!error)
-        error = pk_events_emit_tables(&run->counted);
-    return error ? error : pk_cache_emit_metrics(run->host, run->mode, true);
+        error = pk_engine_open(run, target);
+    return error ? error : pk_cache_emit_metrics(run->host, mode_of(run->host), true);
 }
 
-static pk_error *start(void *self)
-{
-    cachemiss *run = self;
-    pk_error *error = pk_sampler_start(run->sampler);
-    return error ? error : pk_counter_start(run->counter);
-}
-
-static int32_t descriptor(void *self)
-{
-    return pk_sampler_descriptor(((cachemiss *)self)->sampler);
-}
-
-static pk_error *read_both(void *self, uint32_t *finished)
-{
-    cachemiss *run = self;
-    *finished = 0;
-    pk_error *error = pk_sampler_read(run->sampler);
-    return error ? error : pk_counter_read(run->counter);
-}
-
-static pk_error *stop(void *self)
-{
-    cachemiss *run = self;
-    pk_error *error = pk_counter_stop(run->counter);
-    return error ? error : pk_sampler_stop(run->sampler);
-}
-
-static pk_error *finish(void *self)
-{
-    cachemiss *run = self;
-    pk_error *error = pk_sampler_finish(PK_TAKE(run->sampler));
-    return error ? error : pk_counter_finish(PK_TAKE(run->counter));
-}
-
-static const pk_collector collector = {
-    .size = sizeof collector,
-    .flags = PK_COLLECTOR_LIVE,
-    .open = open_run,
-    .start = start,
-    .descriptor = descriptor,
-    .read = read_both,
-    .stop = stop,
-    .finish = finish,
-};
+static const pk_collector collector = PK_ENGINE_COLLECTOR(open_run);
 
 PK_PLUGIN = {
     .size = sizeof(pk_plugin),
@@ -198,6 +120,6 @@ PK_PLUGIN = {
     .summary = "Where cache misses happen, and each process's miss rates, from hardware counters",
     .options = PK_ARRAY(options),
     .create = create,
-    .destroy = destroy,
+    .destroy = pk_engine_destroy,
     .collector = &collector,
 };

@@ -93,12 +93,13 @@ static bool read_position(reader *in, const char *text)
     return true;
 }
 
-static bool read_transfer(reader *in, transfer kind, const char *text)
+/* The manual parts a condition's two counts with a blank, but callgrind writes taken/executed. */
+static bool read_transfer(reader *in, transfer kind, bool conditional, const char *text)
 {
     uint64_t executed;
     if (!take_number(&text, &in->count) ||
-        (take_prefix(&text, "/") && !take_number(&text, &executed)) ||
-        !take_number(&text, &in->target))
+        (conditional && !(take_prefix(&text, "/") && take_number(&text, &executed))) ||
+        !take_number(&text, &in->target) || *text)
         return false;
     in->target += kind == CALL ? in->callee_bias : in->bias;
     in->pending = kind;
@@ -127,6 +128,8 @@ static bool read_line(reader *in, const char *text)
 {
     if (in->has_events && isdigit((unsigned char)*text))
         return read_position(in, text);
+    if (in->pending)
+        return false;
     if (strcmp(text, EVENTS_LINE) == 0)
         in->has_events = true;
     else if (!in->has_events) /* the header, in which a command may take several lines */
@@ -138,9 +141,11 @@ static bool read_line(reader *in, const char *text)
     else if (take_prefix(&text, "fn="))
         in->function = pk_pool_number(&in->sum->functions, text, strlen(text));
     else if (take_prefix(&text, "calls="))
-        return read_transfer(in, CALL, text);
-    else if (take_prefix(&text, "jump=") || take_prefix(&text, "jcnd="))
-        return read_transfer(in, JUMP, text);
+        return read_transfer(in, CALL, false, text);
+    else if (take_prefix(&text, "jump="))
+        return read_transfer(in, JUMP, false, text);
+    else if (take_prefix(&text, "jcnd="))
+        return read_transfer(in, JUMP, true, text);
     else if (take_prefix(&text, "totals: "))
         return read_totals(in, text);
     return true;

@@ -48,8 +48,7 @@ typedef struct layout {
 /* Files that took turns at one address, after dlclose, each get a place of their own. */
 void layout_add(layout *space, const loads *loaded);
 
-/* For `biases`, with a layout as its context. A file that nobody saw being loaded gets a place too.
- */
+/* For `biases`, with a layout as its context. A file that was never logged gets a place too. */
 uint64_t layout_bias(void *context, const char *path);
 
 /* Whether an address is in a loaded file. */

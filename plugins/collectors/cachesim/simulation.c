@@ -11,6 +11,7 @@
 
 #define AFTER_FORK "--dump-after="
 #define BEFORE_EXEC "--dump-before="
+#define NEW_DUMP "new."
 #define AT_EXIT "Prg.Term."
 
 enum {
@@ -52,7 +53,7 @@ static void add_arguments(simulation *run, const geometry caches[CACHES], pk_arr
     for (const char *next = run->folder; *next; next++)
         pk_text_append(&escaped, *next == '%' ? "%%%c" : "%c", *next);
     add_argument(run, pk_format("--log-file=%s/log", escaped.rows));
-    add_argument(run, pk_format("--callgrind-out-file=%s/new.%%p", escaped.rows));
+    add_argument(run, pk_format("--callgrind-out-file=%s/" NEW_DUMP "%%p", escaped.rows));
     add_argument(run, pk_format("--vgdb-prefix=%s/vgdb", run->folder));
     add_argument(run, pk_format("--instr-atstart=%s", run->at_exec ? "yes" : "no"));
     pk_push(&run->arguments, "--");
@@ -228,6 +229,13 @@ static const char *after(const char *text, const char *prefix)
     return pk_starts_with(text, prefix) ? text + strlen(prefix) : NULL;
 }
 
+/* The program can write to the log too, and must not have us move or delete another file. */
+static bool is_new_dump(const simulation *run, const char *path)
+{
+    const char *rest = after(path, run->folder);
+    return rest && (rest = after(rest, "/" NEW_DUMP)) && !strchr(rest, '/');
+}
+
 static pk_error *follow_message(simulation *run, int32_t pid, const char *text)
 {
     const char *rest;
@@ -243,7 +251,7 @@ static pk_error *follow_message(simulation *run, int32_t pid, const char *text)
         note_place(code, rest);
     else if (after(text, "Start dumping at ") && (rest = strchr(text, '(')))
         code->trigger = pk_intern(&run->texts, rest);
-    else if ((rest = after(text, "Dump to ")) && after(rest, run->folder))
+    else if ((rest = after(text, "Dump to ")) && is_new_dump(run, rest))
         code->dumping = pk_intern(&run->texts, rest);
     else if (after(text, "Dumping done.") && code->trigger && code->dumping)
         note_dump(run, code);

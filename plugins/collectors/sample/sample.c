@@ -1,15 +1,9 @@
 /* The collector `sample`: it turns options into events and settings for the perf_event engine. */
+#include "events/machine.h"
 #include "perf_event/access.h"
-#include "perf_event/sampler.h"
+#include "perf_event/engine.h"
 
 #include <profkit/plugin.h>
-
-typedef struct sample {
-    const pk_host *host;
-    pk_events events;
-    pk_sampling sampling;
-    pk_sampler *sampler;
-} sample;
 
 static const struct {
     const char *name;
@@ -122,91 +116,43 @@ static pk_sampling settings_of(const pk_host *host)
                          .data_addresses = pk_option_integer(host, "data-addresses")};
 }
 
-static void destroy(void *instance)
-{
-    sample *self = instance;
-    pk_sampler_destroy(self->sampler);
-    pk_events_clear(&self->events);
-    free(self);
-}
-
-static pk_error *create(const pk_host *host, void **instance)
+static pk_error *create(const pk_host *host, void **self)
 {
     pk_sampling sampling = settings_of(host);
     if (sampling.frequency && sampling.period)
         return pk_fail_usage("period", "give a frequency or a period, not both");
-    sample *self = PK_NEW(sample);
-    *self = (sample){.host = host,
-                     .events = {.host = host, .pmu = pk_option_text(host, "pmu"), .sampling = true},
-                     .sampling = sampling};
-    pk_error *error = pk_events_add_all(&self->events, pk_option_list(host, "events"));
-    if (error)
-        destroy(self);
-    else
-        *instance = self;
-    return error;
+    pk_engine *engine = pk_engine_create(host, pk_option_text(host, "pmu"));
+    engine->sampling = sampling;
+    pk_error *error = pk_events_add_all(&engine->sampled, pk_option_list(host, "events"));
+    return pk_engine_hand_over(engine, error, self);
 }
 
 /* Only a choice that the user left to us is ever replaced. */
-static pk_error *choose_default_event(sample *self)
+static pk_error *choose_default_event(pk_engine *engine)
 {
-    bool needs_pmu = self->sampling.branch_filter || self->sampling.precise;
-    if (needs_pmu && !pk_events_have_core_pmu(&self->events))
+    bool needs_pmu = engine->sampling.branch_filter || engine->sampling.precise;
+    if (needs_pmu && !pk_events_have_core_pmu(&engine->sampled))
         return pk_fail("branch stacks and precise samples need a PMU, and this machine has none; "
                        "record without them");
-    pk_error *error = pk_events_add(&self->events, "cycles");
-    if (error || needs_pmu || pk_event_opens(&self->events.list.rows[0], true))
+    pk_error *error = pk_events_add(&engine->sampled, "cycles");
+    if (error || needs_pmu || pk_event_opens(&engine->sampled.list.rows[0], true))
         return error;
-    pk_events_reset(&self->events);
-    error = pk_events_add(&self->events, "cpu-clock");
-    if (!error && pk_event_opens(&self->events.list.rows[0], true))
-        pk_log(self->host, PK_LOG_NOTICE, "no PMU here can sample cycles, so cpu-clock is sampled");
+    pk_events_reset(&engine->sampled);
+    error = pk_events_add(&engine->sampled, "cpu-clock");
+    if (!error && pk_event_opens(&engine->sampled.list.rows[0], true))
+        pk_log(engine->host, PK_LOG_NOTICE,
+               "no PMU here can sample cycles, so cpu-clock is sampled");
     return error;
 }
 
-static pk_error *open_target(void *instance, const pk_target *target)
+static pk_error *open_target(void *self, const pk_target *target)
 {
-    sample *self = instance;
-    pk_error *error = self->events.list.count ? NULL : choose_default_event(self);
-    if (error || (error = pk_sampler_open(&self->events, &self->sampling, target, &self->sampler)))
-        return error;
-    return pk_events_emit_metrics(&self->events);
+    pk_engine *engine = self;
+    pk_error *error = engine->sampled.list.count ? NULL : choose_default_event(engine);
+    return error ? error : pk_engine_open(engine, target);
 }
 
-static pk_error *start(void *self)
-{
-    return pk_sampler_start(((sample *)self)->sampler);
-}
-
-static int32_t descriptor(void *self)
-{
-    return pk_sampler_descriptor(((sample *)self)->sampler);
-}
-
-static pk_error *read_records(void *self, uint32_t *finished)
-{
-    *finished = 0;
-    return pk_sampler_read(((sample *)self)->sampler);
-}
-
-static pk_error *stop(void *self)
-{
-    return pk_sampler_stop(((sample *)self)->sampler);
-}
-
-static pk_error *finish(void *self)
-{
-    return pk_sampler_finish(PK_TAKE(((sample *)self)->sampler));
-}
-
-static const pk_collector collector = {.size = sizeof collector,
-                                       .flags = PK_COLLECTOR_LIVE,
-                                       .open = open_target,
-                                       .start = start,
-                                       .descriptor = descriptor,
-                                       .read = read_records,
-                                       .stop = stop,
-                                       .finish = finish};
+static const pk_collector collector = PK_ENGINE_COLLECTOR(open_target);
 
 PK_PLUGIN = {
     .size = sizeof(pk_plugin),
@@ -216,6 +162,6 @@ PK_PLUGIN = {
     .summary = "Samples events with call stacks, through perf_event_open",
     .options = PK_ARRAY(options),
     .create = create,
-    .destroy = destroy,
+    .destroy = pk_engine_destroy,
     .collector = &collector,
 };

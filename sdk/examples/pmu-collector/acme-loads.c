@@ -7,22 +7,21 @@
  *     collectors:
  *       - {plugin: acme-loads, slower-than: 200}
  *
- * On any other CPU, try it with `event: page-faults`.
+ * On any other CPU, try it with `event: page-faults, all-loads: minor-faults`.
  */
-#include "perf_event/sampler.h"
+#include "perf_event/engine.h"
 
 #include <profkit/plugin.h>
-
-typedef struct slow_loads {
-    pk_events events;
-    pk_sampler *sampler;
-} slow_loads;
 
 static const pk_option options[] = {
     {.name = "event",
      .type = PK_OPTION_TEXT,
      .default_value = "r22",
      .help = "The event that takes a threshold"},
+    {.name = "all-loads",
+     .type = PK_OPTION_TEXT,
+     .default_value = "r20",
+     .help = "The event that counts every load"},
     {.name = "slower-than",
      .type = PK_OPTION_INTEGER,
      .default_value = "50",
@@ -37,78 +36,26 @@ static const pk_option options[] = {
      .maximum = INT32_MAX},
 };
 
-static void destroy(void *self)
-{
-    slow_loads *loads = self;
-    pk_sampler_destroy(loads->sampler);
-    pk_events_clear(&loads->events);
-    free(loads);
-}
-
 static pk_error *create(const pk_host *host, void **self)
 {
-    slow_loads *loads = PK_NEW(slow_loads);
-    loads->events = (pk_events){.host = host, .sampling = true};
-    PK_AUTO_FREE char *text =
-        pk_format("%s/config1=%d,name=slow-loads/", pk_option_text(host, "event"),
-                  (int)pk_option_integer(host, "slower-than"));
-    pk_error *error = pk_events_add(&loads->events, text);
-    if (error)
-        destroy(loads);
-    else
-        *self = loads;
-    return error;
-}
-
-static pk_error *open_run(void *self, const pk_target *target)
-{
-    slow_loads *loads = self;
-    pk_sampling sampling = {
-        .period = (uint64_t)pk_option_integer(loads->events.host, "period"),
+    pk_engine *engine = pk_engine_create(host, NULL);
+    engine->sampling = (pk_sampling){
+        .period = (uint64_t)pk_option_integer(host, "period"),
         .stacks = PK_STACKS_FP,
         .user_only = true,
         .data_addresses = true,
     };
-    return pk_sampler_open(&loads->events, &sampling, target, &loads->sampler);
+    const char *event = pk_option_text(host, "event");
+    PK_AUTO_FREE char *text = pk_format("%s/config1=%d,name=slow-loads/", event,
+                                        (int)pk_option_integer(host, "slower-than"));
+    pk_error *error = pk_events_add(&engine->sampled, text);
+    /* A count of all loads, over the same run, tells how common the slow ones are. */
+    if (!error)
+        error = pk_events_add(&engine->counted, pk_option_text(host, "all-loads"));
+    return pk_engine_hand_over(engine, error, self);
 }
 
-static pk_error *start(void *self)
-{
-    return pk_sampler_start(((slow_loads *)self)->sampler);
-}
-
-static int32_t descriptor(void *self)
-{
-    return pk_sampler_descriptor(((slow_loads *)self)->sampler);
-}
-
-static pk_error *read_samples(void *self, uint32_t *finished)
-{
-    *finished = 0;
-    return pk_sampler_read(((slow_loads *)self)->sampler);
-}
-
-static pk_error *stop(void *self)
-{
-    return pk_sampler_stop(((slow_loads *)self)->sampler);
-}
-
-static pk_error *finish(void *self)
-{
-    slow_loads *loads = self;
-    return pk_sampler_finish(PK_TAKE(loads->sampler));
-}
-
-static const pk_collector collector = {
-    .size = sizeof(pk_collector),
-    .flags = PK_COLLECTOR_LIVE,
-    .open = open_run,
-    .start = start,
-    .descriptor = descriptor,
-    .read = read_samples,
-    .stop = stop,
-    .finish = finish,
-};
+static const pk_collector collector = PK_ENGINE_COLLECTOR(pk_engine_open);
 
 PK_PLUGIN = {
     .size = sizeof(pk_plugin),
@@ -119,6 +66,6 @@ PK_PLUGIN = {
     .version = "1.0",
     .options = PK_ARRAY(options),
     .create = create,
-    .destroy = destroy,
+    .destroy = pk_engine_destroy,
     .collector = &collector,
 };

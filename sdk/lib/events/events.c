@@ -34,14 +34,24 @@ static pk_error *encode_with_terms(pk_events *events, const pk_written_event *wr
                                   : fail_unknown_pmu(events, written->name);
 }
 
+static bool is_taken(const pk_events *events, const char *name)
+{
+    PK_EACH (earlier, &events->list)
+        if (strcmp(earlier->name, name) == 0)
+            return true;
+    return false;
+}
+
 /* Events of one name are merged, so a repeated one would seem to count double. */
 static void make_name_unique(pk_events *events, pk_event_spec *spec)
 {
     const char *written = spec->name;
+    const char *stem = pk_events_text(events, "%s#", written);
     uint32_t number = 1;
     PK_EACH (earlier, &events->list)
-        if (strcmp(earlier->name, spec->name) == 0)
-            spec->name = pk_events_text(events, "%s#%u", written, ++number);
+        number += pk_starts_with(earlier->name, stem);
+    while (is_taken(events, spec->name))
+        spec->name = pk_events_text(events, "%s%u", stem, ++number);
 }
 
 static void note_missing_cores(pk_events *events, pk_event_spec *spec)

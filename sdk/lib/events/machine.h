@@ -41,6 +41,7 @@ typedef struct pk_machine {
     PK_VECTOR(pk_sysfs_pmu) pmus; /* by name */
     PK_VECTOR(pk_core) cores;     /* at least one */
     bool tables_loaded;
+    bool inside_role; /* its event may have its name, as in cpu/cycles/, but is never a role */
     struct pk_libpfm *libpfm; /* NULL until a name needs it */
 } pk_machine;
 
@@ -50,6 +51,9 @@ const char *pk_machine_root(void);
 /* Looks at sysfs on the first call. */
 pk_machine *pk_machine_of(pk_events *events);
 void pk_machine_destroy(pk_machine *machine);
+
+/* Whether the kernel has a driver for the cores' counters. Many virtual machines have none. */
+bool pk_events_have_core_pmu(pk_events *events);
 
 pk_cpu_identity pk_core_identify(pk_events *events, const pk_core *core);
 

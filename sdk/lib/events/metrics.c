@@ -146,24 +146,3 @@ void pk_events_metrics(pk_events *events, pk_metric_records *metrics)
     PK_EACH (entry, &all)
         add_if_measured(events, entry->metric, metrics);
 }
-
-pk_error *pk_events_emit_tables(pk_events *events)
-{
-    pk_property_record tables = {
-        .header = PK_RECORD_HEADER(pk_property_record, PK_RECORD_PROPERTY),
-        .key = "pmu",
-        .value = pk_events_tables(events),
-    };
-    return tables.value ? pk_emit(events->host, &tables.header) : NULL;
-}
-
-pk_error *pk_events_emit_metrics(pk_events *events)
-{
-    PK_AUTO_VECTOR pk_metric_records metrics = {0};
-    pk_events_metrics(events, &metrics);
-    pk_error *error = pk_events_emit_tables(events);
-    PK_EACH (metric, &metrics)
-        if (!error)
-            error = pk_emit(events->host, &metric->header);
-    return error;
-}

@@ -97,7 +97,9 @@ static pk_error *encode_role_on_core(pk_events *events, const pk_core *core, con
     }
     const char *text = events->sampling && row->sampled_event ? row->sampled_event : row->event;
     PK_AUTO(pk_spec_clear) pk_event_spec found = pk_spec_begin(text);
+    events->machine->inside_role = true;
     pk_error *error = encode_table_text(events, text, &found);
+    events->machine->inside_role = false;
     if (!error && !pk_spec_is_known(&found) && !strchr(text, '/'))
         error = pk_fail("no such event");
     if (!error && found.system_only)
@@ -138,6 +140,8 @@ static bool tables_have_role(pk_events *events, const char *role)
 
 pk_error *pk_name_encode(pk_events *events, const char *name, pk_event_spec *spec)
 {
+    if (events->machine && events->machine->inside_role)
+        return encode_event(events, name, spec);
     for (pk_cache_role role = 0; role < PK_CACHE_ROLES; role++)
         if (strcasecmp(name, pk_cache_role_name(role)) == 0)
             return encode_role(events, pk_cache_role_name(role), spec);

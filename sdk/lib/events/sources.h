@@ -6,6 +6,7 @@
 #define PROFKIT_EVENTS_SOURCES_H
 
 #include "events/catalogue.h"
+#include "events/definitions.h"
 #include "events/machine.h"
 #include "events/syntax.h"
 

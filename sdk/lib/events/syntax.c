@@ -153,6 +153,8 @@ pk_error *pk_apply_modifiers(const char *modifiers, pk_event_spec *spec)
         return error;
     bool levels = strpbrk(modifiers, "ukh");
     spec->levels_given |= levels;
+    if (levels)
+        spec->flags &= ~(uint32_t)PK_EVENT_USER_ONLY;
     if (levels && !strchr(modifiers, 'k') && strchr(modifiers, 'u'))
         spec->flags |= PK_EVENT_USER_ONLY;
     if (strpbrk(modifiers, "pP"))
@@ -171,9 +173,9 @@ pk_error *pk_apply_modifiers(const char *modifiers, pk_event_spec *spec)
         }
         if (strpbrk(modifiers, "pP"))
             attr->precise_ip = spec->most_precise ? PK_MOST_PRECISE : precision;
-        attr->exclude_idle = strchr(modifiers, 'I') != NULL;
-        attr->pinned = strchr(modifiers, 'D') != NULL;
-        attr->exclusive = strchr(modifiers, 'e') != NULL;
+        attr->exclude_idle |= strchr(modifiers, 'I') != NULL;
+        attr->pinned |= strchr(modifiers, 'D') != NULL;
+        attr->exclusive |= strchr(modifiers, 'e') != NULL;
     }
     return NULL;
 }

@@ -11,6 +11,7 @@
 #include "events/events.h"
 
 #define PK_EVENTS_OPTION "events"
+#define PK_MOST_PRECISE 3 /* the highest precise_ip */
 
 typedef struct pk_written_event {
     const char *text; /* all of it, with its group's modifiers */

@@ -5,6 +5,10 @@
 
 #define PMU_OPTION "pmu"
 
+enum {
+    BASE_LIMIT = 64
+};
+
 static bool covers(const pk_pmu_cpus *cpus, const pk_core *core)
 {
     const pk_cpu_identity *cpu = &core->identity;
@@ -44,12 +48,19 @@ static bool has_nameless_rows(const pk_pmu_table *table)
     return false;
 }
 
-static bool is_sound(const pk_pmu_table *table)
+/* What keeps a table from being used; or NULL. */
+static const char *flaw_of(const pk_pmu_table *table)
 {
-    for (const pk_pmu_table *part = table; part; part = part->base)
-        if (!PK_HAS(pk_pmu_table, part, base) || has_nameless_rows(part))
-            return false;
-    return table && table->name;
+    uint32_t depth = 0;
+    for (const pk_pmu_table *part = table; part; part = part->base) {
+        if (!PK_HAS(pk_pmu_table, part, base))
+            return "its `size`, or that of its base, is not sizeof(pk_pmu_table)";
+        if (has_nameless_rows(part))
+            return "a row has no name, or a metric no numerator";
+        if (++depth > BASE_LIMIT)
+            return "its bases form a circle";
+    }
+    return table && table->name ? NULL : "it has no name";
 }
 
 static void find_candidates(const pk_host *host, candidates *found)
@@ -58,17 +69,19 @@ static void find_candidates(const pk_host *host, candidates *found)
     PK_EACH_ROW (pk_offer, offer, offers) {
         const pk_pmu *pmu = offer->extension;
         pk_array tables = PK_HAS(pk_pmu, pmu, tables) ? pmu->tables : (pk_array){0};
-        bool sound = tables.count > 0;
-        PK_EACH_ROW (const pk_pmu_table *, table, tables) {
-            if (is_sound(*table))
-                pk_push(found, (candidate){*table, offer->plugin});
-            else
-                sound = false;
-        }
-        if (!sound)
-            pk_log(host, PK_LOG_WARNING,
-                   "plugin %s: an event table is left out: it lacks a size, or a name in some row",
+        if (!tables.count)
+            pk_log(host, PK_LOG_WARNING, "plugin %s: its pk_pmu has no `size` or no tables",
                    offer->plugin);
+        for (uint32_t i = 0; i < tables.count; i++) {
+            const pk_pmu_table *table = *PK_ROW(const pk_pmu_table *, tables, i);
+            const char *flaw = flaw_of(table);
+            if (flaw)
+                pk_log(host, PK_LOG_WARNING,
+                       "plugin %s: an event table is left out (number %u): %s", offer->plugin,
+                       i + 1, flaw);
+            else
+                pk_push(found, (candidate){table, offer->plugin});
+        }
     }
 }
 
@@ -174,6 +187,16 @@ const char *pk_events_tables(pk_events *events)
             pk_text_append(&text, " for %s", core->pmu->name);
     }
     return pk_intern(&events->texts, text.rows);
+}
+
+pk_error *pk_events_emit_tables(pk_events *events)
+{
+    pk_property_record tables = {
+        .header = PK_RECORD_HEADER(pk_property_record, PK_RECORD_PROPERTY),
+        .key = "pmu",
+        .value = pk_events_tables(events),
+    };
+    return tables.value ? pk_emit(events->host, &tables.header) : NULL;
 }
 
 static bool is_present(const pk_core *core, const pk_pmu_event *event)

@@ -110,6 +110,8 @@ static pk_error *set_term(const builder *build, const pk_term *term)
     __u64 *field = config_field(attr, term->key);
     if (field) {
         *field = value;
+    } else if (!term->value || !value || value > INT64_MAX) {
+        return pk_fail_usage(PK_EVENTS_OPTION, "%s= needs a number from 1 to 2^63 - 1", term->key);
     } else {
         attr->freq = strcmp(term->key, "freq") == 0;
         attr->sample_period = value;
@@ -183,6 +185,8 @@ static pk_error *set_event(const builder *build, const char *name)
             build->spec->source = found.source;
             build->spec->caveat = found.caveat;
             build->spec->flags |= found.flags;
+            build->spec->levels_given = found.levels_given;
+            build->spec->most_precise = found.most_precise;
             return NULL;
         }
     if (pk_spec_is_known(&found))

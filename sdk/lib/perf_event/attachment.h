@@ -1,6 +1,6 @@
 /*
  * Opens a set of events at every site of a target. A site is a thread, a cgroup or the whole
- * system, on one CPU or on all. This is inside the engine: collectors use sampler.h and counter.h.
+ * system, on one CPU or on all. This is inside the engine: collectors use engine.h.
  */
 #ifndef PROFKIT_PERF_EVENT_ATTACHMENT_H
 #define PROFKIT_PERF_EVENT_ATTACHMENT_H
@@ -48,8 +48,8 @@ typedef struct pk_attachment {
 
     PK_VECTOR(pk_handle) handles;
     PK_TABLE(pk_attached_thread) threads; /* empty for a cgroup or the system */
-    bool unsettled; /* threads kept beginning: some are missed or, with may_repeat, have events
-                       twice */
+    /* Threads kept beginning: some are missed or, with may_repeat, have events twice. */
+    bool unsettled;
     bool waits_for_exec;
 } pk_attachment;
 

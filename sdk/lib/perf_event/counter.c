@@ -166,7 +166,8 @@ static pk_error *plan(pk_counter *self, const pk_events *events)
     /* A thread that has an event which its children lack never swaps its counters with theirs. */
     if (by_legacy)
         request_dummy(self, "anchor", format, false);
-    pk_error *error = pk_plan_counting(counters, events, &self->counting, format);
+    pk_error *error =
+        pk_plan_counting(counters, events, &self->counting, self->ledger.first_event, format);
     if (error)
         return error;
 
@@ -223,13 +224,13 @@ static pk_error *open_all(pk_counter *self, const pk_events *events)
 }
 
 pk_error *pk_counter_open(const pk_events *events, const pk_counting *counting,
-                          const pk_target *target, pk_counter **opened)
+                          uint32_t first_event, const pk_target *target, pk_counter **opened)
 {
     pk_counter *self = PK_NEW(pk_counter);
     *self = (pk_counter){.host = events->host,
                          .counting = *counting,
                          .counters = {.target = target},
-                         .ledger = {counting->scope, counting->first_event, PK_NONE},
+                         .ledger = {counting->scope, first_event, PK_NONE},
                          .newborns = {.ledger = &self->ledger, .model = &self->counters},
                          .ready = -1,
                          .timer = -1};

@@ -1,6 +1,7 @@
 #include "perf_event/plan.h"
 
 #include "base/text.h"
+#include "events/definitions.h"
 #include "perf_data/decoder.h"
 #include "perf_event/access.h"
 
@@ -284,7 +285,6 @@ pk_error *pk_plan_sampling(pk_attachment *attachment, const pk_events *events,
     plan self = {.attachment = attachment,
                  .events = events,
                  .sampling = sampling,
-                 .first_event = sampling->first_event,
                  .read_format = pk_loss_format(),
                  .inherit = pk_target_inherits(attachment->target, sampling->no_inherit),
                  .user_only = sampling->user_only};
@@ -310,11 +310,11 @@ pk_error *pk_plan_sampling(pk_attachment *attachment, const pk_events *events,
 }
 
 pk_error *pk_plan_counting(pk_attachment *attachment, const pk_events *events,
-                           const pk_counting *counting, uint64_t read_format)
+                           const pk_counting *counting, uint32_t first_event, uint64_t read_format)
 {
     plan self = {.attachment = attachment,
                  .events = events,
-                 .first_event = counting->first_event,
+                 .first_event = first_event,
                  .read_format = read_format,
                  .inherit = pk_target_inherits(attachment->target, counting->no_inherit),
                  .user_only = counting->user_only};

@@ -13,7 +13,7 @@ pk_error *pk_plan_sampling(pk_attachment *attachment, const pk_events *events,
                            const pk_sampling *sampling);
 
 pk_error *pk_plan_counting(pk_attachment *attachment, const pk_events *events,
-                           const pk_counting *counting, uint64_t read_format);
+                           const pk_counting *counting, uint32_t first_event, uint64_t read_format);
 
 /* An event that tells of threads' names, forks and exits, with the time of each. */
 struct perf_event_attr pk_tracker_attr(int32_t clock);

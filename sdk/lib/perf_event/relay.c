@@ -2,18 +2,17 @@
 
 #include "perf_event/drain.h"
 
-static void add_streams(pk_relay *relay, const pk_attachment *attachment, uint32_t first_event)
+static void add_streams(pk_relay *relay, const pk_attachment *attachment)
 {
     uint32_t first = relay->decoder.streams.count;
     PK_EACH (request, &attachment->requests)
-        pk_perf_add_stream(&relay->decoder, &request->attr,
-                           request->event == PK_NONE ? PK_NONE : first_event + request->event);
+        pk_perf_add_stream(&relay->decoder, &request->attr, request->event);
     PK_EACH (handle, &attachment->handles)
         pk_perf_add_id(&relay->decoder, first + handle->request, pk_handle_id(handle));
 }
 
 void pk_relay_init(pk_relay *relay, const pk_host *host, const pk_attachment *samples,
-                   const pk_attachment *tracker, uint32_t first_event)
+                   const pk_attachment *tracker)
 {
     const struct perf_event_attr *attr = &samples->requests.rows[0].attr;
     *relay = (pk_relay){.host = host,
@@ -22,8 +21,8 @@ void pk_relay_init(pk_relay *relay, const pk_host *host, const pk_attachment *sa
                         .decoder = {.wants = host->wants},
                         .describer = {.host = host, .batch = &relay->decoder.batch},
                         .kernel_counts_losses = attr->read_format & PK_PERF_FORMAT_LOST};
-    add_streams(relay, tracker, first_event);
-    add_streams(relay, samples, first_event);
+    add_streams(relay, tracker);
+    add_streams(relay, samples);
 }
 
 pk_error *pk_relay_describe(pk_relay *relay, pk_held_files *files)
@@ -41,8 +40,7 @@ pk_error *pk_relay_describe(pk_relay *relay, pk_held_files *files)
     return error;
 }
 
-/* A thread that both inherited an event and got its own has two ids for it. The first one counts.
- */
+/* A thread that both inherited an event and got its own has two ids for it. The first counts. */
 static bool is_duplicate(pk_relay *relay, const struct perf_event_header *header,
                          const pk_record *record)
 {

@@ -45,9 +45,9 @@ typedef struct pk_relay {
     pk_held_files joined_files;
 } pk_relay;
 
-/* Both attachments are open. `first_event` is added to the event numbers of the requests. */
+/* Both attachments are open. */
 void pk_relay_init(pk_relay *relay, const pk_host *host, const pk_attachment *samples,
-                   const pk_attachment *tracker, uint32_t first_event);
+                   const pk_attachment *tracker);
 
 /* Emits what was there before the run. */
 pk_error *pk_relay_describe(pk_relay *relay, pk_held_files *files);

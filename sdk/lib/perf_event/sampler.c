@@ -142,8 +142,7 @@ static pk_error *emit_losses_of(pk_sampler *self, const pk_attachment *attachmen
         if (totals[i] <= emitted[i])
             continue;
         pk_loss_record loss = {.header = PK_RECORD_HEADER(pk_loss_record, PK_RECORD_LOSS),
-                               .event =
-                                   event == PK_NONE ? event : self->sampling.first_event + event,
+                               .event = event,
                                .lost = totals[i] - emitted[i]};
         loss.header.time = pk_now(self->drain.clock);
         emitted[i] = totals[i];
@@ -184,8 +183,7 @@ static pk_error *open_all(pk_sampler *self, const pk_events *events)
     if (!self->samples.handles.count)
         return pk_fail("the target has ended, or runs on no CPU that has these events");
 
-    pk_relay_init(&self->relay, self->host, &self->samples, &self->tracker,
-                  self->sampling.first_event);
+    pk_relay_init(&self->relay, self->host, &self->samples, &self->tracker);
     error = pk_relay_describe(&self->relay, &self->drain.files);
     return error ? error : pk_drain_start(&self->drain);
 }

@@ -64,6 +64,8 @@ TEST(damaged_dumps_are_refused)
     assert_fails_with(read_text(HEADER BODY "totals: 68 1 10 1\n", &sum), "do not add up");
     assert_fails_with(read_text(HEADER "0x10 1 x\n", &sum), "line 4");
     assert_fails_with(read_text(HEADER "jump=1\n", &sum), "line 4");
+    assert_fails_with(read_text(HEADER "jcnd=10 9 0x12\n", &sum), "line 4");
+    assert_fails_with(read_text(HEADER "calls=1 0x10\nfn=other\n", &sum), "line 5");
     assert_fails_with(read_text("events: Ir\n0x10 1\n", &sum), "lacks the line");
 }
 

@@ -3,7 +3,7 @@
 #define TESTS_EVENTS_BENCH_H
 
 #include "base/text.h"
-#include "events/events.h"
+#include "events/definitions.h"
 #include "unit.h"
 
 typedef struct bench {

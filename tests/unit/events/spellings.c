@@ -206,9 +206,19 @@ static void metrics_pair_events_of_the_same_levels(void **state)
     assert_int_equal(rig->events.list.rows[4].group, 3);
 }
 
+static void names_stay_apart_and_rates_are_in_range(void **state)
+{
+    bench *rig = *state;
+    assert_string_equal(resolve(rig, "cs/name=cs#2/,cs,cs")[2].name, "cs#3");
+    assert_refused(rig, "cs/period=0/", "period= needs a number from 1");
+    assert_refused(rig, "cs/freq/", "freq= needs a number from 1");
+    assert_refused(rig, "cs/period=0x8000000000000000/", "2^63 - 1");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        BENCH_TEST(names_stay_apart_and_rates_are_in_range),
         BENCH_TEST(generic_names_have_the_kernels_codes),
         BENCH_TEST(generic_names_load_neither_tables_nor_libpfm),
         BENCH_TEST(modifiers_set_levels_and_precision),

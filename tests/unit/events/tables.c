@@ -1,5 +1,7 @@
 #include "bench.h"
 
+#include "events/catalogue.h"
+
 static const pk_pmu_event big_events[] = {
     {.name = "a", .config = 1, .counters = 0x3},
     {.name = "b", .config = 2, .counters = 0x3},
@@ -163,6 +165,63 @@ static void the_first_offer_wins_unless_the_user_chooses(void **state)
     assert_refused(rig, "cycles", "did you mean small?");
 }
 
+static void a_precise_event_on_one_type_of_core_may_be_less_precise(void **state)
+{
+    bench *rig = with_bundled(state);
+    bench_add_hybrid(rig);
+    rig->events.sampling = true;
+    assert_true(resolve(rig, "cpu_core/l1d-refill/")->most_precise);
+}
+
+static const pk_pmu_event sloppy_events[] = {{.name = "good"}, {.name = "bad:name"}};
+static const pk_pmu_role sloppy_roles[] = {
+    {.role = "cycles", .event = "cpu/cycles/"},
+    {.role = "l1d-acess", .event = "good"},
+    {.role = "l1d-refill", .event = "good:uI", .sampled_event = "god"},
+};
+static const pk_pmu_metric sloppy_metrics[] = {{"ratio", "good", "absent", 0, NULL, NULL}};
+static const pk_pmu_table sloppy = {.size = sizeof sloppy,
+                                    .name = "sloppy",
+                                    .cpus = PK_ARRAY(big_cpus),
+                                    .events = PK_ARRAY(sloppy_events),
+                                    .roles = PK_ARRAY(sloppy_roles),
+                                    .metrics = PK_ARRAY(sloppy_metrics)};
+static const pk_pmu_table circular = {.size = sizeof circular, .name = "o", .base = &circular};
+
+static bench *with_sloppy(void **state)
+{
+    static const pk_pmu_table *const tables[] = {&circular, &sloppy};
+    static const pk_pmu pmu = {sizeof pmu, 0, PK_ARRAY(tables)};
+    static const pk_offer offers[] = {{"vendor", &pmu, 0, 0}};
+    bench *rig = *state;
+    rig->offers = (pk_array)PK_ARRAY(offers);
+    bench_add_cpu(rig);
+    return rig;
+}
+
+static void a_role_may_name_its_namesake_and_have_modifiers(void **state)
+{
+    bench *rig = with_sloppy(state);
+    rig->events.all_roles = true;
+    assert_encodes(rig, "cycles", "cpu/cycles/");
+    assert_int_equal(resolve(rig, "l1d-refill")->flags, PK_EVENT_USER_ONLY);
+    assert_true(rig->events.list.rows->encodings.rows->attr.exclude_idle);
+    assert_int_equal(resolve(rig, "l1d-refill:k")->flags, 0);
+}
+
+static void each_mistake_in_a_table_is_named(void **state)
+{
+    static const char *const complaints[] = {
+        "(number 1): its bases form a circle", "event bad:name: a name holds no",
+        "role l1d-acess: no such role",        "role l1d-refill: 'god': unknown event",
+        "metric ratio: its scale is 0",        "metric ratio: 'absent': unknown event"};
+    bench *rig = with_sloppy(state);
+    resolve(rig, "good");
+    pk_tables_review(&rig->events);
+    for (size_t i = 0; i < PK_COUNT_OF(complaints); i++)
+        assert_non_null(strstr(rig->warnings.rows, complaints[i]));
+}
+
 static void an_unknown_cpu_has_no_roles(void **state)
 {
     bench *rig = with_bundled(state);
@@ -182,6 +241,9 @@ int main(void)
         BENCH_TEST(a_tables_metric_can_be_named),
         BENCH_TEST(each_type_of_core_has_its_own_table),
         BENCH_TEST(the_first_offer_wins_unless_the_user_chooses),
+        BENCH_TEST(a_precise_event_on_one_type_of_core_may_be_less_precise),
+        BENCH_TEST(a_role_may_name_its_namesake_and_have_modifiers),
+        BENCH_TEST(each_mistake_in_a_table_is_named),
         BENCH_TEST(an_unknown_cpu_has_no_roles),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

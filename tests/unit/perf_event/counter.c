@@ -7,6 +7,7 @@
 #include <poll.h>
 
 enum {
+    FIRST_EVENT = 5,
     STRAY_FAULTS = 40 /* the first run through any code takes a few */
 };
 
@@ -14,7 +15,7 @@ static pk_counter *started(rig *test, pk_counting counting)
 {
     pk_counter *counter;
     counting.user_only = true;
-    assert_ok(pk_counter_open(&test->events, &counting, &test->target, &counter));
+    assert_ok(pk_counter_open(&test->events, &counting, FIRST_EVENT, &test->target, &counter));
     assert_ok(pk_counter_start(counter));
     return counter;
 }
@@ -29,23 +30,24 @@ static uint64_t sum(const rig *test, uint32_t event, uint32_t flags)
 {
     uint64_t total = 0;
     PK_EACH (count, &test->counts)
-        total += count->event == event && count->header.flags == flags ? count->value : 0;
+        total +=
+            count->event == FIRST_EVENT + event && count->header.flags == flags ? count->value : 0;
     return total;
 }
 
 TEST(a_group_is_read_together_and_pauses_count_nothing)
 {
     rig *test = rig_create("{page-faults,major-faults,minor-faults}", false);
-    pk_counter *counter = started(test, (pk_counting){.first_event = 5});
+    pk_counter *counter = started(test, (pk_counting){0});
     rig_fault(test, 0, 1000);
     assert_ok(pk_counter_stop(counter));
     rig_fault(test, 0, 5000);
     assert_ok(pk_counter_start(counter));
     rig_fault(test, 0, 1000);
     end(counter);
-    assert_in_range(sum(test, 5, 0), 2000, 2000 + STRAY_FAULTS);
-    assert_in_range(sum(test, 6, 0), 0, STRAY_FAULTS);
-    assert_in_range(sum(test, 7, 0), 2000, 2000 + STRAY_FAULTS);
+    assert_in_range(sum(test, 0, 0), 2000, 2000 + STRAY_FAULTS);
+    assert_in_range(sum(test, 1, 0), 0, STRAY_FAULTS);
+    assert_in_range(sum(test, 2, 0), 2000, 2000 + STRAY_FAULTS);
     assert_int_equal(test->counts.rows[0].running, test->counts.rows[2].running);
     rig_destroy(test);
 }
