@@ -1,11 +1,14 @@
 """The collector `count`, through `profkit stat`."""
 
+import json
 import os
 import re
+import signal
+import subprocess
 from pathlib import Path
 
 import pytest
-from harness import CONFIGS, as_ordinary_user, need, run
+from harness import CONFIGS, as_ordinary_user, need, run, wait_until
 from live import USERS, at_paranoid_2, start_team, tid_of, two_cpus, without_pmu
 from machines import core_pmu, cpuinfo, write_machine
 
@@ -72,12 +75,42 @@ def test_each_thread_has_its_own_count(profkit, program, user):
     assert sum(counts.values()) == totals(report)["page-faults"]
 
 
+@pytest.mark.threaded
 def test_each_process_has_its_own_count(profkit, program):
     report = exactly_apart(
         faults(profkit, "--per", "process", "--", program("family.c"), 0, "true")
     )
     counts = {row["comm"]: row["values"][0] for row in rows(report, "pid")}
     assert counts == {"family": about(3000), "child": about(4000), "true": about(0)}
+
+
+@pytest.mark.parametrize("kind, key", [("thread", "tid"), ("process", "pid")])
+def test_thousands_of_brief_threads_each_get_a_row(profkit, program, kind, key):
+    command = (program("swarm.c"), {"tid": "threads", "pid": "processes"}[key], 2000, 0)
+    report = exactly_apart(faults(profkit, "--per", kind, "--", *command))
+    counts = [row["values"][0] for row in rows(report, key)]
+    assert len(counts) == 2001 and min(counts) >= 5 and not report["notes"]
+    assert sum(counts) == totals(report)["page-faults"]
+
+
+def test_threads_that_could_not_be_followed_are_owned_up_to_and_in_the_total(
+    profkit, program, spawn
+):
+    """One ring overflows while profkit is stopped, and no later record comes to tell of it."""
+    cpu = min(os.sched_getaffinity(0))
+    script = f"touch began; read go; exec taskset -c {cpu} {program('swarm.c')} threads 3000 0"
+    arguments = ("-e", "page-faults", "--per", "thread", "-f", "json", "-o", "out.json")
+    stat = spawn(profkit.path, "stat", *arguments, "--", "sh", "-c", script, stdin=subprocess.PIPE)
+    wait_until(Path("began").exists, "the command to begin")
+    stat.send_signal(signal.SIGSTOP)
+    child = Path(f"/proc/{stat.pid}/task/{stat.pid}/children").read_text().split()[0]
+    stat.stdin.close()
+    wait_until(lambda: ") Z" in Path(f"/proc/{child}/stat").read_text(), "the command's end")
+    stat.send_signal(signal.SIGCONT)
+    assert stat.wait() == 0
+    report = json.loads(Path("out.json").read_text())
+    assert "too fast to follow" in str(report["notes"])
+    assert totals(exactly_apart(report))["page-faults"] > 5 * 3000
 
 
 def test_new_threads_have_intervals_of_their_own(profkit, program):

@@ -1,5 +1,6 @@
 """When the kernel says no: the run goes on with a notice, or the error names cause and cure."""
 
+import itertools
 import os
 import re
 import resource
@@ -49,9 +50,8 @@ def test_a_named_event_is_never_replaced(profkit):
 
 @without_pmu
 def test_branches_and_precision_need_a_pmu(profkit):
-    assert "need a PMU" in refused(profkit, "-b") and "need a PMU" in refused(
-        profkit, "--precise", 1
-    )
+    assert "need a PMU" in refused(profkit, "-b")
+    assert "need a PMU" in refused(profkit, "--precise", 1)
 
 
 def test_branches_need_hardware(profkit):
@@ -130,3 +130,47 @@ def test_a_hard_limit_on_descriptors_says_how_many_are_needed(profkit, program, 
     result = profkit(*arguments, status=1, **limited(resource.RLIMIT_NOFILE, 256, 256))
     needed = int(re.search(r"301 threads need about (\d+) .*ulimit -n", result.stderr)[1])
     profkit(*arguments, **limited(resource.RLIMIT_NOFILE, needed, needed))
+
+
+@pytest.mark.parametrize("command", [("record",), ("stat", "--per", "thread", "-e", "page-faults")])
+def test_every_low_limit_on_descriptors_gives_a_clear_error_or_a_whole_result(
+    profkit, program, command
+):
+    if "sanitize" in profkit.c_flags:
+        pytest.skip("a sanitizer needs descriptors of its own")
+    arguments = (*command, "--", program("shares.c"), 0.03)
+    successes = 0
+    for limit in itertools.count(5):
+        result = profkit(*arguments, status=None, **limited(resource.RLIMIT_NOFILE, limit, limit))
+        if result.returncode:
+            assert not successes and result.returncode in (2, 125) and not os.listdir()
+            assert "open files" in result.stderr and (limit < 8 or "ulimit -n" in result.stderr)
+            continue
+        if command[0] == "record":
+            assert "sixty" in seen(profkit.json("report")) and "ulimit -n" in result.stderr
+        else:
+            assert re.search(r"shares \d+/\d+ +\d\d", result.stdout)
+        if (successes := successes + 1) == 4:
+            break
+
+
+def test_a_low_soft_limit_on_descriptors_costs_nothing(profkit, program):
+    options = limited(resource.RLIMIT_NOFILE, 10)
+    report = recorded(profkit, "--", program("shares.c"), 0.1, **options)
+    assert "sixty" in seen(report) and "open files" not in report["stderr"]
+
+
+def test_new_threads_that_find_no_descriptor_are_owned_up_to(profkit, program):
+    limit = 64 + 4 * os.cpu_count()
+    arguments = ("--per", "thread", "-I", 1000, "-d", 1, "--", program("team.c"), "idle", limit)
+    result = profkit("stat", *arguments, **limited(resource.RLIMIT_NOFILE, limit, limit))
+    assert re.search(r"threads \(\d+\) are not counted at all.*ulimit -n", result.stderr)
+
+
+@at_paranoid_2
+@pytest.mark.root
+def test_threads_are_counted_apart_with_no_locked_memory_of_the_users_own(profkit, program):
+    user = {"user": 54322, "group": 54322, "extra_groups": []}
+    options = {**limited(resource.RLIMIT_MEMLOCK, 0, 0), **user}
+    report = profkit.json("stat", "--per", "thread", "--", program("family.c"), 0.1, **options)
+    assert {row["comm"] for row in report["counters"]} >= {"family", "helper", "child"}

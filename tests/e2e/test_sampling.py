@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -56,6 +57,29 @@ def test_a_rate_above_the_kernels_limit_is_lowered(profkit):
     assert "perf_event_max_sample_rate" in result.stderr
 
 
+def test_a_clocks_period_is_no_shorter_than_the_kernel_makes_it(profkit, program):
+    flags = ("-e", "cpu-clock", "-c", 100, "--stacks", "none")
+    report = recorded(profkit, *flags, "--", program("shares.c"), 0.01)
+    event = report["events"][0]
+    assert "raised to the kernel's least" in report["stderr"]
+    assert event["total"] >= 10_000 * event["samples"] > 0
+
+
+@pytest.mark.parametrize("kind", ["threads", "processes"])
+def test_thousands_of_brief_threads_lose_nothing(profkit, program, kind):
+    flags = ("-e", "page-faults", "-c", 1, "--stacks", "fp", "--ring-size", "16M")
+    report = recorded(profkit, *flags, "--", program("swarm.c"), kind, 2000, 0)
+    assert weight(report, "page-faults", "brief", "self") == pytest.approx(5 * 2000, rel=0.25)
+    assert report["events"][0]["lost"] == 0 and "warning" not in report["stderr"]
+
+
+@pytest.mark.parametrize("user", USERS)
+def test_threads_that_end_within_a_period_are_owned_up_to(profkit, program, user):
+    flags = ("-e", "cpu-clock", "-F", 100)
+    report = recorded(profkit, *flags, "--", program("swarm.c"), "threads", 300, 500, **user)
+    assert re.search(r"cover only \d+% of cpu-clock.*30\d threads ended", str(report["notes"]))
+
+
 def test_frequency_and_period_exclude_each_other(profkit):
     assert "not both" in profkit("record", "-F", 99, "-c", 99, "--", "true", status=2).stderr
 
@@ -80,6 +104,7 @@ def test_a_copy_that_is_too_small_truncates_stacks(profkit, program):
     assert stack_share(profkit.folded("report"), lambda frames: frames[1] == "[truncated]") > 90
 
 
+@pytest.mark.threaded
 def test_each_event_of_a_group_takes_samples(profkit, program):
     events = "{cpu-clock,page-faults/period=10/}"
     report = recorded(profkit, "-e", events, "--", program("family.c"), 0.1)
@@ -88,6 +113,7 @@ def test_each_event_of_a_group_takes_samples(profkit, program):
     assert weight(report, faults, "in_child") == pytest.approx(4000, rel=0.02)
 
 
+@pytest.mark.threaded
 def test_children_that_fork_or_exec_are_unwound(profkit, program):
     profkit("record", "--", program("family.c"), 0.2, program("shares.c"), 0.2)
     stacks = profkit.folded("report")
@@ -150,6 +176,7 @@ def test_a_failing_program_still_gives_its_profile(profkit, program, ending, sta
     assert "sixty" in seen(recorded(profkit, "--", "sh", "-c", script, status=status))
 
 
+@pytest.mark.threaded
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupted_run_gives_its_profile(profkit, program, spawn, number):
     script = f"{program('shares.c')} 0.3; touch done; exec sleep 1000"
@@ -172,6 +199,7 @@ def event_of_stopped_recorder(profkit, spawn, work, *flags):
     return profkit.json("report")["events"][0]
 
 
+@pytest.mark.threaded
 def test_lost_samples_are_counted(profkit, program, spawn):
     flags = ("-e", "page-faults", "-c", 1, "--ring-size", "64K")
     event = event_of_stopped_recorder(profkit, spawn, f"{program('family.c')} 0", *flags)

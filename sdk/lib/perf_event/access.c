@@ -210,12 +210,17 @@ pk_error *pk_explain_refusal(int number, const struct perf_event_attr *attr, int
         return pk_fail("another program has the PMU to itself; try again when that has ended");
     case ENOSPC:
         return pk_fail("the CPU has no register left for it; ask for fewer breakpoints or events");
-    case EMFILE:
-        return pk_fail("the limit of %llu open files is used up; raise it with `ulimit -n`",
-                       (unsigned long long)pk_raise_limit(RLIMIT_NOFILE));
     default:
-        return pk_fail_errno(number, "perf_event_open failed");
+        return pk_explain_failure(number, "perf_event_open failed");
     }
+}
+
+pk_error *pk_explain_failure(int number, const char *failure)
+{
+    if (number != EMFILE)
+        return pk_fail_errno(number, "%s", failure);
+    return pk_fail("the limit of %llu open files is used up; raise it with `ulimit -n`",
+                   (unsigned long long)pk_raise_limit(RLIMIT_NOFILE));
 }
 
 uint64_t pk_raise_limit(int resource)

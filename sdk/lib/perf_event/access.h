@@ -40,6 +40,9 @@ bool pk_means_unsupported(int number);
 /* The cause and cure of the errno value `number`, which opening `attr` for `pid` gave. */
 pk_error *pk_explain_refusal(int number, const struct perf_event_attr *attr, int32_t pid);
 
+/* The failure to do something with the errno value `number`; for EMFILE, with its cure. */
+pk_error *pk_explain_failure(int number, const char *failure);
+
 /* A sentence on what it takes to measure the kernel too. Free it. */
 char *pk_kernel_access_advice(void);
 

@@ -41,7 +41,7 @@ pk_error *pk_target_cpus(const pk_target *target, bool all, pk_ids *cpus)
 {
     PK_AUTO_FREE char *list = pk_read_text("/sys/devices/system/cpu/online");
     if (!list)
-        return pk_fail_errno(errno, "cannot read /sys/devices/system/cpu/online");
+        return pk_explain_failure(errno, "cannot read /sys/devices/system/cpu/online");
     if (all || !target->cpus.count)
         return pk_parse_cpus(list, cpus);
 

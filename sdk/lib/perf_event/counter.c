@@ -133,6 +133,9 @@ static void own_up(const pk_counter *self)
                self->newborns.adopted, self->newborns.missed,
                self->counting.interval ? "intervals need that"
                                        : "this kernel does not tell their inherited counts apart");
+    if (self->newborns.refused)
+        pk_log(self->host, PK_LOG_WARNING, "some new threads (%u) are not counted at all: %s",
+               self->newborns.refused, self->newborns.refusal->message);
     if (self->offspring.overflowed)
         pk_log(self->host, PK_LOG_WARNING,
                "threads came and went too fast to follow, so some have no row or no name");
@@ -196,7 +199,9 @@ static pk_error *open_descriptor(pk_counter *self)
                 watch(self, self->timer);
     PK_EACH (ring, &self->offspring.tracking)
         done = done && watch(self, ring->fd);
-    return done ? NULL : pk_fail_errno(errno, "cannot set up a timer");
+    PK_EACH (ring, &self->offspring.endings)
+        done = done && watch(self, ring->fd);
+    return done ? NULL : pk_explain_failure(errno, "cannot set up a timer");
 }
 
 static pk_error *open_all(pk_counter *self, const pk_events *events)

@@ -1,6 +1,7 @@
 #include "perf_event/drain.h"
 
 #include "perf_data/fields.h"
+#include "perf_event/access.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -123,7 +124,7 @@ pk_error *pk_drain_start(pk_drain *drain)
     drain->ready = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     drain->quit = eventfd(0, EFD_CLOEXEC);
     if (drain->ready < 0 || drain->quit < 0)
-        return pk_fail_errno(errno, "cannot make an eventfd");
+        return pk_explain_failure(errno, "cannot make an eventfd");
 
     /* Signals are for the host's thread. */
     sigset_t all;

@@ -73,6 +73,14 @@ static bool is_elf(int fd)
     return pread(fd, magic, SELFMAG, 0) == SELFMAG && memcmp(magic, ELFMAG, SELFMAG) == 0;
 }
 
+/* Descriptors are handed out from the lowest, and the host needs one for each of ours. */
+static bool has_room(const pk_held_files *held)
+{
+    PK_AUTO_CLOSE int lowest = open("/", O_PATH | O_CLOEXEC);
+    return lowest >= 0 &&
+           lowest + held->versions.count + SPARE_DESCRIPTORS <= sysconf(_SC_OPEN_MAX);
+}
+
 pk_held_file *pk_hold_file(pk_held_files *held, const pk_mapped_file *mapped)
 {
     if (!mapped->id.inode || mapped->path[0] != '/')
@@ -81,15 +89,14 @@ pk_held_file *pk_hold_file(pk_held_files *held, const pk_mapped_file *mapped)
     if (known && version_of(known->file->fd) == known->file->version)
         return known->file;
 
+    if (!has_room(held)) {
+        held->turned_away++;
+        return NULL;
+    }
     PK_AUTO_CLOSE int fd = open_mapped(mapped);
     /* Shared memory has an inode too, but what runs there is mostly made at run time. */
     if (fd < 0 || (pk_starts_with(mapped->path, PK_MEMFD_PREFIX) && !is_elf(fd)))
         return NULL;
-    /* Descriptors are handed out from the lowest, and the host needs one for each of ours. */
-    if (fd + held->versions.count + SPARE_DESCRIPTORS > sysconf(_SC_OPEN_MAX)) {
-        held->turned_away++;
-        return NULL;
-    }
     pk_held_file *file = pk_arena_allocate(&held->arena, sizeof *file);
     file->path = pk_arena_text(&held->arena, mapped->path, strlen(mapped->path));
     file->version = version_of(fd);

@@ -22,9 +22,12 @@ void pk_newborns_adopt(pk_newborns *newborns, int32_t tid, bool on)
     if (!error && on)
         error = pk_attachment_enable(&newborn->counters);
     if (error || !newborn->counters.handles.count) {
-        pk_error_destroy(error);
         destroy(newborn);
-        newborns->missed++;
+        newborns->missed += !error;
+        if (error && newborns->refused++ == 0)
+            newborns->refusal = error;
+        else
+            pk_error_destroy(error);
         return;
     }
     pk_push(&newborns->living, newborn);
@@ -72,4 +75,5 @@ void pk_newborns_clear(pk_newborns *newborns)
     PK_EACH (newborn, &newborns->living)
         destroy(*newborn);
     pk_vector_clear(&newborns->living);
+    pk_error_destroy(PK_TAKE(newborns->refusal));
 }

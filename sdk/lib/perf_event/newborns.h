@@ -20,7 +20,9 @@ typedef struct pk_newborns {
     const pk_attachment *model; /* whose requests each gets */
     PK_VECTOR(pk_newborn *) living;
     uint32_t adopted;
-    uint32_t missed; /* they had ended, or could not be counted */
+    uint32_t missed; /* they had ended */
+    uint32_t refused;
+    pk_error *refusal; /* the first */
 } pk_newborns;
 
 void pk_newborns_adopt(pk_newborns *newborns, int32_t tid, bool on);

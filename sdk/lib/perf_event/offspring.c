@@ -13,6 +13,7 @@
 enum {
     LARGEST_RING = 256 << 10, /* it is read ten times a second, and a record takes 48 bytes */
     RINGS_TOTAL = 32 << 20,
+    LARGEST_RECORD = 256,
     NAP_MICROSECONDS = 50
 };
 
@@ -188,11 +189,19 @@ static int compare_times(const void *a, const void *b)
     return PK_COMPARE(((const timed_record *)a)->time, ((const timed_record *)b)->time);
 }
 
-static void read_tracking(pk_offspring *self)
+/* The kernel tells of a loss only with its next record, and there may be none. */
+static void take_records(pk_offspring *self, pk_rings *rings)
 {
     self->records.count = 0;
-    PK_EACH (ring, &self->tracking)
+    PK_EACH (ring, rings) {
+        self->overflowed |= pk_ring_room(ring) < LARGEST_RECORD;
         pk_ring_take(ring, 0, &self->records);
+    }
+}
+
+static void read_tracking(pk_offspring *self)
+{
+    take_records(self, &self->tracking);
     PK_AUTO_VECTOR PK_VECTOR(timed_record) records = {0};
     PK_EACH_TAKEN(header, &self->records)
     {
@@ -220,9 +229,7 @@ void pk_offspring_read(pk_offspring *offspring)
 {
     offspring->news.count = offspring->legacies.count = 0;
     read_tracking(offspring);
-    offspring->records.count = 0;
-    PK_EACH (ring, &offspring->endings)
-        pk_ring_take(ring, 0, &offspring->records);
+    take_records(offspring, &offspring->endings);
     PK_EACH_TAKEN(header, &offspring->records)
     {
         offspring->overflowed |= header->type == PERF_RECORD_LOST;

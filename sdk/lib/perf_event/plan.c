@@ -19,7 +19,9 @@
 
 enum {
     /* A sample must fit in 64 KiB, with its copy of the stack. */
-    CALLCHAIN_LIMIT = 2048
+    CALLCHAIN_LIMIT = 2048,
+    /* The kernel stretches a shorter period, and yet weighs each sample as it was asked to. */
+    SHORTEST_CLOCK_PERIOD = 10000
 };
 
 typedef struct plan {
@@ -45,12 +47,6 @@ static bool happens_in_kernel(const struct perf_event_attr *attr)
     return is_software(attr, PERF_COUNT_SW_CONTEXT_SWITCHES) ||
            is_software(attr, PERF_COUNT_SW_CPU_MIGRATIONS) ||
            is_software(attr, PERF_COUNT_SW_CGROUP_SWITCHES);
-}
-
-static bool is_clock(const struct perf_event_attr *attr)
-{
-    return is_software(attr, PERF_COUNT_SW_CPU_CLOCK) ||
-           is_software(attr, PERF_COUNT_SW_TASK_CLOCK);
 }
 
 static bool gives_switch_stacks(const plan *self, const struct perf_event_attr *attr)
@@ -86,6 +82,12 @@ static void set_rate(const plan *self, struct perf_event_attr *attr)
         attr->freq = !sampling->period && (sampling->frequency || !every_hit);
         attr->sample_period = attr->freq ? sampling->frequency ?: PK_DEFAULT_FREQUENCY
                                          : sampling->period    ?: 1;
+    }
+    if (!attr->freq && pk_is_clock(attr) && attr->sample_period < SHORTEST_CLOCK_PERIOD) {
+        pk_log(self->events->host, PK_LOG_NOTICE,
+               "a clock's period is in nanoseconds, and is raised to the kernel's least, %s",
+               pk_grouped(SHORTEST_CLOCK_PERIOD).text);
+        attr->sample_period = SHORTEST_CLOCK_PERIOD;
     }
     /* With a fixed period, this flag would make each hit of a software event a sample. */
     if (!attr->freq)
@@ -170,7 +172,7 @@ static int request(plan *self, const pk_event_spec *event, const pk_encoding *en
         return EACCES;
     }
     self->lost_kernel |=
-        wanted_kernel && attr->exclude_kernel && (self->sampling || !is_clock(attr));
+        wanted_kernel && attr->exclude_kernel && (self->sampling || !pk_is_clock(attr));
     self->has_switch_stacks |= gives_switch_stacks(self, attr);
     return 0;
 }
@@ -182,7 +184,7 @@ static pk_error *define(const plan *self, pk_event_record record,
     record.header.flags |= self->sampling ? PK_EVENT_SAMPLED : PK_EVENT_COUNTED;
     if (attr) {
         /* A counted clock runs in the kernel too, whatever it is told. */
-        bool user_only = attr->exclude_kernel && (self->sampling || !is_clock(attr));
+        bool user_only = attr->exclude_kernel && (self->sampling || !pk_is_clock(attr));
         record.header.flags |= (user_only ? PK_EVENT_USER_ONLY : 0) |
                                (gives_switch_stacks(self, attr) ? PK_EVENT_SWITCH_OUT : 0);
         record.header.origin = (pk_array){attr, sizeof *attr, 1};

@@ -137,8 +137,10 @@ static pk_error *relay_record(pk_relay *relay, const struct perf_event_header *h
         return error;
     /* None of our streams gives more than one. It goes after whatever describes it. */
     pk_record *record = batch->records.rows[--batch->records.count];
-    if (adopt(relay, header, record))
+    if (adopt(relay, header, record)) {
+        pk_coverage_add(&relay->coverage, record);
         pk_push(&batch->records, record);
+    }
     return pk_batch_is_full(batch) ? pk_batch_emit(batch, relay->host) : NULL;
 }
 
@@ -167,6 +169,7 @@ void pk_relay_clear(pk_relay *relay)
 {
     pk_perf_decoder_clear(&relay->decoder);
     pk_table_clear(&relay->describer.unreadable);
+    pk_vector_clear(&relay->coverage.events);
     pk_table_clear(&relay->lanes);
     pk_table_clear(&relay->births);
     pk_table_clear(&relay->known_pids);

@@ -6,6 +6,7 @@
 #define PROFKIT_PERF_EVENT_RELAY_H
 
 #include "perf_data/decoder.h"
+#include "perf_event/coverage.h"
 #include "perf_event/describe.h"
 
 /* One thread's records of one stream on one CPU. */
@@ -21,6 +22,7 @@ typedef struct pk_relay {
     bool inherits;
     pk_perf_decoder decoder;
     pk_describer describer;
+    pk_coverage coverage;
     uint64_t watermark;
     bool kernel_counts_losses; /* so its records of them are only a hint to ask it */
     bool saw_loss;

@@ -92,10 +92,16 @@ static bool take_trimmed(const pk_ring *ring, uint64_t start, size_t size, uint3
     return true;
 }
 
+size_t pk_ring_room(const pk_ring *ring)
+{
+    uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+    return ring->size - (head - ring->control->data_tail);
+}
+
 void pk_ring_take(pk_ring *ring, uint32_t stack_size, pk_bytes *records)
 {
     uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
-    if (head - ring->control->data_tail + UINT16_MAX > ring->size)
+    if (pk_ring_room(ring) < UINT16_MAX)
         ring->was_full = true;
     for (uint64_t tail = ring->control->data_tail; tail != head;) {
         const struct perf_event_header *header = word_at(ring, tail);

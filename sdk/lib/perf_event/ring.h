@@ -34,6 +34,9 @@ pk_error *pk_rings_route_handle(const pk_rings *rings, const pk_handle *handle);
 /* The same for every handle. */
 pk_error *pk_rings_route(const pk_rings *rings, const pk_attachment *attachment);
 
+/* The bytes that the kernel can still write. */
+size_t pk_ring_room(const pk_ring *ring);
+
 /*
  * Moves every waiting record to the end of `records`. If samples end in a stack copy of
  * `stack_size` bytes, each is cut down to the part that the kernel filled.

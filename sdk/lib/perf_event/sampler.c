@@ -164,11 +164,20 @@ static pk_error *emit_losses(pk_sampler *self)
     return error ? error : emit_losses_of(self, &self->tracker, 0);
 }
 
+static bool has_lost_any(const pk_sampler *self)
+{
+    PK_EACH (lost, &self->losses)
+        if (*lost)
+            return true;
+    return self->relay.saw_loss;
+}
+
 /* ---- The life of a sampler ---- */
 
 /* The tracker comes first, so whatever is sampled is either described from /proc or tracked. */
 static pk_error *open_all(pk_sampler *self, const pk_events *events)
 {
+    pk_raise_limit(RLIMIT_NOFILE); /* each CPU's rings take two */
     struct perf_event_attr tracker = pk_tracker_attr(self->drain.clock);
     tracker.mmap = tracker.mmap2 = 1;
     pk_request_helper(&self->tracker, "tracker", &tracker);
@@ -246,6 +255,8 @@ pk_error *pk_sampler_finish(pk_sampler *sampler)
         error = emit_losses(sampler);
     PK_EACH (stream, &sampler->relay.decoder.streams)
         pk_perf_ticks_explain(&stream->ticks, sampler->host);
+    if (!has_lost_any(sampler))
+        pk_coverage_warn(&sampler->relay.coverage, &sampler->samples, sampler->host);
     pk_held_files_warn(&sampler->drain.files, sampler->host);
     pk_sampler_destroy(sampler);
     return error;
