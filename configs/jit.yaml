@@ -1,7 +1,7 @@
 # JIT frames and native frames in one stack. The runtime must write the names of its code:
 #
-#   profkit run configs/jit.yaml -- node --perf-prof app.js
-#   profkit run configs/jit.yaml -- java -XX:+PreserveFramePointer \
+#   profkit run jit.yaml -- node --perf-prof app.js
+#   profkit run jit.yaml -- java -XX:+PreserveFramePointer \
 #       -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit App
 collectors:
   - plugin: sample

@@ -88,7 +88,7 @@ def command_part(command: Command, shared: list[Flag]) -> list[str]:
         f".SS {command.name}",
         rf"\fBprofkit {command.name}\fR {roff(command.usage)}",
         f".PP\n{roff(command.summary)}. For example:",
-        f".IP\n.EX\n{roff(command.example)}\n.EE",
+        f".IP\n{roff(command.example)}",
         *(tagged(flag[1]) for flag in command.flags if flag not in shared),
         shared_part(command, shared),
     ]

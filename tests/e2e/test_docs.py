@@ -7,15 +7,17 @@ import shutil
 from pathlib import Path
 
 import pytest
-from harness import CONFIGS, ROOT, json_members, need, run
+from harness import CONFIGS, ROOT, TIMEOUT, json_members, need, run
 from script import COUNTED
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+# These lines build and install the project, as this run and test_package.py do.
+BUILDING = ("./dev ", "cmake ")
 
 
 def test_the_reference_is_current(profkit):
     generated = run(ROOT / "tools" / "reference", profkit.path).stdout
-    assert generated == (ROOT / "docs" / "reference.md").read_text(), "run tools/reference"
+    assert generated == (ROOT / "docs" / "reference.md").read_text(), "run ./dev generate"
 
 
 def test_links_lead_somewhere_and_the_readme_lists_every_page():
@@ -29,18 +31,86 @@ def test_links_lead_somewhere_and_the_readme_lists_every_page():
     assert all(f"(docs/{page.name})" in PAGES[0].read_text() for page in PAGES[1:])
 
 
-@pytest.mark.large
-def test_the_readmes_commands_run(profkit, program):
-    need("valgrind")
-    Path("app").write_text(f"#!/bin/sh\nexec {program('shares.c')} 0.1\n")
+@pytest.fixture
+def shell(profkit, program):
+    """Runs a line of the docs, among the files that they speak of."""
+    run("objcopy", "--redefine-sym", "sixty=parse", program("shares.c"), "work")
+    Path("app").write_text("#!/bin/sh\nexec ./work 0.1\n")
     Path("app").chmod(0o755)
     shutil.copytree(CONFIGS, "configs")
-    profkit("record", "-o", "old.data", program("shares.c"), 0.2)
+    # Far slower, so that no diff against it fails.
+    profkit("record", "-o", "old.data", "./work", 0.5)
     env = {**os.environ, "PATH": f"{profkit.path.parent}:{os.environ['PATH']}"}
-    commands = re.findall(r"^profkit .*", PAGES[0].read_text(), re.M)
-    assert len(commands) > 5
-    for command in commands:
-        run("sh", "-c", command, env=env)
+    return lambda line: run("sh", "-c", line, env=env)
+
+
+def shell_lines(page):
+    return "".join(re.findall(r"^```sh\n(.*?)^```", page.read_text(), re.M | re.S)).splitlines()
+
+
+def run_and_look(shell, line):
+    """A command must leave the file that it names, or else say something."""
+    result = shell(line)
+    if output := re.search(r" (?:-o|>) (\S+)", line):
+        assert Path(output[1]).stat().st_size, line
+    elif "-f html" not in line:
+        assert result.stdout or result.stderr, line
+    assert "--funcs parse" not in line or "parse" in result.stdout or "shares.c:" in result.stdout
+
+
+@pytest.mark.large
+def test_the_readmes_commands_run(shell):
+    need("valgrind")
+    lines = [line for line in shell_lines(PAGES[0]) if not line.startswith(BUILDING)]
+    assert len(lines) > 5
+    for line in lines:
+        run_and_look(shell, line)
+
+
+@pytest.mark.large
+@pytest.mark.root
+def test_the_guides_commands_run(shell, spawn):
+    need("valgrind", "node")
+    # A name of its own, so that no other process of this machine is attached to.
+    name = shutil.copy("work", f"server{os.getpid()}")
+    server = spawn(f"./{name}", TIMEOUT)
+    Path("app.js").write_text("for (let i = 0; i < 1e7; i++) Math.sqrt(i);\n")
+    lines = shell_lines(ROOT / "docs" / "guide.md")
+    assert len(lines) > 20
+    for line in lines:
+        run_and_look(shell, line.replace("--name server", f"--name {name}"))
+        if "--name server" in line:
+            server.kill()
+
+
+def our_columns():
+    """(heading, code) for each piece of code in the right-hand columns of coming-from.md."""
+    text = (ROOT / "docs" / "coming-from.md").read_text()
+    for heading, rows in re.findall(r"^\|.*\| `?(profkit.*?)`? \|\n((?:\|.*\n)+)", text, re.M):
+        for row in rows.splitlines():
+            yield from ((heading, code) for code in re.findall("`(.*?)`", row.split("|")[2]))
+
+
+def test_the_commands_that_stand_for_perfs_run(shell):
+    lines = [code for heading, code in our_columns() if heading == "profkit"]
+    assert len(lines) > 10
+    for line in lines:
+        run_and_look(shell, line)
+
+
+def test_the_flags_that_stand_for_those_of_other_tools_are_taken(profkit):
+    needed = {"daemon": [CONFIGS / "continuous.yaml", "--spool", "spool"], "report": []}
+    flags = [row for row in our_columns() if row[0] != "profkit" and row[1] != "-o"]
+    assert len(flags) > 50
+    for heading, code in flags:
+        command = heading.split()[1]
+        target = [] if code.startswith(("-p ", "--name ")) else ["-a"]
+        profkit(command, *needed.get(command, target), *code.split(), "--print-pipeline")
+
+
+def test_the_guide_lists_every_config():
+    listed = re.findall(r"`(\w+\.yaml)`", (ROOT / "docs" / "guide.md").read_text())
+    assert sorted(listed) == sorted(path.name for path in CONFIGS.iterdir())
 
 
 def test_the_json_examples_have_only_members_that_are_written(script):
