@@ -1,8 +1,7 @@
 """Builds small perf.data files, for what no recorder on a test machine writes."""
 
 import struct
-
-from harness import run
+import subprocess
 
 IP, TID, TIME, CALLCHAIN, PERIOD, RAW, BRANCHES = 1, 2, 4, 0x20, 0x100, 0x400, 0x800
 IDENTIFIER = 0x10000
@@ -10,7 +9,7 @@ USUAL = IDENTIFIER | IP | TID | TIME | PERIOD | CALLCHAIN
 FREQUENCY, SAMPLE_ID_ALL, CONTEXT_SWITCH = 1 << 10, 1 << 18, 1 << 26
 HARDWARE, SOFTWARE, TRACEPOINT = 0, 1, 2
 KERNEL, USER = 1, 2
-USER_CONTEXT = 2**64 - 512
+KERNEL_CONTEXT, USER_CONTEXT, DEFERRED_CONTEXT = 2**64 - 128, 2**64 - 512, 2**64 - 640
 PID = 70
 TEXT = 0x400000
 HEADER_SIZE = 104
@@ -53,6 +52,18 @@ def sample(time, stack=(TEXT + 0x10,), period=1, event=1, pid=PID, misc=USER, mo
     return record(9, fields + words(len(context) + len(stack), *context, *stack) + more, misc)
 
 
+def deferring_sample(time, cookie, kernel_stack=(), period=1, event=1, pid=PID):
+    """A sample whose user stack comes later. Without a kernel stack it is at TEXT + 0x10."""
+    ip = kernel_stack[0] if kernel_stack else TEXT + 0x10
+    chain = [KERNEL_CONTEXT, *kernel_stack] * bool(kernel_stack) + [DEFERRED_CONTEXT, cookie]
+    fields = struct.pack("<QQIIQQ", event, ip, pid, pid, time, period)
+    return record(9, fields + words(len(chain), *chain), KERNEL if kernel_stack else USER)
+
+
+def deferred_chain(time, cookie, stack, pid=PID):
+    return sideband(22, words(cookie, len(stack), *stack), USER, time, pid)
+
+
 def event(label, kind=SOFTWARE, config=0, fields=USUAL, flags=0, read_format=0, size=112):
     attr = struct.pack(
         "<IIQQQQQ", kind, size, config, 1, fields, read_format, flags | SAMPLE_ID_ALL
@@ -62,7 +73,7 @@ def event(label, kind=SOFTWARE, config=0, fields=USUAL, flags=0, read_format=0, 
 
 def compressed(data, kind, piece):
     """One zstd stream, cut into records of type 81 or 83 wherever `piece` bytes are full."""
-    packed = run("zstd", "-c", input=data, text=False).stdout
+    packed = subprocess.check_output(["zstd", "-c"], input=data)
     pieces = [packed[at:][:piece] for at in range(0, len(packed), piece)]
     if kind == 83:
         pieces = [words(len(part)) + part + bytes(-len(part) % 8) for part in pieces]
