@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 import perf_file as perf
+import recording_format_1 as format_1
 from harness import CONFIGS, need, run
 
 PROCESS = [perf.comm("app"), perf.mmap("/nowhere/app")]
@@ -68,18 +69,58 @@ def test_records_span_compressed_records_of_both_kinds(read, kind):
     assert "perf.data" not in messages
 
 
-def test_a_stream_that_unpacks_without_end_is_refused(profkit):
-    need("zstd")
-    filler = perf.compressed(perf.record(200, bytes(65000)) * 500, 81, 60000)
-    Path("perf.data").write_bytes(perf.pipe([filler] * 5000))
-    assert "times its size" in profkit("report", status=1).stderr
-
-
 def test_unknown_records_are_skipped_and_counted(read):
     strangers = [perf.record(200, b"odd"), perf.record(40, bytes(64)), perf.record(99999)]
     report, messages = read(perf.file(PROCESS + SAMPLES[:50] + strangers + SAMPLES[50:]))
     assert totals(report) == {"cpu-clock": (100, 1000)}
     assert "skipped 3 record(s) of unknown type, the first of type 200" in messages
+
+
+def test_sample_fields_of_a_later_kernel_get_a_warning(read):
+    events = [perf.event("e", fields=perf.USUAL | 1 << 28)]
+    report, messages = read(perf.file([*PROCESS, perf.sample(1, more=bytes(16))], events))
+    assert totals(report) == {"e": (1, 1)} and "newer than this profkit" in messages
+
+
+@pytest.mark.parametrize("build", [perf.file, perf.pipe])
+def test_deferred_user_stacks_are_joined_to_their_samples(profkit, build):
+    other, kernel = perf.PID + 1, [0xFFFFFFFF81000000]
+    records = [
+        *PROCESS,
+        perf.mmap("[kernel.kallsyms]_text", kernel[0], -1, perf.KERNEL),
+        perf.comm("other", other),
+        perf.mmap("/nowhere/other", pid=other),
+        perf.deferring_sample(1, 7, kernel, period=1),
+        perf.deferring_sample(2, 7, kernel, period=2),
+        # Another thread has the same cookie, and its stack was in an earlier ring.
+        perf.deferred_chain(4, 7, [perf.TEXT + 0x14, perf.TEXT + 0x31, 0], other),
+        perf.deferring_sample(3, 7, period=4, pid=other),
+        # The first thread sleeps through rounds, after which its code is replaced.
+        perf.mmap("/nowhere/later", time=5),
+        *[perf.ROUND] * 3,
+        perf.deferred_chain(6, 7, [perf.TEXT + 0x40, perf.TEXT + 0x51]),
+        perf.deferring_sample(7, 8, kernel, period=8),
+    ]
+    Path("perf.data").write_bytes(build(records))
+    stacks = profkit.folded("report")
+    assert {frames[:-1]: weight for frames, weight in stacks.items()} == {
+        ("app", "app+0x50", "app+0x40"): 3,
+        ("other", "other+0x30"): 4,
+        ("app", "[truncated]"): 8,
+    }
+    assert ("other", "other+0x30", "other+0x10") in stacks
+    messages = profkit("report").stderr
+    assert "1 sample(s) lack the user stack" in messages and "unknown type" not in messages
+
+
+def test_a_deferred_stack_is_waited_for_while_many_others_pass(read):
+    stack = range(perf.TEXT, perf.TEXT + 4000)
+    chain = perf.deferred_chain(2, 1, stack)
+    others = [patched(chain, 8, perf.words(cookie)) for cookie in range(2, 1200)]
+    records = [*PROCESS, perf.deferring_sample(1, 1), *others, chain]
+    report, messages = read(perf.file(records))
+    assert (report["events"][0]["samples"], report["events"][0]["truncated"]) == (1, 0)
+    assert "lack the user stack" not in messages
 
 
 def test_one_event_is_merged_across_core_types(read):
@@ -307,6 +348,31 @@ def test_dump_shows_the_chosen_parts_and_no_escape_codes(profkit):
         assert [other for other in marks.values() if other in dump] == [mark]
     dump = profkit("dump").stdout
     assert "\x1b" not in dump and re.search(r"UNKNOWN type 200 .*\n +words +0xabc", dump)
+
+
+def test_no_text_of_a_recording_reaches_the_terminal_as_codes(profkit):
+    code = "\x1b[2J\x9b\r"
+    own = format_1.Writer()
+    names = format_1.named(0, (code, code, code, 1, 0, 0, 0, 0))
+    chunks = [
+        own.chunk(format_1.BEGIN, 2, code),
+        own.chunk(format_1.BEGIN, 1, code),
+        own.chunk(format_1.PROPERTY, code, code),
+        own.chunk(format_1.COMMAND, [code]),
+        own.chunk(format_1.EVENT, format_1.Id(0), *[code] * 5, 0),
+        own.chunk(format_1.METRIC, *[code] * 5, 0),
+        own.chunk(format_1.NAMES, format_1.identity(code), [names]),
+        own.chunk(format_1.NOTE, 1, code),
+    ]
+    build_id = perf.record(0, bytes(range(28)) + perf.name(code), perf.USER)
+    records = [perf.comm(code), perf.mmap(code), perf.mmap(code, misc=1 << 13), perf.sample(1)]
+    features = {2: build_id, 3: perf.string(code)}
+    Path("own").write_bytes(perf.pipe(chunks))
+    Path(code).write_bytes(perf.file(records, [perf.event(code)], features))
+    for path in "own", code:
+        result = profkit("dump", "-i", path, text=False)
+        shown = (result.stdout + result.stderr).decode()
+        assert shown.count("[2J") > 5 and not set(shown) & set("\x1b\x9b\r")
 
 
 def test_dump_into_head_is_no_error(profkit):

@@ -342,10 +342,18 @@ def test_a_full_disk_keeps_what_was_written(profkit, shares):
     result = profkit(
         "record", "--", shares, 2, preexec_fn=limit_files, restore_signals=False, status=125
     )
-    assert "cannot write perf.data" in result.stderr
+    assert "cannot write perf.data" in result.stderr and "can still be reported" in result.stderr
     result = profkit("report", "-f", "json")
     assert "cut short" in result.stderr
     assert json.loads(result.stdout)["items"][0]["func"] == "sixty"
+
+
+def test_a_closed_pipe_ends_the_run_and_what_went_through_it_reads(profkit, shares):
+    script = '"$0" record -o - -- "$1" 1000 | head -c 30000 > part; exit ${PIPESTATUS[0]}'
+    result = run("bash", "-c", script, profkit.path, shares, status=125)
+    assert result.stderr.count("its reader has closed the pipe") == 1
+    result = profkit("report", "-i", "part", "-f", "json")
+    assert "cut short" in result.stderr and json.loads(result.stdout)["events"][0]["samples"] > 50
 
 
 def report_of_killed(profkit, spawn, target, *flags):

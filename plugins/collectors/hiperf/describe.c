@@ -1,6 +1,10 @@
 #include "describe.h"
 
 #include <inttypes.h>
+#include <profkit/sample.h>
+
+/* Each frame repeats names, which are listed whole with their file. */
+#define FRAME_NAME "%.1024s"
 
 static const char *printable(describer *state, const char *name)
 {
@@ -48,8 +52,8 @@ static void describe_frame(describer *state, const pk_hiperf_frame *frame)
     const known_file *file =
         frame->has_symbols_file_id ? pk_table_find(&state->files, &frame->symbols_file_id) : NULL;
     uint32_t name = frame->has_function_name_id ? (uint32_t)frame->function_name_id : PK_NONE;
-    pk_text_append(&state->text, "\n    0x%" PRIx64 " %s (%s)", frame->symbols_vaddr,
-                   name_at(file ? file->functions : (pk_array){0}, name),
+    pk_text_append(&state->text, "\n    0x%" PRIx64 " " FRAME_NAME " (" FRAME_NAME ")",
+                   frame->symbols_vaddr, name_at(file ? file->functions : (pk_array){0}, name),
                    file ? file->path : "[unknown]");
     if (frame->has_loaded_vaddr)
         pk_text_append(&state->text, " loaded=0x%" PRIx64, frame->loaded_vaddr);
@@ -60,8 +64,11 @@ static void describe_sample(describer *state, const pk_hiperf_sample *sample)
     pk_text_append(&state->text, "sample time=%" PRIu64 " tid=%" PRIu32 " event=%s weight=%" PRIu64,
                    sample->time, sample->tid, name_at(state->events, sample->config_name_id),
                    sample->event_count);
-    for (size_t i = 0; i < sample->n_callstackframe; i++)
+    size_t shown = PK_MIN(sample->n_callstackframe, PK_STACK_DEPTH_LIMIT);
+    for (size_t i = 0; i < shown; i++)
         describe_frame(state, sample->callstackframe[i]);
+    if (shown < sample->n_callstackframe)
+        pk_text_append(&state->text, "\n    and %zu more frames", sample->n_callstackframe - shown);
 }
 
 const char *describe(describer *state, const pk_hiperf_record *record)

@@ -10,7 +10,7 @@
 #include <profkit/plugin.h>
 
 /* The largest records are the names of one file's functions, and stay far below this. */
-#define RECORD_SIZE_LIMIT (UINT32_C(256) << 20)
+#define RECORD_SIZE_LIMIT (UINT32_C(64) << 20)
 
 typedef struct report_reader {
     const pk_host *host;

@@ -13,23 +13,36 @@ static void begin(recording *file, const pk_begin_chunk *chunk)
                file->path, chunk->writer);
     } else if (!file->chunks.in_use && file->events.defined == 0) {
         file->chunks.in_use = true;
-        file->decoder.streams.count = 0;
+        pk_vector_clear(&file->decoder.streams);
         pk_table_clear(&file->decoder.ids);
     }
 }
 
-static void add_stream(recording *file, const pk_stream_chunk *chunk)
+/* Each source defines its streams again, under the same ids. */
+static pk_error *add_stream(recording *file, const pk_stream_chunk *chunk)
 {
+    pk_perf_decoder *decoder = &file->decoder;
     struct perf_event_attr attr = pk_perf_attr_from(chunk->attr.rows, chunk->attr.count);
-    uint32_t stream = pk_perf_add_stream(&file->decoder, &attr, chunk->event);
-    pk_perf_add_id(&file->decoder, stream, chunk->id);
+    const pk_perf_stream *known = pk_perf_stream_with_id(decoder, chunk->id);
+    if (known) {
+        file->chunks.stream = known - decoder->streams.rows;
+        decoder->streams.rows[file->chunks.stream] =
+            (pk_perf_stream){attr, chunk->event, pk_perf_ticks_of(&attr)};
+        return NULL;
+    }
+    pk_error *error = events_check_count(decoder->streams.count + 1, file->chunks.partial.offset);
+    if (error)
+        return error;
+    file->chunks.stream = pk_perf_add_stream(decoder, &attr, chunk->event);
+    pk_perf_add_id(decoder, file->chunks.stream, chunk->id);
+    return NULL;
 }
 
 /* An event's stream is defined just before it. */
 static void give_attr(recording *file, pk_event_record *event)
 {
-    uint32_t count = file->decoder.streams.count;
-    const pk_perf_stream *stream = count ? &file->decoder.streams.rows[count - 1] : NULL;
+    const pk_perf_stream *stream =
+        file->decoder.streams.count ? &file->decoder.streams.rows[file->chunks.stream] : NULL;
     if (!stream || stream->event != event->event)
         return;
     void *copy = pk_batch_allocate(&file->decoder.batch, sizeof stream->attr);
@@ -77,26 +90,25 @@ static bool begin_source(recording *file, pk_source_record *source)
     return is_later;
 }
 
-static void apply(recording *file, pk_record *record)
+static pk_error *apply(recording *file, pk_record *record)
 {
     const pk_note_chunk *note = (const pk_note_chunk *)record;
     switch (record->kind) {
     case PK_CHUNK_BEGIN:
         begin(file, (const pk_begin_chunk *)record);
-        return;
+        return NULL;
     case PK_CHUNK_END:
         file->chunks.ended = true;
-        return;
+        return NULL;
     case PK_CHUNK_STREAM:
-        add_stream(file, (const pk_stream_chunk *)record);
-        return;
+        return add_stream(file, (const pk_stream_chunk *)record);
     case PK_CHUNK_NOTE:
         file->host->log(file->host, note->level == PK_LOG_NOTICE ? PK_LOG_NOTICE : PK_LOG_WARNING,
                         note->text);
-        return;
+        return NULL;
     case PK_RECORD_SOURCE:
         if (!begin_source(file, (pk_source_record *)record))
-            return;
+            return NULL;
         break;
     case PK_RECORD_EVENT:
         give_attr(file, (pk_event_record *)record);
@@ -108,18 +120,17 @@ static void apply(recording *file, pk_record *record)
         break;
     }
     pk_push(&file->decoder.batch.records, record);
+    return NULL;
 }
 
 /* Makes a record of the pieces, and forgets them. `*record` is NULL if the kind is unknown. */
-static pk_error *take_chunk(recording *file, uint32_t kind, pk_record **record)
+static pk_error *take_chunk(recording *file, raw_chunk *chunk, uint32_t kind, pk_record **record)
 {
-    chunk_reader *chunks = &file->chunks;
-    pk_cursor bytes = pk_cursor_over(chunks->bytes.rows, chunks->bytes.count, 0);
+    pk_cursor bytes = pk_cursor_over(chunk->bytes.rows, chunk->bytes.count, 0);
     *record = pk_chunk_read(&file->decoder.batch, kind, &bytes);
-    chunks->bytes.count = 0;
-    chunks->awaits_sample = false;
+    chunk->bytes.count = 0;
     if (bytes.failed)
-        return pk_fail("offset 0x%" PRIx64 ": a chunk of kind %u is damaged", chunks->offset, kind);
+        return pk_fail("offset 0x%" PRIx64 ": a chunk of kind %u is damaged", chunk->offset, kind);
     return NULL;
 }
 
@@ -133,27 +144,32 @@ pk_error *chunks_read(recording *file, pk_cursor body)
     }
     if (!chunks->in_use && piece.kind != PK_CHUNK_BEGIN)
         return NULL;
-    if (chunks->awaits_sample || chunks->bytes.count == 0) {
-        chunks->bytes.count = 0;
-        chunks->offset = pk_cursor_offset(&body) - sizeof(struct perf_event_header);
-    }
-    pk_append(&chunks->bytes, piece.bytes.next, pk_cursor_left(&piece.bytes));
-    if (piece.bytes.failed || chunks->bytes.count > PK_CHUNK_LIMIT)
+    raw_chunk *chunk = &chunks->partial;
+    if (chunk->bytes.count == 0)
+        chunk->offset = pk_cursor_offset(&body) - sizeof(struct perf_event_header);
+    pk_append(&chunk->bytes, piece.bytes.next, pk_cursor_left(&piece.bytes));
+    if (piece.bytes.failed || chunk->bytes.count > PK_CHUNK_LIMIT)
         return pk_fail("offset 0x%" PRIx64 ": a chunk is longer than its record, or than %s",
-                       chunks->offset, pk_byte_size(PK_CHUNK_LIMIT).text);
-    chunks->awaits_sample = !piece.continues && piece.kind == PK_RECORD_RAW_SAMPLE;
-    if (piece.continues || chunks->awaits_sample)
+                       chunk->offset, pk_byte_size(PK_CHUNK_LIMIT).text);
+    if (piece.continues)
         return NULL;
+    if (piece.kind == PK_RECORD_RAW_SAMPLE) {
+        /* It is read with its sample, because the batch may be emitted before that. */
+        raw_chunk spare = {{chunks->details.bytes.rows, 0, chunks->details.bytes.capacity}, 0};
+        chunks->details = *chunk;
+        *chunk = spare;
+        chunks->awaits_sample = true;
+        return NULL;
+    }
 
     pk_record *record;
-    pk_error *error = take_chunk(file, piece.kind, &record);
-    if (!error && record)
-        error = check_event(chunks, record, chunks->offset);
-    if (!error && record)
-        apply(file, record);
-    else if (!error)
-        recording_skip(file, PK_PERF_RECORD_EVENT_TYPE);
-    return error;
+    pk_error *error = take_chunk(file, chunk, piece.kind, &record);
+    if (!record) {
+        chunks->unknown += !error;
+        return error;
+    }
+    error = check_event(chunks, record, chunk->offset);
+    return error ? error : apply(file, record);
 }
 
 static void add_details(pk_raw_sample_record *sample, const pk_raw_sample_record *details)
@@ -178,8 +194,9 @@ static pk_error *complete_sample(recording *file, pk_raw_sample_record *sample)
     chunk_reader *chunks = &file->chunks;
     sample->truncation = PK_STACK_WHOLE;
     if (chunks->awaits_sample) {
+        chunks->awaits_sample = false;
         pk_record *details;
-        pk_error *error = take_chunk(file, PK_RECORD_RAW_SAMPLE, &details);
+        pk_error *error = take_chunk(file, &chunks->details, PK_RECORD_RAW_SAMPLE, &details);
         if (error)
             return error;
         add_details(sample, (const pk_raw_sample_record *)details);
@@ -215,6 +232,7 @@ pk_error *chunks_complete(recording *file, uint32_t first, uint64_t offset)
 
 void chunks_clear(chunk_reader *chunks)
 {
-    pk_vector_clear(&chunks->bytes);
+    pk_vector_clear(&chunks->partial.bytes);
+    pk_vector_clear(&chunks->details.bytes);
     pk_vector_clear(&chunks->defined);
 }

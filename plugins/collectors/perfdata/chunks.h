@@ -6,15 +6,22 @@
 
 typedef struct recording recording;
 
+typedef struct raw_chunk {
+    pk_bytes bytes;
+    uint64_t offset; /* of its first piece */
+} raw_chunk;
+
 typedef struct chunk_reader {
     bool in_use;  /* the recording is profkit's own, in a version that this one reads */
     bool ended;   /* in good order */
     bool unwinds; /* stack copies are unwound again, in place of the stacks that were saved */
     bool has_source;
     bool replaces_mapping;
-    bool awaits_sample; /* `bytes` has more about the next sample */
-    pk_bytes bytes;     /* the pieces so far */
-    uint64_t offset;    /* of the first piece */
+    bool awaits_sample;
+    raw_chunk partial; /* the pieces so far */
+    raw_chunk details; /* of the sample that is awaited */
+    uint32_t stream;   /* the one that was defined last */
+    uint64_t unknown;  /* chunks of kinds that were skipped */
     uint64_t code_epoch;
     PK_VECTOR(bool) defined; /* by event, in the current source */
 } chunk_reader;

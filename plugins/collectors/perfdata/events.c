@@ -13,13 +13,37 @@
 #define BY_ID (UINT64_C(1) << 32)
 #define BY_INDEX (UINT64_C(2) << 32)
 
+/* Each id was a file descriptor of its recorder, which usually may have a million at most. */
+#define ID_LIMIT (UINT64_C(1) << 22)
+
+static pk_error *check_limit(uint64_t count, uint64_t limit, const char *what, uint64_t offset)
+{
+    if (count <= limit)
+        return NULL;
+    return pk_fail("offset 0x%" PRIx64 ": it has more than the limit of %s %s", offset,
+                   pk_grouped(limit).text, what);
+}
+
+pk_error *events_check_count(uint64_t events, uint64_t offset)
+{
+    return check_limit(events, PK_EVENT_LIMIT, "events", offset);
+}
+
+pk_error *events_check_ids(uint64_t ids, uint64_t offset)
+{
+    return check_limit(ids, ID_LIMIT, "event ids", offset);
+}
+
 pk_error *events_add(recording *file, pk_cursor attr, pk_cursor ids)
 {
     pk_perf_decoder *decoder = &file->decoder;
-    if (decoder->streams.count == PK_EVENT_LIMIT)
-        return pk_fail("offset 0x%" PRIx64 ": it has more than the limit of %d events",
-                       pk_cursor_offset(&attr), PK_EVENT_LIMIT);
-    uint32_t size = pk_cursor_left(&attr);
+    pk_error *error = events_check_count(decoder->streams.count + 1, pk_cursor_offset(&attr));
+    if (!error)
+        error = events_check_ids(decoder->ids.count + pk_cursor_left(&ids) / sizeof(uint64_t),
+                                 pk_cursor_offset(&ids));
+    if (error)
+        return error;
+    uint32_t size = PK_MIN(pk_cursor_left(&attr), sizeof(struct perf_event_attr));
     struct perf_event_attr known = pk_perf_attr_from(attr.next, size);
     uint32_t stream = pk_perf_add_stream(decoder, &known, decoder->streams.count);
     event_details details = {.attr = {pk_arena_copy(&file->arena, attr.next, size), size, 1}};
@@ -178,6 +202,11 @@ void events_define(recording *file)
             event.header.flags |= PK_EVENT_SWITCH_OUT;
             wants_waits = false; /* a second such event would count each wait again */
         }
+        if (attr->sample_type & ~PK_PERF_SAMPLE_KNOWN)
+            pk_log(file->host, PK_LOG_WARNING,
+                   "%s: the samples of %s have fields that are newer than this profkit "
+                   "(sample_type 0x%llx), so their addresses and stacks may be missing or wrong",
+                   file->path, event.name, attr->sample_type & ~PK_PERF_SAMPLE_KNOWN);
         event.header.origin = details->attr;
         event.header.origin_format = PK_PERF_ATTR_FORMAT;
         recording_add(file, &event.header);

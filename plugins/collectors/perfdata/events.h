@@ -17,7 +17,7 @@ typedef struct name_key {
 } name_key;
 
 typedef struct event_details {
-    pk_array attr; /* bytes, as in the file */
+    pk_array attr; /* bytes, as in the file, up to the fields that are known */
     uint64_t first_id;
     bool is_bpf_wait;      /* the event of `perf record --off-cpu` */
     uint64_t missed_ticks; /* those that have been taken out of its losses */
@@ -36,6 +36,10 @@ typedef struct event_list {
     names;
     pk_pool names_taken;
 } event_list;
+
+/* Refuses more events, or more ids of them, than a recording may have. */
+pk_error *events_check_count(uint64_t events, uint64_t offset);
+pk_error *events_check_ids(uint64_t ids, uint64_t offset);
 
 pk_error *events_add(recording *file, pk_cursor attr, pk_cursor ids);
 

@@ -24,11 +24,8 @@ void facts_add(recording *file, const char *key, const char *value)
 
 void facts_set_start(recording *file, uint64_t unix_seconds)
 {
-    time_t seconds = (time_t)unix_seconds;
-    struct tm parts;
-    pk_short_text date;
-    if (gmtime_r(&seconds, &parts) && strftime(date.text, sizeof date.text, "%FT%TZ", &parts))
-        facts_add(file, "started", date.text);
+    if (unix_seconds <= UINT32_MAX)
+        facts_add(file, "started", pk_utc_text((time_t)unix_seconds).text);
 }
 
 void facts_set_command(recording *file, const pk_texts *words)

@@ -5,6 +5,8 @@
 #define SIMPLEPERF_PROT_JIT 0x4000
 /* A symbol of unknown length reaches to the next one, but no further than this. */
 #define LONGEST_FUNCTION (UINT64_C(64) * 1024)
+/* The kernel's mapping may cover those of its modules. Thousands that do so would cost a square. */
+#define KERNEL_OVERLAP_LIMIT 4
 
 known_file *files_put(recording *file, const char *path)
 {
@@ -83,14 +85,14 @@ static uint32_t first_at_or_after(const symbol_list *symbols, uint64_t address)
 }
 
 /* Emits the symbols that start from `low` up to `high`, given the address of offset 0. */
-static void emit_names(recording *file, known_file *known, const pk_module_identity *identity,
-                       uint64_t base, uint64_t low, uint64_t high)
+static uint32_t emit_names(recording *file, known_file *known, const pk_module_identity *identity,
+                           uint64_t base, uint64_t low, uint64_t high)
 {
     sort_symbols(known);
     uint32_t first = first_at_or_after(&known->symbols, low);
     uint32_t count = first_at_or_after(&known->symbols, high) - first;
     if (count == 0)
-        return;
+        return 0;
     pk_batch *batch = &file->decoder.batch;
     pk_named_range *ranges = pk_batch_allocate(batch, count * sizeof *ranges);
     pk_symbol *symbols = memcpy(pk_batch_allocate(batch, count * sizeof *symbols),
@@ -105,6 +107,7 @@ static void emit_names(recording *file, known_file *known, const pk_module_ident
                              .ranges = {ranges, count, sizeof *ranges}};
     names.header.flags = PK_NAMES_SYMBOL_TABLE;
     recording_add(file, &names.header);
+    return count;
 }
 
 static void name_mapping(recording *file, known_file *known, pk_mapping_record *mapping,
@@ -128,10 +131,12 @@ static void name_mapping(recording *file, known_file *known, pk_mapping_record *
     if (mapping->identity.kind != PK_MODULE_KERNEL)
         emit_names(file, known, &mapping->identity, base, 0, UINT64_MAX);
     /* The kernel's table has the functions of its modules too. */
-    if (mapping->header.pid == -1)
-        emit_names(file, files_put(file, PK_PERF_KERNEL_PATH), &mapping->identity,
-                   mapping->start - mapping->offset, mapping->start,
-                   mapping->start + mapping->length);
+    known_file *kernel = files_put(file, PK_PERF_KERNEL_PATH);
+    if (mapping->header.pid == -1 &&
+        file->files.kernel_names < (uint64_t)KERNEL_OVERLAP_LIMIT * kernel->symbols.count)
+        file->files.kernel_names +=
+            emit_names(file, kernel, &mapping->identity, mapping->start - mapping->offset,
+                       mapping->start, mapping->start + mapping->length);
 }
 
 void files_complete_mapping(recording *file, pk_mapping_record *mapping, pk_cursor record)

@@ -31,6 +31,7 @@ typedef struct file_list {
     pk_pool paths;
     PK_VECTOR(known_file) files; /* by the number of their path */
     bool has_symbols;
+    uint64_t kernel_names; /* how many have been emitted */
 } file_list;
 
 /* The row for a path, made if need be. It moves when another is made. */

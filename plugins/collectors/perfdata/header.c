@@ -35,7 +35,9 @@ static pk_error *read_fixed_part(const input *source, pk_perf_file_header *heade
         return pk_fail("offset 0x%zx: the header puts the records outside the file, which ends at "
                        "0x%" PRIx64,
                        offsetof(pk_perf_file_header, data), source->size);
-    return NULL;
+    if (!input_holds(source, header->attrs))
+        return NULL; /* reading them says so */
+    return events_check_count(header->attrs.size / header->attr_size, header->attrs.offset);
 }
 
 static pk_error *read_attrs(recording *file, const input *source, const pk_perf_file_header *header)
@@ -50,9 +52,10 @@ static pk_error *read_attrs(recording *file, const input *source, const pk_perf_
         pk_perf_section place;
         pk_cursor_copy(&rows, &place, sizeof place);
         pk_cursor ids;
-        error = input_read_section(source, place, "the ids of an event", &id_bytes, &ids);
-        if (!error && (all_ids += place.size) > source->size)
-            error = pk_fail("offset 0x%" PRIx64 ": the ids of events overlap", place.offset);
+        if (input_holds(source, place))
+            error = events_check_ids(all_ids += place.size / sizeof(uint64_t), place.offset);
+        if (!error)
+            error = input_read_section(source, place, "the ids of an event", &id_bytes, &ids);
         if (!error)
             error = events_add(file, attr, ids);
     }
@@ -64,6 +67,7 @@ static void read_event_types(recording *file, const input *source, pk_perf_secti
 {
     PK_AUTO_VECTOR pk_bytes bytes = {0};
     pk_cursor rows;
+    place.size = PK_MIN(place.size, (uint64_t)PK_EVENT_LIMIT * OLD_EVENT_TYPE_SIZE);
     pk_error_destroy(input_read_section(source, place, "its event types", &bytes, &rows));
     while (pk_cursor_left(&rows) >= OLD_EVENT_TYPE_SIZE)
         events_read_type(file, pk_cursor_part(&rows, OLD_EVENT_TYPE_SIZE));

@@ -6,14 +6,19 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <poll.h>
 #include <sys/stat.h>
 #include <zlib.h>
 
 #define GZIP_MAGIC "\x1f\x8b"
 #define BIG_ENDIAN_MAGIC "2ELIFREP"
 #define COPY_SIZE ((size_t)256 * 1024)
-#define SECTION_LIMIT (UINT64_C(1) << 30)
+#define SECTION_LIMIT (UINT64_C(256) << 20)
 #define UNPACKED_LIMIT (UINT64_C(4) << 30)
+/* Half of the most that gzip can do, which takes a file of nothing but zeros. */
+#define UNPACKED_RATIO_LIMIT 500
+#define UNPACKED_ALLOWANCE (UINT64_C(16) << 20)
+#define WRITER_WAIT_MS 3000
 
 typedef struct opening {
     uint8_t bytes[PK_PERF_PIPE_HEADER_SIZE];
@@ -37,6 +42,10 @@ bool input_is_recording(const void *bytes, size_t size)
 
 pk_error *input_read(const input *source, uint64_t offset, void *bytes, size_t size, size_t *got)
 {
+    /* A file such as /proc/kmsg has no size, and reading it would wait. */
+    *got = 0;
+    if (source->seekable && source->size == 0)
+        return NULL;
     ssize_t result = TEMP_FAILURE_RETRY(source->seekable ? pread(source->fd, bytes, size, offset)
                                                          : read(source->fd, bytes, size));
     *got = result > 0 ? (size_t)result : 0;
@@ -136,6 +145,9 @@ static pk_error *unpack_gzip(const input *source, const opening *first, input *s
         if (spool->size > UNPACKED_LIMIT)
             return pk_fail("it unpacks to more than %s; unpack it with gunzip first",
                            pk_byte_size(UNPACKED_LIMIT).text);
+        if (spool->size > UNPACKED_ALLOWANCE + UNPACKED_RATIO_LIMIT * (uint64_t)gzoffset(file))
+            return pk_fail("it unpacks to over %d times its size; unpack it with gunzip first",
+                           UNPACKED_RATIO_LIMIT);
     }
     return NULL;
 }
@@ -161,6 +173,8 @@ static bool is_pipe_format(const opening *first)
 
 static pk_error *check_magic(input *source, const opening *first)
 {
+    if (first->size == 0 && !source->seekable)
+        return pk_fail("offset 0x0: it is empty: nothing writes to it, or its recorder failed");
     if (first->size == 0)
         return pk_fail("offset 0x0: it is empty, so its recorder wrote nothing");
     if (begins_with(first->bytes, first->size, BIG_ENDIAN_MAGIC))
@@ -178,18 +192,37 @@ static pk_error *take_file(input *source, int fd)
     struct stat status;
     *source = (input){.fd = fd};
     if (fd < 0 || fstat(fd, &status) != 0)
-        return pk_fail_errno(errno, "cannot open it");
+        return errno == EINVAL ? pk_fail("it is not a regular file")
+                               : pk_fail_errno(errno, "cannot open it");
     source->seekable = S_ISREG(status.st_mode);
     source->size = source->seekable ? (uint64_t)status.st_size : 0;
     return NULL;
 }
 
-pk_error *input_open(input *source, const char *path)
+/* The writer of a FIFO may start a moment after its reader. If none does, it reads as empty. */
+static int open_fifo(const char *path)
+{
+    struct pollfd fifo = {open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK), POLLIN, 0};
+    if (fifo.fd >= 0) {
+        poll(&fifo, 1, WRITER_WAIT_MS);
+        fcntl(fifo.fd, F_SETFL, 0);
+    }
+    return fifo.fd;
+}
+
+static int open_named(const char *path)
+{
+    if (strcmp(path, "-") == 0)
+        return fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISFIFO(status.st_mode) ? open_fifo(path)
+                                                                : pk_open_regular(AT_FDCWD, path);
+}
+
+pk_error *input_open(input *source, const char *path, bool is_part)
 {
     opening first = {0};
-    pk_error *error =
-        take_file(source, strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                                                 : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY));
+    pk_error *error = is_part ? input_open_part(source, path) : take_file(source, open_named(path));
     if (!error && isatty(source->fd))
         error = pk_fail_usage(NULL, "it is a terminal; pipe a recording in, or name a file");
     if (!error)

@@ -16,8 +16,11 @@ typedef struct input {
 /* Whether a file that starts with these bytes may be a recording. */
 bool input_is_recording(const void *bytes, size_t size);
 
-/* Opens a recording, or standard input for "-". Close it even if this fails. */
-pk_error *input_open(input *source, const char *path);
+/*
+ * Opens a recording, or standard input for "-". Close it even if this fails. It may be a pipe,
+ * unless it `is_part` of a folder.
+ */
+pk_error *input_open(input *source, const char *path, bool is_part);
 
 /* Opens a file of bare records, such as perf writes for each of its threads. */
 pk_error *input_open_part(input *source, const char *path);

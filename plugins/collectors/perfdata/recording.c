@@ -10,14 +10,18 @@
 
 /* In a folder that perf wrote: the file with the header, and what its other files start with. */
 #define MAIN_PART "data"
+/* perf writes a part for each CPU at most, and Linux has no more of them than this. */
+#define PART_LIMIT 8192
 
 static void amend_sample(void *context, const pk_perf_stream *stream,
                          struct perf_event_header *header, pk_perf_sample *sample, pk_cursor rest)
 {
+    recording *file = context;
+    deferred_observe(&file->deferred, sample);
     if (pk_cursor_left(&rest))
-        hiperf_restore_stack(context, sample, rest);
+        hiperf_restore_stack(file, sample, rest);
     if (stream->attr.config == PERF_COUNT_SW_BPF_OUTPUT)
-        events_amend_wait(context, stream, header, sample);
+        events_amend_wait(file, stream, header, sample);
 }
 
 recording *recording_create(const pk_host *host, const char *path)
@@ -42,6 +46,7 @@ void recording_destroy(recording *file)
     facts_clear(&file->facts);
     files_clear(&file->files);
     hiperf_clear(&file->stacks);
+    deferred_clear(&file->deferred);
     chunks_clear(&file->chunks);
     pk_vector_clear(&file->split_record);
     pk_arena_clear(&file->arena);
@@ -51,7 +56,9 @@ void recording_destroy(recording *file)
 void recording_describe(recording *file, const char *format, const char *text)
 {
     pk_record opaque = PK_RECORD_HEADER(pk_record, PK_RECORD_OPAQUE);
-    opaque.origin = (pk_array){recording_keep(file, text), strlen(text), 1};
+    size_t size = strlen(text);
+    opaque.origin =
+        (pk_array){memcpy(pk_batch_allocate(&file->decoder.batch, size), text, size), size, 1};
     opaque.origin_format = format;
     recording_add(file, &opaque);
 }
@@ -65,6 +72,13 @@ static pk_error *from_host(recording *file, pk_error *error)
 static pk_error *emit(recording *file)
 {
     return from_host(file, pk_batch_emit(&file->decoder.batch, file->host));
+}
+
+/* Tells the host that no record from here on is older than `time`. */
+static pk_error *advance(recording *file, uint64_t time)
+{
+    time = deferred_settle(&file->deferred, time);
+    return time ? from_host(file, file->host->advance(file->host, time)) : NULL;
 }
 
 /* Emits the records that were whole before `error`, if any, and passes that on. */
@@ -96,6 +110,8 @@ static pk_error *open_other_parts(recording *file)
         PK_AUTO_FREE char *path = pk_format("%s/" MAIN_PART ".%u", file->path, number);
         if (access(path, F_OK) != 0)
             return NULL;
+        if (number == PART_LIMIT)
+            return pk_fail("it has more than the limit of %d parts", PART_LIMIT);
         input source;
         pk_error *error = input_open_part(&source, path);
         pk_push(&file->parts, (part){.records = walker_create(source, 0, UINT64_MAX)});
@@ -114,7 +130,7 @@ pk_error *recording_open(recording *file)
     PK_AUTO_FREE char *path = pk_format("%s%s", file->path, is_folder ? "/" MAIN_PART : "");
     input source;
     pk_perf_section data = {0};
-    pk_error *error = input_open(&source, path);
+    pk_error *error = input_open(&source, path, is_folder);
     if (!error)
         error = header_read(file, &source, &data);
     pk_push(&file->parts,
@@ -147,7 +163,7 @@ static pk_error *finish_round(recording *file)
     uint64_t settled = file->chunks.in_use ? file->decoder.latest_time : file->round_time;
     file->round_time = file->decoder.latest_time;
     pk_error *error = emit(file);
-    return error || !settled ? error : from_host(file, file->host->advance(file->host, settled));
+    return error ? error : advance(file, settled);
 }
 
 static pk_error *take_kernel_record(recording *file, pk_cursor record)
@@ -164,6 +180,9 @@ static pk_error *take_kernel_record(recording *file, pk_cursor record)
         files_complete_mapping(file, (pk_mapping_record *)result, record);
     else if (result->kind == PK_RECORD_LOSS)
         events_settle_loss(file, (pk_loss_record *)result, record);
+    else if (result->kind == PK_RECORD_RAW_SAMPLE && file->deferred.cookie &&
+             !recording_is_dumped(file))
+        deferred_take_samples(file, first);
     return NULL;
 }
 
@@ -248,12 +267,15 @@ static pk_error *take_record(recording *file, pk_cursor record)
 {
     pk_cursor body = record;
     struct perf_event_header header = pk_perf_read_header(&body);
-    if (header.type != PERF_RECORD_SAMPLE && !pk_perf_record_name(header.type))
-        recording_skip(file, header.type);
+    if (header.type != PERF_RECORD_SAMPLE && !pk_perf_record_name(header.type) &&
+        file->unknown_records++ == 0)
+        file->first_unknown_type = header.type;
     if (header.type >= PK_PERF_RECORD_ATTR)
         return take_tool_record(file, header, record);
     if (file->events.defined < file->decoder.streams.count && needs_events(file, header.type))
         define(file);
+    if (header.type == PK_PERF_RECORD_CALLCHAIN_DEFERRED)
+        return deferred_take_stack(file, record);
     return take_kernel_record(file, record);
 }
 
@@ -309,6 +331,12 @@ static pk_error *check_end(const recording *file, const walker *records)
 static pk_error *finish(recording *file)
 {
     define(file);
+    deferred_finish(file);
+    if (file->chunks.unknown)
+        pk_log(file->host, PK_LOG_NOTICE,
+               "%s was written by a later profkit; skipped %s chunk(s) that this one has no use "
+               "for",
+               file->path, pk_grouped(file->chunks.unknown).text);
     if (file->unknown_records)
         pk_log(file->host, PK_LOG_WARNING,
                "%s: skipped %s record(s) of unknown type, the first of type %u", file->path,
@@ -335,9 +363,7 @@ pk_error *recording_read(recording *file, bool *finished)
     if (*finished)
         return finish(file);
 
-    pk_error *error = NULL;
-    if (file->parts.count > 1 && run->time)
-        error = from_host(file, file->host->advance(file->host, run->time));
+    pk_error *error = file->parts.count > 1 ? advance(file, run->time) : NULL;
     file->decoder.latest_time = run->time;
     if (!error)
         error = walk_window(file, &run->records);

@@ -6,6 +6,7 @@
 #define PROFKIT_PERFDATA_RECORDING_H
 
 #include "chunks.h"
+#include "deferred.h"
 #include "events.h"
 #include "facts.h"
 #include "files.h"
@@ -30,6 +31,7 @@ struct recording {
     fact_list facts;
     file_list files;
     hiperf_stacks stacks;
+    deferred_stacks deferred;
     chunk_reader chunks;
 
     pk_bytes split_record; /* the pieces so far of a record that simpleperf has split */
@@ -41,8 +43,7 @@ struct recording {
     bool host_failed; /* the last error was the host's, and no fault of this file */
 };
 
-/* `path` is a file, a folder that perf wrote as one recording, or "-". It must outlive the result.
- */
+/* `path`, which must outlive it, is a file, a folder that perf wrote as one recording, or "-". */
 recording *recording_create(const pk_host *host, const char *path);
 void recording_destroy(recording *file);
 
@@ -73,13 +74,6 @@ static inline void recording_add(recording *file, const pk_record *record)
 static inline const char *recording_keep(recording *file, const char *text)
 {
     return pk_arena_text(&file->arena, text, strlen(text));
-}
-
-/* Counts a record that this version does not know. */
-static inline void recording_skip(recording *file, uint32_t type)
-{
-    if (file->unknown_records++ == 0)
-        file->first_unknown_type = type;
 }
 
 /* Whether `profkit dump` or the like wants to see the parts of the file. */

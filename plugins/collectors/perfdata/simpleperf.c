@@ -67,7 +67,9 @@ void simpleperf_read_file_messages(recording *file, pk_cursor *section)
     while (pk_cursor_left(section) && !section->failed) {
         pk_cursor entry = pk_cursor_part(section, pk_cursor_u32(section));
         Simpleperf__File *message =
-            simpleperf__file__unpack(NULL, pk_cursor_left(&entry), entry.next);
+            pk_cursor_left(&entry)
+                ? simpleperf__file__unpack(NULL, pk_cursor_left(&entry), entry.next)
+                : NULL;
         section->failed |= !message;
         if (!message)
             return;
@@ -140,7 +142,13 @@ pk_error *simpleperf_read_kernel_symbols(recording *file, pk_cursor body)
 /* The ids of events that were opened after the header had been written. */
 pk_error *simpleperf_read_event_ids(recording *file, pk_cursor body)
 {
-    for (uint64_t left = pk_cursor_u64(&body); left > 0 && !body.failed; left--) {
+    uint64_t left = pk_cursor_u64(&body);
+    if (pk_cursor_holds(&body, left, 2 * sizeof(uint64_t))) {
+        pk_error *error = events_check_ids(file->decoder.ids.count + left, pk_cursor_offset(&body));
+        if (error)
+            return error;
+    }
+    for (; left > 0 && !body.failed; left--) {
         uint64_t stream = pk_cursor_u64(&body);
         uint64_t id = pk_cursor_u64(&body);
         if (!body.failed && stream < file->decoder.streams.count)

@@ -69,6 +69,7 @@ static void begin_unpacking(walker *records, pk_cursor record)
     uint64_t length = has_length ? pk_cursor_u64(&record) : UINT64_MAX;
     records->packed = (ZSTD_inBuffer){record.next, PK_MIN(length, pk_cursor_left(&record)), 0};
     records->packed_has_more = true;
+    records->packed_bytes += records->packed.size;
 }
 
 bool walker_next(walker *records, pk_cursor *record)
@@ -120,11 +121,19 @@ static pk_error *unpack(walker *records)
                        records->packed_offset, ZSTD_getErrorName(result));
     into->bytes.count = room.pos;
     records->packed_has_more = records->packed.pos < records->packed.size || room.pos == room.size;
-    if (into->offset > UNPACKED_ALLOWANCE + UNPACKED_RATIO_LIMIT * walker_position(records))
+    if (into->offset > UNPACKED_ALLOWANCE + UNPACKED_RATIO_LIMIT * records->packed_bytes)
         return pk_fail("offset 0x%" PRIx64 ": it unpacks to over %d times its size, which no real "
                        "recording does",
                        records->packed_offset, UNPACKED_RATIO_LIMIT);
     return NULL;
+}
+
+/* Passes over a payload without reading it. The window is empty while one is being skipped. */
+static void jump(window *empty, uint64_t end)
+{
+    uint64_t distance = PK_MIN(empty->skip, end - PK_MIN(end, empty->offset));
+    empty->offset += distance;
+    empty->skip -= distance;
 }
 
 pk_error *walker_refill(walker *records)
@@ -135,6 +144,8 @@ pk_error *walker_refill(walker *records)
     pk_error *error = make_room(into);
     if (error)
         return error;
+    if (into->skip && records->source.seekable)
+        jump(into, PK_MIN(records->end, records->source.size));
     uint64_t position = into->offset + into->bytes.count;
     size_t room = PK_MIN(into->bytes.capacity - into->bytes.count, records->end - position);
     size_t got;

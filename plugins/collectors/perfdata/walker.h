@@ -37,6 +37,7 @@ typedef struct walker {
     ZSTD_inBuffer packed;
     bool packed_has_more;
     uint64_t packed_offset; /* of the compressed record that is being unpacked */
+    uint64_t packed_bytes;  /* in all of them so far */
 } walker;
 
 /* Takes the input. */

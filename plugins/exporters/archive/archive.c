@@ -9,6 +9,9 @@
 /* A saved kallsyms gets this for _text, so that it does not tell where the kernel was loaded. */
 #define NOMINAL_KERNEL_START 0xffffffff81000000ULL
 
+/* Above the largest debug files. A recording may name any file, even a sparse one of terabytes. */
+#define FILE_SIZE_LIMIT (UINT64_C(16) << 30)
+
 enum {
     KALLSYMS_LINE_LIMIT = 1024
 };
@@ -58,8 +61,18 @@ static pk_error *save_elf(archive *self, const pk_module *module, const pk_elf *
     size_t size = 0;
     const char *bytes = elf_rawfile(file->handle, &size);
     const char *path = module->identity.path;
-    if (!id.size && (path[0] != '/' || strstr(path, "/../")))
-        return NULL; /* it would lie outside the folder */
+    if (!id.size && (path[0] != '/' || strstr(path, "/../"))) {
+        pk_log(self->host, PK_LOG_WARNING,
+               "not archived, because it has no build id and its path leads out of the folder: %s",
+               path);
+        return NULL;
+    }
+    if (size > FILE_SIZE_LIMIT) {
+        pk_log(self->host, PK_LOG_WARNING,
+               "a file of %s is not archived, because it is over the limit of %s; copy it yourself",
+               path, pk_byte_size(FILE_SIZE_LIMIT).text);
+        return NULL;
+    }
     return save(self,
                 id.size ? pk_build_id_path(self->folder, id, suffix)
                         : pk_format("%s%s%s", self->folder, path, suffix),
@@ -153,8 +166,9 @@ static pk_error *write_archive(void *instance, const pk_report *report)
                missing.rows);
     if (!self.paths.count)
         return pk_fail("found no file of this profile; run it on the machine that was profiled");
-    pk_log(host, PK_LOG_HINT, "wrote %u files (%s); use them with --symbol-dir %s",
-           self.paths.count, pk_byte_size(self.bytes).text, self.folder);
+    pk_log(host, PK_LOG_HINT, "wrote %u file%s (%s); use the folder with --symbol-dir %s",
+           self.paths.count, self.paths.count == 1 ? "" : "s", pk_byte_size(self.bytes).text,
+           self.folder);
     return NULL;
 }
 

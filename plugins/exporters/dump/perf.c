@@ -18,7 +18,8 @@
     "comm freq inherit_stat enable_on_exec task watermark precise_ip&1 precise_ip&2 mmap_data "   \
     "sample_id_all exclude_host exclude_guest exclude_callchain_kernel exclude_callchain_user "   \
     "mmap2 comm_exec use_clockid context_switch write_backward namespaces ksymbol bpf_event "     \
-    "aux_output cgroup text_poke build_id inherit_thread remove_on_exec sigtrap"
+    "aux_output cgroup text_poke build_id inherit_thread remove_on_exec sigtrap "                 \
+    "defer_callchain defer_output"
 
 /* `names` has a word for each bit, from bit 0. */
 static void print_bits(dump *self, const char *label, uint64_t bits, const char *names)

@@ -36,6 +36,15 @@ static uint64_t next_offset(const container *file)
     return file->size + file->outgoing.count;
 }
 
+static pk_error *fail_to_write(const container *file, bool has_records)
+{
+    const char *path = file->output->path;
+    return pk_fail("cannot write %s: %s%s", strcmp(path, "-") == 0 ? "to standard output" : path,
+                   errno == EPIPE ? "its reader has closed the pipe" : strerror(errno),
+                   has_records && errno != EPIPE ? "; what was written before can still be reported"
+                                                 : "");
+}
+
 /* Writes what is outgoing, and then the header that covers it. */
 static pk_error *write_out(container *file)
 {
@@ -46,7 +55,7 @@ static pk_error *write_out(container *file)
     bool written = fwrite(file->outgoing.rows, 1, size, out) == size && fflush(out) == 0;
     if (written && !is_pipe(file))
         written = pwrite(fileno(out), &file->header, sizeof file->header, 0) == sizeof file->header;
-    return written ? NULL : pk_fail_errno(errno, "cannot write %s", file->output->path);
+    return written ? NULL : fail_to_write(file, file->size > size);
 }
 
 /* ---- The file format ---- */

@@ -1,5 +1,4 @@
-/* A mapping becomes a PERF_RECORD_MMAP2, after a chunk if that record would not read back the same.
- */
+/* A mapping becomes a PERF_RECORD_MMAP2, after a chunk if that would not read back the same. */
 #include "writer.h"
 
 #include "base/text.h"

@@ -208,7 +208,6 @@ void write_record(writer *out, const pk_record *record)
     sections_observe(&out->file.about, record);
     switch (record->kind) {
     case PK_RECORD_SOURCE:
-        out->sources++;
         out->live = record->flags & PK_SOURCE_LIVE;
         write_chunk(out, record);
         break;

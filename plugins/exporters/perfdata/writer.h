@@ -19,7 +19,6 @@ typedef struct writer {
     uint64_t size_limit; /* 0 for none */
     bool full;
     bool live; /* of the current source */
-    uint32_t sources;
     uint64_t samples;
     uint64_t code_epoch;        /* of the last sample */
     pk_indexes stream_of_event; /* its index + 1; 0 for none */

@@ -168,9 +168,11 @@ static void read_identity(reader *in, pk_module_identity *identity)
     identity->path = read_text(in, false);
     identity->inode = pk_cursor_uleb128(in->bytes);
     identity->inode_generation = pk_cursor_uleb128(in->bytes);
-    identity->kind = (uint32_t)pk_cursor_uleb128(in->bytes);
+    uint64_t kind = pk_cursor_uleb128(in->bytes);
+    /* A later profkit may know more kinds. As files, they still get the names that were saved. */
+    identity->kind = kind > PK_MODULE_MARKER ? PK_MODULE_FILE : (uint32_t)kind;
     uint64_t size = pk_cursor_uleb128(in->bytes);
-    in->bytes->failed |= identity->kind > PK_MODULE_UNMAPPED || size > PK_BUILD_ID_MAX;
+    in->bytes->failed |= kind == PK_MODULE_MARKER || size > PK_BUILD_ID_MAX;
     identity->build_id_size = PK_MIN(size, PK_BUILD_ID_MAX);
     pk_cursor_copy(in->bytes, identity->build_id, identity->build_id_size);
 }

@@ -1,4 +1,7 @@
-/* This is the file format. Add fields only at the end of a chunk, and never to a list's rows. */
+/*
+ * This is the file format. Add fields only at the end of a chunk, never to the common start, an
+ * identity or a list's rows. Older files lack them, so the reader must then allow their absence.
+ */
 #include "perf_data/chunk_layout.h"
 
 #define FIELD(type, structure, member)                     \

@@ -13,9 +13,14 @@
 #define PK_PERF_FORMAT_LOST (UINT64_C(1) << 4)
 #define PK_PERF_SAMPLE_BRANCH_COUNTERS (UINT64_C(1) << 19)
 #define PK_PERF_MISC_LOST_SAMPLES_FILTERED (1U << 15)
+#define PK_PERF_RECORD_CALLCHAIN_DEFERRED 22
+#define PK_PERF_CONTEXT_USER_DEFERRED ((uint64_t)-640)
 #define PK_PERF_BUILD_ID_MAX 20
 /* hiperf's addition to sample_type: a list of pids between the user registers and stack. */
 #define PK_HIPERF_SAMPLE_SERVER_PIDS (UINT64_C(1) << 31)
+/* Every bit of sample_type whose field is understood. */
+#define PK_PERF_SAMPLE_KNOWN \
+    (((uint64_t)PERF_SAMPLE_WEIGHT_STRUCT * 2 - 1) | PK_HIPERF_SAMPLE_SERVER_PIDS)
 
 /* What a sample begins with and, under attr.sample_id_all, every other record ends with. */
 typedef struct pk_perf_stamp {

@@ -10,13 +10,28 @@
 const char *pk_perf_record_name(uint32_t type)
 {
     static const char *const kernel[] = {
-        "MMAP",         "LOST",      "COMM",
-        "EXIT",         "THROTTLE",  "UNTHROTTLE",
-        "FORK",         "READ",      "SAMPLE",
-        "MMAP2",        "AUX",       "ITRACE_START",
-        "LOST_SAMPLES", "SWITCH",    "SWITCH_CPU_WIDE",
-        "NAMESPACES",   "KSYMBOL",   "BPF_EVENT",
-        "CGROUP",       "TEXT_POKE", "AUX_OUTPUT_HW_ID",
+        "MMAP",
+        "LOST",
+        "COMM",
+        "EXIT",
+        "THROTTLE",
+        "UNTHROTTLE",
+        "FORK",
+        "READ",
+        "SAMPLE",
+        "MMAP2",
+        "AUX",
+        "ITRACE_START",
+        "LOST_SAMPLES",
+        "SWITCH",
+        "SWITCH_CPU_WIDE",
+        "NAMESPACES",
+        "KSYMBOL",
+        "BPF_EVENT",
+        "CGROUP",
+        "TEXT_POKE",
+        "AUX_OUTPUT_HW_ID",
+        "CALLCHAIN_DEFERRED",
     };
     static const char *const perf[] = {
         "ATTR",         "EVENT_TYPE",    "TRACING_DATA", "BUILD_ID",       "FINISHED_ROUND",
@@ -48,7 +63,8 @@ const char *pk_perf_feature_name(uint64_t feature)
         "PMU_CAPS",
     };
     static const char *const simpleperf[] = {
-        "FILE", "META_INFO", "DEBUG_UNWIND", "DEBUG_UNWIND_FILE", "FILE2", "ETM_BRANCH_LIST",
+        "FILE",  "META_INFO",       "DEBUG_UNWIND", "DEBUG_UNWIND_FILE",
+        "FILE2", "ETM_BRANCH_LIST", "INIT_MAP",
     };
     static const char *const hiperf[] = {
         "FILES_SYMBOL", "WORKLOAD_CMD",         "RECORD_TIME", "CPU_OFF",
