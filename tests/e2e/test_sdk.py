@@ -1,14 +1,17 @@
 """The installed SDK, its examples, and plugins that are broken in every way."""
 
 import csv
+import json
 import os
+import re
 import shutil
 from pathlib import Path
 
 import pytest
 from harness import ROOT, run
+from hostile import UNSAFE
 
-EXAMPLES = ["synthetic", "namelist", "csv", "trace"]
+EXAMPLES = ["synthetic", "namelist", "csv", "trace", "speedscope"]
 
 
 @pytest.fixture(scope="module")
@@ -43,15 +46,63 @@ exporters: [trace]
     assert "pipeline.yaml:3:59: symbolizer namelist: write '0x200-0x300' as" in result.stderr
 
 
+def test_the_cpp_example_writes_stacks_from_the_root(script, with_examples):
+    profile = script("main", "lex^parse").sample("main;lex^parse", weight=5).sample("main")
+    written = json.loads(profile.text(exporter="speedscope", env=with_examples))
+    names = [frame["name"] for frame in written["shared"]["frames"]]
+    (stacks,) = written["profiles"]
+    assert {
+        ";".join(names[index] for index in stack): weight
+        for stack, weight in zip(stacks["samples"], stacks["weights"])
+    } == {"main;parse;lex": 5, "main": 1}
+
+
+def test_the_exporter_of_the_guide_builds_and_runs(profkit, script):
+    guide = (ROOT / "docs" / "plugins.md").read_text()
+    source, commands = (re.search(f"```{kind}\n(.*?)```", guide, re.S)[1] for kind in ("c", "sh"))
+    Path("markdown.c").write_text(source)
+    profile = script("a", "b`", "c").sample("a", weight=6).sample("b`", weight=3).sample("c")
+    profile.run(exporter="perfdata")
+    env = {
+        **os.environ,
+        "PATH": f"{profkit.path.parent}:{os.environ['PATH']}",
+        "PKG_CONFIG_PATH": str(next(profkit.prefix.rglob("pkgconfig"))),
+    }
+    result = run("sh", "-ec", commands, env=env)
+    assert result.stdout.endswith("|---:|---|\n| 60.0% | `a` |\n| 30.0% | `b\\x60` |\n")
+    assert "warning" not in result.stderr
+
+
+def test_the_helpers_for_names_agree_with_python_on_what_is_plain(profkit):
+    source = """#include <profkit/plugin.h>
+        int main(void) {
+            static char names[1 << 23];
+            fread(names, 1, sizeof names - 1, stdin);
+            pk_write_json_name(stdout, names);
+        }"""
+    run("gcc", "-xc", "-", "-I", profkit.prefix / "include", "-o", "names", input=source)
+    codes = [*range(1, 0x10100), 0x10FFFF]
+    names = "".join(map(chr, codes)).encode(errors="surrogatepass")
+    names += b"\xc0\xaf \xe0\x80\xaf \xf0\x8f\xbf\xbf \xf4\x90\x80\x80 \xff \x80 \xe2\x82"
+    expected = UNSAFE.sub(
+        lambda found: "".join(f"\\x{byte:02x}" for byte in found[0].encode()),
+        names.decode(errors="backslashreplace"),
+    )
+    assert json.loads(run("./names", input=names, text=False).stdout) == expected
+
+
 def test_a_third_partys_exporter_is_a_format_with_flags(profkit, with_examples, program):
     profkit("record", program("shares.c"), 0.1)
     result = profkit("report", "-f", "csv", "--no-header", "--sort", "func", env=with_examples)
     assert result.stdout.startswith('"sixty",')
 
 
-def test_the_csv_example_keeps_names_from_being_formulas(script, with_examples):
-    text = script('=1+"1"').sample('=1+"1"').text(exporter="csv", env=with_examples)
-    assert next(csv.DictReader(text.splitlines()))["func"] == '\'=1+"1"'
+@pytest.mark.parametrize("start", "=+-@")
+def test_the_csv_example_keeps_names_from_being_formulas(script, with_examples, start):
+    name = f'{start}1,"1"'
+    profile = script(name, path=name, event=name).add("comm", pid=7, name=name).sample(name)
+    row = next(csv.DictReader(profile.text(exporter="csv", env=with_examples).splitlines()))
+    assert [row[key] for key in ("comm", "dso", "func", "event")] == [f"'{name}"] * 4
 
 
 def test_every_plugin_passes_verify_and_exports_one_symbol(profkit, with_examples):
