@@ -88,7 +88,7 @@ def test_functions_have_the_names_that_bolt_expects(profkit, shapes):
     counts = by_function("shapes.fdata")
     assert {POLYGON, r"spaced\ name", "_ZN12_GLOBAL__N_19misjudgedEj.cold/1"} <= set(counts)
     assert counts["mix/1"] > 2 * counts["mix/2"] > 0  # by address, not by place in the table
-    assert "warning" not in said
+    assert not re.search("is stripped|without relocations|are left out", said)
     assert next_commands(said)[0][:6] == [
         *("llvm-bolt", str(shapes), "-o", "shapes.bolt", "--data", "shapes.fdata")
     ]
@@ -178,7 +178,7 @@ def test_an_unstripped_copy_names_a_stripped_binary_that_is_gone(profkit, shapes
     assert "deployed is stripped" in export(profkit).stderr
     os.remove("deployed")
     assert "--binary" in export(profkit, "-o", "none.fdata", status=1).stderr
-    assert "stripped" not in export(profkit, "--binary", shapes).stderr
+    assert "is stripped" not in export(profkit, "--binary", shapes).stderr
     assert {POLYGON, "mix/1"} <= set(by_function("shapes.fdata"))
 
 
@@ -211,6 +211,7 @@ def test_weak_profiles_get_warnings(profkit, program):
         (("--binary", "missing"), "missing: No such file"),
         (("--binary", "perf.data"), "not an ELF file"),
         (("--binary", "/bin/true"), "does not match"),
+        (("--binary", "/dev/zero"), "not a regular file"),
     ],
 )
 def test_no_profile_is_an_error_and_no_file(profkit, shapes, arguments, complaint):
@@ -218,10 +219,27 @@ def test_no_profile_is_an_error_and_no_file(profkit, shapes, arguments, complain
     assert os.listdir() == ["perf.data"]
 
 
-def test_the_command_survives_a_shell(profkit, shapes):
-    copy = shutil.copy(shapes, "it's a $program")
-    command = next_commands(export(profkit, "--binary", copy).stderr)[0]
-    assert command[1] == copy and Path(command[command.index("--data") + 1]).is_file()
+@pytest.mark.parametrize("kind", ["fifo", "device", "huge"])
+def test_a_binary_that_became_something_else_does_not_hang(profkit, shapes, kind):
+    record(profkit, f"./{shutil.copy(shapes, 'deployed')}", "10000")
+    os.remove("deployed")
+    if kind == "fifo":
+        os.mkfifo("deployed")
+    elif kind == "device":
+        os.symlink("/dev/zero", "deployed")
+    else:
+        run("truncate", "--size=64G", "deployed")
+    for arguments in ((), ("--binary", "deployed")):
+        assert "deployed" in profkit.capped("report", "-f", "fdata", *arguments, status=1).stderr
+
+
+@pytest.mark.parametrize("name", ["it's a $program", "-option", "@options"])
+def test_the_command_survives_a_shell(profkit, shapes, name):
+    shutil.copy(shapes, name)
+    command = next_commands(export(profkit, f"--binary={name}").stderr)[0]
+    binary, output, profile = command[1:6:2]
+    assert Path(binary) == Path(name) and Path(profile).is_file()
+    assert not any(path.startswith(("-", "@")) for path in (binary, output, profile))
 
 
 def test_the_pipeline_writes_four_results_from_one_run(profkit, shapes):
@@ -252,7 +270,9 @@ def check_against_perf2bolt(profkit, binary, *arguments):
     reference = perf2bolt(binary, "perf.data", "-nl", "--allow-stripped")
     assert read_fdata("ours.fdata")[1] == read_fdata(reference)[1]
     with_reference = optimise(command, **{"ours.fdata": reference})
-    assert optimise(command) == with_reference > 0
+    with_ours = optimise(command)
+    print(f"{Path(binary).name}: {with_ours} functions have a profile; perf2bolt {with_reference}")
+    assert with_ours == with_reference > 0
     return Path(command[command.index("-o") + 1]).resolve()
 
 
@@ -353,9 +373,8 @@ def test_a_rewritten_binary_leads_to_the_next_round(profkit, shapes, rewritten):
 
 @pytest.mark.large
 def test_a_rewritten_binary_is_traced_back_as_perf2bolt_does_it(profkit, bolt):
-    record(
-        profkit, build_shapes(".", "-no-pie", RELOCATIONS), "3000"
-    )  # so few that hot code is split off
+    # So few rounds that hot code is split off.
+    record(profkit, build_shapes(".", "-no-pie", RELOCATIONS), "3000")
     optimise(next_commands(export(profkit).stderr)[0])
     record(profkit, "./shapes.bolt", ROUNDS)
     export(profkit)

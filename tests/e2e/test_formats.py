@@ -5,6 +5,7 @@ import json
 import os
 import pty
 import re
+import shlex
 import struct
 import termios
 
@@ -82,7 +83,51 @@ def test_json_integers_are_exact_to_64_bits(script):
     assert profile.folded() == {"demo;f": weight}
 
 
+def test_json_has_every_digit_of_a_change(script):
+    before, after = (script("f").sample("f", weight=weight) for weight in (1, 5 * 10**15 + 1))
+    change = before.json(after=after)["items"][0]["changes"][0]
+    assert [repr(change[key]) for key in ("after", "change")] == [
+        "5000000000000001",
+        "5" + "0" * 15,
+    ]
+
+
+def test_json_keeps_the_characters_that_it_escapes(script):
+    name = "\x7f\x80\x9f\u061c\u200f\u2028\u202e\u2069é漢"
+    assert script(name).sample(name).json()["items"][0]["func"] == name
+
+
+def test_json_call_trees_stay_within_what_parsers_take(script):
+    report = script("f", "g").sample("f;" * 8000 + "g").json("--call-stack")
+    assert len(report["stacks"][0]["frames"]) == 8001
+    call, depth = report["items"][0], 0
+    while call["callers"]:
+        assert "cut" not in call
+        call, depth = call["callers"][0], depth + 1
+    assert (depth, call["cut"]) == (60, True)
+
+
+def test_a_folded_name_never_ends_like_a_weight(script):
+    profile = script("block 12", "pass 2nd").add("comm", pid=7, name="worker 1")
+    assert profile.sample("pass 2nd;block 12").folded() == {"worker 1;pass 2nd;block_12": 1}
+
+
+def test_the_command_is_quoted_as_for_a_shell(profkit):
+    command = ["true", "it's", "", "a;b", "--plain=1"]
+    shown = re.search("^Command +(.*)", profkit("stat", "--", *command).stdout, re.M)[1]
+    assert list(shlex.shlex(shown, posix=True, punctuation_chars=True)) == command
+
+
+def test_a_huge_header_is_cut_on_a_terminal_and_wrapped_quickly_elsewhere(profkit, script):
+    profile = script("f").sample("f").add("property", key="host", value="word " * 100000)
+    assert len(on_terminal(profile, 80)) < 12
+    pipeline = {"collectors": [profile.entry()], "exporters": [{"plugin": "text", "width": 24}]}
+    wrapped = profkit.capped("run", "-", input=json.dumps(pipeline, default=str)).stdout
+    assert wrapped.count("word") == 100000 and "word " * 4 not in wrapped
+
+
 def test_an_empty_profile_says_so(script):
+    assert "is empty" in script("f").run(exporter="pprof").stderr
     assert "cycles: no samples" in script("f").text()
     assert script("f").json()["items"] == []
     assert "no stacks" in script("f").run(exporter="folded").stderr

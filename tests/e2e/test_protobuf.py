@@ -349,7 +349,7 @@ def test_perfprofd_mixes_branches_with_call_chains(profkit, program, report):
 def test_names_that_are_not_text_stay_valid(profkit):
     run("gcc", "-xc", "-", "-o", "odd", input=ODD_NAME)
     profkit("record", "--", "./odd")
-    repaired = "a\\xff\033[2J"
+    repaired = r"a\xff\x1b[2J"
     assert [repaired] in [m["name"] for kind, m in read_hiperf(profkit) if kind == "thread"]
     assert [repaired] in [program["name"] for program in read_perfprofd(profkit)["programs"]]
     content = gzip.decompress(profkit("report", "-f", "pprof", "-o", "-", text=False).stdout)

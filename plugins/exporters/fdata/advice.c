@@ -1,8 +1,9 @@
 #include "advice.h"
 
+#include "paths.h"
+
 enum {
-    /* Below these, most blocks of even a small program's hot functions look as if they never ran.
-     */
+    /* Below these, most blocks of even a small program's hot functions seem never to run. */
     FEW_SAMPLES = 1000,
     FEW_BRANCHES = 10000,
     NOTABLE_UNPLACED_PERCENT = 5
@@ -47,12 +48,24 @@ static void warn_of_gaps(const pk_host *host, const binary *target, const pk_eve
                pk_grouped(written->unplaced).text, event->name, target->elf->path);
 }
 
+/*
+ * What the log would escape goes into $'...', in which a shell undoes that. No quote or backslash
+ * is left bare inside quotes, so a shell without $'...' gets a wrong name, but never a command.
+ */
 static void append_path(pk_scratch *command, const char *path)
 {
+    PK_AUTO_VECTOR pk_scratch scratch = {0};
+    bool in_codes = strchr(pk_text_printable(path, &scratch), '\\');
     const char *quote = path[strspn(path, PLAIN_IN_SHELL)] ? "'" : "";
-    pk_text_append(command, " %s%s", quote, path[0] == '-' ? "./" : "");
-    for (; *path; path++)
-        pk_text_append(command, "%s%c", *path == '\'' ? "'\\'" : "", *path);
+    /* These would begin an option, a file of options, and a command's name in zsh. */
+    const char *folder = strspn(path, "-@=") ? "./" : "";
+    pk_text_append(command, " %s%s%s", in_codes ? "$" : "", quote, folder);
+    for (; *path; path++) {
+        if (in_codes && !strchr(PLAIN_IN_SHELL, *path))
+            pk_text_append(command, "\\x%02x", (unsigned char)*path);
+        else
+            pk_text_append(command, "%s%c", *path == '\'' ? "'\\'" : "", *path);
+    }
     pk_text_append(command, "%s", quote);
 }
 
@@ -63,11 +76,13 @@ static void print_command(const pk_host *host, const binary *target, const profi
     const char *input = target->rewritten                         ? "ORIGINAL"
                         : target->stripped && target->has_symbols ? "UNSTRIPPED"
                                                                   : target->elf->path;
-    PK_AUTO_FREE char *output = pk_format("%s.bolt", pk_base_name(input));
+    PK_AUTO_VECTOR pk_scratch output = {0};
+    append_file_name(&output, pk_base_name(input));
+    pk_text_append(&output, ".bolt");
     PK_AUTO_VECTOR pk_scratch command = {0};
     append_path(&command, input);
     pk_text_append(&command, " -o");
-    append_path(&command, output);
+    append_path(&command, output.rows);
     pk_text_append(&command, "%s --data", written->form == FORM_PRE_AGGREGATED ? " --pa" : "");
     append_path(&command, strcmp(path, "-") == 0 ? "PROFILE" : path);
     pk_text_append(&command, " --reorder-blocks=ext-tsp");

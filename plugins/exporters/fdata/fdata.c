@@ -1,14 +1,12 @@
 /* Exporter `fdata`: profiles for llvm-bolt, one file for each binary and event. */
 #include "advice.h"
 #include "events.h"
+#include "paths.h"
 
 #include "base/pool.h"
 
+#include <errno.h>
 #include <profkit/plugin.h>
-#include <sys/stat.h>
-
-#define FDATA_SUFFIX ".fdata"
-#define PRE_AGGREGATED_SUFFIX ".preagg"
 
 typedef struct job {
     const pk_host *host;
@@ -25,49 +23,13 @@ static bool asks_for_several_events(const pk_host *host)
     return names.count > 1 || (names.count == 1 && strcmp(pk_array_text(names, 0), "all") == 0);
 }
 
-static bool is_folder(const char *path)
-{
-    struct stat status;
-    return pk_ends_with(path, "/") || (stat(path, &status) == 0 && S_ISDIR(status.st_mode));
-}
-
-static void append_label(pk_scratch *path, const char *label)
-{
-    pk_text_append(path, ".");
-    for (; *label; label++)
-        pk_text_append(path, "%c", strchr("/: ", *label) ? '-' : *label);
-}
-
-/* FOLDER/BINARY[.EVENT].SUFFIX, or the output itself, or its STEM[.BINARY][.EVENT].SUFFIX. */
-static char *path_for(const job *run, const binary *target, const chosen_event *event,
-                      enum profile_form form)
-{
-    const char *output = run->host->output(run->host)->path;
-    const char *name = pk_base_name(target->elf->path);
-    pk_scratch path = {0};
-    if (strcmp(output, ".") == 0) {
-        pk_text_append(&path, "%s", name);
-    } else if (strcmp(output, "-") != 0 && is_folder(output)) {
-        pk_text_append(&path, "%s%s%s", output, pk_ends_with(output, "/") ? "" : "/", name);
-    } else if (run->several_binaries || run->several_events) {
-        size_t stem =
-            strlen(output) - (pk_ends_with(output, FDATA_SUFFIX) ? strlen(FDATA_SUFFIX) : 0);
-        pk_text_append(&path, "%.*s", (int)stem, output);
-        if (run->several_binaries)
-            append_label(&path, name);
-    } else {
-        return pk_strdup(output);
-    }
-    if (run->several_events)
-        append_label(&path, event->label);
-    pk_text_append(&path, form == FORM_PRE_AGGREGATED ? PRE_AGGREGATED_SUFFIX : FDATA_SUFFIX);
-    return path.rows;
-}
-
 static pk_error *write_profile(job *run, const binary *target, const chosen_event *event,
                                const profile *made)
 {
-    PK_AUTO_FREE char *path = path_for(run, target, event, made->form);
+    PK_AUTO_FREE char *path =
+        profile_path(run->host->output(run->host)->path, pk_base_name(target->elf->path),
+                     run->several_binaries, run->several_events ? event->label : NULL,
+                     made->form == FORM_PRE_AGGREGATED ? PRE_AGGREGATED_SUFFIX : FDATA_SUFFIX);
     uint32_t written = run->paths.texts.count;
     if (pk_pool_number(&run->paths, path, strlen(path)) != written)
         return pk_fail("two profiles would both be %s; write them one at a time", path);
@@ -75,7 +37,11 @@ static pk_error *write_profile(job *run, const binary *target, const chosen_even
     pk_error *error = run->host->open_output(run->host, path, &output);
     if (error)
         return error;
-    fwrite(made->text.rows, 1, made->text.count, output->stream);
+    /* The host would notice a failure only after the advice to use the file. */
+    if (fwrite(made->text.rows, 1, made->text.count, output->stream) != made->text.count ||
+        fflush(output->stream) != 0)
+        return strcmp(path, "-") == 0 ? pk_fail_errno(errno, "cannot write to standard output")
+                                      : pk_fail_errno(errno, "cannot write '%s'", path);
     advise_on_profile(run->host, target, pk_report_event(run->report, event->index), made, path);
     return NULL;
 }

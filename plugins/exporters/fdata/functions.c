@@ -5,6 +5,7 @@
 
 #include <dwarf.h>
 #include <inttypes.h>
+#include <profkit/exporter.h>
 
 /* BOLT's own names begin so. It takes them as they are, whatever their binding. */
 #define MADE_UP_PREFIX "__BOLT_"
@@ -106,11 +107,12 @@ static void number_locals(symbol_list *symbols, bool by_file, pk_arena *arena)
 
 /* ---- Functions ---- */
 
-/* NULL for a name that the format cannot hold. */
+/* NULL for a name that would break a line or steer a terminal: the format has no codes for it. */
 static const char *escape(pk_arena *arena, const char *name)
 {
-    if (strchr(name, '\n'))
-        return NULL;
+    for (size_t at = 0, size; name[at]; at += size)
+        if (!(size = pk_plain_character(name + at)))
+            return NULL;
     size_t length = strlen(name);
     char *escaped = pk_arena_allocate(arena, (strpbrk(name, " \\") ? 2 * length : length) + 1);
     for (char *next = escaped; *name; *next++ = *name++)

@@ -1,5 +1,10 @@
 #include "sections.h"
 
+/* Parsers limit nesting: serde_json to 128 levels, of which a call takes two. */
+enum {
+    DEEPEST_CALL = 60
+};
+
 static cJSON *json_key(struct writer *writer, const pk_item *item, uint32_t key)
 {
     switch (key) {
@@ -68,10 +73,10 @@ static void put_metrics(cJSON *object, const pk_item *item)
 static cJSON *json_change(struct writer *writer, const pk_change *change)
 {
     cJSON *object = cJSON_CreateObject();
-    put(object, "before", cJSON_CreateNumber(change->before));
-    put(object, "after", cJSON_CreateNumber(change->after));
-    put(object, "change", cJSON_CreateNumber(change->after - change->before));
-    put(object, "margin", cJSON_CreateNumber(change->margin));
+    put(object, "before", json_number(change->before));
+    put(object, "after", json_number(change->after));
+    put(object, "change", json_number(change->after - change->before));
+    put(object, "margin", json_number(change->margin));
     put(object, "noise", cJSON_CreateBool(change->flags & PK_CHANGE_NOISE));
     put(object, "only",
         json_text(writer, change->flags & PK_CHANGE_ONLY_BEFORE  ? "before"
@@ -80,7 +85,7 @@ static cJSON *json_change(struct writer *writer, const pk_change *change)
     return object;
 }
 
-static cJSON *json_calls(struct writer *writer, uint32_t first, const char *key)
+static cJSON *json_calls(struct writer *writer, uint32_t first, const char *key, int depth)
 {
     const pk_report *report = writer->report;
     cJSON *array = cJSON_CreateArray();
@@ -91,7 +96,10 @@ static cJSON *json_calls(struct writer *writer, uint32_t first, const char *key)
         cJSON *weights = cJSON_AddArrayToObject(object, "weight");
         PK_EACH_ROW (uint32_t, event, report->shown_events)
             cJSON_AddItemToArray(weights, json_integer(*PK_ROW(uint64_t, call->weights, *event)));
-        put(object, key, json_calls(writer, call->first_child, key));
+        bool cut = depth == DEEPEST_CALL && call->first_child != PK_NONE;
+        put(object, key, json_calls(writer, cut ? PK_NONE : call->first_child, key, depth + 1));
+        if (cut)
+            put(object, "cut", cJSON_CreateTrue());
         cJSON_AddItemToArray(array, object);
         index = call->next_sibling;
     }
@@ -115,8 +123,8 @@ static cJSON *json_item(struct writer *writer, const pk_item *item)
     PK_EACH_ROW (pk_change, change, item->changes)
         cJSON_AddItemToArray(changes, json_change(writer, change));
     if (report->view->flags & PK_VIEW_CALL_STACK) {
-        put(object, "callers", json_calls(writer, item->callers, "callers"));
-        put(object, "callees", json_calls(writer, item->callees, "callees"));
+        put(object, "callers", json_calls(writer, item->callers, "callers", 1));
+        put(object, "callees", json_calls(writer, item->callees, "callees", 1));
     }
     return object;
 }

@@ -1,6 +1,7 @@
 #include "writer.h"
 
 #include <inttypes.h>
+#include <profkit/exporter.h>
 
 static cJSON *checked(cJSON *value)
 {
@@ -9,12 +10,33 @@ static cJSON *checked(cJSON *value)
     return value;
 }
 
+/*
+ * cJSON escapes only the controls below a space, but the others steer a terminal too. The text is
+ * valid UTF-8, and they all take three bytes or fewer.
+ */
+static void write_plain(FILE *stream, const char *text)
+{
+    for (;;) {
+        const char *plain = text;
+        for (size_t size; (size = pk_plain_character(text));)
+            text += size;
+        fwrite(plain, 1, (size_t)(text - plain), stream);
+        if (!*text)
+            return;
+        unsigned code = (unsigned char)*text++;
+        code &= code < 0x80 ? 0x7f : 0x1f;
+        for (; (*text & 0xc0) == 0x80; text++)
+            code = code << 6 | (*text & 0x3f);
+        fprintf(stream, "\\u%04x", code);
+    }
+}
+
 static void write_value(struct writer *writer, cJSON *value)
 {
     char *text = cJSON_PrintUnformatted(checked(value));
     if (!text)
         pk_out_of_memory();
-    fputs(text, writer->stream);
+    write_plain(writer->stream, text);
     cJSON_free(text);
     cJSON_Delete(value);
 }
@@ -65,6 +87,15 @@ cJSON *json_integer(uint64_t number)
 {
     char digits[24];
     snprintf(digits, sizeof digits, "%" PRIu64, number);
+    return checked(cJSON_CreateRaw(digits));
+}
+
+cJSON *json_number(double number)
+{
+    char digits[24];
+    if (!(number > -0x1p63 && number < 0x1p63) || number != (double)(int64_t)number)
+        return checked(cJSON_CreateNumber(number));
+    snprintf(digits, sizeof digits, "%" PRId64, (int64_t)number);
     return checked(cJSON_CreateRaw(digits));
 }
 

@@ -29,6 +29,8 @@ void end_object(struct writer *writer);
 cJSON *json_text(struct writer *writer, const char *text);
 /* Exact, where cJSON's doubles are not. */
 cJSON *json_integer(uint64_t number);
+/* A whole one has all of its digits, where cJSON would round it to 15. */
+cJSON *json_number(double number);
 cJSON *json_address(uint64_t address);
 /* Null for -1. */
 cJSON *json_id(int32_t id);
@@ -39,8 +41,7 @@ void put(cJSON *object, const char *key, cJSON *value);
 /* Leaves the key out if the text is NULL. */
 void put_text(struct writer *writer, cJSON *object, const char *key, const char *text);
 
-/* Every array "in the order of events" has the shown ones. This is an event's place there, or -1.
- */
+/* An event's place among the shown ones, which is its index in the output; or -1. */
 int32_t shown_position(const pk_report *report, uint32_t event);
 
 const char *status_name(uint32_t status);

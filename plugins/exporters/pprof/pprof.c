@@ -10,9 +10,7 @@
 /* Takes the text. */
 static void add_comment(pprof_writer *writer, char *text)
 {
-    /* pprof prints comments as they are, above each report. */
-    PK_AUTO_VECTOR pk_scratch scratch = {0};
-    WRITER_ADD_ONE(writer, comment, writer_text(writer, pk_text_printable(text, &scratch)));
+    WRITER_ADD_ONE(writer, comment, writer_text(writer, text));
     free(text);
 }
 
@@ -79,6 +77,8 @@ static void write_times(pprof_writer *writer, const pk_report *report)
 static pk_error *write_report(void *self, const pk_report *report)
 {
     const pk_host *host = self;
+    if (!report->weights.count && !report->counters.count)
+        pk_log(host, PK_LOG_WARNING, "the pprof profile is empty: it has no samples or counts");
     pprof_writer writer;
     pk_error *error = writer_open(&writer, host->output(host)->stream);
     if (error)

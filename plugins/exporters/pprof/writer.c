@@ -21,8 +21,9 @@ pk_error *writer_open(pprof_writer *writer, FILE *stream)
 
 int64_t writer_text(pprof_writer *writer, const char *text)
 {
-    const char *valid = text ? pk_text_utf8(text, &writer->scratch) : "";
-    return pk_pool_number(&writer->strings, valid, strlen(valid));
+    /* pprof prints texts as they are. */
+    const char *safe = text ? pk_text_printable(text, &writer->scratch) : "";
+    return pk_pool_number(&writer->strings, safe, strlen(safe));
 }
 
 static void compress_pending(pprof_writer *writer, int flush)

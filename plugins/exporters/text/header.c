@@ -1,7 +1,10 @@
 #include "sections.h"
 
+#define SPECIAL_IN_SHELL " \t\n!\"#$&'()*;<>?[\\]^`{|}~"
+
 enum {
-    LABEL_COLUMNS = 10
+    LABEL_COLUMNS = 10,
+    FACT_LINES = 3 /* so that a long command does not push the table off a terminal */
 };
 
 static void print_fact(struct page *page, const char *label, const char *text)
@@ -14,9 +17,16 @@ static const char *command_text(const pk_source *source, pk_scratch *text)
 {
     text->count = 0;
     PK_EACH_ROW (const char *, argument, source->command) {
-        const char *quote =
-            source->command.count > 1 && (!**argument || strchr(*argument, ' ')) ? "'" : "";
-        pk_text_append(text, "%s%s%s%s", text->count ? " " : "", quote, *argument, quote);
+        bool is_word = **argument && !strpbrk(*argument, SPECIAL_IN_SHELL);
+        /* Some recorders give the whole command as one argument. */
+        const char *quote = is_word || source->command.count == 1 ? "" : "'";
+        pk_text_append(text, "%s%s", text->count ? " " : "", quote);
+        for (const char *next = *argument; *next; next++) {
+            if (*next == *quote)
+                pk_text_append(text, "'\\'");
+            pk_push(text, *next);
+        }
+        pk_text_append(text, "%s", quote);
     }
     return text->count ? text->rows : NULL;
 }
@@ -64,8 +74,13 @@ static void print_shared_fact(struct page *page, uint32_t side, const char *labe
             first = pk_strdup(text);
         differ |= text && strcmp(text, first) != 0;
     }
-    PK_AUTO_FREE char *text =
-        first ? pk_format("%s%s", first, differ ? " (and others)" : "") : NULL;
+    if (!first)
+        return;
+    const char *shown = pk_text_printable(first, &scratch);
+    size_t room = page->columns && page->row_limit ? FACT_LINES * page->columns : SIZE_MAX;
+    size_t length = pk_text_fitting(shown, room);
+    PK_AUTO_FREE char *text = pk_format("%.*s%s%s", (int)length, shown, shown[length] ? "..." : "",
+                                        differ ? " (and others)" : "");
     print_fact(page, label, text);
 }
 

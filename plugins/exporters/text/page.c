@@ -22,9 +22,10 @@ void page_line(struct page *page, enum style style, size_t indent, const char *f
     va_end(arguments);
     const char *text = pk_text_printable(line->message, &page->scratch);
     page_style(page, style);
-    for (size_t room = page->columns;
-         room > 2 * indent && room > 1 && pk_text_width(text) > room;) {
+    for (size_t room = page->columns; page->columns > 2 * indent + 1;) {
         size_t length = pk_text_fitting(text, room);
+        if (!text[length])
+            break;
         const char *space = memrchr(text, ' ', length + 1);
         bool at_space = space && (size_t)(space - text) > indent;
         length = at_space ? (size_t)(space - text) : length;
@@ -44,16 +45,13 @@ pk_short_text amount_text(const pk_event *event, double weight)
     if (strcmp(event->unit, "ns") == 0)
         return pk_duration(weight * event->scale);
     bool plain = strcmp(event->unit, "count") == 0;
-    pk_short_text result;
+    double size = weight < 0 ? -weight : weight;
+    pk_short_text figure = pk_grouped(size < 0x1p64 ? (uint64_t)size : UINT64_MAX);
     if (event->scale != 1)
-        snprintf(result.text, sizeof result.text, "%.2f %.30s", weight * event->scale,
-                 plain ? "" : event->unit);
-    else
-        snprintf(
-            result.text, sizeof result.text, "%s%.30s%s%.30s", weight < 0 ? "-" : "",
-            pk_grouped(weight >= 0x1p64 ? UINT64_MAX : (uint64_t)(weight < 0 ? -weight : weight))
-                .text,
-            plain ? "" : " ", plain ? "" : event->unit);
+        snprintf(figure.text, sizeof figure.text, "%.2f", size * event->scale);
+    pk_short_text result;
+    snprintf(result.text, sizeof result.text, "%s%.30s%s%.30s", weight < 0 ? "-" : "", figure.text,
+             plain ? "" : " ", plain ? "" : event->unit);
     return result;
 }
 

@@ -43,5 +43,7 @@ const char *shorten(const char *name, size_t columns, pk_scratch *scratch)
             return scratch->rows;
     size_t room = columns > strlen(ELLIPSIS) ? columns - strlen(ELLIPSIS) : 0;
     scratch->count = (uint32_t)pk_text_fitting(scratch->rows, room);
+    while (scratch->count && scratch->rows[scratch->count - 1] == '.')
+        scratch->count--;
     return pk_text_append(scratch, ELLIPSIS);
 }

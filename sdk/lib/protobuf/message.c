@@ -21,8 +21,8 @@ void pk_message_pack(const ProtobufCMessage *message, pk_bytes *bytes)
 char *pk_message_text(pk_arena *arena, const char *text)
 {
     PK_AUTO_VECTOR pk_scratch scratch = {0};
-    const char *valid = pk_text_utf8(text, &scratch);
-    return pk_arena_text(arena, valid, strlen(valid));
+    const char *safe = pk_text_printable(text, &scratch);
+    return pk_arena_text(arena, safe, strlen(safe));
 }
 
 char *pk_message_event_name(pk_arena *arena, const pk_event *event)

@@ -20,7 +20,7 @@
 /* Adds the encoded message to `bytes`. */
 void pk_message_pack(const ProtobufCMessage *message, pk_bytes *bytes);
 
-/* A copy that is fit for a string field: valid UTF-8. */
+/* A copy that is fit for a string field, and for the tools that print one: printable UTF-8. */
 char *pk_message_text(pk_arena *arena, const char *text);
 
 /* An event's name for a format that has no other place to say that it is simulated. */
