@@ -153,9 +153,15 @@ def test_odd_source_files_neither_hang_nor_swell_the_page(profkit, built_here):
     lines = source_of(page_of(profkit, recording, "--source"), "kitchen.c")["text"].values()
     assert lines and all(re.fullmatch(" {8}é€{100,200}…", line) for line in lines)
 
-    source.unlink()
-    os.mkfifo(source)
-    assert "text" not in source_of(page_of(profkit, recording, "--source"), "kitchen.c")
+    for make in (
+        os.mkfifo,
+        lambda path: path.symlink_to("/dev/zero"),
+        lambda path: run("truncate", "--size=64G", path),
+    ):
+        source.unlink()
+        make(source)
+        profkit.capped("report", "-i", recording, "-f", "html", "--source")
+        assert "text" not in source_of(Page("profile.html"), "kitchen.c")
 
 
 def test_names_never_reach_the_markup(profkit):

@@ -461,3 +461,15 @@ def test_a_diff_shows_growth_in_red_and_shrinking_in_blue(browser, profkit, kitc
     browser.open("profile.html", "view=flame&widths=before")
     red, _, blue, _ = browser.colour(kitchen.depth + 1, 0.1)
     assert blue > red + 100
+
+
+def test_a_change_that_is_spread_thin_is_shown_in_its_caller(browser, script):
+    leaves = [f"f{number}" for number in range(100)]
+    before, after = script("main", *leaves), script("main", *leaves)
+    for leaf in leaves:
+        before.sample(f"main;{leaf}", samples=4, weight=4)
+        after.sample(f"main;{leaf}", samples=8, weight=8)
+    before.run(exporter="html", after=after)
+    browser.open("profile.html", "view=overview")
+    assert "with callees" in browser.text("#hottest")
+    assert [row["Function"] for row in browser.table("#hottest")] == ["main"]

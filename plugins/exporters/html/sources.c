@@ -45,8 +45,7 @@ static int open_source(const char *path, pk_array folders)
     return pk_open_regular(AT_FDCWD, path);
 }
 
-/* Reads no more than the file's size, which is 0 for the endless files of /proc. NULL if it fails.
- */
+/* Reads only the file's size, which is 0 for the endless files of /proc. NULL if it fails. */
 static char *read_source(int fd, struct stat *status)
 {
     if (fd < 0 || fstat(fd, status) != 0 || !status->st_size || status->st_size > FILE_BYTES_LIMIT)

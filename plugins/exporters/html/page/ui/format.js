@@ -91,8 +91,16 @@ export function baseName(path) {
  * @param {string[]} words
  */
 export function formatCommand(words) {
-  if (words.length === 1) return words[0];
-  return words
-    .map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`))
-    .join(" ");
+  /** @param {string} word */
+  const quoted = (word) =>
+    /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+  return withLineBreaks(words.length === 1 ? words[0] : words.map(quoted).join(" "));
+}
+
+/**
+ * Gives a script on a command line back the line ends that the exporter escaped.
+ * @param {string} text
+ */
+export function withLineBreaks(text) {
+  return text.replaceAll("\\x0a", "\n");
 }

@@ -10,6 +10,7 @@ import {
   formatGrowth,
   formatWeight,
   plural,
+  withLineBreaks,
 } from "../ui/format.js";
 
 /** @import { Profile } from "../data/profile.js" */
@@ -35,8 +36,10 @@ export function pageTitle({ facts: { sources }, isDiff }) {
     const short = names.map(baseName);
     return (short[0] === short[1] ? names : short).join(" → ");
   }
+  /** @param {string} word */
+  const shorten = (word) => (word.includes(" ") ? withLineBreaks(word) : baseName(word));
   const command = sources[0]?.command ?? [];
-  if (command.length) return command.map(baseName).join(" ");
+  if (command.length) return command.map(shorten).join(" ");
   return baseName(sources[0]?.name ?? "Profile");
 }
 

@@ -107,13 +107,27 @@ export function libraryCard(selection) {
   return shareCard(selection, "libraries", "Libraries", rows);
 }
 
-/** @param {Selection} selection */
-export function hottestCard(selection) {
+/**
+ * The heaviest functions, or in a diff those that changed the most, and by more than noise.
+ * @param {Selection} selection
+ * @param {"self" | "inclusive"} key
+ */
+function leadingFunctions(selection, key) {
   const { functions, isDiff } = selection.profile;
-  const all = functions.map((fn) => ({ fn, amounts: selection.amounts("self", fn.id) }));
-  const rows = ranked(selection, all)
+  const all = functions.map((fn) => ({ fn, amounts: selection.amounts(key, fn.id) }));
+  return ranked(selection, all)
     .filter(({ amounts }) => !isDiff || !selection.change(amounts).noise)
     .slice(0, FUNCTIONS_IN_SIGHT);
+}
+
+/** @param {Selection} selection */
+export function hottestCard(selection) {
+  const { isDiff } = selection.profile;
+  const bySelf = leadingFunctions(selection, "self");
+  // A change that is spread over many functions only stands out in their callers.
+  const spread = isDiff && !bySelf.length;
+  const rows = spread ? leadingFunctions(selection, "inclusive") : bySelf;
+  const changes = spread && rows.length ? "Largest changes, with callees" : "Largest changes";
   const figures = isDiff
     ? Object.values(changeColumns(selection, rows, ({ amounts }) => amounts))
     : selfAndInclusiveColumns(selection);
@@ -124,7 +138,7 @@ export function hottestCard(selection) {
   const columns = [...figures, name, ...metricColumns(selection), library];
   return card(
     "hottest",
-    isDiff ? "Largest changes" : "Hottest functions",
+    isDiff ? changes : "Hottest functions",
     element("a", { href: address({ view: "table", search: "", sort: "" }) }, "All functions"),
     rows.length ? grid(columns, rows) : element("p", "empty", none),
   );

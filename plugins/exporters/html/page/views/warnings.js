@@ -43,10 +43,9 @@ function eventWarnings(events) {
       .sort((a, b) => percent(b) - percent(a));
     if (!worst) return [];
     const share = formatPercent(percent(worst));
-    const part = others.length
-      ? `Up to ${share} of an event's samples, in ${eventName(worst)}`
-      : `${share} of the samples of ${eventName(worst)}`;
-    return [{ title, text: `${part}. ${effect}`, serious: percent(worst) >= SERIOUS_PERCENT }];
+    const rest = others.length ? `, and some of ${plural(others.length, "other event")}` : "";
+    const text = `${share} of the samples of ${eventName(worst)}${rest}. ${effect}`;
+    return [{ title, text, serious: percent(worst) >= SERIOUS_PERCENT }];
   });
   const traits = TRAITS.flatMap(([key, title, effect]) => {
     const names = events.filter((event) => event[key]).map(eventName);
