@@ -1,5 +1,6 @@
 """Recordings whose samples lie at chosen addresses, so that a test knows each right name."""
 
+import os
 import re
 import struct
 from pathlib import Path
@@ -114,3 +115,15 @@ def source_lines(profkit, recording, *arguments):
     """{label: "file:line"}, with the file's last part alone."""
     report = profkit.json("report", "-i", recording, "--sort", "comm,srcline", *arguments)
     return {item["comm"]: Path(item["srcline"] or "").name for item in report["items"]}
+
+
+def make_endless(path, kind):
+    """Turns a file into a "fifo", a "device", or a "sparse" file of a terabyte that starts alike."""
+    if kind == "sparse":
+        os.truncate(path, 1 << 40)
+        return
+    os.unlink(path)
+    if kind == "fifo":
+        os.mkfifo(path)
+    else:
+        os.symlink("/dev/zero", path)

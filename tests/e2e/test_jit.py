@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from harness import CONFIGS, WORKLOADS, as_ordinary_user, need, parse_folded, run, stack_share
-from placed import PID, Named, Recording, source_lines
+from placed import PID, Named, Recording, make_endless, source_lines
 
 CODE = 0x10000
 MAP = f"perf-{PID}.map"
@@ -41,6 +41,7 @@ def from_map(profkit, **options):
     [
         CLEAN_MAP,
         CLEAN_MAP.replace("\n", "\r\n"),
+        CLEAN_MAP.replace("\n", "\r"),
         CLEAN_MAP.replace("\n", " \n\n  \n"),
         "\ufeff" + CLEAN_MAP,
         CLEAN_MAP.rstrip(),
@@ -59,9 +60,11 @@ def test_a_map_reads_the_same_however_it_was_saved(profkit, text):
     [
         (CLEAN_MAP.encode("utf-16"), "UTF-16"),
         (b"\nstart size name\n", f"{MAP}:2: expected START SIZE NAME"),
+        (b"\r\n\r\nstart size name\r\n", f"{MAP}:3: expected START SIZE NAME"),
         (bytes(2 << 20), "a line is longer than"),
+        (b"", "it is empty"),
     ],
-    ids=["utf-16", "words", "zeros"],
+    ids=["utf-16", "words", "crlf", "zeros", "empty"],
 )
 def test_a_bad_map_is_explained(profkit, content, message):
     Path(MAP).write_bytes(content)
@@ -169,6 +172,34 @@ def test_lines_follow_their_code(profkit, shift):
     assert source_lines(profkit, place(samples, dump)) == expected
 
 
+def test_code_too_large_to_track_is_still_told_apart_by_time(profkit):
+    vast = (
+        record(0, 5, struct.pack("<IIQQQQ", PID, PID, 0, at << 32, 15 << 20, at) + b"vast\0")
+        for at in range(3, 5000)
+    )
+    recording = place(SAMPLES, write_dump(*vast, *HISTORY))
+    chains = Named(profkit.capped, recording).chains
+    assert chains["before"] == ("old",) and chains["after"][0].startswith("new")
+
+
+@pytest.mark.parametrize(
+    "name, kind, message",
+    [
+        (MAP, "device", "not a regular file"),
+        (MAP, "sparse", "larger than 4 GiB"),
+        (DUMP, "fifo", "not a regular file"),
+        (DUMP, "device", "not a regular file"),
+        (DUMP, "sparse", "a record is damaged"),
+    ],
+)
+def test_a_file_without_end_is_refused_quickly(profkit, name, kind, message):
+    Path(MAP).write_text("0 0 elsewhere\n")
+    recording = place(SAMPLES, write_dump())
+    make_endless(name, kind)
+    named = Named(profkit.capped, recording, "--symbol-dir", ".", "--explain-symbols")
+    assert message in named.messages
+
+
 def test_a_jitdump_of_julia(profkit, shared):
     data = (shared / "corpus" / "jitdump-x86_64-julia.dump").read_bytes()
     loads, offset = {}, 40
@@ -205,6 +236,7 @@ def share_of(stacks, name):
     return stack_share(stacks, lambda frames: name in frames)
 
 
+@pytest.mark.threaded
 def test_a_buffered_jitdump_is_still_read_by_time(live, program):
     stacks, _ = live(program("jit.c"), "dump", 0.8, **as_ordinary_user())
     assert 40 < share_of(stacks, "first") < 60 and 40 < share_of(stacks, "second") < 60
@@ -269,3 +301,12 @@ def test_java(live):
     flags = ("+PreserveFramePointer", "+UnlockDiagnosticVMOptions", "+DumpPerfMapAtExit")
     stacks, _ = live("java", *(f"-XX:{flag}" for flag in flags), "Hot", 1.5)
     assert whole_share(stacks, r"Hot\.(inner|main)", "JavaCalls::call_helper", "_*clone") > 98
+
+
+@pytest.mark.large
+def test_java_exceptions(live):
+    need("java", "javac")
+    run("javac", "-d", ".", WORKLOADS / "Throwing.java")
+    flags = ("+PreserveFramePointer", "+UnlockDiagnosticVMOptions", "+DumpPerfMapAtExit")
+    stacks, _ = live("java", *(f"-XX:{flag}" for flag in flags), "Throwing")
+    assert whole_share(stacks, r"Throwing\.descend", "JavaCalls::call_helper", "_*clone") > 95

@@ -35,6 +35,7 @@ SCENES = {
     f"{ANY}{SIGNAL};handler;{BUSY}",
     "faulted": f"{MAIN};faulted;trapped;traps;{SIGNAL};handler;{BUSY}",
     "threaded": f"{THREAD}thread_main;{BUSY}",
+    "cancelled": f"{THREAD}await_cancel;clean_up;{BUSY}",
     "cloned": f"[^;[]+;clone_main;{BUSY}",
     "vforked": f"{MAIN};vforked;{BUSY}",
     "coroutine": f"[^;[]+;coroutine_main;{BUSY}",
@@ -89,6 +90,7 @@ def build_case(compiler, *flags, marks=()):
         build_case("gcc", "-O1", *NO_TABLES),  # nothing but instructions
         build_case("gcc", "-O3", "-flto", "-fno-omit-frame-pointer", marks=large),
         build_case("gcc", "-Os", "-no-pie", "-fstack-protector-all", marks=large),
+        build_case("gcc", "-O2", "-static-pie", "-fstack-clash-protection", marks=large),
         build_case("clang", "-O2", "-fuse-ld=lld", marks=large),
     ],
 )
@@ -183,6 +185,9 @@ def test_recursion_counts_once_in_a_sample(profkit, program):
     for name in leaves:
         inclusive = stack_share(stacks, lambda frames: name in frames)
         assert share(report, name, "inclusive") == pytest.approx(inclusive)
+    by_line = profkit.json("report", "--children", "--sort", "func,srcline")
+    in_fib = [item["inclusive"][0] for item in by_line["items"] if item["func"] == "fib"]
+    assert 0 < max(in_fib) <= sum(w for frames, w in stacks.items() if "fib" in frames)
 
 
 @x86_only
@@ -214,6 +219,13 @@ def test_generated_code(profkit, program, name):
 
 
 @x86_only
+def test_a_stack_address_in_a_generated_frame_is_not_taken_for_the_interpreters(profkit, program):
+    stacks = record(profkit, program("bare_code.c"), "calls_stub", "generated")
+    in_calls = {frames: weight for frames, weight in stacks.items() if frames[-1] in HOT}
+    assert matching(in_calls, f"{MAIN};drive(?:;[^;]+0x[0-9a-f]+){{2}}{CALLS}") > 95
+
+
+@x86_only
 @pytest.mark.parametrize(
     "scene, callers",
     [
@@ -234,6 +246,14 @@ def test_a_frame_that_cannot_be_found_ends_the_stack(profkit, program):
     """Its callers keep frame pointers, which lead past the one that called it."""
     stacks = record(profkit, program("bare_code.c", "-O0"), "hidden")
     check(stacks, f"{TRUNCATED};hidden{CALLS}")
+
+
+@x86_only
+def test_rules_that_lead_below_the_stack_pointer_do_not_ask_for_a_larger_copy(profkit, program):
+    stacks = record(profkit, program("bare_code.c", "-O2", "-DSECONDS=0.04"), "red_zone")
+    assert matching(stacks, f"{TRUNCATED};red_zone") > 50
+    messages = profkit("report").stderr
+    assert "no valid frame" in messages and "stack-size" not in messages
 
 
 def test_a_stack_deeper_than_the_copy_is_marked(profkit, program):
@@ -282,23 +302,8 @@ def test_frame_pointers_lead_off_an_alternate_signal_stack(profkit, program):
 
 def record_raw(*command):
     need("perf")
-    run(
-        "perf",
-        "record",
-        "-q",
-        "-N",
-        "-o",
-        "perf.data",
-        "-e",
-        "cpu-clock:u",
-        "-F",
-        "1000",
-        "--user-callchains",
-        "--call-graph",
-        "dwarf,32768",
-        "--",
-        *command,
-    )
+    flags = "-q -N -o perf.data -e cpu-clock:u -F 1000 --user-callchains --call-graph dwarf,32768"
+    run("perf", "record", *flags.split(), "--", *command)
 
 
 def unwound_by(profkit, unwinder):
@@ -352,6 +357,7 @@ def test_a_binary_that_is_gone_is_not_guessed_at(profkit, program):
 # ---- Other languages ----
 
 
+@pytest.mark.threaded
 def test_cpp_threads_and_exceptions(profkit, program):
     stacks = record(profkit, program("throwing.cpp", "-O2", "-g", "-pthread", compiler="g++"))
     attempt = rf"{THREAD}{ANY}shop::worker\(\);shop::attempt\(void \(\*\)\(\)\)"
@@ -361,6 +367,14 @@ def test_cpp_threads_and_exceptions(profkit, program):
     throwing = rf"{attempt};{ANY}void shop::refuse<char>\(char\)[^;]*;__cxa_throw;.*"
     assert matching(stacks, throwing) > 20
     assert truncated(stacks) < 1
+
+
+def test_a_cpp_coroutine_lies_under_whoever_resumed_it(profkit, program):
+    flags = ("-O2", "-std=c++20", "-w", "-DSECONDS=0.04")
+    stacks = record(profkit, program("suspending.cpp", *flags, compiler="g++"))
+    calls = r"busy\(\);outer\(int, int\);inner\(int\)(?:;leaf\(\))?"
+    patterns = [rf"{MAIN};void resume<{turn}>\(Task\);steps\([^;]*;{calls}" for turn in (1, 2)]
+    check(stacks, *patterns, leaves={"inner(int)", "leaf()"})
 
 
 @large

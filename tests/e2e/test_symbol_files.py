@@ -2,14 +2,26 @@
 
 import functools
 import http.server
+import lzma
 import os
 import shutil
+import struct
 import threading
 from pathlib import Path
 
 import pytest
 from harness import WORKLOADS, as_ordinary_user, need, run, share
-from placed import KERNEL, Named, Recording, build_id, place, source_lines, symbols
+from placed import (
+    KERNEL,
+    Named,
+    Recording,
+    build_id,
+    make_endless,
+    place,
+    section,
+    source_lines,
+    symbols,
+)
 
 WITH_DWARF = ("hot", "inl")
 KERNEL_START = 0xFFFFFFFF9A000000
@@ -154,11 +166,43 @@ def test_a_file_that_cannot_be_checked_gets_a_notice(profkit, program):
     assert named.functions() == {"hot"} and "is used unchecked" in named.messages
 
 
-def test_a_path_that_is_no_file_does_not_hang_a_report(profkit, stripped):
+ENDLESS_KINDS = ["fifo", "device", "sparse"]
+
+
+@pytest.mark.parametrize("kind", ENDLESS_KINDS)
+@pytest.mark.parametrize("victim", ["a", "a.dbg", "spin.dwo", "a.dbg.dwp", "shared"])
+def test_a_file_without_end_is_refused_quickly(profkit, victim, kind):
+    """With no build id, a debug link is checked by a sum over the whole file."""
+    run("gcc", "-O2", "-g", "-gsplit-dwarf", "-c", WORKLOADS / "spin.c")
+    spin = "spin"
+    run("gcc", "-Wl,--build-id=none", "spin.o", "-o", spin)
+    Path("link").write_bytes(b"shared\0" + bytes(20))
+    run("objcopy", "--only-keep-debug", spin, "a.dbg")
+    run("objcopy", "--add-section", ".gnu_debugaltlink=link", "a.dbg")
+    run("objcopy", "--strip-all", "--add-gnu-debuglink=a.dbg", spin, "a")
+    place("a", [*symbols(spin)["hot"], section(spin, ".plt")[0]])
+    if not Path(victim).exists():
+        shutil.copy("a", victim)
+    make_endless(victim, kind)
+    reason = "a sparse file" if kind == "sparse" else "not a regular file"
+    assert f"/{victim}: {reason}" in explanation(profkit.capped)
+
+
+@pytest.mark.parametrize("size", [65 << 20, 1 << 63])
+def test_a_section_that_expands_too_far_is_refused(profkit, program, size):
+    spin = program("spin.c", "-O2", "-g", "-pie")
+    run("objcopy", "--compress-debug-sections=zlib-gnu", spin, "a")
+    Path("bomb").write_bytes(b"ZLIB" + struct.pack(">Q", size) + bytes(1 << 17))
+    run("objcopy", "--update-section", ".zdebug_info=bomb", "a")
+    named = Named(profkit.capped, place("a", symbols(spin)["hot"]))
+    assert named.functions() == {"hot"} and "would expand to over 64 MiB" in named.messages
+
+
+def test_minidebuginfo_that_expands_too_far_is_refused(profkit, stripped):
     stripped("-pie")
-    Path("a").unlink()
-    os.mkfifo("a")
-    assert "a: not a regular file" in explanation(profkit)
+    Path("bomb").write_bytes(lzma.compress(bytes(129 << 20), preset=0))
+    run("objcopy", "--add-section", ".gnu_debugdata=bomb", "a")
+    assert "larger than 128 MiB" in Named(profkit.capped, "placed.data").messages
 
 
 @pytest.mark.large
@@ -255,6 +299,7 @@ def running_kernel():
 
 
 @pytest.mark.root
+@pytest.mark.threaded
 def test_kallsyms_names_only_its_own_kernel(profkit, running_kernel):
     identity, offset = running_kernel
     place_in_kernel(identity, {"in": offset})
@@ -280,6 +325,7 @@ def test_hidden_addresses_get_a_notice_and_an_archive_cures_it(profkit, running_
 
 
 @pytest.mark.root
+@pytest.mark.threaded
 def test_a_live_run_names_the_kernel(profkit):
     profkit("record", "--", "dd", "if=/dev/urandom", "of=/dev/null", "bs=1M", "count=50")
     assert share(profkit.json("report", "--children"), "vfs_read", "inclusive") > 50
@@ -297,6 +343,21 @@ def test_another_kernel_is_named_from_its_list_or_its_vmlinux(profkit):
     Path("list").write_text(run("nm", "-n", "vmlinux").stdout, newline="\r\n")
     assert chains(profkit, "--set", "kernel.kallsyms=list") == {("work",)}
     assert "missing is unreadable" in explanation(profkit, "--set", "kernel.kallsyms=missing")
+
+
+def test_a_saved_list_may_be_in_any_order(profkit):
+    place_in_kernel("ab" * 20, {"in": 0x20})
+    Path("list").write_text("1000 T _text\n1100 T later\n1010 T work\n")
+    assert chains(profkit, "--set", "kernel.kallsyms=list") == {("work",)}
+
+
+@pytest.mark.parametrize("kind", ENDLESS_KINDS)
+def test_a_list_without_end_is_refused_quickly(profkit, kind):
+    place_in_kernel("ab" * 20, {"in": 0x20})
+    Path("list").write_text("1000 T _text\n")
+    make_endless("list", kind)
+    reason = "it has too many lines" if kind == "sparse" else "not a regular file"
+    assert f"list: {reason}" in explanation(profkit.capped, "--set", "kernel.kallsyms=list")
 
 
 def test_a_kernel_module_is_named_from_its_file(profkit):

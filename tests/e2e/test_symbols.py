@@ -295,6 +295,33 @@ def test_go_is_named_even_when_stripped(profkit, workdir, monkeypatch, linking):
     assert linking or any(frames[-1] == "main.step" for frames in stacks)
 
 
+@pytest.mark.parametrize("linker", ["bfd", pytest.param("lld", marks=large)])
+def test_a_go_table_that_leaves_its_start_to_the_module(profkit, linker):
+    """So it is from Go 1.26 on. lld writes that address only in a relocation."""
+    need(f"ld.{linker}")
+    source = """.text; nop; start: nop; nop; nop; .size start, 3
+        .section .go.buildinfo, "a"; .byte 0
+        .section .go.module, "aw"; .fill 22, 8; .quad start
+        .section .gopclntab, "a"
+        table: .long 0xfffffff1, 0x08010000; .quad 1, 0, 0, names - table, 0, 0, 0, index - table
+        names: .asciz "main.f"
+        index: .long 0, 12, 3; .fill 11, 4
+    """
+    compile_text(source, "-shared", "-nostdlib", f"-fuse-ld={linker}", suffix=".s")
+    body = symbols("a")["start"]
+    run("strip", "a")
+    named = Named(profkit, place("a", [body[0] - 1, *body]))
+    assert [name for name, in named.chains.values()].count("main.f") == len(body)
+
+
+@pytest.mark.threaded
+def test_a_very_long_name_is_demangled(profkit):
+    """That takes a thread, for its larger stack."""
+    name = "f" * 5000
+    body = symbols(compile_text(f"void {name}(int) {{}}", "-shared", suffix=".cpp"))
+    assert Named(profkit, place("a", body[f"_Z5000{name}i"])).functions() == {f"{name}(int)"}
+
+
 def test_a_name_is_any_bytes(profkit):
     source = "int f(void) { return 1; } int main(void) { return f(); }"
     compile_text(source)

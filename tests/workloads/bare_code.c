@@ -36,6 +36,21 @@ FUNCTION(described, ".cfi_startproc; push %rbx; .cfi_adjust_cfa_offset 8; .cfi_o
                     "mov %rbx, %rsp; .cfi_def_cfa_register %rsp; pop %rbx;"
                     ".cfi_adjust_cfa_offset -8; ret; .cfi_endproc;");
 
+/* As in OpenSSL's SHA-2, its rules lead through a word below the stack pointer. */
+FUNCTION(red_zone,
+         ".cfi_startproc; mov %rsp, %rax; .cfi_def_cfa_register %rax; sub $64, %rsp;"
+         "and $-64, %rsp; mov %rax, -8(%rsp); .cfi_escape 0x0f, 5, 0x77, 0x78, 6, 0x23, 8;"
+         "xor %eax, %eax; mov $2000, %ecx; 1: dec %ecx; jnz 1b;"
+         "mov -8(%rsp), %rsp; .cfi_def_cfa %rsp, 8; ret; .cfi_endproc;");
+
+/*
+ * Compiled Java, which calls a stub. Below the stub's record lies a stack address, in the place
+ * where HotSpot's interpreter would keep its caller's stack pointer.
+ */
+FUNCTION(calls_stub, "push %rbp; mov %rsp, %rbp; sub $32, %rsp; call 1f; add $32, %rsp; pop %rbp;"
+                     "ret; 1: push %rbp; mov %rsp, %rbp; lea 64(%rbp), %rax; push %rax;"
+                     "push %rax;" CALL_BACK "leave; ret;");
+
 /* It has no size and never returns, so only the way from its label tells its frame. */
 extern callee endless;
 __asm__(".pushsection .text; .globl endless; endless: push %rdi; sub $48, %rsp;"
@@ -101,6 +116,8 @@ int main(int argc, char **argv)
     SCENE(wrong_rules);
     SCENE(hidden);
     SCENE(described);
+    SCENE(red_zone);
+    SCENE(calls_stub);
     if (strcmp(argv[1], "endless") == 0)
         endless(busy_and_exit);
     if (strcmp(argv[1], "coroutine") == 0)

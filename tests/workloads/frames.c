@@ -173,6 +173,28 @@ KEPT static void threaded(void)
     pthread_join(thread, NULL);
 }
 
+KEPT static void clean_up(void *argument)
+{
+    busy();
+    sink += argument != NULL;
+}
+
+KEPT static void *await_cancel(void *argument)
+{
+    pthread_cleanup_push(clean_up, argument);
+    pause();
+    pthread_cleanup_pop(0);
+    return argument;
+}
+
+KEPT static void cancelled(void)
+{
+    pthread_t thread;
+    pthread_create(&thread, NULL, await_cancel, NULL);
+    pthread_cancel(thread);
+    pthread_join(thread, NULL);
+}
+
 KEPT static int clone_main(void *argument)
 {
     busy();
@@ -234,9 +256,9 @@ KEPT static void exiting(void)
     atexit(at_exit);
 }
 
-#define SCENE(function)     \
-    {                       \
-#function, function \
+#define SCENE(function)                       \
+    {                                         \
+        .name = #function, .play = (function) \
     }
 
 static const struct {
@@ -246,7 +268,7 @@ static const struct {
     SCENE(plain),     SCENE(grown),           SCENE(realigned), SCENE(tail_call),
     SCENE(sorted),    SCENE(jumped_back),     SCENE(signalled), SCENE(signalled_twice),
     SCENE(faulted),   SCENE(alternate_stack), SCENE(threaded),  SCENE(cloned),
-    SCENE(vforked),   SCENE(exiting),
+    SCENE(vforked),   SCENE(exiting),         SCENE(cancelled),
 #ifdef __GLIBC__
     SCENE(coroutine),
 #endif

@@ -39,6 +39,15 @@ static pk_error *skip_byte_order_mark(reader *self)
     return NULL;
 }
 
+/* The last byte of the first LF, CRLF or CR; or NULL. */
+static const uint8_t *end_of_line(const uint8_t *text, size_t length)
+{
+    const uint8_t *feed = memchr(text, '\n', length);
+    size_t before = feed ? (size_t)(feed - text) : length;
+    const uint8_t *carriage = memchr(text, '\r', before ? before - 1 : 0);
+    return carriage ? carriage : feed;
+}
+
 /* Sets `line`, without the space at its end, or leaves it NULL at the end of the file. */
 static pk_error *next_line(reader *self, const char **line)
 {
@@ -46,7 +55,7 @@ static pk_error *next_line(reader *self, const char **line)
     for (size_t size = USUAL_LINE; size <= LINE_LIMIT; size *= 4) {
         pk_cursor text = window_read(&self->file, self->offset, size);
         size_t length = pk_cursor_left(&text);
-        const uint8_t *end = memchr(text.next, '\n', length);
+        const uint8_t *end = end_of_line(text.next, length);
         if (!length)
             return NULL;
         if (!end && length == size)
@@ -98,7 +107,9 @@ pk_error *perfmap_answer(int fd, naming *questions, perfmap_faults *faults)
     PK_AUTO(close_reader) reader self = {.file.fd = fd};
     *faults = (perfmap_faults){0};
     struct stat status;
-    if (fstat(fd, &status) == 0 && status.st_size > SIZE_LIMIT)
+    if (fstat(fd, &status) != 0 || !status.st_size)
+        return pk_fail("it is empty; a runtime may write it only when it exits in good order");
+    if (status.st_size > SIZE_LIMIT)
         return pk_fail("it is larger than %s; put its newest lines in a folder, under the same "
                        "name, and name that with --symbol-dir",
                        pk_byte_size(SIZE_LIMIT).text);

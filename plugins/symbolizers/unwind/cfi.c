@@ -2,8 +2,6 @@
 
 #include <dwarf.h>
 
-#define RED_ZONE_SIZE 128
-
 enum place_kind {
     PLACE_UNDEFINED,
     PLACE_UNCHANGED,
@@ -129,7 +127,7 @@ static enum outcome recover(const struct environment *environment, const struct 
     if (location.is_value || read_word(environment->copy, location.number, value))
         return FOUND;
     /* Compilers leave a register's rule as it is after an epilogue has popped it. */
-    if (environment->copy->address - location.number - 1 < RED_ZONE_SIZE)
+    if (is_in_red_zone(environment->copy, location.number))
         return unchanged(environment->registers, number, value);
     return OUTSIDE_COPY;
 }

@@ -6,6 +6,8 @@
 #include <stdint.h>
 #include <string.h>
 
+#define RED_ZONE_SIZE 128
+
 struct stack_copy {
     const uint8_t *bytes;
     uint64_t address; /* of the first byte: the sampled stack pointer */
@@ -20,6 +22,12 @@ enum outcome {
     LACKS_REGISTER,
     NONSENSE
 };
+
+/* A function may keep values just below its stack pointer, where no copy of any size reaches. */
+static inline bool is_in_red_zone(const struct stack_copy *copy, uint64_t address)
+{
+    return copy->address - address - 1 < RED_ZONE_SIZE;
+}
 
 /* This is the innermost loop, so it does without a cursor. */
 static inline bool read_word(const struct stack_copy *copy, uint64_t address, uint64_t *word)

@@ -10,8 +10,9 @@
 static bool holds_generated_code(const pk_module *module)
 {
     char magic[SELFMAG];
-    return module->fd >= 0 && pread(module->fd, magic, SELFMAG, 0) == SELFMAG &&
-           memcmp(magic, ELFMAG, SELFMAG) != 0;
+    /* One with a build id was a binary, and has been overwritten. */
+    return module->fd >= 0 && !module->identity.build_id_size &&
+           pread(module->fd, magic, SELFMAG, 0) == SELFMAG && memcmp(magic, ELFMAG, SELFMAG) != 0;
 }
 
 static void open_file(struct image *image)

@@ -7,6 +7,7 @@
 #include <profkit/record.h>
 
 #define REGISTER_LIMIT 33
+#define STACK_ALIGNMENT 16 /* at a call */
 
 struct registers {
     uint64_t known; /* a bit for each */

@@ -123,18 +123,30 @@ enum outcome step_over_signal(struct stepper *stepper, uint64_t context, struct 
     return FOUND;
 }
 
+/*
+ * HotSpot's interpreter grows the frame of the compiled code that calls it, and keeps the old stack
+ * pointer in the word below its own record. Other callees may have any stack address in that word.
+ */
+static uint64_t sp_before_interpreter(const struct stepper *stepper, struct rule rule,
+                                      const struct frame *frame)
+{
+    if ((rule.flags & RULE_FP_SAVED) && frame->fp == cfa_by(rule, frame) + (int64_t)rule.fp_offset)
+        return frame->sp;
+    struct frame old = *frame;
+    struct frame caller;
+    bool is_borne_out =
+        read_word(&stepper->copy, frame->sp - 3 * stepper->machine->word_size, &old.sp) &&
+        old.sp - frame->sp < INTERPRETER_GROWTH_MAX && old.sp % STACK_ALIGNMENT == 0 &&
+        (step_simply(stepper, rule, &old, &caller) != FOUND ||
+         (cache_rule(stepper->cache, caller.pc, false).flags & RULE_RETURN_POINT));
+    return is_borne_out ? old.sp : frame->sp;
+}
+
 void settle_sp(const struct stepper *stepper, struct rule rule, struct frame *frame)
 {
     const struct machine *machine = stepper->machine;
     if (rule.flags & RULE_GENERATED) {
-        /*
-         * HotSpot's interpreter grows the frame of the compiled code that calls it, and keeps the
-         * old stack pointer in the word below its own record.
-         */
-        uint64_t old_sp = 0;
-        read_word(&stepper->copy, frame->sp - 3 * machine->word_size, &old_sp);
-        if (old_sp - frame->sp < INTERPRETER_GROWTH_MAX)
-            frame->sp = old_sp;
+        frame->sp = sp_before_interpreter(stepper, rule, frame);
     } else if (has_link_register(machine) && (rule.flags & RULE_FP_SAVED)) {
         /* The callee's record may lie anywhere in its frame, but this one's place is known. */
         frame->sp = PK_MAX(frame->sp, frame->fp - rule.fp_offset - rule.cfa_offset);

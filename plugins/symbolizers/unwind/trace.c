@@ -4,7 +4,6 @@
 
 #define INSTRUCTION_BUDGET 16384
 #define FUNCTION_ALIGNMENT 16
-#define STACK_ALIGNMENT 16
 #define START_DISTANCE_MAX 512
 
 /* `origin`'s first value plus `offset`; if `loaded`, the word at that address. */
