@@ -7,6 +7,7 @@ import re
 from pathlib import Path
 
 import pytest
+import sdk_examples
 from harness import WORKLOADS, run
 from hostile import assert_harmless
 from html_profiles import Page
@@ -22,9 +23,7 @@ RAW_NAME = NAME.encode() + b"\xff"
 
 @pytest.fixture(scope="module")
 def with_examples(profkit, scratch):
-    sources = profkit.prefix / "share" / "profkit" / "examples"
-    folders = [profkit.build_plugin(sources / name, scratch / f"all-{name}") for name in EXAMPLES]
-    return {**os.environ, "PROFKIT_PLUGIN_PATH": ":".join(map(str, folders))}
+    return sdk_examples.environment(profkit, scratch)
 
 
 @pytest.fixture(scope="module")

@@ -8,18 +8,14 @@ import shutil
 from pathlib import Path
 
 import pytest
+import sdk_examples
 from harness import ROOT, run
 from hostile import UNSAFE
-
-EXAMPLES = ["synthetic", "namelist", "csv", "trace", "speedscope"]
 
 
 @pytest.fixture(scope="module")
 def with_examples(profkit, scratch):
-    """An environment in which profkit finds the examples, built from the installed copies."""
-    sources = profkit.prefix / "share" / "profkit" / "examples"
-    folders = [profkit.build_plugin(sources / name, scratch / f"sdk-{name}") for name in EXAMPLES]
-    return {**os.environ, "PROFKIT_PLUGIN_PATH": ":".join(map(str, folders))}
+    return sdk_examples.environment(profkit, scratch)
 
 
 def test_the_examples_run_in_a_pipeline(profkit, with_examples):

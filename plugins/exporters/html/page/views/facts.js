@@ -38,8 +38,8 @@ export function pageTitle({ facts: { sources }, isDiff }) {
   }
   /** @param {string} word */
   const shorten = (word) => (word.includes(" ") ? withLineBreaks(word) : baseName(word));
-  const command = sources[0]?.command ?? [];
-  if (command.length) return command.map(shorten).join(" ");
+  const [program, ...rest] = sources[0]?.command ?? [];
+  if (program) return [baseName(program), ...rest.map(shorten)].join(" ");
   return baseName(sources[0]?.name ?? "Profile");
 }
 

@@ -37,7 +37,8 @@ function verdict(selection) {
     .map(({ id }) => selection.change(selection.amounts("self", id)))
     .filter(({ noise }) => !noise);
   /** @type {(title: string, count: number) => HTMLElement} */
-  const countTile = (title, count) => tile(title, plural(count, "function"), "self, beyond noise");
+  const countTile = (title, count) =>
+    tile(title, plural(count, "function"), "by more than noise, without callees");
   const tiles = element(
     "dl",
     "tiles",

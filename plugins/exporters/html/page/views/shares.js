@@ -108,16 +108,29 @@ export function libraryCard(selection) {
 }
 
 /**
- * The heaviest functions, or in a diff those that changed the most, and by more than noise.
+ * The functions by weight, or in a diff by their change, without those within noise.
  * @param {Selection} selection
  * @param {"self" | "inclusive"} key
  */
 function leadingFunctions(selection, key) {
   const { functions, isDiff } = selection.profile;
   const all = functions.map((fn) => ({ fn, amounts: selection.amounts(key, fn.id) }));
-  return ranked(selection, all)
-    .filter(({ amounts }) => !isDiff || !selection.change(amounts).noise)
-    .slice(0, FUNCTIONS_IN_SIGHT);
+  return ranked(selection, all).filter(
+    ({ amounts }) => !isDiff || !selection.change(amounts).noise,
+  );
+}
+
+/**
+ * By the size of the change, `main` and its callers would always lead.
+ * @param {Selection} selection
+ */
+function steepestWithCallees(selection) {
+  /** @param {{amounts: Amount[]}} row */
+  const slope = ({ amounts }) => {
+    const { before, after, delta } = selection.change(amounts);
+    return Math.abs(delta) / (before + after);
+  };
+  return leadingFunctions(selection, "inclusive").sort((a, b) => slope(b) - slope(a));
 }
 
 /** @param {Selection} selection */
@@ -126,8 +139,8 @@ export function hottestCard(selection) {
   const bySelf = leadingFunctions(selection, "self");
   // A change that is spread over many functions only stands out in their callers.
   const spread = isDiff && !bySelf.length;
-  const rows = spread ? leadingFunctions(selection, "inclusive") : bySelf;
-  const changes = spread && rows.length ? "Largest changes, with callees" : "Largest changes";
+  const rows = (spread ? steepestWithCallees(selection) : bySelf).slice(0, FUNCTIONS_IN_SIGHT);
+  const changes = spread && rows.length ? "Steepest changes, with callees" : "Largest changes";
   const figures = isDiff
     ? Object.values(changeColumns(selection, rows, ({ amounts }) => amounts))
     : selfAndInclusiveColumns(selection);
