@@ -118,7 +118,7 @@ def source_lines(profkit, recording, *arguments):
 
 
 def make_endless(path, kind):
-    """Turns a file into a "fifo", a "device", or a "sparse" file of a terabyte that starts alike."""
+    """Turns a file into a "fifo", a "device", or a "sparse" terabyte that starts alike."""
     if kind == "sparse":
         os.truncate(path, 1 << 40)
         return

@@ -35,7 +35,6 @@ SCENES = {
     f"{ANY}{SIGNAL};handler;{BUSY}",
     "faulted": f"{MAIN};faulted;trapped;traps;{SIGNAL};handler;{BUSY}",
     "threaded": f"{THREAD}thread_main;{BUSY}",
-    "cancelled": f"{THREAD}await_cancel;clean_up;{BUSY}",
     "cloned": f"[^;[]+;clone_main;{BUSY}",
     "vforked": f"{MAIN};vforked;{BUSY}",
     "coroutine": f"[^;[]+;coroutine_main;{BUSY}",
@@ -134,6 +133,11 @@ def test_debug_frame_in_a_debug_file(profkit, program):
     run("objcopy", "--strip-all", "--add-gnu-debuglink=frames.debug", "frames")
     assert ".debug_frame" not in run("readelf", "-S", "frames").stdout
     check(record(profkit, "./frames", "realigned"), SCENES["realigned"])
+
+
+def test_the_clean_up_of_a_cancelled_thread(profkit, program):
+    stacks = record(profkit, program("frames.c", "-DSECONDS=0.04", "-O2"), "cancelled")
+    check(stacks, f"{THREAD}await_cancel;clean_up;{BUSY}")
 
 
 def test_constructors(profkit, program, monkeypatch):

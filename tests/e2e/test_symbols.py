@@ -177,6 +177,9 @@ def test_the_vdso_is_named(profkit):
     profkit("record", "--", "./a")
     items = profkit.json("report", "--sort", "dso,func")["items"]
     assert any(item["dso"] == "[vdso]" and item["func"].startswith("__") for item in items)
+    # Under another kernel, the recording alone must serve.
+    pipeline = {"collectors": ["perfdata"], "symbolizers": ["embedded"], "exporters": ["folded"]}
+    assert re.search(r";__(vdso|kernel)_\w+ ", profkit.pipeline(pipeline).stdout)
 
 
 @pytest.mark.parametrize("method", ["zlib", "zlib-gnu", "zstd"])
