@@ -127,7 +127,7 @@ class Writer:
             chunk(EVENT, Id(0), "cpu-clock", "ns", None, None, None, scale(1), flags=1),
             chunk(EVENT, Id(1), "loads", None, "r40", None, "Reads", scale(1), flags=2),
             chunk(EVENT, Id(2), "misses", None, None, None, None, scale(1), flags=2 | 4),
-            chunk(METRIC, "miss-rate", "%", "misses", "loads", None, scale(100)),
+            chunk(METRIC, "miss-rate", "%", "misses", "loads", None, scale(100), flags=1),
             chunk(MODULE, identity("[vdso]", VDSO), b"an image"),
         ]
 
