@@ -16,7 +16,18 @@ from script import COUNTED
 EXPORTERS = ["text", "json", "folded", "pprof", "hiperf", "perfprofd", "fdata", "html"]
 EXAMPLES = ["csv", "trace", "speedscope"]
 BINARY = ["pprof", "hiperf", "perfprofd"]
-CODES = ["\x1b[2J", "\r\n", "\x7f", "\x9b", "\u2028", "\u202e", "\u2066"]
+CODES = [
+    "\x1b[2J",
+    "\r\n",
+    "\x7f",
+    "\x9b",
+    "\u2028",
+    "\u202e",
+    "\u2066",
+    "\u061c",
+    "\u200e",
+    "\u200f",
+]
 NAME = f"""<odd>'"\\; {"".join(CODES)}"""
 RAW_NAME = NAME.encode() + b"\xff"
 

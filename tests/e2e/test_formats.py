@@ -107,9 +107,9 @@ def test_json_call_trees_stay_within_what_parsers_take(script):
     assert (depth, call["cut"]) == (60, True)
 
 
-def test_a_folded_name_never_ends_like_a_weight(script):
+def test_a_folded_name_keeps_its_spaces(script):
     profile = script("block 12", "pass 2nd").add("comm", pid=7, name="worker 1")
-    assert profile.sample("pass 2nd;block 12").folded() == {"worker 1;pass 2nd;block_12": 1}
+    assert profile.sample("pass 2nd;block 12").folded() == {"worker 1;pass 2nd;block 12": 1}
 
 
 def test_the_command_is_quoted_as_for_a_shell(profkit):

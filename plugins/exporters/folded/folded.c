@@ -2,7 +2,6 @@
 #include "base/pool.h"
 #include "base/text.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <profkit/plugin.h>
 
@@ -35,24 +34,13 @@ struct folding {
     pk_scratch scratch;
 };
 
-/* flamegraph.pl would take the end of "block 12" for the first weight of a diff. */
-static void join_last_number(char *name)
-{
-    char *space = strrchr(name, ' ');
-    if (space && isdigit((unsigned char)space[1]) && !space[1 + strspn(space + 1, "0123456789.")])
-        *space = '_';
-}
-
-static uint32_t name_number(struct folding *folding, const char *name, bool may_be_last,
-                            uint32_t *known)
+static uint32_t name_number(struct folding *folding, const char *name, uint32_t *known)
 {
     if (*known)
         return *known - 1;
     PK_AUTO_FREE char *safe = pk_strdup(pk_text_printable(name, &folding->scratch));
     for (char *separator = safe; (separator = strchr(separator, ';'));)
         *separator = ':';
-    if (may_be_last)
-        join_last_number(safe);
     uint32_t number = pk_pool_number(&folding->names, safe, strlen(safe));
     *known = number + 1;
     return number;
@@ -73,7 +61,7 @@ static uint32_t path_of(struct folding *folding, uint32_t stack)
         for (uint32_t depth = frame->line_count; depth-- > 0;) {
             uint32_t function = pk_frame_line(report, frame, depth)->function;
             struct path longer = {
-                {path, name_number(folding, pk_report_function(report, function)->name, true,
+                {path, name_number(folding, pk_report_function(report, function)->name,
                                    &folding->name_of_function[function])}};
             path = pk_table_intern(&folding->paths, &longer.key, NULL);
         }
@@ -149,7 +137,7 @@ static pk_error *export_report(void *self, const pk_report *report)
             continue;
         struct folded_line line = {
             .key = {
-                name_number(&folding, pk_report_thread(report, weight->thread)->comm, false,
+                name_number(&folding, pk_report_thread(report, weight->thread)->comm,
                             &folding.name_of_thread[weight->thread]),
                 path_of(&folding, weight->stack),
             }};

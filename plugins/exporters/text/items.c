@@ -50,10 +50,11 @@ static void add_metrics(const struct listing *listing, struct table *table, cons
     pk_array metrics = listing->page->report->metrics;
     for (uint32_t i = 0; i < metrics.count; i++) {
         const pk_metric *metric = PK_ROW(pk_metric, metrics, i);
+        if (!(metric->flags & PK_METRIC_COLUMN))
+            continue;
         const pk_ratio *ratio = item ? PK_ROW(pk_ratio, item->metrics, i) : &(pk_ratio){0};
-        if (metric->flags & PK_METRIC_COLUMN)
-            figure(table, item, metric->name, ratio->status ? DIM : PLAIN,
-                   ratio_text(metric, ratio).text);
+        figure(table, item, metric->name, ratio->status ? DIM : PLAIN,
+               ratio_text(metric, ratio).text);
     }
 }
 

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <inttypes.h>
 #include <locale.h>
+#include <profkit/name.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <wchar.h>
@@ -26,12 +27,6 @@ struct character {
     int width; /* -1 unless it is safe to print */
 };
 
-/* Bidirectional controls are printable by the book, but reorder the text around them. */
-static bool reorders_text(wchar_t code)
-{
-    return (code >= 0x202a && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
-}
-
 static struct character decode(const char *text)
 {
     unsigned char first = (unsigned char)*text;
@@ -46,7 +41,7 @@ static struct character decode(const char *text)
     size_t size = mbrtowc(&code, text, strnlen(text, 4), &state);
     struct character character = {1, false, -1};
     if (size <= 4 && code <= LAST_CODE_POINT)
-        character = (struct character){size, true, reorders_text(code) ? -1 : wcwidth(code)};
+        character = (struct character){size, true, pk_plain_character(text) ? wcwidth(code) : -1};
     uselocale(previous);
     return character;
 }
