@@ -1,1 +1,2 @@
 profkit_add_unit_test(dump LIBRARIES collectors-cachesim)
+profkit_add_unit_test(simulation LIBRARIES collectors-cachesim)
