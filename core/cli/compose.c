@@ -52,6 +52,7 @@ void compose_target(struct invocation *invocation)
     PK_EACH_ROW (pk_option, option, TARGET_OPTIONS)
         if (strcmp(option->name, "command") != 0)
             flags_offer(invocation, "Target", (pk_array){option, 1, sizeof *option}, target);
+    compose_in_milliseconds(invocation, "delay");
 }
 
 void compose_report(struct invocation *invocation)
@@ -79,10 +80,17 @@ void compose_alias(struct invocation *invocation, const char *option, const char
     PK_EACH (flag, &invocation->flags) {
         if (pk_same_text(flag->name, option)) {
             flags_add(invocation, (struct flag){name, letter, flag->option, implied, flag->section,
-                                                flag->heading});
+                                                flag->heading, flag->bare_unit});
             return;
         }
     }
+}
+
+void compose_in_milliseconds(struct invocation *invocation, const char *name)
+{
+    PK_EACH (flag, &invocation->flags)
+        if (pk_same_text(flag->name, name))
+            flag->bare_unit = "ms";
 }
 
 struct node *composed_entry(const struct invocation *invocation, uint32_t kind)

@@ -30,6 +30,9 @@ void compose_no_symbolizers(struct invocation *invocation);
 void compose_alias(struct invocation *invocation, const char *option, const char *name,
                    uint32_t letter, const char *implied);
 
+/* A bare number after this flag is in milliseconds, as with perf. */
+void compose_in_milliseconds(struct invocation *invocation, const char *name);
+
 /* The first entry of a kind. */
 struct node *composed_entry(const struct invocation *invocation, uint32_t kind);
 

@@ -38,8 +38,8 @@ void flags_offer(struct invocation *invocation, const char *heading, pk_array op
                  struct node *section)
 {
     PK_EACH_ROW (pk_option, option, options)
-        flags_add(invocation,
-                  (struct flag){option->name, option->letter, option, NULL, section, heading});
+        flags_add(invocation, (struct flag){option->name, option->letter, option, NULL, section,
+                                            heading, NULL});
 }
 
 static pk_error *take(struct parser *parser, const struct flag *flag, const char *spelling,
@@ -54,11 +54,13 @@ static pk_error *take(struct parser *parser, const struct flag *flag, const char
         value = flag->implied ? flag->implied : "true";
     if (strcmp(flag->option->name, "verbose") == 0 && !parser->lenient)
         parser->invocation->verbosity++;
+    bool is_bare = flag->bare_unit && *value && !value[strspn(value, "0123456789.")];
+    PK_AUTO_FREE char *text = pk_format("%s%s", value, is_bare ? flag->bare_unit : "");
     struct document *document = &parser->invocation->document;
     if (option_is_list(flag->option))
-        edit_append(document, flag->section, flag->option->name, value, spelling);
+        edit_append(document, flag->section, flag->option->name, text, spelling);
     else
-        edit_set(document, flag->section, flag->option->name, value, spelling);
+        edit_set(document, flag->section, flag->option->name, text, spelling);
     return NULL;
 }
 
@@ -97,7 +99,7 @@ static pk_error *parse_long(struct parser *parser, const char *word)
     if (flag && flag->option->type == PK_OPTION_BOOL && !value)
         return take(parser, flag, spelling, "false");
     /* One of a list: --pid for --pids. */
-    PK_AUTO_FREE char *plural = pk_format("%ss", name);
+    PK_AUTO_FREE char *plural = pk_format("%s%s", name, pk_ends_with(name, "ss") ? "es" : "s");
     flag = with_name(parser->invocation, plural);
     if (flag && option_is_list(flag->option))
         return take(parser, flag, spelling, value);

@@ -4,8 +4,7 @@
 
 #include "cli/invocation.h"
 
-/* Offers each option as a flag that writes into `section`. A name or letter that is taken stays so.
- */
+/* Offers each option as a flag that writes into `section`, unless its name or letter is taken. */
 void flags_offer(struct invocation *invocation, const char *heading, pk_array options,
                  struct node *section);
 

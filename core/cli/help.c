@@ -52,7 +52,7 @@ static const char *value_name(const pk_option *option)
     return names[option->type];
 }
 
-static void print_option(const char *term, const pk_option *option)
+static void print_option(const char *term, const pk_option *option, const char *bare_unit)
 {
     PK_AUTO_VECTOR pk_scratch text = {0};
     pk_text_append(&text, "%s.", option->help ? option->help : "Not described");
@@ -62,6 +62,8 @@ static void print_option(const char *term, const pk_option *option)
             pk_text_append(&text, "%.*s", *next == '|' ? 2 : 1, *next == '|' ? ", " : next);
         pk_text_append(&text, ".");
     }
+    if (bare_unit)
+        pk_text_append(&text, " A bare number is in %s.", bare_unit);
     if (*option_range(option).text)
         pk_text_append(&text, " Range: %s.", option_range(option).text);
     if (option->default_value)
@@ -73,7 +75,7 @@ void help_options(pk_array options)
 {
     PK_EACH_ROW (pk_option, option, options) {
         PK_AUTO_FREE char *term = pk_format("%s: %s", option->name, value_name(option));
-        print_option(term, option);
+        print_option(term, option, NULL);
     }
 }
 
@@ -94,7 +96,7 @@ static void print_flag(const struct flag *flag)
         PK_AUTO_FREE char *text = pk_format("The same as --%s %s.", option->name, flag->implied);
         help_entry(term.rows, text);
     } else {
-        print_option(term.rows, option);
+        print_option(term.rows, option, flag->bare_unit);
     }
 }
 

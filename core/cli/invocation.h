@@ -13,7 +13,8 @@ struct flag {
     const pk_option *option;
     const char *implied; /* the value that it sets, if it takes none */
     struct node *section;
-    const char *heading; /* in help */
+    const char *heading;   /* in help */
+    const char *bare_unit; /* of a number without one, where that is not the option's own */
 };
 
 struct invocation {
@@ -54,6 +55,9 @@ extern const struct command RUN_COMMAND, CHECK_COMMAND, PLUGINS_COMMAND, LIST_CO
     DAEMON_COMMAND, CONTROL_COMMAND;
 
 extern const struct run_options RUN_OPTIONS;
+
+/* Warns if -o names a file of some format, but -f is missing. */
+void advise_on_format(const struct invocation *invocation, const struct plan *plan);
 
 /* Parses the words after the command's name, and leaves a complete pipeline in the document. */
 pk_error *invocation_parse(struct invocation *invocation, const struct command *command,

@@ -57,6 +57,7 @@ static int execute(struct invocation *invocation)
     pk_error *error = plan_build(&plan, &invocation->document, invocation->loader);
     if (error || print)
         return exit_status_of(error ? error : yaml_print(invocation->document.root, stdout));
+    advise_on_format(invocation, &plan);
     /* Ctrl-C reaches the recorder at the other end of the pipe too, and it will finish. */
     if (reads_standard_input(&plan))
         signals_set_mode(SIGNALS_FINISH);

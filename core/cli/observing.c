@@ -2,7 +2,7 @@
 #include "cli/compose.h"
 #include "cli/editing.h"
 
-static const pk_option LIST_OPTIONS[] = {FORMAT_OPTION};
+static const pk_option WITH_FORMAT[] = {FORMAT_OPTION};
 
 static pk_error *compose_list(struct invocation *invocation)
 {
@@ -44,40 +44,21 @@ const struct command LIST_COMMAND = {
     .summary = "List events and metrics, and which of them open here",
     .example = "profkit list cache",
     .most_arguments = 2,
-    .options = PK_ARRAY(LIST_OPTIONS),
+    .options = PK_ARRAY(WITH_FORMAT),
     .compose = compose_list,
     .complete = complete_list,
-};
-
-static const pk_option STAT_OPTIONS[] = {
-    FORMAT_OPTION,
-    {.name = "interval",
-     .type = PK_OPTION_TEXT,
-     .letter = 'I',
-     .help = "Also give the counts of every interval of this many milliseconds"},
 };
 
 static pk_error *compose_stat(struct invocation *invocation)
 {
     compose_no_symbolizers(invocation);
     pk_error *error = compose_collector(invocation, "count", NULL);
+    compose_in_milliseconds(invocation, "interval");
     compose_alias(invocation, "per", "per-thread", 0, "thread");
     compose_alias(invocation, "per", "per-process", 0, "process");
     compose_alias(invocation, "per", "per-cpu", 'A', "cpu");
     compose_target(invocation);
     return error ? error : compose_exporter(invocation, NULL);
-}
-
-static pk_error *complete_stat(struct invocation *invocation)
-{
-    const char *interval = setting_text(&invocation->settings, "interval");
-    if (interval) {
-        bool bare = !interval[strspn(interval, "0123456789.")];
-        PK_AUTO_FREE char *duration = pk_format("%s%s", interval, bare ? "ms" : "");
-        edit_set(&invocation->document, composed_entry(invocation, PK_COLLECTOR), "interval",
-                 duration, "-I");
-    }
-    return NULL;
 }
 
 const struct command STAT_COMMAND = {
@@ -86,9 +67,8 @@ const struct command STAT_COMMAND = {
     .summary = "Count events",
     .example = "profkit stat -e task-clock,page-faults -- make",
     .launches = true,
-    .options = PK_ARRAY(STAT_OPTIONS),
+    .options = PK_ARRAY(WITH_FORMAT),
     .compose = compose_stat,
-    .complete = complete_stat,
 };
 
 static const pk_option RECORD_OPTIONS[] = {

@@ -98,11 +98,15 @@ bool export_needs_lines(const struct run *run)
 
 static void commit_outputs(struct instance *exporter)
 {
+    /* Say where a report went if the user did not. The other kinds sum up their own work. */
+    const pk_exporter *calls = &exporter->plugin->exporter;
+    bool is_unnamed = exporter->stage->output == calls->default_output &&
+                      !(calls->flags & (PK_EXPORTER_RECORDING | PK_EXPORTER_OWN_FILES));
     pk_error *error = NULL;
     for (uint32_t i = 0; i < exporter->outputs.count && !error; i++) {
         struct output *output = exporter->outputs.rows[i];
         if (!(error = output_commit(output)) && output->destination)
-            log_write(PK_LOG_INFO, "wrote %s", output->shared.path);
+            log_write(is_unnamed ? PK_LOG_HINT : PK_LOG_INFO, "wrote %s", output->shared.path);
     }
     settle_call(exporter, error);
 }

@@ -231,6 +231,10 @@ static pk_error *first_of(pk_error *first, pk_error *later)
 
 static pk_error *end(struct round *round)
 {
+    if (round->start_at != NEVER)
+        profile_log(&round->run->profile, PK_LOG_WARNING,
+                    "the run ended before its delay of %s did, so nothing was observed",
+                    pk_duration((double)target_setting(round, "delay")).text);
     pk_error *error = set_observing(round, false);
     launch_end(&round->launch);
     PK_EACH (collector, &round->collectors) {

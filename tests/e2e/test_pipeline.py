@@ -155,6 +155,30 @@ def test_a_usage_error_exits_with_2(profkit, workdir, arguments, words):
     assert not list(workdir.iterdir())
 
 
+@pytest.mark.parametrize(
+    "arguments, line",
+    [
+        (["record", "-D", "500"], "delay: 500ms"),
+        (["stat", "--delay=2s"], "delay: 2s"),
+        (["stat", "-I100"], "interval: 100ms"),
+        (["record", "-d", "2"], "duration: 2\n"),
+        (["record", "--exclude-process", "sh"], "exclude-processes: [sh]"),
+    ],
+)
+def test_flags_mean_what_they_do_with_perf(profkit, arguments, line):
+    assert line in profkit(*arguments, "--print-pipeline").stdout
+
+
+def test_a_file_is_named_if_the_user_did_not_or_meant_another_format(profkit):
+    assert "wrote profile.html" in profkit("stat", "-f", "html", "true").stderr
+    assert "did you mean to add -f html?" in profkit("stat", "-o", "a.html", "true").stderr
+    assert "-f" not in profkit("stat", "-f", "text", "-o", "a.html", "true").stderr
+
+
+def test_a_delay_that_outlasts_the_command_is_warned_of(profkit):
+    assert "before its delay of 60" in profkit("record", "-D", "60s", "true").stderr
+
+
 def test_every_command_has_help(profkit):
     overview = profkit("--help").stdout
     commands = [line.split()[0] for line in overview.splitlines() if line.startswith("  ")]

@@ -1,5 +1,4 @@
 // A C++20 coroutine, which spends its time after each of two callers has resumed it.
-#if __cplusplus >= 202002L
 #include "calls.h"
 
 #include <coroutine>
@@ -49,4 +48,3 @@ int main()
     resume<2>(task);
     task.handle.destroy();
 }
-#endif

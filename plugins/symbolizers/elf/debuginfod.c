@@ -11,7 +11,7 @@ static pk_error *start(fetcher *self)
         return pk_fail("set " DEBUGINFOD_URLS_ENV_VAR " to the servers to ask");
     void *library = dlopen(DEBUGINFOD_SONAME, RTLD_NOW);
     if (!library)
-        return pk_fail("%s; install libdebuginfod", dlerror());
+        return pk_fail("%s; install libdebuginfod (Debian: libdebuginfod1)", dlerror());
     __typeof__(debuginfod_begin) *begin = dlsym(library, "debuginfod_begin");
     self->end = dlsym(library, "debuginfod_end");
     self->find_debug_file = dlsym(library, "debuginfod_find_debuginfo");
