@@ -1,5 +1,4 @@
-/* A collector whose structs end early, as those of an older ABI would, with traps past their ends.
- */
+/* A collector whose structs end early, as an older ABI's would, with traps past their ends. */
 #include <profkit/plugin.h>
 
 static pk_error *read_all(void *self, uint32_t *finished)

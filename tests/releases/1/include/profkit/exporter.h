@@ -7,6 +7,7 @@
 #define PROFKIT_EXPORTER_H
 
 #include "error.h"
+#include "name.h"
 #include "report.h"
 #include "sample.h"
 

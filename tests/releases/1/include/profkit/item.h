@@ -109,7 +109,7 @@ enum pk_item_flags {
     PK_ITEM_INLINED = 1 << 0 /* `func` was only ever seen inlined */
 };
 
-/* Only the fields that the view's keys name are set. */
+/* Only the fields that the view's keys name are set: `func` is NULL after `--sort dso`. */
 typedef struct pk_item {
     const char *comm;
     const char *dso; /* a module's path; in a diff, its last part */

@@ -53,11 +53,11 @@ typedef struct pk_note {
 
 typedef struct pk_event {
     const char *name;
-    const char *unit;
+    const char *unit;   /* "ns", "count", or the PMU's own */
     const char *source; /* these three may be NULL; see pk_event_record */
     const char *category;
     const char *description;
-    double scale;
+    double scale;    /* a weight or count times this is in `unit` */
     uint32_t flags;  /* enum pk_event_flags */
     uint32_t side;   /* enum pk_side */
     uint32_t status; /* enum pk_status: whether `total` was measured */
@@ -147,7 +147,7 @@ typedef struct pk_weight {
     uint32_t event;
     uint32_t reserved;
     uint64_t samples;
-    uint64_t weight;
+    uint64_t weight; /* times the event's `scale`, it is in the event's `unit` */
 } pk_weight;
 
 /* A taken branch, or a range of code that ran straight from `from` to the instruction at `to`. */
@@ -188,7 +188,10 @@ typedef struct pk_counter_row {
 
 typedef struct pk_report {
     uint32_t size;
-    /* The event for a format that holds one: the chosen one, or else the first with samples. */
+    /*
+     * The event for a format that holds one: the chosen one, or else the first with samples. Check
+     * it against `events`, which may be empty. A diff has each event twice; see `comparisons`.
+     */
     uint32_t main_event;
     const pk_view *view;
     pk_array sources;      /* pk_source */
@@ -302,6 +305,22 @@ static inline int pk_walk_next(pk_walk *walk)
         walk->next_depth = 0;
     }
     return 1;
+}
+
+/*
+ * For formats that begin at the root. Returns how many functions a stack has, inlined ones too. If
+ * they fit in `room`, it stores their indexes into pk_report.functions, outermost first.
+ */
+static inline size_t pk_stack_functions(const pk_report *report, uint32_t stack,
+                                        uint32_t *functions, size_t room)
+{
+    size_t count = 0;
+    for (pk_walk walk = pk_walk_start(report, stack); pk_walk_next(&walk);)
+        count++;
+    size_t left = count <= room ? count : 0;
+    for (pk_walk walk = pk_walk_start(report, stack); left && pk_walk_next(&walk);)
+        functions[--left] = walk.line->function;
+    return count;
 }
 
 #endif

@@ -17,8 +17,8 @@ typedef struct pk_sample {
     uint32_t stack;
     uint32_t thread;     /* index into pk_report.threads */
     uint32_t truncation; /* enum pk_truncation */
-    uint64_t weight;
-    uint64_t samples; /* at least 1 */
+    uint64_t weight;     /* in the event's unit: what went by since its last sample */
+    uint64_t samples;    /* at least 1 */
     uint64_t code_epoch;
     const char *comm;                /* the thread's name at that time */
     pk_array kernel_stack;           /* uint64_t runtime addresses, as in a raw sample */

@@ -27,8 +27,6 @@
         .help = "The event table, or its plugin, to use in place of the one for this CPU" \
     }
 
-#define PK_MOST_PRECISE 3 /* the highest precise_ip */
-
 /* One way to open an event. What the encodings of one event measure adds up. */
 typedef struct pk_encoding {
     /*
@@ -38,6 +36,9 @@ typedef struct pk_encoding {
     struct perf_event_attr attr;
     const char *pmu; /* its name in sysfs, or "software" */
     pk_ids cpus;     /* the only CPUs on which it may be opened; empty for all */
+
+    /* The rest is the library's own. */
+
     /*
      * Which type of core it is for, or which box of an uncore PMU; mostly 0. A group is opened
      * once for each type, from those encodings of its members that have that type.
@@ -54,25 +55,26 @@ typedef struct pk_event_spec {
     const char *unit;       /* "ns", "count", or the PMU's own */
     double scale;           /* a count times this is in `unit`; never 0 */
     uint32_t flags;         /* PK_EVENT_APPROXIMATE, PK_EVENT_UNSUPPORTED, PK_EVENT_USER_ONLY */
-    uint32_t group;         /* the index of its group's first event; its own if it is in none */
     const char *caveat;     /* why it is approximate or unsupported; or NULL */
-    bool levels_given;      /* :u, :k or :h was written, so do not fall back to user-only */
-    bool most_precise;      /* precise_ip is 3: lower it until the event opens */
-    bool system_only; /* uncore: it counts on its `cpus` with pid -1, whatever the target is */
     PK_VECTOR(pk_encoding) encodings; /* empty if PK_EVENT_UNSUPPORTED */
-} pk_event_spec;
 
-typedef PK_VECTOR(pk_metric_record) pk_metric_records;
+    /* The rest is the library's own. */
+    uint32_t group;    /* the index of its group's first event; its own if it is in none */
+    bool levels_given; /* :u, :k or :h was written, so do not fall back to user-only */
+    bool most_precise; /* precise_ip is 3: lower it until the event opens */
+    bool system_only;  /* uncore: it counts on its `cpus` with pid -1, whatever the target is */
+} pk_event_spec;
 
 /* Set the fields before `list`, and zero the rest. Every text lives until pk_events_clear(). */
 typedef struct pk_events {
     const pk_host *host;
     const char *pmu; /* the table or plugin that the user chose; or NULL */
     bool sampling;   /* roles take the event that places samples best */
-    bool all_roles;  /* a table may also say what cycles and instructions are */
 
     PK_VECTOR(pk_event_spec) list;
 
+    /* The rest is the library's own. */
+    bool all_roles; /* a table may also say what cycles and instructions are */
     pk_pool texts;
     struct pk_machine *machine;
 } pk_events;
@@ -86,27 +88,6 @@ pk_error *pk_events_add(pk_events *events, const char *text);
 
 /* The same for a list option, even if that was split at the commas inside pmu/a=1,b=2/. */
 pk_error *pk_events_add_all(pk_events *events, pk_array texts);
-
-/* The definition of the event at `index`, numbered so. Add PK_EVENT_SAMPLED or _COUNTED to it. */
-pk_event_record pk_events_record(const pk_events *events, uint32_t index);
-
-/* What an event comes to, as "cpu_core/config=0x151/ + cpu_atom/config=0x8d1/"; or NULL. */
-const char *pk_events_encoding_text(pk_events *events, const pk_event_spec *spec);
-
-/* Adds the metrics that can be worked out from the list. Those of samples are columns. */
-void pk_events_metrics(pk_events *events, pk_metric_records *metrics);
-
-/* The tables that were consulted, as "zen4 (pmu-amd)"; NULL if none was. */
-const char *pk_events_tables(pk_events *events);
-
-/* Emits those tables as the property "pmu". */
-pk_error *pk_events_emit_tables(pk_events *events);
-
-/* Emits the tables and the metrics. Call it after defining the events. */
-pk_error *pk_events_emit_metrics(pk_events *events);
-
-/* Whether the kernel has a driver for the cores' counters. Many virtual machines have none. */
-bool pk_events_have_core_pmu(pk_events *events);
 
 /* Empties the list, and keeps what was learnt about the machine. */
 void pk_events_reset(pk_events *events);
