@@ -54,6 +54,20 @@ def test_branches_and_precision_need_a_pmu(profkit):
     assert "need a PMU" in refused(profkit, "--precise", 1)
 
 
+@pytest.mark.parametrize("clock", ["boottime", "realtime", "tai"])
+def test_a_clock_that_only_software_events_accept(profkit, clock):
+    """A breakpoint is bound by the same rule as a hardware counter."""
+    event = ("-e", "mem:0x1000")
+    if (
+        "not supported"
+        in (counted := profkit("stat", *event, "--", "true")).stdout + counted.stderr
+    ):
+        pytest.skip("this machine has no breakpoints")
+    assert "--clock monotonic" in refused(profkit, *event, "--clock", clock)
+    counted = profkit("stat", *event, "--clock", clock, "--", "true")
+    assert re.search(r"\b0 +mem:0x1000", counted.stdout + counted.stderr)
+
+
 def test_branches_need_hardware(profkit):
     assert "LBR" in refused(profkit, "-e", "cpu-clock", "-b")
 
@@ -65,6 +79,7 @@ def test_branches_need_hardware(profkit):
         (("-a",), "whole CPUs.*paranoid=0"),
         (("-e", "cpu-clock:k"), "the kernel.*paranoid=1"),
         (("-e", "context-switches"), "the kernel.*paranoid=1"),
+        (("-e", "cycles", "-j", "hv"), "the kernel.*paranoid=1"),
     ],
 )
 def test_what_the_paranoid_level_forbids(profkit, arguments, words):

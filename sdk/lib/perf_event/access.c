@@ -70,32 +70,71 @@ uint64_t pk_loss_format(void)
     return try_open(attr, 0, -1) == 0 ? PK_PERF_FORMAT_LOST : 0;
 }
 
-static int try_precisions(const pk_event_spec *event, const pk_encoding *encoding,
-                          uint32_t least_precise, struct perf_event_attr *attr)
+bool pk_refuses_clock(int number, const struct perf_event_attr *attr)
 {
-    int32_t pid = event->system_only ? -1 : 0;
-    int32_t cpu = encoding->cpus.count ? encoding->cpus.rows[0] : event->system_only ? 0 : -1;
+    return number == EINVAL && attr->type != PERF_TYPE_SOFTWARE && attr->use_clockid &&
+           attr->clockid != CLOCK_MONOTONIC && attr->clockid != CLOCK_MONOTONIC_RAW;
+}
+
+static bool names_core_type(const struct perf_event_attr *attr)
+{
+    return (attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE) &&
+           attr->config > PERF_HW_EVENT_MASK;
+}
+
+/* Some drivers take an event only if it is asked for in another way. */
+static int try_dialects(const pk_trial *trial, struct perf_event_attr *attr)
+{
+    const pk_ids *cpus = &trial->encoding->cpus;
+    int32_t pid = trial->event->system_only ? -1 : 0;
+    int32_t first_cpu = cpus->count ? cpus->rows[0] : 0;
+    int32_t cpu = cpus->count || pid < 0 ? first_cpu : -1;
+    int refusal = try_open(*attr, pid, cpu);
+
+    struct perf_event_attr other = *attr;
+    int answer = refusal;
+    /* Before Linux 6.6, Arm's PMUs go by the CPU that a generic event is opened on. */
+    if ((answer == ENOENT || answer == EINVAL) && names_core_type(&other)) {
+        other.config &= PERF_HW_EVENT_MASK;
+        answer = try_open(other, pid, cpu);
+    }
+    /* Apple's PMU cannot count in guests, and has to be told not to. */
+    if (answer == EOPNOTSUPP && !other.exclude_guest && !other.exclude_host) {
+        other.exclude_guest = 1;
+        answer = try_open(other, pid, cpu);
+    }
+    /* On older kernels AMD's IBS follows no thread, so a trial on this process says nothing. */
+    if (answer == EINVAL && trial->whole_cpus)
+        answer = try_open(other, -1, first_cpu);
+    if (answer)
+        return refusal;
+    *attr = other;
+    return 0;
+}
+
+static int try_precisions(const pk_trial *trial, struct perf_event_attr *attr)
+{
     for (;; attr->precise_ip--) {
-        int refusal = try_open(*attr, pid, cpu);
-        if (!pk_means_unsupported(refusal) || !event->most_precise ||
-            attr->precise_ip <= least_precise)
+        int refusal = try_dialects(trial, attr);
+        if (!pk_means_unsupported(refusal) || !trial->event->most_precise ||
+            attr->precise_ip <= trial->least_precise)
             return refusal;
     }
 }
 
-int pk_negotiate(const pk_event_spec *event, const pk_encoding *encoding, uint32_t least_precise,
-                 struct perf_event_attr *attr)
+int pk_negotiate(const pk_trial *trial, struct perf_event_attr *attr)
 {
-    int refusal = try_precisions(event, encoding, least_precise, attr);
+    const pk_event_spec *event = trial->event;
+    int refusal = try_precisions(trial, attr);
     if (!means_forbidden(refusal) || attr->exclude_kernel || event->levels_given ||
         event->system_only)
         return refusal;
 
     struct perf_event_attr lowered = *attr;
     pk_exclude_kernel(&lowered);
-    int second = try_precisions(event, encoding, least_precise, &lowered);
+    int second = try_precisions(trial, &lowered);
     /* A PMU that cannot tell the levels apart has the event, but only for the privileged. */
-    if (second == EINVAL && attr->type >= PERF_TYPE_MAX)
+    if (second == EINVAL && attr->type >= PERF_TYPE_MAX && !pk_refuses_clock(second, attr))
         return refusal;
     *attr = lowered;
     return second;
@@ -107,7 +146,7 @@ bool pk_event_opens(const pk_event_spec *event, bool sampled)
         struct perf_event_attr attr = encoding->attr;
         attr.freq = 0;
         attr.sample_period = sampled ? TRIAL_PERIOD : 0;
-        if (pk_negotiate(event, encoding, 0, &attr) == 0)
+        if (pk_negotiate(&(pk_trial){.event = event, .encoding = encoding}, &attr) == 0)
             return true;
     }
     return false;
@@ -164,7 +203,8 @@ static pk_error *explain_forbidden(int number, const struct perf_event_attr *att
     int level = has_capability() ? PARANOID_PAYLOADS : paranoid_level();
     if (pid < 0 && level > PARANOID_SYSTEM)
         return needs_privilege("observe whole CPUs or cgroups", PARANOID_SYSTEM);
-    bool kernel = !attr->exclude_kernel || attr->branch_sample_type & PERF_SAMPLE_BRANCH_KERNEL;
+    bool kernel = !attr->exclude_kernel ||
+                  attr->branch_sample_type & (PERF_SAMPLE_BRANCH_KERNEL | PERF_SAMPLE_BRANCH_HV);
     if (kernel && level > PARANOID_KERNEL)
         return needs_privilege("measure the kernel", PARANOID_KERNEL);
     if (pid > 0 && !has_capability() && try_open(pk_dummy_attr(CLOCK_MONOTONIC), 0, -1) == 0)
@@ -183,6 +223,9 @@ static pk_error *explain_unsupported(int number, const struct perf_event_attr *a
 {
     if (number == ENOENT || number == ENODEV || number == ENXIO)
         return pk_fail("this machine does not have it; `profkit list` shows what it has");
+    if (pk_refuses_clock(number, attr))
+        return pk_fail("the kernel times only software events by this clock; use --clock "
+                       "monotonic or monotonic_raw");
     if (attr->sample_type & PERF_SAMPLE_BRANCH_STACK)
         return pk_fail("it cannot record these branches here: that takes a hardware event, on a "
                        "CPU with LBR or BRBE. Record without branches");

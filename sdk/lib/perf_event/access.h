@@ -26,13 +26,22 @@ uint64_t pk_loss_format(void);
 /* Leaves out the kernel, in the way that an ordinary user has to. */
 void pk_exclude_kernel(struct perf_event_attr *attr);
 
+typedef struct pk_trial {
+    const pk_event_spec *event;
+    const pk_encoding *encoding;
+    uint32_t least_precise;
+    bool whole_cpus; /* the target is the whole system */
+} pk_trial;
+
 /*
- * Tries `attr` on this process, and lowers it as far as the event allows until it opens: its
- * precision to `least_precise`, and its levels to user mode. Returns 0, or the errno value of the
- * refusal.
+ * Tries `attr` on this process, in the form that its PMU takes, and lowers it as far as the event
+ * allows until it opens: its precision to `least_precise`, and its levels to user mode. Returns 0,
+ * or the errno value of the refusal.
  */
-int pk_negotiate(const pk_event_spec *event, const pk_encoding *encoding, uint32_t least_precise,
-                 struct perf_event_attr *attr);
+int pk_negotiate(const pk_trial *trial, struct perf_event_attr *attr);
+
+/* Whether the errno value is for a clock that cannot be read in an NMI, as most events need. */
+bool pk_refuses_clock(int number, const struct perf_event_attr *attr);
 
 /* Whether an errno value says that the machine lacks an event, whoever asks. */
 bool pk_means_unsupported(int number);

@@ -19,6 +19,7 @@ enum succession {
 struct pk_counter {
     const pk_host *host;
     pk_counting counting;
+    pk_target target;
     pk_ledger ledger;
     pk_attachment counters;
     uint64_t attached_at;
@@ -234,11 +235,14 @@ pk_error *pk_counter_open(const pk_events *events, const pk_counting *counting,
     pk_counter *self = PK_NEW(pk_counter);
     *self = (pk_counter){.host = events->host,
                          .counting = *counting,
-                         .counters = {.target = target},
+                         .target = *target,
+                         .counters = {.target = &self->target},
                          .ledger = {counting->scope, first_event, PK_NONE},
                          .newborns = {.ledger = &self->ledger, .model = &self->counters},
                          .ready = -1,
                          .timer = -1};
+    /* Counts bear no time of the target's clock, which only software events might accept. */
+    self->target.clock = CLOCK_MONOTONIC;
     pk_error *error = open_all(self, events);
     if (error)
         pk_counter_destroy(PK_TAKE(self));

@@ -164,7 +164,12 @@ static int request(plan *self, const pk_event_spec *event, const pk_encoding *en
 {
     *attr = wanted_attr(self, event, encoding);
     bool wanted_kernel = !attr->exclude_kernel;
-    int refusal = pk_negotiate(event, encoding, self->sampling ? self->sampling->precise : 0, attr);
+    const pk_target *target = self->attachment->target;
+    pk_trial trial = {.event = event,
+                      .encoding = encoding,
+                      .least_precise = self->sampling ? self->sampling->precise : 0,
+                      .whole_cpus = !pk_target_is_threads(target) && !target->cgroup};
+    int refusal = pk_negotiate(&trial, attr);
     if (refusal)
         return refusal;
     if (wanted_kernel && attr->exclude_kernel && happens_in_kernel(attr)) {
@@ -199,7 +204,7 @@ static pk_error *define(const plan *self, pk_event_record record,
 static bool is_dispensable(const plan *self, const pk_event_spec *event, int refusal,
                            const struct perf_event_attr *attr)
 {
-    if (self->sampling && !self->sampling->skip_unsupported)
+    if ((self->sampling && !self->sampling->skip_unsupported) || pk_refuses_clock(refusal, attr))
         return false;
     return pk_means_unsupported(refusal) ||
            (refusal == EACCES && happens_in_kernel(attr) && !event->levels_given);
