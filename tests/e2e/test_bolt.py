@@ -23,6 +23,7 @@ from bolt_tools import (
 )
 from branch_recording import record_branches
 from harness import CONFIGS, WORKLOADS, need, run
+from placed import symbols
 
 ROUNDS = "100000"
 TIMER = ("-e", "cpu-clock:u", "-F", "10000")
@@ -379,7 +380,15 @@ def test_a_rewritten_binary_is_traced_back_as_perf2bolt_does_it(profkit, bolt):
     record(profkit, "./shapes.bolt", ROUNDS)
     export(profkit)
     reference = perf2bolt("shapes.bolt", "perf.data", "-nl")
-    assert read_fdata("shapes.bolt.fdata")[1] == read_fdata(reference)[1]
+    assert by_function("shapes.bolt.fdata") == by_function(reference)
+
+    # In cold parts, perf2bolt can give offsets that lie outside the original function.
+    sizes = {name: len(addresses) for name, addresses in symbols("shapes").items()}
+    ours, theirs = (read_fdata(path)[1] for path in ("shapes.bolt.fdata", reference))
+    split = {re.split(r"/|\.cold\.", name)[0] for name in symbols("shapes.bolt") if ".cold." in name}
+    for _, name, offset in ours - theirs:
+        assert name.split("/")[0] in split and int(offset, 16) < sizes[name.split("/")[0]]
+    assert (ours & theirs).total() > ours.total() / 2
 
 
 @pytest.mark.large

@@ -159,7 +159,7 @@ def test_every_low_limit_on_descriptors_gives_a_clear_error_or_a_whole_result(
         result = profkit(*arguments, status=None, **limited(resource.RLIMIT_NOFILE, limit, limit))
         if result.returncode:
             assert not successes and result.returncode in (2, 125) and not os.listdir()
-            assert "open files" in result.stderr and (limit < 8 or "ulimit -n" in result.stderr)
+            assert "open files" in result.stderr and "ulimit -n" in result.stderr
             continue
         if command[0] == "record":
             assert "sixty" in seen(profkit.json("report")) and "ulimit -n" in result.stderr
