@@ -70,7 +70,9 @@ static pk_error *check_tables(const pk_plugin *about)
     pk_error *error = check_array(about->options, SIZE_THROUGH(pk_option, maximum), "options");
     for (uint32_t i = 0; i < about->options.count && !error; i++)
         error = check_option(about, PK_ROW(pk_option, about->options, i));
-    if (error || (error = check_array(about->extensions, sizeof(pk_extension), "extensions")))
+    if (!error)
+        error = check_array(about->extensions, SIZE_THROUGH(pk_extension, table), "extensions");
+    if (error)
         return error;
     PK_EACH_ROW (pk_extension, extension, about->extensions)
         if (!extension->name || !extension->table || *(const uint32_t *)extension->table == 0)

@@ -47,7 +47,9 @@ class Arm:
 
 
 @pytest.fixture(scope="session")
-def arm(scratch, build_dir):
+def arm(scratch, build_dir, profkit):
+    if profkit.c_flags:
+        pytest.skip("it has a build of its own, so the plain build's run covers it")
     need("apt-get")
     sysroot = Path(run(GUEST, "sysroot", timeout=SLOW).stdout.strip())
     build = build_dir / "arm64"

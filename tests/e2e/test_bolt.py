@@ -23,7 +23,7 @@ from bolt_tools import (
 )
 from branch_recording import record_branches
 from harness import CONFIGS, WORKLOADS, need, run
-from placed import symbols
+from placed import place, symbols
 
 ROUNDS = "100000"
 TIMER = ("-e", "cpu-clock:u", "-F", "10000")
@@ -138,6 +138,15 @@ def test_other_events_are_weighed_by_their_periods(profkit):
     assert read_fdata("faults.fdata")[0] == ["no_lbr page-faults:u"]
     counts = by_function("faults.fdata")
     assert counts["many"] / counts["few"] == pytest.approx(4, rel=0.1)
+
+
+def test_code_past_the_unwind_rules_of_a_stripped_function_is_in_none(profkit, program):
+    spin = program("spin.c", "-O2", "-no-pie", RELOCATIONS)
+    start = symbols(spin)["_start"]
+    run("strip", spin, "-o", "stripped")
+    said = export(profkit, "-i", place("stripped", [start[4], start.stop + 0x20])).stderr
+    assert list(read_fdata("stripped.fdata")[1]) == [("1", f"__BOLT_FDE_FUNCat{start[0]:x}", "4")]
+    assert "in no function that BOLT knows" in said
 
 
 def test_each_binary_and_event_gets_a_file(profkit):
@@ -385,7 +394,9 @@ def test_a_rewritten_binary_is_traced_back_as_perf2bolt_does_it(profkit, bolt):
     # In cold parts, perf2bolt can give offsets that lie outside the original function.
     sizes = {name: len(addresses) for name, addresses in symbols("shapes").items()}
     ours, theirs = (read_fdata(path)[1] for path in ("shapes.bolt.fdata", reference))
-    split = {re.split(r"/|\.cold\.", name)[0] for name in symbols("shapes.bolt") if ".cold." in name}
+    split = {
+        re.split(r"/|\.cold\.", name)[0] for name in symbols("shapes.bolt") if ".cold." in name
+    }
     for _, name, offset in ours - theirs:
         assert name.split("/")[0] in split and int(offset, 16) < sizes[name.split("/")[0]]
     assert (ours & theirs).total() > ours.total() / 2

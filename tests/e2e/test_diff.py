@@ -72,7 +72,9 @@ def test_a_slower_function_ranks_first_and_a_rerun_flags_nothing(profkit, workdi
         (workdir / name / "app.c").write_text(text)
         run("gcc", "-O2", "-g", "-I", WORKLOADS, "app.c", "-o", "app", cwd=name)
     for output, build in (("old", "old"), ("again", "old"), ("new", "new")):
-        profkit("record", "-e", "cpu-clock", "-F", 2000, "-o", f"{output}.data", f"{build}/app", 2)
+        # Without the kernel, whose work really does differ with the machine's load.
+        timer = ("-e", "cpu-clock:u", "-F", 2000)
+        profkit("record", *timer, "-o", f"{output}.data", f"{build}/app", 2)
 
     slower = json.loads(profkit("diff", "old.data", "new.data", "-f", "json").stdout)
     assert slower["items"][0]["func"] == "thirty"
@@ -82,4 +84,4 @@ def test_a_slower_function_ranks_first_and_a_rerun_flags_nothing(profkit, workdi
     profkit("diff", "old.data", "new.data", "--fail-above", 10, status=1)
 
     rerun = profkit.json("diff", "old.data", "again.data", "--fail-above", 0)
-    assert all(item["changes"][0]["noise"] for item in rerun["items"])
+    assert [item for item in rerun["items"] if not item["changes"][0]["noise"]] == []

@@ -143,7 +143,7 @@ def test_an_archive_leaves_out_what_is_huge_or_no_file(profkit, program):
     records += [perf.sample(n, [n << 20]) for n in range(1, 5)]
     Path("perf.data").write_bytes(perf.file(records))
     said = profkit.capped("archive", "-o", "saved", mebibytes=8 << 20).stderr
-    assert "huge is not archived" in said and "fifo, urandom" in said
+    assert "not archived" in said and "huge, fifo, urandom" in said
     assert [path.name for path in Path("saved").rglob("*") if path.is_file()] == ["small"]
 
 

@@ -1,9 +1,9 @@
 #include "functions.h"
 
 #include "base/pool.h"
+#include "base/sort.h"
 #include "elf/section.h"
 
-#include <dwarf.h>
 #include <inttypes.h>
 #include <profkit/exporter.h>
 
@@ -145,41 +145,31 @@ static void add_symbols(function_table *table, const symbol_list *symbols, bool 
     }
 }
 
-static int compare_functions(const void *left, const void *right)
-{
-    return PK_COMPARE(((const function *)left)->start, ((const function *)right)->start);
-}
-
 /* The last function that starts at or before the address, or NULL. */
 static const function *find_preceding(const function_table *table, uint64_t address)
 {
-    uint32_t low = 0, high = table->sorted.count;
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-        if (table->sorted.rows[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low ? &table->sorted.rows[low - 1] : NULL;
+    uint32_t count = pk_count_up_to(&table->sorted, start, address);
+    return count ? &table->sorted.rows[count - 1] : NULL;
 }
 
 /* Functions that wait to be added, while the table is still searched. */
 typedef PK_VECTOR(function) function_list;
 
 /* Takes `name`. */
-static void propose(function_table *table, function_list *proposed, uint64_t start, char *name)
+static void propose(function_table *table, function_list *proposed, pk_elf_extent extent,
+                    char *name)
 {
+    uint64_t start = extent.start;
     const function *before = find_preceding(table, start);
     if (!before || (before->start != start && start - before->start >= before->size))
-        pk_push(proposed, (function){start, 0, escape(&table->names, name)});
+        pk_push(proposed, (function){start, extent.size, escape(&table->names, name)});
     free(name);
 }
 
 static void accept_proposed(function_table *table, function_list *proposed)
 {
     pk_append(&table->sorted, proposed->rows, proposed->count);
-    pk_sort(&table->sorted, compare_functions);
+    pk_sort_by_number(&table->sorted, start, NULL);
     pk_vector_clear(proposed);
 }
 
@@ -192,38 +182,25 @@ static void add_plt(function_table *table, const pk_elf *code, pk_array named)
     PK_EACH_ROW (pk_function, stub, named) {
         const char *name = stub->linkage_name;
         if (pk_ends_with(name, "@plt"))
-            propose(table, &proposed, stub->start,
+            propose(table, &proposed, (pk_elf_extent){stub->start, 0},
                     pk_format("%.*s@PLT", (int)(strlen(name) - strlen("@plt")), name));
     }
     accept_proposed(table, &proposed);
 
     GElf_Shdr plt;
     if (pk_elf_section(code, ".plt", &plt))
-        propose(table, &proposed, plt.sh_addr, pk_strdup(MADE_UP_PREFIX "PSEUDO_.plt"));
+        propose(table, &proposed, (pk_elf_extent){plt.sh_addr, 0},
+                pk_strdup(MADE_UP_PREFIX "PSEUDO_.plt"));
     accept_proposed(table, &proposed);
 }
 
-/* .eh_frame_hdr lists where each function with call-frame rules starts, also after stripping. */
 static void add_unnamed(function_table *table, const pk_elf *code)
 {
-    static const uint8_t usual_header[] = {1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
-                                           DW_EH_PE_datarel | DW_EH_PE_sdata4};
-    GElf_Shdr section;
-    pk_cursor index = pk_elf_section_bytes(code, ".eh_frame_hdr");
-    const void *header = pk_cursor_bytes(&index, sizeof usual_header);
-    pk_cursor_u32(&index); /* where .eh_frame is */
-    uint32_t count = pk_cursor_u32(&index);
-    if (!pk_cursor_holds(&index, count, 2 * sizeof(uint32_t)) ||
-        memcmp(header, usual_header, sizeof usual_header) != 0 ||
-        !pk_elf_section(code, ".eh_frame_hdr", &section))
-        return;
-
+    PK_AUTO_VECTOR pk_elf_extents unwound = pk_elf_unwound_functions(code);
     function_list proposed = {0};
-    for (uint32_t i = 0; i < count; i++) {
-        uint64_t start = section.sh_addr + (int32_t)pk_cursor_u32(&index);
-        pk_cursor_u32(&index); /* where its rules are */
-        propose(table, &proposed, start, pk_format(MADE_UP_PREFIX "FDE_FUNCat%" PRIx64, start));
-    }
+    PK_EACH (extent, &unwound)
+        propose(table, &proposed, *extent,
+                pk_format(MADE_UP_PREFIX "FDE_FUNCat%" PRIx64, extent->start));
     accept_proposed(table, &proposed);
 }
 

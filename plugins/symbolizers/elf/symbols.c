@@ -206,13 +206,13 @@ void symbols_finish(symbol_table *table, bool hide_weak)
 
 void symbols_end_labels(symbol_table *table, const pk_elf *binary)
 {
-    PK_AUTO_VECTOR pk_numbers starts = pk_elf_function_starts(binary);
+    PK_AUTO_VECTOR pk_elf_extents unwound = pk_elf_unwound_functions(binary);
     uint32_t next = 0;
     PK_EACH (label, &table->functions) {
-        while (next < starts.count && starts.rows[next] <= label->start)
+        while (next < unwound.count && unwound.rows[next].start <= label->start)
             next++;
-        if (!label->sized && next < starts.count)
-            label->end = PK_MIN(label->end, starts.rows[next]);
+        if (!label->sized && next < unwound.count)
+            label->end = PK_MIN(label->end, unwound.rows[next].start);
     }
 }
 

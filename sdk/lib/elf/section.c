@@ -109,7 +109,16 @@ pk_error *pk_elf_section_content(const pk_elf *elf, const char *name, pk_arena *
     return pk_error_wrap(error, "section %s", name);
 }
 
-pk_numbers pk_elf_function_starts(const pk_elf *elf)
+/* 0 unless the rules at `address` give their function's start in the usual encoding. */
+static uint64_t size_in_rules(pk_cursor frames, uint64_t frames_address, uint64_t address,
+                              uint64_t start)
+{
+    address += 2 * sizeof(uint32_t); /* their length, and their CIE */
+    pk_cursor_bytes(&frames, address - frames_address);
+    return address + (int32_t)pk_cursor_u32(&frames) == start ? pk_cursor_u32(&frames) : 0;
+}
+
+pk_elf_extents pk_elf_unwound_functions(const pk_elf *elf)
 {
     /* The version and the encodings that every linker writes. */
     static const uint8_t usual[] = {1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
@@ -119,13 +128,17 @@ pk_numbers pk_elf_function_starts(const pk_elf *elf)
     const void *encodings = pk_cursor_bytes(&index, sizeof usual);
     pk_cursor_u32(&index); /* where .eh_frame is */
     uint32_t count = pk_cursor_u32(&index);
-    pk_numbers starts = {0};
+    pk_elf_extents functions = {0};
     if (!pk_cursor_holds(&index, count, 2 * sizeof(uint32_t)) ||
         memcmp(encodings, usual, sizeof usual) != 0)
-        return starts;
+        return functions;
+    GElf_Shdr frames_header = {0};
+    pk_cursor frames = bytes_of(pk_elf_section(elf, ".eh_frame", &frames_header));
     for (uint32_t i = 0; i < count; i++) {
-        pk_push(&starts, header.sh_addr + (int32_t)pk_cursor_u32(&index));
-        pk_cursor_u32(&index); /* where its rules are */
+        uint64_t start = header.sh_addr + (int32_t)pk_cursor_u32(&index);
+        uint64_t rules = header.sh_addr + (int32_t)pk_cursor_u32(&index);
+        pk_push(&functions,
+                (pk_elf_extent){start, size_in_rules(frames, frames_header.sh_addr, rules, start)});
     }
-    return starts;
+    return functions;
 }

@@ -21,10 +21,17 @@ pk_cursor pk_elf_section_bytes(const pk_elf *elf, const char *name);
 pk_error *pk_elf_section_content(const pk_elf *elf, const char *name, pk_arena *arena,
                                  pk_cursor *content);
 
+typedef struct pk_elf_extent {
+    uint64_t start;
+    uint64_t size; /* 0 if unknown */
+} pk_elf_extent;
+
+typedef PK_VECTOR(pk_elf_extent) pk_elf_extents;
+
 /*
- * The rising addresses at which functions with unwind rules start, from .eh_frame_hdr, which
- * survives stripping. The caller clears the result.
+ * The functions that have unwind rules, by rising address, from .eh_frame_hdr, which survives
+ * stripping. The caller clears the result.
  */
-pk_numbers pk_elf_function_starts(const pk_elf *elf);
+pk_elf_extents pk_elf_unwound_functions(const pk_elf *elf);
 
 #endif
