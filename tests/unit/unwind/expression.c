@@ -50,7 +50,9 @@ TEST(reads_the_copy_and_no_further)
     assert_int_equal(RUN(0, &value, OP(breg7, .number = 8), OP(deref_size, .number = 2)), FOUND);
     assert_int_equal(value, 0x7890);
     assert_int_equal(RUN(0, &value, OP(breg7, .number = 17), OP(deref)), OUTSIDE_COPY);
-    assert_int_equal(RUN(0, &value, OP(breg7, .number = -1), OP(deref)), OUTSIDE_COPY);
+    assert_int_equal(RUN(0, &value, OP(breg7, .number = -4096), OP(deref)), OUTSIDE_COPY);
+    /* No larger copy would reach just below the stack pointer. */
+    assert_int_equal(RUN(0, &value, OP(breg7, .number = -1), OP(deref)), NONSENSE);
 }
 
 TEST(moves_operands_and_branches)
