@@ -16,7 +16,7 @@ static inline double thread_seconds(void)
 /* A macro, so that the samples land in the function that uses it. */
 #define BUSY_FOR(seconds)                                                      \
     for (double end_ = thread_seconds() + (seconds); thread_seconds() < end_;) \
-        for (volatile int turn_ = 0; turn_ < 400000; turn_++)                  \
+        for (volatile int turn_ = 0; turn_ < 400000; turn_ = turn_ + 1)        \
     continue
 
 #endif

@@ -22,7 +22,7 @@ static volatile int sink;
 
 KEPT static void leaf(void)
 {
-    sink++;
+    sink = sink + 1;
 }
 
 KEPT static void inner(int size)
@@ -30,14 +30,14 @@ KEPT static void inner(int size)
     volatile int locals[24];
     locals[size] = size;
     leaf();
-    sink += locals[size];
+    sink = sink + locals[size];
 }
 
 KEPT static void outer(int first, int second)
 {
     inner(first);
     inner(second);
-    sink += first * second;
+    sink = sink + first * second;
 }
 
 #define REPEAT(call)                                                         \
@@ -48,7 +48,7 @@ KEPT static void outer(int first, int second)
 KEPT static void busy(void)
 {
     REPEAT(outer(1, 2));
-    sink++;
+    sink = sink + 1;
 }
 
 #endif

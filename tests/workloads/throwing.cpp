@@ -11,7 +11,7 @@ struct Guard {
     KEPT ~Guard()
     {
         busy();
-        sink++;
+        sink = sink + 1;
     }
 };
 
@@ -32,7 +32,7 @@ KEPT void attempt(void (*action)())
     try {
         action();
     } catch (const std::exception &) {
-        sink++;
+        sink = sink + 1;
     }
 }
 
