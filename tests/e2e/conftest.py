@@ -54,6 +54,8 @@ def sanitizer_logs(scratch):
     folder.chmod(0o777)
     for variable in ("ASAN_OPTIONS", "UBSAN_OPTIONS", "TSAN_OPTIONS"):
         os.environ[variable] = f"log_path={folder}/report:halt_on_error=1:abort_on_error=1"
+    # Its guess at the thread-local blocks of loaded libraries now and then crashes the leak check.
+    os.environ["ASAN_OPTIONS"] += ":intercept_tls_get_addr=0"
     return folder
 
 

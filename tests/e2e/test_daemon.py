@@ -179,7 +179,9 @@ def test_kill_9_leaves_only_whole_files(profkit, daemon, target):
 
 
 @pytest.mark.large
-def test_500_rounds_leave_memory_and_descriptors_flat(daemon, target):
+def test_500_rounds_leave_memory_and_descriptors_flat(profkit, daemon, target):
+    if "sanitize" in profkit.c_flags:
+        pytest.skip("a sanitizer holds on to freed memory")
     process = daemon("--spool", "spool", "--interval", "20ms", "--duration", "10ms", "--keep", 20)
 
     def footprint(number):
