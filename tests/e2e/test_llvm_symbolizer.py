@@ -88,7 +88,9 @@ def test_the_c_library(profkit):
 
 
 def test_profkit_itself(profkit):
-    check(profkit, profkit.path)
+    # gcc's LTO marks each unit's DWARF with a symbol, which llvm-symbolizer takes for a function.
+    run("objcopy", "--wildcard", "--strip-symbol=*.c.????????", profkit.path, "unmarked")
+    check(profkit, profkit.path, "unmarked")
 
 
 @pytest.mark.parametrize(

@@ -321,6 +321,8 @@ def test_random_damage_never_crashes(profkit):
 
 
 def test_memory_does_not_follow_the_size_of_a_file(profkit):
+    if "sanitize" in profkit.c_flags:
+        pytest.skip("a sanitizer cannot start under a limit on memory")
     block = b"".join(perf.sample(1, range(perf.TEXT, perf.TEXT + 100)) for _ in range(1000))
     content = perf.pipe(PROCESS + [block, perf.ROUND] * 150)
     limit = 100 << 20
