@@ -52,7 +52,8 @@ static inline const void *pk_cursor_rows(pk_cursor *cursor, uint64_t count, size
     if (!pk_cursor_holds(cursor, count, size))
         return NULL;
     const uint8_t *rows = cursor->next;
-    cursor->next += count * size;
+    if (count && size) /* a zeroed cursor has no pointer to add to */
+        cursor->next += count * size;
     return rows;
 }
 

@@ -43,6 +43,15 @@ TEST(reads_leb128)
     assert_true(cursor.failed);
 }
 
+TEST(a_zeroed_cursor_is_empty)
+{
+    pk_cursor cursor = {0};
+    pk_cursor_bytes(&cursor, 0);
+    assert_false(cursor.failed);
+    assert_int_equal(pk_cursor_u32(&cursor), 0);
+    assert_true(cursor.failed);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -50,6 +59,7 @@ int main(void)
         cmocka_unit_test(reads_unaligned_fields),
         cmocka_unit_test(a_failure_sticks_and_tells_its_offset),
         cmocka_unit_test(huge_counts_and_unended_texts_fail),
+        cmocka_unit_test(a_zeroed_cursor_is_empty),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
