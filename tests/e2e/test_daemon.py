@@ -12,7 +12,7 @@ from datetime import datetime
 from pathlib import Path
 
 import pytest
-from harness import CONFIGS, run, wait_until
+from harness import CONFIGS, cpu_seconds, run, wait_until
 
 QUICK = ["--spool", "spool", "--interval", "60ms", "--duration", "30ms"]
 
@@ -118,6 +118,8 @@ def test_sighup_rereads_the_pipeline_and_keeps_the_old_one_if_it_is_wrong(daemon
 def test_sigterm_finishes_the_current_profile(profkit, daemon, target):
     process = daemon("--spool", "spool", "--interval", "10m", "--duration", "10m")
     wait_until(lambda: [p for p in Path("spool").glob(".*/2*") if p.stat().st_size > 4096], "data")
+    began = cpu_seconds(target.pid)
+    wait_until(lambda: cpu_seconds(target.pid) > began + 0.1, "the target to run")
     process.terminate()
     assert process.wait() == 0 and os.listdir("spool") == [spooled()[0].name]
     result = profkit("report", "-i", "spool", "-f", "json")

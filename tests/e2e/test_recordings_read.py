@@ -169,15 +169,15 @@ def test_losses_that_perf_repeats_at_the_end_count_once(read):
 
 
 @pytest.mark.parametrize(
-    "late_period, in_ring, lost", [(1, 0, 40), (31, 0, 0), (31, 5, 10), (31, 40, 40)]
+    "late_period, in_ring, lost", [(1, 0, 400), (301, 0, 0), (301, 50, 100), (301, 400, 400)]
 )
 def test_ticks_that_a_timer_missed_are_no_losses(read, late_period, in_ring, lost):
     records = [perf.sample(1), perf.sample(2, period=late_period)]
     records += [perf.sideband(2, perf.words(1, in_ring), time=3)] * bool(in_ring)
-    records += [perf.sideband(13, perf.words(20))] * 2  # one for each CPU
+    records += [perf.sideband(13, perf.words(200))] * 2  # one for each CPU
     report, said = read(perf.file(PROCESS + records, [perf.event("cpu-clock", read_format=16)]))
     assert (report["events"][0]["lost"], report["events"][0]["total"]) == (lost, 1 + late_period)
-    assert ("the timer missed 93.8% of its ticks" in said) == (late_period > 1)
+    assert ("the timer missed 99.3% of its ticks" in said) == (late_period > 1)
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 #include "base/system.h"
 
 #define NOTEWORTHY_PERCENT 1.0
+#define NOTEWORTHY_TICKS 100 /* or every very short run would get the notice */
 
 pk_perf_ticks pk_perf_ticks_of(const struct perf_event_attr *attr)
 {
@@ -25,7 +26,8 @@ void pk_perf_ticks_explain(const pk_perf_ticks *ticks, const pk_host *host)
     if (!ticks->made_up)
         return;
     double percent = 100.0 * (double)ticks->made_up / (double)(ticks->made_up + ticks->samples);
-    pk_log(host, percent >= NOTEWORTHY_PERCENT ? PK_LOG_NOTICE : PK_LOG_INFO,
+    bool matters = percent >= NOTEWORTHY_PERCENT && ticks->made_up >= NOTEWORTHY_TICKS;
+    pk_log(host, matters ? PK_LOG_NOTICE : PK_LOG_INFO,
            "the timer missed %.1f%% of its ticks, as it does while a virtual CPU is stopped; the "
            "sample after each gap stands for its time",
            percent);
