@@ -13,6 +13,7 @@ pytest.register_assert_rewrite("harness")
 
 from harness import ROOT, WORKLOADS, Profkit, run  # noqa: E402
 from script import Script  # noqa: E402
+from stolen_time import pytest_runtest_protocol, pytest_terminal_summary  # noqa: E402, F401
 
 
 def pytest_addoption(parser):
