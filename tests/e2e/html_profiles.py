@@ -70,27 +70,42 @@ class Page:
     def name(self, function):
         return self.facts["functions"][function]["name"]
 
-    def stacks(self, event=0):
-        """As harness.parse_folded gives them."""
+    def identity(self, function):
+        """Library and name: one stack can hold namesakes from two libraries."""
+        library = self.facts["libraries"][self.facts["functions"][function]["library"]]
+        return Path(library["path"]).name, self.name(function)
+
+    def weighted_paths(self, event):
+        """Yields each stack's thread name, functions from the outermost, and weight."""
         paths, path = [], ()
         for node in self.rows("nodes"):
-            path = (*path[: len(path) - node["climb"]], self.name(node["label"] >> 1))
+            path = (*path[: len(path) - node["climb"]], node["label"] >> 1)
             paths.append(path[1:])
-        stacks, node = Counter(), 0
+        node = 0
         for row in self.rows("stacks"):
             node += row["step"]
             if row["event"] == event:
-                stacks[(self.facts["tracks"][row["track"]]["comm"], *paths[node])] += row["weight"]
+                yield self.facts["tracks"][row["track"]]["comm"], paths[node], row["weight"]
+
+    def stacks(self, event=0):
+        """As harness.parse_folded gives them."""
+        stacks = Counter()
+        for comm, functions, weight in self.weighted_paths(event):
+            stacks[(comm, *map(self.name, functions))] += weight
         return dict(stacks)
 
     def figures(self, event=0):
-        """Self and inclusive weights by function name, with what was folded given back."""
+        """Self and inclusive weights by identity, with what was folded given back."""
         own, inclusive = Counter(), Counter()
-        for (_, *frames), weight in self.stacks(event).items():
-            own[frames[-1]] += weight
-            inclusive.update(dict.fromkeys(frames, weight))
+        for _, functions, weight in self.weighted_paths(event):
+            own[functions[-1]] += weight
+            inclusive.update(dict.fromkeys(functions, weight))
         for row in self.rows("folded"):
             if row["event"] == event:
-                own[self.name(row["subject"])] += row["self"]
-                inclusive[self.name(row["subject"])] += row["inclusive"]
-        return {name: (own[name], inclusive[name]) for name in inclusive if name != "[folded]"}
+                own[row["subject"]] += row["self"]
+                inclusive[row["subject"]] += row["inclusive"]
+        return {
+            self.identity(function): (own[function], inclusive[function])
+            for function in inclusive
+            if self.name(function) != "[folded]"
+        }

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 from harness import WORKLOADS, run
 from html_profiles import MARKUP, Page, record_hostile, record_kitchen
+from script import FUNCTION_SIZE, PID
 
 HOT_LINE = "    BUSY_FOR(seconds); /* the hot line of chop */"
 
@@ -71,6 +72,23 @@ def test_folding_keeps_every_figure_exact(profkit, kitchen, limit):
     for index, event in enumerate(whole.facts["events"]):
         assert pruned.figures(index) == whole.figures(index)
         assert sum(pruned.stacks(index).values()) == int(event["total"])
+
+
+@pytest.mark.parametrize("limit", [1, 2, 3, 100])
+def test_namesakes_in_two_libraries_keep_their_own_figures(script, limit):
+    """As when the loader's calloc calls libc's."""
+    profile, library = script("main", "calloc"), 0x800000
+    profile.add("names", path="/lib/libc.so", functions="calloc")
+    profile.add("map", pid=PID, path="/lib/libc.so", start=library, length=FUNCTION_SIZE)
+    profile.sample("main", weight=100).sample("main;calloc", weight=10)
+    stack = (library, profile.address("calloc"), profile.address("main"))
+    profile.add("sample", pid=PID, time=3, weight=1, stack=",".join(map(str, stack)))
+    profile.run(exporter={"plugin": "html", "max_frames": limit})
+    assert Page("profile.html").figures() == {
+        ("demo", "main"): (100, 111),
+        ("demo", "calloc"): (10, 11),
+        ("libc.so", "calloc"): (1, 1),
+    }
 
 
 def test_folding_keeps_the_heaviest_path(profkit, kitchen):
@@ -166,7 +184,7 @@ def test_odd_source_files_neither_hang_nor_swell_the_page(profkit, built_here):
 
 def test_names_never_reach_the_markup(profkit):
     page = page_of(profkit, record_hostile(profkit), "--source")
-    assert {MARKUP, r"bad\xff\xfe\x1b[31m"} <= set(page.figures())
+    assert {MARKUP, r"bad\xff\xfe\x1b[31m"} <= {name for _, name in page.figures()}
     assert "<img" not in page.html and page.html.count("</script") == 2
 
 
@@ -177,7 +195,8 @@ def test_a_diff_joins_builds_in_different_folders(profkit, program, kitchen):
     assert [fn["name"] for fn in page.facts["functions"]].count("chop") == 1
     assert [track["comm"] for track in page.facts["tracks"]].count("washer") == 1
     (pair,) = page.facts["comparisons"]
-    assert page.figures(pair["before"])["chop"] > page.figures(pair["after"])["chop"]
+    before, after = (page.figures(pair[side])["kitchen", "chop"] for side in ("before", "after"))
+    assert before > after
 
 
 def test_a_diff_has_the_margin_of_the_json_report(profkit):
