@@ -3,6 +3,8 @@
 import gzip
 import json
 import os
+import re
+import resource
 import shutil
 import struct
 from pathlib import Path
@@ -131,6 +133,31 @@ def test_a_part_of_a_folder_must_be_a_regular_file(profkit, part, make):
     for name in {"data", "data.0"} - {part}:
         Path("perf.data", name).write_bytes(WHOLE)
     assert "not a regular file" in profkit("report", status=1).stderr
+
+
+def test_a_folder_may_have_8192_parts_and_no_more(profkit):
+    if resource.getrlimit(resource.RLIMIT_NOFILE)[1] < 8300:
+        pytest.skip("needs a limit of 8,300 open files")
+    os.mkdir("perf.data")
+    Path("perf.data/data").write_bytes(perf.file(PROCESS))
+    for number in range(8192):
+        Path(f"perf.data/data.{number}").write_bytes(perf.sample(number + 1))
+    # Each part reserves a buffer, which these hardly touch.
+    assert samples_in(profkit.capped("report", "-f", "json", mebibytes=4096)) == 8192
+    Path("perf.data/data.8192").touch()
+    assert "the limit of 8,192 parts" in profkit.capped("report", status=1).stderr
+
+
+def test_too_many_samples_that_wait_for_stacks_are_truncated_and_none_is_lost(profkit):
+    kernel, cookies = [0xFFFFFFFF81000000] * 4000, range(1, 3001)
+    waiting = [perf.deferring_sample(cookie, cookie, kernel) for cookie in cookies]
+    chains = [perf.deferred_chain(4000, cookie, [perf.TEXT]) for cookie in cookies]
+    Path("perf.data").write_bytes(perf.file([*PROCESS, *waiting, *chains]))
+    result = profkit.capped("report", "-f", "json")
+    event = json.loads(result.stdout)["events"][0]
+    assert event["samples"] == 3000 and 0 < event["truncated"] < 1000
+    assert re.search(rf" {event['truncated']} sample\(s\) .* limit of 64 MiB", result.stderr)
+    assert "had not left the kernel" not in result.stderr
 
 
 def test_an_archive_leaves_out_what_is_huge_or_no_file(profkit, program):

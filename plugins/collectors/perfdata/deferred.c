@@ -70,6 +70,7 @@ static void sweep(recording *file)
 {
     deferred_stacks *stacks = &file->deferred;
     deferral_table kept = {0};
+    uint64_t unanswered = stacks->unanswered;
     for (uint32_t i = 0; i < stacks->all.count; i++) {
         deferral *row = &stacks->all.rows[i];
         if (stacks->waiting_bytes > WAITING_LIMIT)
@@ -79,6 +80,8 @@ static void sweep(recording *file)
         else
             pk_vector_clear(&row->stack);
     }
+    stacks->given_up += stacks->unanswered - unanswered;
+    stacks->unanswered = unanswered;
     pk_table_clear(&stacks->all);
     stacks->all = kept;
     stacks->first_recent = kept.count;
@@ -163,6 +166,12 @@ void deferred_finish(recording *file)
                "%s: %s sample(s) lack the user stack that the kernel had deferred, because their "
                "threads had not left the kernel by the end, or records were lost",
                file->path, pk_grouped(file->deferred.unanswered).text);
+    if (file->deferred.given_up)
+        pk_log(file->host, PK_LOG_WARNING,
+               "%s: %s sample(s) lack the user stack that the kernel had deferred, because more "
+               "than the limit of %s were waiting for theirs; record at a lower rate",
+               file->path, pk_grouped(file->deferred.given_up).text,
+               pk_byte_size(WAITING_LIMIT).text);
 }
 
 void deferred_clear(deferred_stacks *stacks)

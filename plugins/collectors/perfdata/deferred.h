@@ -34,7 +34,8 @@ typedef struct deferred_stacks {
     uint64_t recent_bytes;
     uint64_t waiting_bytes;
     uint64_t settled;
-    uint64_t unanswered; /* samples that went without their user stack */
+    uint64_t unanswered; /* samples whose user stack never came */
+    uint64_t given_up;   /* samples that could wait for it no longer */
 } deferred_stacks;
 
 /* Takes note of the cookie, if any, of the sample that is being decoded. */

@@ -111,7 +111,8 @@ static pk_error *open_other_parts(recording *file)
         if (access(path, F_OK) != 0)
             return NULL;
         if (number == PART_LIMIT)
-            return pk_fail("it has more than the limit of %d parts", PART_LIMIT);
+            return pk_fail("it has more than the limit of %s parts; record with fewer --threads",
+                           pk_grouped(PART_LIMIT).text);
         input source;
         pk_error *error = input_open_part(&source, path);
         pk_push(&file->parts, (part){.records = walker_create(source, 0, UINT64_MAX)});
