@@ -42,7 +42,7 @@ struct task *tasks_thread(struct tasks *tasks, int32_t pid, int32_t tid)
     struct task *task = pk_table_put(&tasks->threads, &tid, &added);
     if (added)
         begin_life(task, pid, 0);
-    else if (pid >= 0)
+    else if (pid >= 0 && pid != task->pid) /* a needless store would stall the next read */
         task->pid = pid;
     return task;
 }

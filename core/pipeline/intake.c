@@ -12,9 +12,8 @@ enum {
 };
 
 enum {
-    FETCH_AHEAD = 8,   /* records */
-    FETCH_BYTES = 512, /* of each: a sample with a usual stack */
-    CACHE_LINE = 64
+    FETCH_AHEAD = 8,  /* records */
+    FETCH_BYTES = 512 /* of each: a sample with a usual stack */
 };
 
 static void apply_timed(struct run *run, pk_record *record)

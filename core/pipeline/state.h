@@ -30,6 +30,7 @@ struct instance {
 typedef PK_VECTOR(struct instance *) instance_list;
 
 enum {
+    CACHE_LINE = 64,
     STREAM_BATCH_SIZE = 128
 };
 
@@ -42,30 +43,40 @@ struct stream {
     pk_numbers addresses; /* the unwound stacks of those samples, in order */
 };
 
+/*
+ * Keeps what one thread writes for each record out of the cache lines that the other reads. CPUs
+ * fetch lines in pairs.
+ */
+typedef char thread_gap[2 * CACHE_LINE];
+
 struct run {
     const struct plan *plan;
-    struct profile profile;
-    struct timeline timeline;
-    struct order order;
-    struct conveyor conveyor; /* until it is settled, it owns the profile, timeline and stream */
-    struct stream stream;
     instance_list collectors;
     instance_list symbolizers;
     instance_list exporters;
     uint32_t wants;
+    _Atomic bool stop_requested;
+    _Atomic bool has_failed; /* an error was logged, and the run went on */
+    bool has_collected;      /* there is something to export, even after an error */
+    bool has_launched;
+    int command_status;
+
+    thread_gap before_reading;
     enum {
         SOURCE_NONE,
         SOURCE_UNJUDGED,
         SOURCE_TAKEN,
         SOURCE_LEFT_OUT
     } source_state;
+    struct order order;
+    struct conveyor conveyor; /* until it is settled, it owns all that follows */
+
+    thread_gap before_applying;
     uint64_t released_to;
     uint64_t late_records;
-    _Atomic bool stop_requested;
-    _Atomic bool has_failed; /* an error was logged, and the run went on */
-    bool has_collected;      /* there is something to export, even after an error */
-    bool has_launched;
-    int command_status;
+    struct profile profile;
+    struct timeline timeline;
+    struct stream stream;
 };
 
 #endif
