@@ -5,7 +5,8 @@
 #include "golang/functions.h"
 
 enum {
-    VERSION_HIDDEN = 0x8000
+    VERSION_HIDDEN = 0x8000,
+    NAMES_AHEAD = 16
 };
 
 /* Where the linker, or for a kernel module the kernel, puts a section. Empty if it is no code. */
@@ -187,6 +188,8 @@ void symbols_finish(symbol_table *table, bool hide_weak)
     function *rows = table->functions.rows;
     uint32_t kept = 0;
     for (uint32_t i = 0; i < table->functions.count; i++) {
+        /* Every export is also its own alias, and the names lie in another order. */
+        __builtin_prefetch(rows[PK_MIN(i + NAMES_AHEAD, table->functions.count - 1)].name);
         function next = rows[i];
         function *last = kept ? &rows[kept - 1] : NULL;
         if (last && compare_places(last, &next) == 0) {
