@@ -33,7 +33,7 @@ static void charge(struct offcpu *offcpu, struct task *task, enum derived derive
     if (!selected)
         return;
     pk_weight weight = {
-        .stack = stack == PK_NONE ? stacks_marker(offcpu->stacks, PK_STACK_WHOLE) : stack,
+        .stack = stack == PK_NONE ? stacks_unknown(offcpu->stacks) : stack,
         .thread = thread,
         .event = FIRST_PROVISIONAL_EVENT + side * DERIVED_COUNT + derived,
         .samples = 1,

@@ -22,6 +22,7 @@ struct selection {
     bool keep_ids; /* tell threads of one name apart */
     bool keep_cpus;
     bool keep_edges;
+    bool stream_timed; /* an exporter takes each timed record, a sample with its node */
     bool derive_off_cpu;
 };
 

@@ -47,8 +47,9 @@ void stacks_deinit(struct stacks *stacks)
     free(stacks->known_room);
 }
 
-void recent_stack_clear(struct recent_stack *recent)
+void recent_stack_clear(struct recent_stack *recent, struct tree *tree)
 {
+    tree_settle(tree);
     pk_vector_clear(&recent->addresses);
     pk_vector_clear(&recent->steps);
 }
@@ -113,20 +114,20 @@ uint32_t stacks_frame(struct stacks *stacks, const struct whereabouts *where, ui
     return frame_of(stacks, where, (struct stack_address){address, kernel ? ADDRESS_KERNEL : 0});
 }
 
-static struct tree_step marker_step(struct profile *profile, uint32_t truncation)
+static uint32_t marker_frame(struct profile *profile, uint32_t truncation)
 {
     struct frame_key key = {
         .offset = truncation,
         .module = modules_special(profile, PK_MODULE_MARKER),
     };
-    struct tree_step step = {.frame = intern_frame(profile, key, 0)};
-    tree_descend(&profile->tree, TREE_ROOT, &step, 1);
-    return step;
+    return intern_frame(profile, key, 0);
 }
 
-uint32_t stacks_marker(struct stacks *stacks, uint32_t truncation)
+uint32_t stacks_unknown(struct stacks *stacks)
 {
-    return marker_step(stacks->profile, truncation).node;
+    struct tree_step step = {.frame = marker_frame(stacks->profile, PK_STACK_WHOLE)};
+    tree_descend(&stacks->profile->tree, (struct descent){.steps = &step, .count = 1});
+    return tree_settle(&stacks->profile->tree);
 }
 
 /* Overwrites addresses from `first` on, and returns how many of the `shared` first ones stay. */
@@ -163,34 +164,34 @@ static bool is_of_same_code(const struct recent_stack *recent, const struct wher
            recent->user_version == where->user->version && recent->code_epoch == where->code_epoch;
 }
 
-uint32_t stacks_intern(struct stacks *stacks, struct recent_stack *recent,
-                       const struct whereabouts *where, pk_array kernel_stack, pk_array user_stack,
-                       uint32_t truncation)
+void stacks_add(struct stacks *stacks, struct recent_stack *recent, const struct whereabouts *where,
+                const pk_sample *sample, pk_weight weight)
 {
     struct profile *profile = stacks->profile;
-    uint32_t depth = kernel_stack.count + user_stack.count;
-    if (!depth)
-        return stacks_marker(stacks, truncation);
     if (profile->frames.count >> (stacks->known_bits - 1) && stacks->known_bits < MOST_KNOWN_BITS)
         size_cache(stacks, stacks->known_bits + 2);
-    uint32_t shared = is_of_same_code(recent, where) && recent->truncation == truncation
-                          ? PK_MIN(recent->steps.count, depth)
+    uint32_t depth = sample->kernel_stack.count + sample->user_stack.count;
+    uint32_t shared = is_of_same_code(recent, where) && recent->truncation == sample->truncation
+                          ? PK_MIN(recent->addresses.count, depth)
                           : 0;
     recent->kernel_version = where->kernel->version;
     recent->user_version = where->user->version;
     recent->code_epoch = where->code_epoch;
-    recent->truncation = truncation;
+    recent->truncation = sample->truncation;
     struct stack_address *addresses = pk_reserve(&recent->addresses, depth);
-    struct tree_step *steps = pk_reserve(&recent->steps, depth);
-    recent->addresses.count = recent->steps.count = depth;
+    recent->addresses.count = depth;
+    shared = rewrite(stacks, addresses, 0, shared, sample->user_stack, 0);
+    shared = rewrite(stacks, addresses, sample->user_stack.count, shared, sample->kernel_stack,
+                     ADDRESS_KERNEL);
 
-    shared = rewrite(stacks, addresses, 0, shared, user_stack, 0);
-    shared = rewrite(stacks, addresses, user_stack.count, shared, kernel_stack, ADDRESS_KERNEL);
-    struct tree_step above = shared       ? steps[shared - 1]
-                             : truncation ? marker_step(profile, truncation)
-                                          : TREE_ROOT;
+    uint32_t markers = sample->truncation || !depth; /* [truncated] or [no stack] comes first */
+    if (markers + depth > recent->steps.capacity)
+        tree_settle(&profile->tree); /* the steps are about to move */
+    struct tree_step *steps = pk_reserve(&recent->steps, markers + depth);
+    if (markers && !shared)
+        steps[0].frame = marker_frame(profile, sample->truncation);
     for (uint32_t i = shared; i < depth; i++)
-        steps[i].frame = frame_of(stacks, where, addresses[i]);
-    tree_descend(&profile->tree, above, steps + shared, depth - shared);
-    return steps[depth - 1].node;
+        steps[markers + i].frame = frame_of(stacks, where, addresses[i]);
+    tree_descend(&profile->tree,
+                 (struct descent){steps, shared ? markers + shared : 0, markers + depth, weight});
 }

@@ -5,6 +5,8 @@
 #include "model/profile.h"
 #include "model/space.h"
 
+#include <profkit/sample.h>
+
 /* Where and when addresses were seen. */
 struct whereabouts {
     const struct space *kernel;
@@ -35,7 +37,7 @@ struct stacks {
     char *known_room;
 };
 
-void recent_stack_clear(struct recent_stack *recent);
+void recent_stack_clear(struct recent_stack *recent, struct tree *tree);
 
 void stacks_init(struct stacks *stacks, struct profile *profile);
 void stacks_deinit(struct stacks *stacks);
@@ -46,12 +48,11 @@ uint32_t stacks_frame(struct stacks *stacks, const struct whereabouts *where, ui
 /* Begins to fetch from memory what a stack will soon need. */
 void stacks_expect(const struct stacks *stacks, pk_array user_stack);
 
-/* The node of a stack, given as in a raw sample. */
-uint32_t stacks_intern(struct stacks *stacks, struct recent_stack *recent,
-                       const struct whereabouts *where, pk_array kernel_stack, pk_array user_stack,
-                       uint32_t truncation);
+/* Queues a sample's stack for the tree, with the weight of its leaf. See tree_settle. */
+void stacks_add(struct stacks *stacks, struct recent_stack *recent, const struct whereabouts *where,
+                const pk_sample *sample, pk_weight weight);
 
-/* The stack that has only the frame [truncated], or for PK_STACK_WHOLE only [no stack]. */
-uint32_t stacks_marker(struct stacks *stacks, uint32_t truncation);
+/* The stack that has only the frame [no stack]. */
+uint32_t stacks_unknown(struct stacks *stacks);
 
 #endif

@@ -14,7 +14,7 @@ void tasks_clear(struct tasks *tasks)
     PK_EACH (process, &tasks->processes)
         space_clear(&process->space);
     PK_EACH (task, &tasks->threads)
-        recent_stack_clear(&task->recent);
+        recent_stack_clear(&task->recent, &tasks->profile->tree);
     pk_table_clear(&tasks->processes);
     pk_table_clear(&tasks->threads);
     empty_space(tasks, &tasks->kernel);
@@ -161,5 +161,5 @@ void tasks_exit(struct tasks *tasks, const pk_record *record)
 {
     struct task *task = tasks_thread(tasks, record->pid, record->tid);
     task->exited = true;
-    recent_stack_clear(&task->recent);
+    recent_stack_clear(&task->recent, &tasks->profile->tree);
 }

@@ -236,6 +236,12 @@ static void count_sample(struct timeline *timeline, struct task *task, const pk_
     }
 }
 
+static bool is_in_window(const struct timeline *timeline, uint64_t time)
+{
+    return (!timeline->selection->from || time >= timeline->offcpu.window_begin) &&
+           time <= timeline->offcpu.window_end;
+}
+
 bool timeline_place(struct timeline *timeline, const pk_raw_sample_record *raw, pk_sample *sample)
 {
     const pk_record *header = &raw->header;
@@ -268,17 +274,14 @@ bool timeline_place(struct timeline *timeline, const pk_raw_sample_record *raw, 
 
     struct whereabouts where = whereabouts_of(timeline, process, header->time);
     where.code_epoch = sample->code_epoch;
-    sample->stack = stacks_intern(&timeline->stacks, &task->recent, &where, sample->kernel_stack,
-                                  sample->user_stack, sample->truncation);
+    bool selected = is_in_window(timeline, header->time);
+    pk_weight weight = {PK_NONE, thread, raw->event, 0, sample->samples, sample->weight};
+    stacks_add(&timeline->stacks, &task->recent, &where, sample,
+               selected ? weight : (pk_weight){0});
+    bool needs_node = timeline->selection->stream_timed || timeline->offcpu.active;
+    sample->stack = needs_node ? tree_settle(&timeline->profile->tree) : PK_NONE;
     count_sample(timeline, task, sample);
-    if (timeline->selection->from && header->time < timeline->offcpu.window_begin)
-        return false;
-    if (header->time > timeline->offcpu.window_end)
-        return false;
-
-    tree_add_weight(&timeline->profile->tree, (pk_weight){sample->stack, thread, raw->event, 0,
-                                                          sample->samples, sample->weight});
-    if (timeline->selection->keep_edges)
+    if (selected && timeline->selection->keep_edges)
         edges_add_sample(&timeline->stacks, &where, thread, raw);
-    return true;
+    return selected;
 }

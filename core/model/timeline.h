@@ -46,7 +46,7 @@ void timeline_apply(struct timeline *timeline, pk_record *record);
 
 /*
  * Places, unwinds and counts a sample. Returns false if the selection leaves it out. The sample's
- * user stack is valid until the next call.
+ * user stack is valid until the next call, and it has a node only if it is to be streamed.
  */
 bool timeline_place(struct timeline *timeline, const pk_raw_sample_record *raw, pk_sample *sample);
 

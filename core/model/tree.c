@@ -59,21 +59,39 @@ static uint32_t child_of(struct tree *tree, uint32_t parent, const struct tree_s
     return tree->nodes.count - 1;
 }
 
-void tree_descend(struct tree *tree, struct tree_step above, struct tree_step *steps,
-                  uint32_t count)
+void tree_descend(struct tree *tree, struct descent descent)
 {
+    if (tree->descent_count == TREE_PENDING_DESCENTS)
+        tree_settle(tree);
     /* A stack takes at most one slot. */
-    if (tree->used_slots >= tree->slots.count / 2)
+    if (tree->used_slots + tree->descent_count >= tree->slots.count / 2)
         double_slots(tree);
-    uint64_t hash = above.path_hash;
-    for (uint32_t i = 0; i < count; i++) {
+    struct tree_step *steps = descent.steps;
+    uint64_t hash = descent.first ? steps[descent.first - 1].path_hash : 0;
+    for (uint32_t i = descent.first; i < descent.count; i++) {
         hash = (hash + (hash >> 32) + steps[i].frame + 1) * PK_HASH_FACTOR;
         steps[i].path_hash = hash;
         __builtin_prefetch(slot_at(tree, slot_hash(&steps[i])));
+        pk_push(&tree->new_steps, (struct tree_step){steps[i].frame, PK_NONE, hash});
     }
-    uint32_t node = above.node;
-    for (uint32_t i = 0; i < count; i++)
-        node = steps[i].node = child_of(tree, node, &steps[i]);
+    tree->descents[tree->descent_count++] = descent;
+}
+
+uint32_t tree_settle(struct tree *tree)
+{
+    const struct tree_step *next = tree->new_steps.rows;
+    uint32_t node = PK_NONE;
+    for (uint32_t i = 0; i < tree->descent_count; i++) {
+        struct descent *descent = &tree->descents[i];
+        node = descent->first ? descent->steps[descent->first - 1].node : PK_NONE;
+        for (uint32_t at = descent->first; at < descent->count; at++)
+            node = descent->steps[at].node = child_of(tree, node, next++);
+        descent->weight.stack = node;
+        if (descent->weight.samples)
+            tree_add_weight(tree, descent->weight);
+    }
+    tree->descent_count = tree->new_steps.count = 0;
+    return node;
 }
 
 static void add_now(struct tree *tree, pk_weight weight)
@@ -115,8 +133,10 @@ void tree_add_weight(struct tree *tree, pk_weight weight)
 
 void tree_seal(struct tree *tree)
 {
+    tree_settle(tree);
     if (tree->pending_count)
         add_pending(tree);
+    pk_vector_clear(&tree->new_steps);
     pk_vector_clear(&tree->slots);
     pk_vector_clear(&tree->first_weights);
     pk_table_clear(&tree->later_weights);

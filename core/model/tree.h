@@ -3,8 +3,8 @@
  *
  * A large tree is far bigger than the caches, so what costs is waiting for memory. A node is hashed
  * by its whole path, which is known before its parent is, so all the nodes of a stack are fetched
- * at once. A new stack adds a chain of nodes one after another, and only its first is hashed: the
- * others are found right behind their parents.
+ * at once, and a few stacks can wait while theirs arrive. A new stack adds a chain of nodes one
+ * after another, and only its first is hashed: the others are found right behind their parents.
  */
 #ifndef CORE_MODEL_TREE_H
 #define CORE_MODEL_TREE_H
@@ -20,7 +20,13 @@ struct tree_step {
     uint64_t path_hash;
 };
 
-#define TREE_ROOT ((struct tree_step){.node = PK_NONE})
+/* A stack to be placed. The steps before `first` are those of an earlier one. */
+struct descent {
+    struct tree_step *steps; /* outermost first */
+    uint32_t first;
+    uint32_t count;
+    pk_weight weight; /* for the leaf; none if it has no samples */
+};
 
 struct later_weight {
     uint32_t key[3]; /* stack, thread and event */
@@ -28,6 +34,7 @@ struct later_weight {
 };
 
 enum {
+    TREE_PENDING_DESCENTS = 16,
     TREE_PENDING_WEIGHTS = 64
 };
 
@@ -40,11 +47,19 @@ struct tree {
     PK_TABLE(struct later_weight) later_weights;
     pk_weight pending[TREE_PENDING_WEIGHTS]; /* added together, so that their fetches overlap */
     uint32_t pending_count;
+    struct descent descents[TREE_PENDING_DESCENTS];
+    uint32_t descent_count;
+    PK_VECTOR(struct tree_step) new_steps; /* copies, since the next stack overwrites its own */
 };
 
-/* Given their frames, completes steps that lead down from `above`. Nodes are added if need be. */
-void tree_descend(struct tree *tree, struct tree_step above, struct tree_step *steps,
-                  uint32_t count);
+/*
+ * Queues a stack, given the frames of its new steps. The steps may be rewritten for the next stack
+ * at once, but must not move or be freed until the tree is settled.
+ */
+void tree_descend(struct tree *tree, struct descent descent);
+
+/* Places the queued stacks, and yields the leaf of the last; PK_NONE if there was none. */
+uint32_t tree_settle(struct tree *tree);
 
 /* Adds to the row of that stack, thread and event. */
 void tree_add_weight(struct tree *tree, pk_weight weight);

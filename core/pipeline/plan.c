@@ -106,6 +106,8 @@ static pk_error *read_exporter(struct plan *plan, struct stage *stage, const str
 
     view_require(&stage->view, &plan->selection);
     plan->selection.keep_ids |= !(exporter->flags & PK_EXPORTER_KEYS_ONLY);
+    plan->selection.stream_timed |=
+        exporter->records && !(exporter->flags & PK_EXPORTER_DEFINITIONS_ONLY);
     plan->selection.keep_edges |= (exporter->flags & PK_EXPORTER_EDGES) != 0;
     return NULL;
 }

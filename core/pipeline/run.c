@@ -68,8 +68,6 @@ static pk_error *prepare(struct run *run, const struct plan *plan, bool dry_run)
     PK_EACH (stage, &plan->exporters) {
         const pk_exporter *exporter = &stage->plugin->exporter;
         run->wants |= exporter->flags & PK_EXPORTER_ORIGINS ? PK_WANTS_ORIGINS : 0;
-        run->stream.wants_timed |=
-            exporter->records && !(exporter->flags & PK_EXPORTER_DEFINITIONS_ONLY);
     }
     pk_error *error;
     if ((error = create_instances(run, &plan->collectors, &run->collectors)) ||

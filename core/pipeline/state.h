@@ -36,7 +36,6 @@ enum {
 
 /* Ordered records that wait to go to exporters. */
 struct stream {
-    bool wants_timed;
     uint32_t count;
     const pk_record *records[STREAM_BATCH_SIZE];
     pk_sample samples[STREAM_BATCH_SIZE];

@@ -46,14 +46,14 @@ void stream_record(struct run *run, const pk_record *record)
     PK_EACH (symbolizer, &run->symbolizers)
         if ((*symbolizer)->listener.records && !(*symbolizer)->failed)
             settle_call(*symbolizer, (*symbolizer)->listener.records((*symbolizer)->self, one));
-    if (run->stream.wants_timed || !record_is_timed(record))
+    if (run->plan->selection.stream_timed || !record_is_timed(record))
         add(run, record);
 }
 
 void stream_sample(struct run *run, const pk_sample *sample)
 {
     struct stream *stream = &run->stream;
-    if (!stream->wants_timed)
+    if (!run->plan->selection.stream_timed)
         return;
     stream->samples[stream->count] = *sample;
     pk_append(&stream->addresses, sample->user_stack.rows, sample->user_stack.count);

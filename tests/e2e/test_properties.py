@@ -4,7 +4,8 @@ import random
 from collections import Counter
 
 import pytest
-from script import PID, column
+from harness import parse_folded
+from script import EXIT, PID, column
 
 FUNCTIONS = [f"f{number}" for number in range(12)] + ["i0^f0x", "i1^i0^f1x"]
 THREADS = {PID: "demo", 8: "worker", 9: "worker", 10: "io"}
@@ -64,6 +65,32 @@ def test_self_weights_sum_to_the_total_and_no_inclusive_one_exceeds_it(script, s
         total = sum(weight for key, weight in truth.items() if key[0] == index)
         assert sum(item["self"][index] for item in report["items"]) == event["total"] == total
         assert all(i["self"][index] <= i["inclusive"][index] <= total for i in report["items"])
+
+
+@each_seed
+@pytest.mark.parametrize("streamed", [False, True])
+def test_stacks_that_begin_like_their_threads_last_one_keep_their_weights(script, seed, streamed):
+    """Unless samples are streamed, several wait to be placed while threads go on, or end."""
+    chance = random.Random(seed)
+    names = FUNCTIONS[:3]
+    profile, last, truth = script(*names), {}, Counter()
+    for time in range(1, 1500):
+        tid = chance.choice([PID, PID, PID, 8, 9])
+        if chance.random() < 0.01:
+            profile.add("bare", kind=EXIT, time=time, pid=PID, tid=tid)
+        before = last.get(tid, [])
+        kept = before[: max(0, len(before) - chance.choice([0, 0, 1, 2, 5, 1000]))]
+        stack = last[tid] = kept + chance.choices(names, k=chance.choice([0, 0, 1, 2, 3, 40]))
+        fields = {"tid": tid, "time": time, "weight": time, "truncation": int(time % 50 > 44)}
+        if stack:
+            profile.sample(";".join(stack), **fields)
+        else:
+            profile.add("sample", pid=PID, **fields)
+        root = ["[truncated]"] if fields["truncation"] else [] if stack else ["[no stack]"]
+        truth["demo", *root, *stack] += time
+    exporters = ["folded", "perfdata"] if streamed else ["folded"]
+    pipeline = {"collectors": [profile.entry()], "exporters": exporters}
+    assert parse_folded(profile.profkit.pipeline(pipeline).stdout) == truth
 
 
 @each_seed
