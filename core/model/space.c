@@ -76,10 +76,10 @@ static void splice(struct space *space, uint32_t first, uint32_t past, const pk_
     space->mappings.count = first + piece_count + after;
 }
 
-bool space_map(struct space *space, pk_mapping mapping)
+enum space_change space_map(struct space *space, pk_mapping mapping)
 {
     if (mapping.start >= mapping.end || is_covered(space, mapping))
-        return false;
+        return SPACE_UNCHANGED;
     uint32_t count = space->mappings.count;
     size_t before = space->room ? (size_t)(space->mappings.rows - space->room) : 0;
     if (before < MOST_ADDED || space->room_size - before - count < MOST_ADDED)
@@ -104,5 +104,5 @@ bool space_map(struct space *space, pk_mapping mapping)
         pieces[piece_count++] = tail;
     }
     splice(space, first, past, pieces, piece_count);
-    return true;
+    return first < past ? SPACE_CODE_REPLACED : SPACE_GAP_FILLED;
 }

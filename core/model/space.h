@@ -14,12 +14,20 @@ struct space {
     /* They lie in the middle of this, since the kernel maps downwards and /proc lists upwards. */
     pk_mapping *room;
     uint32_t room_size;
-    uint64_t version;          /* unique among all spaces, and new after each change */
+    uint64_t version;    /* unique among all spaces, and new after each change */
+    uint64_t lineage;    /* another such number, which outlasts a change that only fills a gap */
+    bool shares_lineage; /* with a parent or child, which may fill that gap otherwise */
     uint32_t anonymous_module; /* PK_NONE if it has no anonymous code */
 };
 
-/* Adds a mapping in place of whatever it overlaps. Returns whether anything changed. */
-bool space_map(struct space *space, pk_mapping mapping);
+enum space_change {
+    SPACE_UNCHANGED,
+    SPACE_GAP_FILLED,
+    SPACE_CODE_REPLACED
+};
+
+/* Adds a mapping in place of whatever it overlaps. */
+enum space_change space_map(struct space *space, pk_mapping mapping);
 
 /* Replaces its mappings with copies of another's. */
 void space_copy(struct space *space, const struct space *original);

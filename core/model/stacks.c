@@ -15,7 +15,7 @@ enum {
 
 struct known_address {
     uint64_t address;
-    uint64_t version; /* of its space; 0 in a free entry */
+    uint64_t stamp; /* its space's lineage, or version if it lies in a gap; 0 in a free entry */
     uint64_t code_epoch;
     uint32_t flags;
     uint32_t frame;
@@ -63,8 +63,8 @@ static uint32_t intern_frame(struct profile *profile, struct frame_key key, uint
     return frame;
 }
 
-static uint32_t resolve(struct profile *profile, const struct whereabouts *where,
-                        const struct space *space, struct stack_address place)
+static struct known_address resolve(struct profile *profile, const struct whereabouts *where,
+                                    const struct space *space, struct known_address place)
 {
     struct frame_key key = {.flags = place.flags & ADDRESS_CALLER};
     key.offset = key.flags && place.address ? place.address - 1 : place.address;
@@ -76,7 +76,9 @@ static uint32_t resolve(struct profile *profile, const struct whereabouts *where
     } else {
         key.module = modules_special(profile, PK_MODULE_UNMAPPED);
     }
-    return intern_frame(profile, key, where->time);
+    place.stamp = mapping ? space->lineage : space->version;
+    place.frame = intern_frame(profile, key, where->time);
+    return place;
 }
 
 static struct known_pair *cache_entry(const struct stacks *stacks, struct stack_address place)
@@ -85,26 +87,30 @@ static struct known_pair *cache_entry(const struct stacks *stacks, struct stack_
     return &stacks->known[hash >> (64 - stacks->known_bits)];
 }
 
-static bool is_same(const struct known_address *a, const struct known_address *b)
+static bool answers(const struct known_address *known, const struct known_address *wanted,
+                    const struct space *space)
 {
-    return a->address == b->address && a->version == b->version && a->flags == b->flags &&
-           a->code_epoch == b->code_epoch;
+    return known->address == wanted->address && known->flags == wanted->flags &&
+           known->code_epoch == wanted->code_epoch &&
+           (known->stamp == space->lineage || known->stamp == space->version);
 }
 
 static inline uint32_t frame_of(struct stacks *stacks, const struct whereabouts *where,
                                 struct stack_address place)
 {
     const struct space *space = place.flags & ADDRESS_KERNEL ? where->kernel : where->user;
-    uint64_t epoch = place.flags & ADDRESS_KERNEL ? 0 : where->code_epoch;
-    struct known_address wanted = {place.address, space->version, epoch, place.flags, 0};
+    struct known_address wanted = {
+        .address = place.address,
+        .code_epoch = place.flags & ADDRESS_KERNEL ? 0 : where->code_epoch,
+        .flags = place.flags,
+    };
     struct known_pair *known = cache_entry(stacks, place);
-    if (is_same(&known->newer, &wanted))
+    if (answers(&known->newer, &wanted, space))
         return known->newer.frame;
-    if (is_same(&known->older, &wanted))
+    if (answers(&known->older, &wanted, space))
         return known->older.frame;
-    wanted.frame = resolve(stacks->profile, where, space, place);
-    *known = (struct known_pair){wanted, known->newer};
-    return wanted.frame;
+    *known = (struct known_pair){resolve(stacks->profile, where, space, wanted), known->newer};
+    return known->newer.frame;
 }
 
 uint32_t stacks_frame(struct stacks *stacks, const struct whereabouts *where, uint64_t address)

@@ -2,11 +2,18 @@
 
 #include "model/modules.h"
 
+static void begin_lineage(struct tasks *tasks, struct space *space)
+{
+    space->lineage = ++tasks->last_version;
+    space->version = ++tasks->last_version;
+    space->shares_lineage = false;
+}
+
 static void empty_space(struct tasks *tasks, struct space *space)
 {
     space_clear(space);
     space->anonymous_module = PK_NONE;
-    space->version = ++tasks->last_version;
+    begin_lineage(tasks, space);
 }
 
 void tasks_clear(struct tasks *tasks)
@@ -95,8 +102,11 @@ uint32_t tasks_map(struct tasks *tasks, const pk_mapping_record *record)
         mapping.offset = mapping.start;
         space->anonymous_module = mapping.module;
     }
-    if (space_map(space, mapping))
+    enum space_change change = space_map(space, mapping);
+    if (change == SPACE_GAP_FILLED && !space->shares_lineage)
         space->version = ++tasks->last_version;
+    else if (change != SPACE_UNCHANGED)
+        begin_lineage(tasks, space);
     return mapping.module;
 }
 
@@ -118,12 +128,14 @@ void tasks_name(struct tasks *tasks, const pk_thread_name_record *record)
     }
 }
 
-static void copy_space(struct tasks *tasks, struct process *child, const struct space *parent)
+static void copy_space(struct tasks *tasks, struct process *child, struct space *parent)
 {
     empty_space(tasks, &child->space);
     space_copy(&child->space, parent);
     if (parent->anonymous_module == PK_NONE) {
         child->space.version = parent->version;
+        child->space.lineage = parent->lineage;
+        child->space.shares_lineage = parent->shares_lineage = true;
         return;
     }
     /* From here on the child's JIT code goes its own way, and has a map of its own. */
@@ -149,11 +161,12 @@ void tasks_fork(struct tasks *tasks, const pk_fork_record *record)
     if (header->pid == record->parent_pid || header->pid != header->tid)
         return;
 
-    struct space parent_space = tasks_process(tasks, record->parent_pid)->space;
+    tasks_process(tasks, header->pid); /* once both are there, neither moves */
+    struct process *parent = tasks_process(tasks, record->parent_pid);
     struct process *child = tasks_process(tasks, header->pid);
     child->name = comm;
     child->in_exec = false;
-    copy_space(tasks, child, &parent_space);
+    copy_space(tasks, child, &parent->space);
 }
 
 /* Its name and mappings stay, because samples still come from the kernel's exit path. */

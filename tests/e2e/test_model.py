@@ -1,7 +1,7 @@
 """Ordering, and the model of processes and mappings, against scripted truth."""
 
 import pytest
-from script import BASE, EXIT, PID, column
+from script import EXEC, BASE, EXIT, PID, column
 
 
 def test_records_are_applied_in_order_of_time(script):
@@ -22,7 +22,7 @@ def test_a_late_record_is_still_counted(script):
 
 def test_fork_copies_mappings_and_exec_drops_them(script):
     profile = script("f").add("fork", time=1, pid=8, parent=PID).sample("f", time=2, pid=8)
-    profile.add("comm", time=3, pid=8, name="other", flags=1).sample("f", time=4, pid=8)
+    profile.add("comm", time=3, pid=8, name="other", flags=EXEC).sample("f", time=4, pid=8)
     profile.load("/bin/other", ["g"], pid=8, time=5).sample("f", time=6, pid=8)
     assert profile.sample("f", time=7, weight=10).folded() == {
         "demo;f": 11,

@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 from harness import parse_folded
-from script import EXIT, PID, column
+from script import EXEC, EXIT, PID, column
 
 FUNCTIONS = [f"f{number}" for number in range(12)] + ["i0^f0x", "i1^i0^f1x"]
 THREADS = {PID: "demo", 8: "worker", 9: "worker", 10: "io"}
@@ -91,6 +91,29 @@ def test_stacks_that_begin_like_their_threads_last_one_keep_their_weights(script
     exporters = ["folded", "perfdata"] if streamed else ["folded"]
     pipeline = {"collectors": [profile.entry()], "exporters": exporters}
     assert parse_folded(profile.profkit.pipeline(pipeline).stdout) == truth
+
+
+@each_seed
+def test_an_address_is_in_what_its_process_had_mapped_at_the_time(script, seed):
+    """Through mappings that fill gaps or replace others, forks, and reused process ids."""
+    chance = random.Random(seed)
+    profile, spaces, truth = script(), {PID: {}}, Counter()
+    for time in range(1, 2000):
+        pid, page, deed = chance.choice(list(spaces)), chance.randrange(1, 7), chance.random()
+        if deed < 0.06:
+            path = spaces[pid][page] = f"/lib/{time}.so"
+            profile.add("map", time=time, pid=pid, path=path, start=page << 12, length=4096)
+        elif deed < 0.09:
+            child = chance.choice([other for other in range(PID, PID + 3) if other != pid])
+            spaces[child] = dict(spaces[pid])
+            profile.add("fork", time=time, pid=child, parent=pid)
+        elif deed < 0.11:
+            spaces[pid] = {}
+            profile.add("comm", time=time, pid=pid, name="demo", flags=EXEC)
+        else:
+            truth[spaces[pid].get(page, "[unknown]")] += time
+            profile.add("sample", time=time, pid=pid, weight=time, stack=page << 12)
+    assert column(profile.json("--sort", "dso"), key="dso") == truth
 
 
 @each_seed
