@@ -9,6 +9,7 @@ from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.action_chains import ActionChains
 from selenium.webdriver.common.by import By
+from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.ui import Select, WebDriverWait
 
 FLAGS = [
@@ -78,13 +79,17 @@ class Browser:
     def text(self, selector):
         return " ".join(self.one(selector).text.split())
 
-    def click(self, selector):
-        self.one(selector).click()
+    def _click(self, element):
+        # The driver's own scrolling can leave it under a table's headings.
+        self.run("arguments[0].scrollIntoView({block: 'nearest'})", element)
+        element.click()
         self.settle()
 
+    def click(self, selector):
+        self._click(self.one(selector))
+
     def follow(self, selector, text):
-        self.one(selector).find_element(By.PARTIAL_LINK_TEXT, text).click()
-        self.settle()
+        self._click(self.one(selector).find_element(By.PARTIAL_LINK_TEXT, text))
 
     def choose(self, selector, start):
         """Picks the choice of a menu whose text starts so."""
@@ -93,6 +98,11 @@ class Browser:
 
     def press(self, *keys):
         ActionChains(self.driver).send_keys(*keys).perform()
+        self.settle()
+
+    def tab_back(self):
+        actions = ActionChains(self.driver).key_down(Keys.SHIFT)
+        actions.send_keys(Keys.TAB).key_up(Keys.SHIFT).perform()
         self.settle()
 
     def back(self):

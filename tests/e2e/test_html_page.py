@@ -229,6 +229,25 @@ def test_the_keyboard_alone_gets_everywhere(browser, kitchen):
     assert browser.one("#keys").is_displayed()
 
 
+def test_a_row_that_is_scrolled_to_is_not_hidden_by_the_headings(browser, script):
+    names = [f"f{number}" for number in range(300)]
+    profile = script(*names)
+    for rank, name in enumerate(names):
+        profile.sample(name, weight=1000 - rank)
+    profile.run(exporter="html")
+    browser.open("profile.html", "view=table")
+    browser.run("document.querySelectorAll('#functions tbody a')[100].focus()")
+    for _ in range(60):
+        browser.tab_back()
+        assert browser.run(
+            "const focused = document.activeElement, {x, y} = focused.getBoundingClientRect();"
+            "return focused.contains(document.elementFromPoint(x + 2, y + 2))"
+        )
+    show_all(browser, "#functions")
+    browser.follow("#functions", "f0")
+    assert browser.text("#function h2") == "f0"
+
+
 def test_a_function_shows_callers_callees_and_source(browser, kitchen):
     def share_of_calls(*names):
         return percent(stack_share(kitchen.stacks, lambda f: ";".join(names) in ";".join(f)))
