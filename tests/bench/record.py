@@ -43,11 +43,13 @@ def start_to_exit(profkit: Path) -> None:
 
 def time_added(profkit: Path) -> None:
     work = (sys.executable, WORKLOADS / "interpreter.py", 10)
-    times = wall_times(7, work, (profkit, "record", "--", *work), (*PERF_DWARF, "-F999", *work))
-    alone, ours, theirs = map(statistics.median, times)
+    times = wall_times(40, work, (profkit, "record", "--", *work), (*PERF_DWARF, "-F999", *work))
+    # Means, because perf's times cluster a second apart, and a median jumps between the clusters.
+    alone, ours, theirs = map(statistics.mean, times)
+    error = statistics.stdev(b - a for a, b in zip(*times[:2])) / len(times[0]) ** 0.5
     print(
-        f"added to {alone:.2f} s of CPython: {ours - alone:.2f} s, perf {theirs - alone:.2f} s, "
-        f"{(ours - alone) / (theirs - alone):.2f} of perf's"
+        f"added to {alone:.2f} s of CPython: {ours - alone:.2f} ± {error:.2f} s, "
+        f"perf {theirs - alone:.2f} s, {(ours - alone) / (theirs - alone):.2f} of perf's"
     )
 
 
