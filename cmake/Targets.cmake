@@ -22,23 +22,24 @@ function(profkit_use_packages target scope)
     endforeach()
 endfunction()
 
-# A static helper in sdk/lib/NAME, linked as profkit::NAME and included as "NAME/header.h". Its
-# INSTALLED_HEADERS become part of the SDK, and must then stay compatible for good.
+# A static library in the current folder, linked as profkit::NAME and included as "NAME/header.h".
+# Headers under sdk/lib are installed, and those under plugins/common are not. Every archive is,
+# because the libraries that a third party can use are built on the others.
 function(profkit_add_library name)
-    cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES;PACKAGES;INSTALLED_HEADERS")
+    cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES;PACKAGES")
+    cmake_path(GET CMAKE_CURRENT_SOURCE_DIR PARENT_PATH parent)
     set(target profkit-${name})
     add_library(${target} STATIC ${arg_SOURCES})
     add_library(profkit::${name} ALIAS ${target})
     set_target_properties(${target} PROPERTIES EXPORT_NAME ${name})
     target_include_directories(${target} PUBLIC
         $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/sdk/lib>
+        $<BUILD_INTERFACE:${parent}>
         $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/profkit/lib>)
     target_compile_definitions(${target} INTERFACE _GNU_SOURCE)
     target_link_libraries(${target} PUBLIC profkit::sdk ${arg_LIBRARIES})
     profkit_use_packages(${target} PUBLIC ${arg_PACKAGES})
     install(TARGETS ${target} EXPORT profkit ARCHIVE DESTINATION ${CMAKE_INSTALL_LIBDIR})
-    install(FILES ${arg_INSTALLED_HEADERS}
-            DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/profkit/lib/${name})
 endfunction()
 
 # The plugin in the current folder, plugins/KINDS/NAME. Its code is also the object library

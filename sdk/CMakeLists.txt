@@ -28,4 +28,5 @@ install(FILES ${CMAKE_CURRENT_BINARY_DIR}/profkit-config.cmake
               ${CMAKE_CURRENT_BINARY_DIR}/profkit-config-version.cmake DESTINATION ${package_dir})
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/profkit.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 install(DIRECTORY include/profkit DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(DIRECTORY lib DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/profkit FILES_MATCHING PATTERN *.h)
 install(DIRECTORY examples DESTINATION ${CMAKE_INSTALL_DATADIR}/profkit)

@@ -33,3 +33,26 @@ void pk_pool_clear(pk_pool *pool)
     pk_table_clear(&pool->texts);
     pk_arena_clear(&pool->arena);
 }
+
+uint32_t pk_array_pool_number(pk_array_pool *pool, pk_array array)
+{
+    size_t size = (size_t)array.count * array.stride;
+    const void *bytes = size ? array.rows : "";
+    for (uint64_t key = pk_hash(bytes, size);; key++) {
+        bool added;
+        uint32_t number = pk_table_intern(&pool->arrays, &key, &added);
+        pk_array *known = &pool->arrays.rows[number].array;
+        if (added)
+            *known =
+                (pk_array){pk_arena_copy(&pool->arena, bytes, size), array.count, array.stride};
+        if (known->count == array.count && known->stride == array.stride &&
+            memcmp(known->rows, bytes, size) == 0)
+            return number;
+    }
+}
+
+void pk_array_pool_clear(pk_array_pool *pool)
+{
+    pk_table_clear(&pool->arrays);
+    pk_arena_clear(&pool->arena);
+}

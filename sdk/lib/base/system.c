@@ -39,6 +39,28 @@ int pk_open_regular(int folder, const char *path)
     return -1;
 }
 
+const char *pk_temporary_folder(void)
+{
+    const char *folder = getenv("TMPDIR");
+    return folder && *folder ? folder : P_tmpdir;
+}
+
+pk_error *pk_fail_temporary(int number)
+{
+    return pk_fail_errno(number, "cannot keep a temporary file in %s (TMPDIR chooses the folder)",
+                         pk_temporary_folder());
+}
+
+pk_error *pk_temporary_file(FILE **file)
+{
+    PK_AUTO_FREE char *path = pk_format("%s/profkit-XXXXXX", pk_temporary_folder());
+    PK_AUTO_CLOSE int fd = mkostemp(path, O_CLOEXEC);
+    if (fd < 0 || unlink(path) != 0 || !(*file = fdopen(fd, "w+")))
+        return pk_fail_temporary(errno);
+    pk_take_fd(&fd);
+    return NULL;
+}
+
 uint32_t pk_inode_generation(int fd)
 {
     long generation = 0;

@@ -21,6 +21,15 @@ uint64_t pk_now(clockid_t clock);
  */
 int pk_open_regular(int folder, const char *path);
 
+/* Where temporary files go: TMPDIR, or else the system's folder for them. */
+const char *pk_temporary_folder(void);
+
+/* Opens a new file there for reading and writing. It has no name, so it cannot be left behind. */
+pk_error *pk_temporary_file(FILE **file);
+
+/* The failure, with the errno value `number`, to use such a file. It names the folder. */
+pk_error *pk_fail_temporary(int number);
+
 /* Tells a file from an earlier one with its inode. 0 where the file system keeps none. */
 uint32_t pk_inode_generation(int fd);
 

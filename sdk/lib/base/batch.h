@@ -2,8 +2,8 @@
  * Gathers records, and the arrays that they point to, for one call of pk_host.emit. Its memory is
  * reused from batch to batch. A zeroed one is empty.
  */
-#ifndef PROFKIT_PERF_DATA_BATCH_H
-#define PROFKIT_PERF_DATA_BATCH_H
+#ifndef PROFKIT_BASE_BATCH_H
+#define PROFKIT_BASE_BATCH_H
 
 #include "base/vector.h"
 

@@ -17,8 +17,8 @@
 #ifndef PROFKIT_PERF_DATA_DECODER_H
 #define PROFKIT_PERF_DATA_DECODER_H
 
+#include "base/batch.h"
 #include "base/table.h"
-#include "perf_data/batch.h"
 #include "perf_data/fields.h"
 #include "perf_data/ticks.h"
 

@@ -5,7 +5,7 @@
 #ifndef PROFKIT_PERF_EVENT_DESCRIBE_H
 #define PROFKIT_PERF_EVENT_DESCRIBE_H
 
-#include "perf_data/batch.h"
+#include "base/batch.h"
 #include "perf_event/attachment.h"
 #include "perf_event/modules.h"
 

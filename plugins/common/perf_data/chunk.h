@@ -6,7 +6,7 @@
 #ifndef PROFKIT_PERF_DATA_CHUNK_H
 #define PROFKIT_PERF_DATA_CHUNK_H
 
-#include "perf_data/batch.h"
+#include "base/batch.h"
 #include "perf_data/file.h"
 
 /* It rises only for a change that a reader cannot skip, unlike a new kind or a last field. */

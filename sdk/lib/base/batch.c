@@ -1,4 +1,4 @@
-#include "perf_data/batch.h"
+#include "base/batch.h"
 
 void *pk_batch_allocate_slowly_(pk_batch *batch, size_t size)
 {
