@@ -112,6 +112,18 @@ def test_deferred_user_stacks_are_joined_to_their_samples(profkit, build):
     messages = profkit("report").stderr
     assert "1 sample(s) lack the user stack" in messages and "unknown type" not in messages
 
+    Path("both.yaml").write_text(
+        "collectors: [{plugin: perfdata}]\n"
+        "exporters: [{plugin: dump, output: dump.txt}, {plugin: folded, output: folded.txt}]\n"
+    )
+    profkit("run", "both.yaml")
+    assert Path("folded.txt").read_text() == profkit("report", "-f", "folded").stdout
+    shown = re.findall(
+        r"^(sample|SAMPLE|CALLCHAIN_DEFERRED) (.*)", Path("dump.txt").read_text(), re.M
+    )
+    periods = [re.search(r"period (\d)|$", fields)[1] for _, fields in shown]
+    assert periods == ["1", "2", None, "4", None, "8"]
+
 
 def test_a_deferred_stack_is_waited_for_while_many_others_pass(read):
     stack = range(perf.TEXT, perf.TEXT + 4000)
@@ -269,6 +281,24 @@ def test_a_file_cut_in_its_features_loses_no_sample(read):
     report, messages = read(WHOLE[:-20])
     assert report["events"][0]["samples"] == 100
     assert "cut short" in messages
+
+
+@pytest.mark.parametrize("build", [perf.file, perf.pipe])
+@pytest.mark.parametrize("sector", [5, 6, 7, 8])
+def test_records_that_a_power_cut_turned_to_zeros_are_left_out(read, build, sector):
+    content = build(PROCESS + SAMPLES)
+    kept = content[: 512 * sector]
+    whole = sum(sample in kept.ljust(len(content), b"\0") for sample in SAMPLES)
+    report, messages = read(kept.ljust(len(content), b"\0"))
+    assert (report["events"][0]["samples"], report["events"][0]["total"]) == (whole, 10 * whole)
+    assert len(report["items"]) == 1 and "cut short" in messages
+
+
+def test_zeros_may_end_what_comes_through_a_pipe(profkit):
+    content = perf.pipe(PROCESS + SAMPLES) + bytes(4096)
+    result = profkit("report", "-f", "json", "-i", "-", input=content, text=False)
+    assert json.loads(result.stdout)["events"][0]["samples"] == 100
+    assert b"cut short" in result.stderr
 
 
 def test_an_unfinished_file_may_end_in_zeros(read):

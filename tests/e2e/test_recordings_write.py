@@ -375,6 +375,14 @@ def test_a_killed_recorder_loses_under_a_second(profkit, program, spawn, form):
     assert "cut short" in result.stderr
     assert report["events"][0]["total"] > 0.5e9 and share(report, "hot") > 80
 
+    # After a power cut, zeros may follow the records, or stand in the place of the last ones.
+    content, samples = Path("perf.data").read_bytes(), report["events"][0]["samples"]
+    for kept, least in [(content, samples - 1), (content[:-100], 1)]:
+        Path("perf.data").write_bytes(kept + bytes(4096))
+        result = profkit("report", "-f", "json")
+        assert "cut short" in result.stderr
+        assert least <= json.loads(result.stdout)["events"][0]["samples"] <= samples
+
 
 def test_a_killed_recorder_is_named_from_a_binary_without_a_build_id(profkit, program, spawn):
     target = spawn(program("spin.c", "-O2", "-Wl,--build-id=none"), 100)

@@ -1,5 +1,7 @@
+#include "chunks.h"
+
 #include "base/text.h"
-#include "recording.h"
+#include "events.h"
 
 #include <inttypes.h>
 #include <profkit/report.h>
@@ -11,8 +13,8 @@ static void begin(recording *file, const pk_begin_chunk *chunk)
                "%s was written by %s in a newer form, so it is read as plain perf.data, without "
                "the names that it carries; use that version of profkit",
                file->path, chunk->writer);
-    } else if (!file->chunks.in_use && file->events.defined == 0) {
-        file->chunks.in_use = true;
+    } else if (!file->is_own && file->events->defined == 0) {
+        file->is_own = true;
         pk_vector_clear(&file->decoder.streams);
         pk_table_clear(&file->decoder.ids);
     }
@@ -25,16 +27,16 @@ static pk_error *add_stream(recording *file, const pk_stream_chunk *chunk)
     struct perf_event_attr attr = pk_perf_attr_from(chunk->attr.rows, chunk->attr.count);
     const pk_perf_stream *known = pk_perf_stream_with_id(decoder, chunk->id);
     if (known) {
-        file->chunks.stream = known - decoder->streams.rows;
-        decoder->streams.rows[file->chunks.stream] =
+        file->chunks->stream = known - decoder->streams.rows;
+        decoder->streams.rows[file->chunks->stream] =
             (pk_perf_stream){attr, chunk->event, pk_perf_ticks_of(&attr)};
         return NULL;
     }
-    pk_error *error = events_check_count(decoder->streams.count + 1, file->chunks.partial.offset);
+    pk_error *error = events_check_count(decoder->streams.count + 1, file->chunks->partial.offset);
     if (error)
         return error;
-    file->chunks.stream = pk_perf_add_stream(decoder, &attr, chunk->event);
-    pk_perf_add_id(decoder, file->chunks.stream, chunk->id);
+    file->chunks->stream = pk_perf_add_stream(decoder, &attr, chunk->event);
+    pk_perf_add_id(decoder, file->chunks->stream, chunk->id);
     return NULL;
 }
 
@@ -42,7 +44,7 @@ static pk_error *add_stream(recording *file, const pk_stream_chunk *chunk)
 static void give_attr(recording *file, pk_event_record *event)
 {
     const pk_perf_stream *stream =
-        file->decoder.streams.count ? &file->decoder.streams.rows[file->chunks.stream] : NULL;
+        file->decoder.streams.count ? &file->decoder.streams.rows[file->chunks->stream] : NULL;
     if (!stream || stream->event != event->event)
         return;
     void *copy = pk_batch_allocate(&file->decoder.batch, sizeof stream->attr);
@@ -81,9 +83,9 @@ static pk_error *check_event(chunk_reader *chunks, const pk_record *record, uint
 /* False for the first, which the host has been told of already. */
 static bool begin_source(recording *file, pk_source_record *source)
 {
-    bool is_later = file->chunks.has_source;
-    file->chunks.has_source = true;
-    file->chunks.defined.count = 0;
+    bool is_later = file->chunks->has_source;
+    file->chunks->has_source = true;
+    file->chunks->defined.count = 0;
     file->decoder.latest_time = 0;
     source->name = file->path;
     source->header.flags &= ~PK_SOURCE_LIVE;
@@ -98,7 +100,7 @@ static pk_error *apply(recording *file, pk_record *record)
         begin(file, (const pk_begin_chunk *)record);
         return NULL;
     case PK_CHUNK_END:
-        file->chunks.ended = true;
+        file->chunks->ended = true;
         return NULL;
     case PK_CHUNK_STREAM:
         return add_stream(file, (const pk_stream_chunk *)record);
@@ -114,7 +116,7 @@ static pk_error *apply(recording *file, pk_record *record)
         give_attr(file, (pk_event_record *)record);
         break;
     case PK_RECORD_MAPPING:
-        file->chunks.replaces_mapping = true;
+        file->chunks->replaces_mapping = true;
         break;
     default:
         break;
@@ -136,13 +138,13 @@ static pk_error *take_chunk(recording *file, raw_chunk *chunk, uint32_t kind, pk
 
 pk_error *chunks_read(recording *file, pk_cursor body)
 {
-    chunk_reader *chunks = &file->chunks;
+    chunk_reader *chunks = file->chunks;
     pk_chunk_piece piece;
     if (!pk_chunk_read_piece(body, &piece)) {
         events_read_type(file, body);
         return NULL;
     }
-    if (!chunks->in_use && piece.kind != PK_CHUNK_BEGIN)
+    if (!file->is_own && piece.kind != PK_CHUNK_BEGIN)
         return NULL;
     raw_chunk *chunk = &chunks->partial;
     if (chunk->bytes.count == 0)
@@ -191,7 +193,7 @@ static void add_details(pk_raw_sample_record *sample, const pk_raw_sample_record
 
 static pk_error *complete_sample(recording *file, pk_raw_sample_record *sample)
 {
-    chunk_reader *chunks = &file->chunks;
+    chunk_reader *chunks = file->chunks;
     sample->truncation = PK_STACK_WHOLE;
     if (chunks->awaits_sample) {
         chunks->awaits_sample = false;
@@ -215,7 +217,7 @@ static pk_error *complete_sample(recording *file, pk_raw_sample_record *sample)
 
 pk_error *chunks_complete(recording *file, uint32_t first, uint64_t offset)
 {
-    chunk_reader *chunks = &file->chunks;
+    chunk_reader *chunks = file->chunks;
     pk_batch *batch = &file->decoder.batch;
     pk_error *error = NULL;
     for (uint32_t i = first; i < batch->records.count && !error; i++) {

@@ -3,8 +3,7 @@
 #define PROFKIT_PERFDATA_CHUNKS_H
 
 #include "perf_data/chunk.h"
-
-typedef struct recording recording;
+#include "recording.h"
 
 typedef struct raw_chunk {
     pk_bytes bytes;
@@ -12,7 +11,6 @@ typedef struct raw_chunk {
 } raw_chunk;
 
 typedef struct chunk_reader {
-    bool in_use;  /* the recording is profkit's own, in a version that this one reads */
     bool ended;   /* in good order */
     bool unwinds; /* stack copies are unwound again, in place of the stacks that were saved */
     bool has_source;

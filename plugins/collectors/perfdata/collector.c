@@ -1,6 +1,21 @@
-/* Reads the perf.data files of profkit, Linux perf, simpleperf and hiperf, one after another. */
+/*
+ * Reads the perf.data files of profkit, Linux perf, simpleperf and hiperf, one after another.
+ *
+ * Each file of this folder uses only those before it:
+ *
+ *     input, walker, sized_string    bytes, and the records in them
+ *     recording                      what the others share, and the way to the host
+ *     events, facts, files           what a recording defines: events, its machine, mapped files
+ *     losses, offcpu, deferred       records that need more than decoding
+ *     tracing, simpleperf, hiperf    what particular writers add
+ *     chunks                         what profkit adds
+ *     sections, header               the parts of a file around its records
+ *     records                        which of the above gets which record
+ *     reader, collector              one recording, and all of them
+ */
 #include "base/text.h"
-#include "recording.h"
+#include "input.h"
+#include "reader.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -19,7 +34,7 @@ typedef struct collector {
     const pk_host *host;
     PK_VECTOR(listed_file) files;
     uint32_t next;
-    recording *current;
+    reader *current;
     uint64_t bytes_done; /* in the files before the current one */
     uint64_t bytes_total;
     uint32_t sources;
@@ -45,7 +60,7 @@ static pk_error *list_folder(collector *self, const char *folder)
             pk_format("%s%s%s", folder, pk_ends_with(folder, "/") ? "" : "/", entry->d_name);
         struct stat status;
         pk_error *error = NULL;
-        if (stat(path, &status) == 0 && (S_ISREG(status.st_mode) || recording_is_folder(path)))
+        if (stat(path, &status) == 0 && (S_ISREG(status.st_mode) || reader_is_folder(path)))
             pk_push(&self->files, (listed_file){PK_TAKE(path), status.st_size, true});
         else if (lstat(path, &status) == 0 && S_ISDIR(status.st_mode))
             error = list_folder(self, path);
@@ -65,7 +80,7 @@ static pk_error *list_input(collector *self, const char *path)
                            "or name a recording with -i");
         return pk_fail_errno(errno, "%s", path);
     }
-    if (!S_ISDIR(status.st_mode) || recording_is_folder(path)) {
+    if (!S_ISDIR(status.st_mode) || reader_is_folder(path)) {
         pk_push(&self->files, (listed_file){pk_strdup(path), status.st_size, false});
         return NULL;
     }
@@ -91,21 +106,21 @@ static pk_error *open_inputs(void *instance, const pk_target *target)
 static pk_error *read_some(collector *self, const char *path, bool *finished)
 {
     if (!self->current) {
-        self->current = recording_create(self->host, path);
-        self->current->chunks.unwinds = pk_option_integer(self->host, "unwind-again");
-        return recording_open(self->current);
+        self->current =
+            reader_create(self->host, path, pk_option_integer(self->host, "unwind-again"));
+        return reader_open(self->current);
     }
-    uint64_t done = self->bytes_done + recording_position(self->current);
+    uint64_t done = self->bytes_done + reader_position(self->current);
     self->host->progress(self->host, "reading", done,
                          done <= self->bytes_total ? self->bytes_total : 0);
-    return recording_read(self->current, finished);
+    return reader_read(self->current, finished);
 }
 
 static void leave_out(collector *self, const char *path, const pk_error *error)
 {
-    if (!recording_is_foreign(self->current))
+    if (!reader_is_foreign(self->current))
         pk_log(self->host, PK_LOG_WARNING, "%s %s is left out: %s",
-               self->current->begun ? "the rest of" : "the file", path, error->message);
+               reader_has_begun(self->current) ? "the rest of" : "the file", path, error->message);
     else if (self->foreign_files++ == 0)
         self->first_foreign = path;
 }
@@ -128,15 +143,15 @@ static pk_error *read_inputs(void *instance, uint32_t *all_finished)
     const listed_file *file = &self->files.rows[self->next];
     bool finished = false;
     pk_error *error = read_some(self, file->path, &finished);
-    if (error && (!file->in_folder || self->current->host_failed))
+    if (error && (!file->in_folder || reader_host_failed(self->current)))
         return pk_error_wrap(error, "%s", file->path);
     if (error)
         leave_out(self, file->path, error);
     if (error || finished) {
-        self->sources += self->current->begun;
+        self->sources += reader_has_begun(self->current);
         self->bytes_done += file->size;
         self->next++;
-        recording_destroy(PK_TAKE(self->current));
+        reader_destroy(PK_TAKE(self->current));
     }
     pk_error_destroy(error);
     return NULL;
@@ -155,7 +170,7 @@ static pk_error *create(const pk_host *host, void **instance)
 static void destroy(void *instance)
 {
     collector *self = instance;
-    recording_destroy(self->current);
+    reader_destroy(self->current);
     PK_EACH (file, &self->files)
         free(file->path);
     pk_vector_clear(&self->files);

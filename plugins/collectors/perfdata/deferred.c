@@ -1,5 +1,6 @@
+#include "deferred.h"
+
 #include "base/text.h"
-#include "recording.h"
 
 /* A stack is kept for samples that come after it until this much more has been seen. */
 #define SWEEP_BYTES (UINT64_C(16) << 20)
@@ -23,7 +24,7 @@ static void complete(recording *file, const deferral *from, pk_raw_sample_record
     uint32_t depth = from->stack.count;
     if (depth == 0) {
         sample->truncation = PK_TRUNCATED_OTHER_STACK;
-        file->deferred.unanswered++;
+        file->deferred->unanswered++;
         return;
     }
     size_t size = depth * sizeof(uint64_t);
@@ -61,14 +62,14 @@ static void release(recording *file, deferral *from)
         complete(file, from, &sample);
         recording_add(file, &sample.header);
     }
-    file->deferred.waiting_bytes -= from->waiting.count;
+    file->deferred->waiting_bytes -= from->waiting.count;
     pk_vector_clear(&from->waiting);
 }
 
 /* Forgets old stacks, and gives up on the oldest samples if too many wait. */
 static void sweep(recording *file)
 {
-    deferred_stacks *stacks = &file->deferred;
+    deferred_stacks *stacks = file->deferred;
     deferral_table kept = {0};
     uint64_t unanswered = stacks->unanswered;
     for (uint32_t i = 0; i < stacks->all.count; i++) {
@@ -94,16 +95,40 @@ static deferral *deferral_of(deferred_stacks *stacks, deferral_key key)
     uint32_t known = stacks->all.count;
     deferral *row = pk_table_put(&stacks->all, &key, NULL);
     if (stacks->all.count > known) {
-        row->settled = stacks->settled;
+        row->not_before = stacks->advanced_to;
         stacks->recent_bytes += sizeof *row;
     }
     return row;
 }
 
+/* A dump shows these samples here, as the file has them, and not again once they are joined. */
+static void show_as_recorded(pk_batch *batch, uint32_t first)
+{
+    uint32_t count = batch->records.count - first;
+    pk_fill(&batch->records, first + 2 * count);
+    for (uint32_t i = first; i < first + count; i++) {
+        pk_record *recorded = batch->records.rows[i];
+        pk_record *joined = pk_batch_allocate(batch, recorded->size);
+        batch->records.rows[i + count] = memcpy(joined, recorded, recorded->size);
+        joined->origin = (pk_array){0};
+        joined->origin_format = PK_PERF_JOINED_FORMAT;
+
+        pk_record *shown = batch->records.rows[i] = pk_batch_allocate(batch, sizeof *shown);
+        *shown = (pk_record)PK_RECORD_HEADER(pk_record, PK_RECORD_OPAQUE);
+        shown->origin = (pk_array){recorded, recorded->size, 1};
+        shown->origin_format = PK_PERF_UNJOINED_FORMAT;
+    }
+}
+
 void deferred_take_samples(recording *file, uint32_t first)
 {
-    deferred_stacks *stacks = &file->deferred;
+    deferred_stacks *stacks = file->deferred;
     pk_batch *batch = &file->decoder.batch;
+    if (recording_is_dumped(file)) {
+        uint32_t end = batch->records.count;
+        show_as_recorded(batch, first);
+        first = end;
+    }
     deferral *row =
         deferral_of(stacks, (deferral_key){stacks->cookie, batch->records.rows[first]->tid});
     for (uint32_t i = first; i < batch->records.count; i++) {
@@ -131,7 +156,7 @@ pk_error *deferred_take_stack(recording *file, pk_cursor record)
 
     pk_perf_stamp stamp;
     pk_perf_read_trailer(record, &stream->attr, &stamp);
-    deferral *row = deferral_of(&file->deferred, (deferral_key){cookie, stamp.tid});
+    deferral *row = deferral_of(file->deferred, (deferral_key){cookie, stamp.tid});
     if (row->has_stack) /* each event has a record of the same stack */
         return NULL;
     row->has_stack = true;
@@ -140,37 +165,37 @@ pk_error *deferred_take_stack(recording *file, pk_cursor record)
     while (row->stack.count > 1 && row->stack.rows[row->stack.count - 1] == 0)
         row->stack.count--;
     release(file, row);
-    file->deferred.recent_bytes += depth * sizeof(uint64_t);
-    if (file->deferred.recent_bytes > SWEEP_BYTES)
+    file->deferred->recent_bytes += depth * sizeof(uint64_t);
+    if (file->deferred->recent_bytes > SWEEP_BYTES)
         sweep(file);
     return NULL;
 }
 
-uint64_t deferred_settle(deferred_stacks *stacks, uint64_t time)
+uint64_t deferred_limit_advance(deferred_stacks *stacks, uint64_t time)
 {
-    stacks->settled = time;
+    stacks->advanced_to = time;
     for (; stacks->first_waiting < stacks->all.count; stacks->first_waiting++) {
         const deferral *row = &stacks->all.rows[stacks->first_waiting];
         if (row->waiting.count)
-            return row->settled;
+            return row->not_before;
     }
     return time;
 }
 
 void deferred_finish(recording *file)
 {
-    PK_EACH (row, &file->deferred.all)
+    PK_EACH (row, &file->deferred->all)
         release(file, row);
-    if (file->deferred.unanswered)
+    if (file->deferred->unanswered)
         pk_log(file->host, PK_LOG_WARNING,
                "%s: %s sample(s) lack the user stack that the kernel had deferred, because their "
                "threads had not left the kernel by the end, or records were lost",
-               file->path, pk_grouped(file->deferred.unanswered).text);
-    if (file->deferred.given_up)
+               file->path, pk_grouped(file->deferred->unanswered).text);
+    if (file->deferred->given_up)
         pk_log(file->host, PK_LOG_WARNING,
                "%s: %s sample(s) lack the user stack that the kernel had deferred, because more "
                "than the limit of %s were waiting for theirs; record at a lower rate",
-               file->path, pk_grouped(file->deferred.given_up).text,
+               file->path, pk_grouped(file->deferred->given_up).text,
                pk_byte_size(WAITING_LIMIT).text);
 }
 

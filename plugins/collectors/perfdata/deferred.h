@@ -8,8 +8,7 @@
 
 #include "base/table.h"
 #include "perf_data/fields.h"
-
-typedef struct recording recording;
+#include "recording.h"
 
 typedef struct deferral_key {
     uint64_t cookie;
@@ -18,7 +17,7 @@ typedef struct deferral_key {
 
 typedef struct deferral {
     deferral_key key;
-    uint64_t settled; /* none of its samples is older than this */
+    uint64_t not_before; /* none of its samples is older than this */
     bool has_stack;
     pk_numbers stack;
     pk_bytes waiting; /* until then: samples, each followed by its arrays */
@@ -33,9 +32,9 @@ typedef struct deferred_stacks {
     uint32_t first_recent;  /* the rows before it were there at the last sweep */
     uint64_t recent_bytes;
     uint64_t waiting_bytes;
-    uint64_t settled;
-    uint64_t unanswered; /* samples whose user stack never came */
-    uint64_t given_up;   /* samples that could wait for it no longer */
+    uint64_t advanced_to; /* no sample that is still to be read is older than this */
+    uint64_t unanswered;  /* samples whose user stack never came */
+    uint64_t given_up;    /* samples that could wait for it no longer */
 } deferred_stacks;
 
 /* Takes note of the cookie, if any, of the sample that is being decoded. */
@@ -48,7 +47,7 @@ void deferred_take_samples(recording *file, uint32_t first);
 pk_error *deferred_take_stack(recording *file, pk_cursor record);
 
 /* How far towards `time` the host may go without passing a sample that waits. */
-uint64_t deferred_settle(deferred_stacks *stacks, uint64_t time);
+uint64_t deferred_limit_advance(deferred_stacks *stacks, uint64_t time);
 
 /* Adds the samples that still wait, as truncated. */
 void deferred_finish(recording *file);

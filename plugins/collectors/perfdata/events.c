@@ -1,13 +1,12 @@
+#include "events.h"
+
 #include "base/text.h"
 #include "events/kernel.h"
-#include "recording.h"
 
 #include <inttypes.h>
 
 #define SWITCH_TRACEPOINT "sched:sched_switch"
 #define BPF_WAIT_EVENT "offcpu-time"
-/* perf gives the waits that it sums up at the end made-up times from here on. */
-#define BPF_WAIT_TIME (UINT64_MAX << 32)
 
 /* Kinds of name_key beyond the types of event, which are 32 bits wide. */
 #define BY_ID (UINT64_C(1) << 32)
@@ -52,7 +51,7 @@ pk_error *events_add(recording *file, pk_cursor attr, pk_cursor ids)
         pk_perf_add_id(decoder, stream, id);
         details.first_id = details.first_id ? details.first_id : id;
     }
-    pk_push(&file->events.details, details);
+    pk_push(&file->events->details, details);
     return NULL;
 }
 
@@ -68,7 +67,7 @@ pk_error *events_read_attr_record(recording *file, pk_cursor body)
 static void set_name(recording *file, name_key key, const char *name)
 {
     if (*name)
-        pk_table_put(&file->events.names, &key, NULL)->name = recording_keep(file, name);
+        pk_table_put(&file->events->names, &key, NULL)->name = recording_keep(file, name);
 }
 
 void events_name_id(recording *file, uint64_t id, const char *name)
@@ -107,11 +106,11 @@ void events_read_type(recording *file, pk_cursor body)
 static char *given_name(const recording *file, uint32_t stream)
 {
     const struct perf_event_attr *attr = &file->decoder.streams.rows[stream].attr;
-    const name_key keys[] = {{BY_ID, file->events.details.rows[stream].first_id},
+    const name_key keys[] = {{BY_ID, file->events->details.rows[stream].first_id},
                              {attr->type, attr->config},
                              {BY_INDEX, stream}};
     for (size_t i = 0; i < PK_COUNT_OF(keys); i++) {
-        __auto_type given = pk_table_find(&file->events.names, &keys[i]);
+        __auto_type given = pk_table_find(&file->events->names, &keys[i]);
         if (given)
             return pk_strdup(given->name);
     }
@@ -141,11 +140,6 @@ static char *name_without_core_type(const char *name)
     return NULL;
 }
 
-static bool is_software(const struct perf_event_attr *attr, uint64_t config)
-{
-    return attr->type == PERF_TYPE_SOFTWARE && attr->config == config;
-}
-
 /* Two events that a file gives the same name are still two, and must not be summed. */
 static const char *final_name(recording *file, uint32_t stream)
 {
@@ -157,9 +151,10 @@ static const char *final_name(recording *file, uint32_t stream)
     bool is_generic = attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE;
     uint32_t core_type = is_generic ? attr->config >> PERF_PMU_TYPE_SHIFT : 0;
     PK_AUTO_FREE char *key = pk_format("%u %s", core_type, given);
-    pk_pool *taken = &file->events.names_taken;
+    pk_pool *taken = &file->events->names_taken;
     uint32_t before = taken->texts.count;
-    if (pk_pool_number(taken, key, strlen(key)) == before || is_software(attr, PERF_COUNT_SW_DUMMY))
+    if (pk_pool_number(taken, key, strlen(key)) == before ||
+        is_software_event(attr, PERF_COUNT_SW_DUMMY))
         return recording_keep(file, name);
     PK_AUTO_FREE char *numbered = pk_format("%s#%u", name, stream + 1);
     return recording_keep(file, numbered);
@@ -172,14 +167,14 @@ static bool shows_waits(const event_list *events, const struct perf_event_attr *
                         const char *name)
 {
     bool is_switch =
-        is_software(attr, PERF_COUNT_SW_CONTEXT_SWITCHES) ||
+        is_software_event(attr, PERF_COUNT_SW_CONTEXT_SWITCHES) ||
         (attr->type == PERF_TYPE_TRACEPOINT && pk_starts_with(name, SWITCH_TRACEPOINT));
     return is_switch && (events->traces_off_cpu || (!attr->freq && attr->sample_period == 1));
 }
 
 void events_define(recording *file)
 {
-    event_list *events = &file->events;
+    event_list *events = file->events;
     if (events->defined == file->decoder.streams.count)
         return;
     bool wants_waits = events->traces_off_cpu;
@@ -192,10 +187,10 @@ void events_define(recording *file)
         pk_event_record event = {.header = PK_RECORD_HEADER(pk_event_record, PK_RECORD_EVENT),
                                  .event = events->defined,
                                  .name = final_name(file, events->defined)};
-        details->is_bpf_wait = is_software(attr, PERF_COUNT_SW_BPF_OUTPUT) &&
+        details->is_bpf_wait = is_software_event(attr, PERF_COUNT_SW_BPF_OUTPUT) &&
                                pk_starts_with(event.name, BPF_WAIT_EVENT);
-        if (details->is_bpf_wait || is_software(attr, PERF_COUNT_SW_CPU_CLOCK) ||
-            is_software(attr, PERF_COUNT_SW_TASK_CLOCK))
+        if (details->is_bpf_wait || is_software_event(attr, PERF_COUNT_SW_CPU_CLOCK) ||
+            is_software_event(attr, PERF_COUNT_SW_TASK_CLOCK))
             event.unit = "ns";
         event.header.flags = PK_EVENT_SAMPLED | (attr->exclude_kernel ? PK_EVENT_USER_ONLY : 0);
         if (wants_waits && shows_waits(events, attr, event.name)) {
@@ -211,65 +206,6 @@ void events_define(recording *file)
         event.header.origin_format = PK_PERF_ATTR_FORMAT;
         recording_add(file, &event.header);
     }
-}
-
-static void leave_out_missed_ticks(recording *file, pk_loss_record *loss)
-{
-    const pk_perf_ticks *ticks = &file->decoder.streams.rows[loss->event].ticks;
-    uint64_t *earlier = &file->events.details.rows[loss->event].missed_ticks;
-    /* A ring that is full at the very end leaves no record. */
-    bool overflowed = file->events.overflowed || !ticks->made_up;
-    uint64_t missed = pk_perf_ticks_missed(ticks, *earlier + loss->lost, overflowed);
-    loss->lost -= PK_MIN(loss->lost, missed - PK_MIN(missed, *earlier));
-    *earlier = missed;
-    pk_perf_ticks_explain(ticks, file->host);
-}
-
-void events_settle_loss(recording *file, pk_loss_record *loss, pk_cursor record)
-{
-    /* Events share a ring, and its loss is put down to whichever wrote next, even a dummy. */
-    const pk_perf_stream *stream = &file->decoder.streams.rows[loss->event];
-    if (pk_perf_read_header(&record).type == PERF_RECORD_LOST) {
-        file->events.ring_losses += loss->lost;
-        file->events.overflowed = true;
-        const pk_perf_stream *first = file->decoder.streams.rows;
-        if (is_software(&stream->attr, PERF_COUNT_SW_DUMMY))
-            loss->event = is_software(&first->attr, PERF_COUNT_SW_DUMMY) ? PK_NONE : first->event;
-    } else if (loss->header.time == 0 && stream->attr.read_format & PK_PERF_FORMAT_LOST) {
-        /* When it ends, perf writes each event's count of losses, which has the ring's in it. */
-        uint64_t repeated = PK_MIN(loss->lost, file->events.ring_losses);
-        file->events.ring_losses -= repeated;
-        loss->lost -= repeated;
-        leave_out_missed_ticks(file, loss);
-        if (is_software(&stream->attr, PERF_COUNT_SW_DUMMY))
-            loss->event = PK_NONE;
-    }
-}
-
-void events_amend_wait(const recording *file, const pk_perf_stream *stream,
-                       struct perf_event_header *header, pk_perf_sample *sample)
-{
-    if (file->chunks.in_use || !file->events.details.rows[stream->event].is_bpf_wait)
-        return;
-    header->misc = PERF_RECORD_MISC_USER;
-    if (sample->stamp.time >= BPF_WAIT_TIME)
-        sample->stamp.time = file->decoder.latest_time;
-
-    /* A newer perf has the waiting thread, the time and the stack in the raw data. */
-    pk_cursor raw = pk_cursor_over(sample->raw.rows, sample->raw.count, 0);
-    int32_t pid = (int32_t)pk_cursor_u32(&raw);
-    int32_t tid = (int32_t)pk_cursor_u32(&raw);
-    uint64_t waited = pk_cursor_u64(&raw);
-    uint64_t depth = pk_cursor_u64(&raw);
-    pk_array chain = {pk_cursor_rows(&raw, depth, sizeof(uint64_t)), depth, sizeof(uint64_t)};
-    if (raw.failed)
-        return;
-    sample->stamp.pid = pid;
-    sample->stamp.tid = tid;
-    sample->period = waited;
-    sample->callchain = chain;
-    sample->ip = depth > 1 ? pk_perf_word(chain, 1) : 0; /* after the context marker */
-    sample->raw = (pk_array){0};
 }
 
 void events_clear(event_list *events)

@@ -7,8 +7,7 @@
 
 #include "base/pool.h"
 #include "perf_data/decoder.h"
-
-typedef struct recording recording;
+#include "recording.h"
 
 /* What a name was given for: an id, a position, or a type and config. */
 typedef struct name_key {
@@ -37,6 +36,11 @@ typedef struct event_list {
     pk_pool names_taken;
 } event_list;
 
+static inline bool is_software_event(const struct perf_event_attr *attr, uint64_t config)
+{
+    return attr->type == PERF_TYPE_SOFTWARE && attr->config == config;
+}
+
 /* Refuses more events, or more ids of them, than a recording may have. */
 pk_error *events_check_count(uint64_t events, uint64_t offset);
 pk_error *events_check_ids(uint64_t ids, uint64_t offset);
@@ -55,13 +59,6 @@ void events_name_index(recording *file, uint32_t index, const char *name);
 
 /* Emits those that have not been defined yet. */
 void events_define(recording *file);
-
-/* Charges a loss to an event that has samples, and only once. */
-void events_settle_loss(recording *file, pk_loss_record *loss, pk_cursor record);
-
-/* Makes an ordinary sample of one by `perf record --off-cpu`; leaves any other alone. */
-void events_amend_wait(const recording *file, const pk_perf_stream *stream,
-                       struct perf_event_header *header, pk_perf_sample *sample);
 
 void events_clear(event_list *events);
 

@@ -1,5 +1,7 @@
+#include "facts.h"
+
 #include "base/text.h"
-#include "recording.h"
+#include "events.h"
 
 #include <time.h>
 
@@ -16,10 +18,10 @@ void facts_add(recording *file, const char *key, const char *value)
         return;
     value = pk_arena_text(&file->arena, value, length);
     pk_push(
-        &file->facts.properties,
+        &file->facts->properties,
         (pk_property_record){PK_RECORD_HEADER(pk_property_record, PK_RECORD_PROPERTY), key, value});
     if (strcmp(key, "arch") == 0)
-        file->facts.arch = value;
+        file->facts->arch = value;
 }
 
 void facts_set_start(recording *file, uint64_t unix_seconds)
@@ -39,7 +41,7 @@ void facts_set_command(recording *file, const pk_texts *words)
     for (uint32_t i = 0; i < count; i++)
         command[i] = recording_keep(file, words->rows[first + i]);
     if (count)
-        file->facts.command = (pk_array){command, count, sizeof *command};
+        file->facts->command = (pk_array){command, count, sizeof *command};
 }
 
 static const char *clock_name(const struct perf_event_attr *attr)
@@ -73,8 +75,8 @@ static const char *arch_of_registers(const pk_perf_decoder *decoder)
 
 void facts_emit(recording *file)
 {
-    fact_list *facts = &file->facts;
-    if (file->events.defined == 0 && file->decoder.streams.count) {
+    fact_list *facts = file->facts;
+    if (file->events->defined == 0 && file->decoder.streams.count) {
         facts_add(file, "clock", clock_name(&file->decoder.streams.rows->attr));
         if (!facts->arch)
             facts_add(file, "arch", arch_of_registers(&file->decoder));

@@ -6,10 +6,9 @@
 #define PROFKIT_PERFDATA_FACTS_H
 
 #include "base/vector.h"
+#include "recording.h"
 
 #include <profkit/record.h>
-
-typedef struct recording recording;
 
 typedef struct fact_list {
     PK_VECTOR(pk_property_record) properties;

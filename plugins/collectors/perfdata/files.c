@@ -1,5 +1,7 @@
+#include "files.h"
+
 #include "base/text.h"
-#include "recording.h"
+#include "facts.h"
 
 /* The protection that simpleperf gives JIT code, whose symbols have runtime addresses. */
 #define SIMPLEPERF_PROT_JIT 0x4000
@@ -14,9 +16,9 @@ known_file *files_put(recording *file, const char *path)
         path = PK_PERF_KERNEL_PATH;
     else
         path = pk_perf_identify(&file->decoder.batch, path).path;
-    uint32_t number = pk_pool_number(&file->files.paths, path, strlen(path));
-    pk_fill(&file->files.files, number + 1);
-    return &file->files.files.rows[number];
+    uint32_t number = pk_pool_number(&file->files->paths, path, strlen(path));
+    pk_fill(&file->files->files, number + 1);
+    return &file->files->files.rows[number];
 }
 
 void files_set_build_id(recording *file, const char *path, const uint8_t *id, uint32_t size)
@@ -40,14 +42,14 @@ void files_add_symbol(recording *file, known_file *owner, uint64_t address, uint
     if (name_length == 0)
         return;
     /* Bit 0 of an Arm function's address only says that it is Thumb code. */
-    const char *arch = file->facts.arch ? file->facts.arch : "";
+    const char *arch = file->facts->arch ? file->facts->arch : "";
     if (pk_starts_with(arch, "arm") || strcmp(arch, "aarch64") == 0)
         address &= ~UINT64_C(1);
     pk_push(&owner->symbols, (pk_symbol){.name = pk_arena_text(&file->arena, name, name_length),
                                          .start = address,
                                          .length = length});
     owner->sorted = false;
-    file->files.has_symbols = true;
+    file->files->has_symbols = true;
 }
 
 static int by_start(const void *a, const void *b)
@@ -133,8 +135,8 @@ static void name_mapping(recording *file, known_file *known, pk_mapping_record *
     /* The kernel's table has the functions of its modules too. */
     known_file *kernel = files_put(file, PK_PERF_KERNEL_PATH);
     if (mapping->header.pid == -1 &&
-        file->files.kernel_names < (uint64_t)KERNEL_OVERLAP_LIMIT * kernel->symbols.count)
-        file->files.kernel_names +=
+        file->files->kernel_names < (uint64_t)KERNEL_OVERLAP_LIMIT * kernel->symbols.count)
+        file->files->kernel_names +=
             emit_names(file, kernel, &mapping->identity, mapping->start - mapping->offset,
                        mapping->start, mapping->start + mapping->length);
 }
@@ -142,7 +144,7 @@ static void name_mapping(recording *file, known_file *known, pk_mapping_record *
 void files_complete_mapping(recording *file, pk_mapping_record *mapping, pk_cursor record)
 {
     pk_cursor start = record;
-    if (file->files.files.count == 0 || pk_perf_read_header(&start).type == PERF_RECORD_KSYMBOL)
+    if (file->files->files.count == 0 || pk_perf_read_header(&start).type == PERF_RECORD_KSYMBOL)
         return;
     pk_module_identity *identity = &mapping->identity;
     known_file *known = files_put(file, identity->path);
@@ -150,7 +152,7 @@ void files_complete_mapping(recording *file, pk_mapping_record *mapping, pk_curs
         identity->build_id_size = known->build_id_size;
         memcpy(identity->build_id, known->build_id, known->build_id_size);
     }
-    if (file->files.has_symbols)
+    if (file->files->has_symbols)
         name_mapping(file, known, mapping, record);
 }
 

@@ -8,10 +8,9 @@
 
 #include "base/cursor.h"
 #include "base/pool.h"
+#include "recording.h"
 
 #include <profkit/record.h>
-
-typedef struct recording recording;
 
 typedef PK_VECTOR(pk_symbol) symbol_list;
 

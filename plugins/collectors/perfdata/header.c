@@ -1,6 +1,7 @@
 #include "header.h"
 
 #include "base/text.h"
+#include "events.h"
 #include "sections.h"
 
 #include <inttypes.h>

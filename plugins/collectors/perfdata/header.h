@@ -2,9 +2,13 @@
 #ifndef PROFKIT_PERFDATA_HEADER_H
 #define PROFKIT_PERFDATA_HEADER_H
 
+#include "input.h"
 #include "recording.h"
 
-/* Reads the attrs and features. `data` gets the place of the records: up to UINT64_MAX if open. */
+/*
+ * Reads the attrs and features. `data` gets the place of the records, which reaches to UINT64_MAX
+ * if the header does not say where they end.
+ */
 pk_error *header_read(recording *file, const input *source, pk_perf_section *data);
 
 #endif

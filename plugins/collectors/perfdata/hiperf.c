@@ -1,4 +1,7 @@
-#include "sections.h"
+#include "hiperf.h"
+
+#include "files.h"
+#include "sized_string.h"
 
 #include <ctype.h>
 #include <profkit/sample.h>
@@ -23,11 +26,11 @@ static void read_build_id(recording *file, const char *path, const char *hex)
 void hiperf_read_files(recording *file, pk_cursor *section)
 {
     for (uint32_t files = pk_cursor_u32(section); files > 0 && !section->failed; files--) {
-        const char *path = sections_string(section);
+        const char *path = read_sized_string(section);
         uint32_t type = pk_cursor_u32(section);
         uint64_t address = pk_cursor_u64(section);
         uint64_t offset = pk_cursor_u64(section);
-        read_build_id(file, path, sections_string(section));
+        read_build_id(file, path, read_sized_string(section));
 
         known_file *known = files_put(file, path);
         bool is_linked = address != UINT64_MAX && type != FILE_KERNEL_MODULE;
@@ -37,7 +40,7 @@ void hiperf_read_files(recording *file, pk_cursor *section)
         for (uint32_t left = pk_cursor_u32(section); left > 0 && !section->failed; left--) {
             uint64_t start = pk_cursor_u64(section);
             uint32_t length = pk_cursor_u32(section);
-            const char *name = sections_string(section);
+            const char *name = read_sized_string(section);
             files_add_symbol(file, known, start, length, name, strlen(name));
         }
     }
@@ -54,14 +57,14 @@ void hiperf_read_stacks(recording *file, pk_cursor *section)
             hiperf_node_key key = {pid, pk_cursor_u32(section)};
             uint64_t node = pk_cursor_u64(section);
             if (!section->failed)
-                pk_table_put(&file->stacks.nodes, &key, NULL)->node = node;
+                pk_table_put(&file->stacks->nodes, &key, NULL)->node = node;
         }
     }
 }
 
 void hiperf_restore_stack(recording *file, pk_perf_sample *sample, pk_cursor rest)
 {
-    hiperf_stacks *stacks = &file->stacks;
+    hiperf_stacks *stacks = file->stacks;
     if (stacks->nodes.count == 0 || sample->callchain.count)
         return;
     uint64_t id = pk_cursor_u64(&rest);

@@ -4,8 +4,7 @@
 
 #include "base/table.h"
 #include "perf_data/fields.h"
-
-typedef struct recording recording;
+#include "recording.h"
 
 typedef struct hiperf_node_key {
     int32_t pid;

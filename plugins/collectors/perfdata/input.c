@@ -18,6 +18,7 @@
 /* Half of the most that gzip can do, which takes a file of nothing but zeros. */
 #define UNPACKED_RATIO_LIMIT 500
 #define UNPACKED_ALLOWANCE (UINT64_C(16) << 20)
+#define TRAILING_ZEROS_LIMIT (UINT64_C(256) << 20)
 #define WRITER_WAIT_MS 3000
 
 typedef struct opening {
@@ -60,6 +61,27 @@ static pk_error *read_fully(const input *source, uint64_t offset, void *bytes, s
     for (*total = 0; *total < size && got && !error; *total += got)
         error = input_read(source, offset + *total, (char *)bytes + *total, size - *total, &got);
     return error;
+}
+
+uint64_t input_find_trailing_zeros(const input *source)
+{
+    if (!source->seekable)
+        return UINT64_MAX;
+    static const uint8_t zeros[4096];
+    uint8_t block[sizeof zeros];
+    uint64_t start = source->size;
+    while (start > 0 && source->size - start < TRAILING_ZEROS_LIMIT) {
+        size_t size = PK_MIN(start, sizeof block);
+        if (pread(source->fd, block, size, start - size) != (ssize_t)size)
+            break;
+        if (memcmp(block, zeros, size) != 0) {
+            while (block[--size] == 0)
+                start--;
+            break;
+        }
+        start -= size;
+    }
+    return start;
 }
 
 pk_error *input_read_section(const input *source, pk_perf_section section, const char *what,

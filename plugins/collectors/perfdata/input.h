@@ -30,6 +30,9 @@ void input_close(input *source);
 /* Reads what there is, up to `size` bytes; none at the end. A pipe ignores `offset`. */
 pk_error *input_read(const input *source, uint64_t offset, void *bytes, size_t size, size_t *got);
 
+/* Where the zeros at the end of a file begin; its size if there are none, UINT64_MAX for a pipe. */
+uint64_t input_find_trailing_zeros(const input *source);
+
 static inline bool input_holds(const input *source, pk_perf_section section)
 {
     return section.offset <= source->size && section.size <= source->size - section.offset;

@@ -1,69 +1,32 @@
 /*
- * One recording while it is read. recording.c walks its records; the other files of this plugin
- * each understand one part of it, and keep their state here.
+ * One recording while it is read: what all the files of this plugin share, and the way from them
+ * to the host. collector.c lists the files in their order.
  */
 #ifndef PROFKIT_PERFDATA_RECORDING_H
 #define PROFKIT_PERFDATA_RECORDING_H
 
-#include "chunks.h"
-#include "deferred.h"
-#include "events.h"
-#include "facts.h"
-#include "files.h"
-#include "hiperf.h"
 #include "perf_data/decoder.h"
-#include "walker.h"
+#include "perf_data/file.h"
 
-/* A run of records. `perf record --threads` writes one for each CPU, beside the main one. */
-typedef struct part {
-    walker records;
-    uint64_t time; /* the latest of its records so far */
-} part;
-
-struct recording {
+typedef struct recording {
     const pk_host *host;
     const char *path;
     pk_arena arena; /* for whatever must last as long as the recording */
     pk_perf_decoder decoder;
-    PK_VECTOR(part) parts;
-
-    event_list events;
-    fact_list facts;
-    file_list files;
-    hiperf_stacks stacks;
-    deferred_stacks deferred;
-    chunk_reader chunks;
-
-    pk_bytes split_record; /* the pieces so far of a record that simpleperf has split */
-    uint64_t round_time;   /* the latest time when the last round was finished */
-    uint64_t unknown_records;
-    uint32_t first_unknown_type;
+    bool is_own;      /* profkit wrote it, in a version that this one reads */
+    bool pipe_format; /* attrs and features are among its records */
     bool unfinished;  /* its header does not say where the records end */
-    bool begun;       /* the host has been told of it */
     bool host_failed; /* the last error was the host's, and no fault of this file */
-};
 
-/* `path`, which must outlive it, is a file, a folder that perf wrote as one recording, or "-". */
-recording *recording_create(const pk_host *host, const char *path);
-void recording_destroy(recording *file);
-
-/* Whether a folder is one recording rather than a collection of them. */
-bool recording_is_folder(const char *path);
-
-/* Reads the header and the features, and begins a source. */
-pk_error *recording_open(recording *file);
-
-/* After recording_open has failed: whether the file is of another kind, rather than damaged. */
-static inline bool recording_is_foreign(const recording *file)
-{
-    return file->parts.rows->records.source.foreign;
-}
-
-/* Emits the next window of records. */
-pk_error *recording_read(recording *file, bool *finished);
-
-/* How many of its bytes have been walked. */
-uint64_t recording_position(const recording *file);
+    /* What each later file knows of it. Only those that include that file's header can see it. */
+    struct event_list *events;
+    struct fact_list *facts;
+    struct file_list *files;
+    struct hiperf_stacks *stacks;
+    struct deferred_stacks *deferred;
+    struct chunk_reader *chunks;
+    struct record_state *records;
+} recording;
 
 /* Adds a record to the next batch. What it points to must last until that is emitted. */
 static inline void recording_add(recording *file, const pk_record *record)
@@ -84,5 +47,14 @@ static inline bool recording_is_dumped(const recording *file)
 
 /* Shows `text`, which it copies, in a dump. */
 void recording_describe(recording *file, const char *format, const char *text);
+
+/* Hands the batch to the host. */
+pk_error *recording_emit(recording *file);
+
+/* Emits the records that were whole before `error`, if any, and passes that on. */
+pk_error *recording_emit_before(recording *file, pk_error *error);
+
+/* Tells the host that no record from here on is older than `time`. */
+pk_error *recording_advance(recording *file, uint64_t time);
 
 #endif

@@ -2,7 +2,12 @@
 
 #include "base/system.h"
 #include "base/text.h"
+#include "events.h"
+#include "facts.h"
+#include "files.h"
+#include "hiperf.h"
 #include "simpleperf.h"
+#include "sized_string.h"
 #include "tracing.h"
 
 #include <inttypes.h>
@@ -10,15 +15,6 @@
 /* The sizes of build ids that are shorter than SHA-1's: MD5 or a UUID, and lld's default. */
 #define MD5_SIZE 16
 #define XXHASH_SIZE 8
-
-const char *sections_string(pk_cursor *cursor)
-{
-    uint32_t size = pk_cursor_u32(cursor);
-    pk_cursor field = pk_cursor_part(cursor, size);
-    const char *text = size ? pk_cursor_text(&field) : "";
-    cursor->failed |= field.failed;
-    return text;
-}
 
 /* Writers that give no size pad a shorter id with zeros. */
 static uint32_t size_without_padding(const uint8_t *id)
@@ -59,7 +55,7 @@ static void read_cpus(recording *file, pk_cursor *section)
 
 static void read_workload(recording *file, pk_cursor *section)
 {
-    PK_AUTO_FREE char *line = pk_strdup(sections_string(section));
+    PK_AUTO_FREE char *line = pk_strdup(read_sized_string(section));
     PK_AUTO_VECTOR pk_texts words = {0};
     char *rest;
     for (char *word = strtok_r(line, " ", &rest); word; word = strtok_r(NULL, " ", &rest))
@@ -77,7 +73,7 @@ static void read_command_line(recording *file, pk_cursor *section)
     }
     PK_AUTO_VECTOR pk_texts words = {0};
     for (uint32_t i = 0; i < count && !arguments.failed; i++)
-        pk_push(&words, sections_string(&arguments));
+        pk_push(&words, read_sized_string(&arguments));
     *section = arguments;
     if (!section->failed)
         facts_set_command(file, &words);
@@ -90,7 +86,7 @@ static void read_event_names(recording *file, pk_cursor *section)
     for (uint32_t i = 0; i < count && !section->failed; i++) {
         pk_cursor_bytes(section, attr_size);
         uint64_t id_count = pk_cursor_u32(section);
-        const char *name = sections_string(section);
+        const char *name = read_sized_string(section);
         pk_cursor ids = pk_cursor_part(section, id_count * sizeof(uint64_t));
         if (section->failed)
             return;
@@ -111,7 +107,7 @@ static void read_clock(recording *file, pk_cursor *section)
 static void read_off_cpu(recording *file, pk_cursor *section)
 {
     (void)section;
-    file->events.traces_off_cpu = true;
+    file->events->traces_off_cpu = true;
 }
 
 typedef struct feature_reader {
@@ -162,7 +158,7 @@ static const feature_reader *find_reader(recording *file, uint64_t feature, pk_p
 static pk_error *apply(recording *file, const feature_reader *reader, pk_cursor section)
 {
     if (reader->key && pk_cursor_left(&section))
-        facts_add(file, reader->key, sections_string(&section));
+        facts_add(file, reader->key, read_sized_string(&section));
     else if (reader->read && (pk_cursor_left(&section) || reader->read == read_off_cpu))
         reader->read(file, &section);
     return pk_cursor_check(&section, "a field");

@@ -2,6 +2,7 @@
 #ifndef PROFKIT_PERFDATA_SECTIONS_H
 #define PROFKIT_PERFDATA_SECTIONS_H
 
+#include "input.h"
 #include "recording.h"
 
 /* A damaged feature costs no sample, so these warn of it and go on. */
@@ -10,8 +11,5 @@ void sections_read_record(recording *file, pk_cursor body);
 
 /* Entries of the build id feature, each of which is a whole record in a pipe. */
 void sections_read_build_ids(recording *file, pk_cursor *entries);
-
-/* A u32 size and that many bytes, among which is a NUL. */
-const char *sections_string(pk_cursor *cursor);
 
 #endif

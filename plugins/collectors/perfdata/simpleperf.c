@@ -1,6 +1,9 @@
 #include "simpleperf.h"
 
 #include "base/text.h"
+#include "events.h"
+#include "facts.h"
+#include "files.h"
 #include "simpleperf_file.pb-c.h"
 
 enum file_type {
@@ -112,7 +115,7 @@ void simpleperf_read_meta_info(recording *file, pk_cursor *section)
         if (strcmp(key, "event_type_info") == 0)
             read_event_names(file, value);
         else if (strcmp(key, "trace_offcpu") == 0)
-            file->events.traces_off_cpu = strcmp(value, "true") == 0;
+            file->events->traces_off_cpu = strcmp(value, "true") == 0;
         else if (strcmp(key, "timestamp") == 0)
             facts_set_start(file, strtoull(value, NULL, 10));
         for (size_t i = 0; i < PK_COUNT_OF(shown); i++)

@@ -1,5 +1,7 @@
 #include "tracing.h"
 
+#include "base/text.h"
+#include "events.h"
 #define NAME_FIELD "name: "
 #define ID_FIELD "\nID: "
 

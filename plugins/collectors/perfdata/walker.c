@@ -7,6 +7,7 @@
 /* Large enough to make system calls rare, small enough to stay in the CPU's cache. */
 #define WINDOW_SIZE ((size_t)256 * 1024)
 #define HEADER_SIZE sizeof(struct perf_event_header)
+#define SECTOR_SIZE 512
 #define SIMPLEPERF_RECORD_TYPES 256
 #define BARE_TRACING_RECORD_SIZE 16
 
@@ -16,7 +17,10 @@
 
 walker walker_create(input source, uint64_t start, uint64_t end)
 {
-    return (walker){.source = source, .end = end, .file = {.offset = start}};
+    return (walker){.source = source,
+                    .end = end,
+                    .zeros = input_find_trailing_zeros(&source),
+                    .file = {.offset = start}};
 }
 
 void walker_destroy(walker *records)
@@ -72,6 +76,16 @@ static void begin_unpacking(walker *records, pk_cursor record)
     records->packed_bytes += records->packed.size;
 }
 
+/*
+ * Whether the record that ends here has lost its end to the zeros that follow it. Many a record
+ * ends in zeros of its own, but what a disk loses starts at a sector.
+ */
+static bool is_torn(const walker *records, uint64_t end)
+{
+    return end > records->zeros && end < records->source.size &&
+           (end - 1) / SECTOR_SIZE * SECTOR_SIZE >= records->zeros;
+}
+
 bool walker_next(walker *records, pk_cursor *record)
 {
     struct perf_event_header header;
@@ -82,6 +96,11 @@ bool walker_next(walker *records, pk_cursor *record)
     records->unpacking = false;
     if (!take_record(&records->file, record, &header))
         return false;
+    if (is_torn(records, walker_position(records))) {
+        records->file.next -= records->file.wanted;
+        records->ended = true;
+        return false;
+    }
     if (header.type == PK_PERF_RECORD_COMPRESSED || header.type == PK_PERF_RECORD_COMPRESSED2)
         begin_unpacking(records, *record);
     return true;
@@ -161,6 +180,22 @@ pk_error *walker_locate(const walker *records, pk_error *error)
     if (!records->unpacking)
         return error;
     return pk_error_wrap(error, "offset 0x%" PRIx64 ", once unpacked", records->packed_offset);
+}
+
+bool walker_is_in_zeros(const walker *records)
+{
+    const window *file = &records->file;
+    if (records->source.seekable) {
+        uint64_t position = walker_position(records);
+        uint64_t length = records->ended ? file->wanted : 0; /* of a record that is torn */
+        return position + PK_MAX(length, HEADER_SIZE) > records->zeros &&
+               position + length < records->source.size;
+    }
+    /* Of a pipe, only what is in the window is known. */
+    size_t next = file->next;
+    while (next < file->bytes.count && file->bytes.rows[next] == 0)
+        next++;
+    return next > file->next && next == file->bytes.count;
 }
 
 bool walker_stopped_short(const walker *records)

@@ -28,7 +28,8 @@ typedef struct window {
 
 typedef struct walker {
     input source;
-    uint64_t end; /* of the records; UINT64_MAX if they run to the end of the input */
+    uint64_t end;   /* of the records; UINT64_MAX if they run to the end of the input */
+    uint64_t zeros; /* where the zeros at the end of the input begin */
     bool ended;
     bool unpacking; /* records are coming from `unpacked` */
     window file;
@@ -58,6 +59,12 @@ static inline uint64_t walker_position(const walker *records)
 {
     return records->file.offset + records->file.next;
 }
+
+/*
+ * Whether it has run into zeros that reach to the end of the input. A power cut leaves them where
+ * a file's size got to the disk and its data did not.
+ */
+bool walker_is_in_zeros(const walker *records);
 
 /* Once it has ended: whether that was in the middle of a record. */
 bool walker_stopped_short(const walker *records);

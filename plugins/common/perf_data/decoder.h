@@ -25,6 +25,13 @@
 /* Values of pk_record.origin_format. */
 #define PK_PERF_RECORD_FORMAT "perf.record"
 #define PK_PERF_ATTR_FORMAT "perf.attr"
+/*
+ * A sample whose user stack was deferred is emitted twice if origins are wanted. Where the file has
+ * it, there is an opaque record whose origin is the pk_raw_sample_record as it was decoded. The
+ * sample that counts follows once its stack is there, with the second format and no origin.
+ */
+#define PK_PERF_UNJOINED_FORMAT "perf.unjoined-sample"
+#define PK_PERF_JOINED_FORMAT "perf.joined-sample"
 
 #define PK_PERF_KERNEL_PATH "[kernel.kallsyms]"
 

@@ -112,7 +112,10 @@ static pk_error *print_records(void *instance, pk_array batch)
         const pk_record *record = pk_batch_record(batch, i);
         if (record->kind == PK_RECORD_EVENT)
             remember_event(self, (const pk_event_record *)record);
-        if (self->parts >> part_of(record) & 1)
+        if (pk_same_text(record->origin_format, PK_PERF_UNJOINED_FORMAT))
+            record = record->origin.rows;
+        if (self->parts >> part_of(record) & 1 &&
+            !pk_same_text(record->origin_format, PK_PERF_JOINED_FORMAT))
             print_record(self, record);
     }
     return NULL;
