@@ -12,7 +12,7 @@
 #define SYSTEM_DEBUG_DIR "/usr/lib/debug"
 
 /* One search for one file. */
-typedef struct hunt {
+typedef struct file_search {
     const pk_elf_search *search;
     const char *role;
     pk_build_id id; /* what a candidate must have, if it is known */
@@ -25,7 +25,7 @@ typedef struct hunt {
     pk_elf *found;
     bool done;
     char *other_build; /* the first file that was refused as such, and why */
-} hunt;
+} file_search;
 
 void pk_explain(const pk_host *host, const pk_module *module, const char *format, ...)
 {
@@ -47,23 +47,23 @@ char *pk_build_id_path(const char *folder, pk_build_id id, const char *suffix)
     return pk_format("%s/.build-id/%.2s/%s%s", folder, hex.text, hex.text + 2, suffix);
 }
 
-/* ---- Judging candidates ---- */
+/* ---- Checking candidates ---- */
 
-static void tell(const hunt *self, const char *path, const char *verdict)
+static void explain_attempt(const file_search *self, const char *path, const char *verdict)
 {
     pk_explain(self->search->host, self->search->module, "%s %s: %s", self->role, path, verdict);
 }
 
-static void refuse_other_build(hunt *self, const char *path, pk_error *reason)
+static void refuse_other_build(file_search *self, const char *path, pk_error *reason)
 {
-    tell(self, path, reason->message);
+    explain_attempt(self, path, reason->message);
     if (!self->other_build)
         self->other_build =
             pk_format("%s is not the file that was profiled (%s)", path, reason->message);
     pk_error_destroy(reason);
 }
 
-static pk_error *check_build(const hunt *self, const pk_elf *candidate)
+static pk_error *check_build(const file_search *self, const pk_elf *candidate)
 {
     if (self->id.size && !pk_build_ids_match(self->id, candidate->build_id))
         return pk_fail("its build id is %s, not %s", pk_build_id_text(candidate->build_id).text,
@@ -78,11 +78,11 @@ static pk_error *check_build(const hunt *self, const pk_elf *candidate)
 }
 
 /* Takes the outcome of an attempt to open `path`. */
-static void judge(hunt *self, const char *path, pk_error *error, pk_elf *opened)
+static void consider(file_search *self, const char *path, pk_error *error, pk_elf *opened)
 {
     PK_AUTO_ELF pk_elf *candidate = opened;
     if (error) {
-        tell(self, path, error->message);
+        explain_attempt(self, path, error->message);
         pk_error_destroy(error);
         return;
     }
@@ -92,11 +92,11 @@ static void judge(hunt *self, const char *path, pk_error *error, pk_elf *opened)
     }
     const char *lack = self->lacks(candidate);
     if (lack) {
-        tell(self, path, lack);
+        explain_attempt(self, path, lack);
         return;
     }
     self->done = !self->suffices || self->suffices(candidate);
-    tell(self, path, self->done ? "used" : "has symbols, but no DWARF");
+    explain_attempt(self, path, self->done ? "used" : "has symbols, but no DWARF");
     if (self->done || !self->found) {
         pk_elf_close(self->found);
         self->found = PK_TAKE(candidate);
@@ -104,29 +104,30 @@ static void judge(hunt *self, const char *path, pk_error *error, pk_elf *opened)
 }
 
 /* Takes `path`. */
-static void try_path(hunt *self, char *path)
+static void try_path(file_search *self, char *path)
 {
     if (path && !self->done) {
         pk_elf *candidate = NULL;
         pk_error *error = pk_elf_open_path(path, &candidate);
-        judge(self, path, error, candidate);
+        consider(self, path, error, candidate);
     }
     free(path);
 }
 
-static void try_image(hunt *self, pk_array image, const char *name)
+static void try_image(file_search *self, pk_array image, const char *name)
 {
     if (image.count && !self->done) {
         pk_elf *candidate = NULL;
         pk_error *error = pk_elf_open_image(image, name, &candidate);
-        judge(self, name, error, candidate);
+        consider(self, name, error, candidate);
     }
 }
 
 /* ---- Places ---- */
 
 /* In the cache of Linux perf an id names a folder, which holds `cached_as`. */
-static void try_tree(hunt *self, const char *folder, const char *suffix, const char *cached_as)
+static void try_tree(file_search *self, const char *folder, const char *suffix,
+                     const char *cached_as)
 {
     if (!self->id.size || self->done)
         return;
@@ -138,7 +139,7 @@ static void try_tree(hunt *self, const char *folder, const char *suffix, const c
         try_path(self, pk_format("%s%s", entry, suffix));
 }
 
-static void try_trees(hunt *self, const char *suffix, const char *cached_as)
+static void try_trees(file_search *self, const char *suffix, const char *cached_as)
 {
     PK_EACH_ROW (const char *, folder, self->search->host->symbol_dirs)
         try_tree(self, *folder, suffix, cached_as);
@@ -152,7 +153,7 @@ static void try_trees(hunt *self, const char *suffix, const char *cached_as)
 }
 
 /* Each symbol folder as a sysroot, and as a flat folder. */
-static void try_symbol_dirs(hunt *self, const char *path, const char *suffix)
+static void try_symbol_dirs(file_search *self, const char *path, const char *suffix)
 {
     PK_EACH_ROW (const char *, folder, self->search->host->symbol_dirs) {
         if (path[0] == '/')
@@ -161,7 +162,7 @@ static void try_symbol_dirs(hunt *self, const char *path, const char *suffix)
     }
 }
 
-static void try_fetching(hunt *self, bool debug)
+static void try_fetching(file_search *self, bool debug)
 {
     if (self->search->fetch && self->id.size && !self->done)
         try_path(self, self->search->fetch(self->search, self->id, debug));
@@ -177,7 +178,7 @@ static char *folder_of(const char *path)
     return slash ? pk_format("%.*s", (int)(slash - path), path) : pk_strdup(".");
 }
 
-static pk_elf *finish(hunt *self)
+static pk_elf *finish(file_search *self)
 {
     free(self->other_build);
     return self->found;
@@ -205,7 +206,7 @@ static bool has_other_inode(const pk_module_identity *identity)
 }
 
 /* Where a recording has no build id, the inode is all that tells a file from its successor. */
-static void try_recorded_path(hunt *self)
+static void try_recorded_path(file_search *self)
 {
     const pk_module *module = self->search->module;
     const char *path = module->identity.path;
@@ -223,7 +224,7 @@ static void try_recorded_path(hunt *self)
                path);
 }
 
-static void try_kernel_places(hunt *self)
+static void try_kernel_places(file_search *self)
 {
     try_symbol_dirs(self, "vmlinux", "");
     struct utsname system;
@@ -235,13 +236,13 @@ static void try_kernel_places(hunt *self)
     try_path(self, pk_format("/lib/modules/%s/build/vmlinux", system.release));
 }
 
-static void try_module_itself(hunt *self)
+static void try_module_itself(file_search *self)
 {
     const pk_module *module = self->search->module;
     if (module->fd >= 0) {
         pk_elf *candidate = NULL;
         pk_error *error = pk_elf_open_fd(module->fd, module->identity.path, &candidate);
-        judge(self, module->identity.path, error, candidate);
+        consider(self, module->identity.path, error, candidate);
     }
     try_image(self, module->image, module->identity.path);
 }
@@ -250,10 +251,10 @@ pk_elf *pk_elf_find_binary(const pk_elf_search *search)
 {
     const pk_module *module = search->module;
     const pk_module_identity *identity = &module->identity;
-    hunt self = {.search = search,
-                 .role = "binary",
-                 .id = pk_build_id_of_identity(identity),
-                 .lacks = lacks_code};
+    file_search self = {.search = search,
+                        .role = "binary",
+                        .id = pk_build_id_of_identity(identity),
+                        .lacks = lacks_code};
     try_module_itself(&self);
     if (identity->kind == PK_MODULE_FILE) {
         /* Only a build id makes the order irrelevant. Without one, the user knows best. */
@@ -264,7 +265,8 @@ pk_elf *pk_elf_find_binary(const pk_elf_search *search)
             try_recorded_path(&self);
     } else if (!self.id.size) {
         if (!self.done)
-            tell(&self, identity->path, "no build id was recorded, so no file can stand for it");
+            explain_attempt(&self, identity->path,
+                            "no build id was recorded, so no file can stand for it");
     } else if (identity->kind == PK_MODULE_VDSO) {
         try_image(&self, pk_own_vdso(), "[vdso] of the running kernel");
     } else if (identity->kind == PK_MODULE_KERNEL) {
@@ -297,7 +299,7 @@ static const char *lacks_symbols(const pk_elf *candidate)
     return useful ? NULL : "has no symbols";
 }
 
-static void follow_debug_link(hunt *self, const pk_elf *binary)
+static void follow_debug_link(file_search *self, const pk_elf *binary)
 {
     pk_cursor link = pk_elf_section_bytes(binary, ".gnu_debuglink");
     const char *name = pk_cursor_text(&link);
@@ -321,11 +323,11 @@ static void follow_debug_link(hunt *self, const pk_elf *binary)
 pk_elf *pk_elf_find_debug_file(const pk_elf_search *search, const pk_elf *binary)
 {
     const pk_module_identity *identity = &search->module->identity;
-    hunt self = {.search = search,
-                 .role = "debug file",
-                 .id = binary ? binary->build_id : pk_build_id_of_identity(identity),
-                 .lacks = lacks_symbols,
-                 .suffices = has_dwarf};
+    file_search self = {.search = search,
+                        .role = "debug file",
+                        .id = binary ? binary->build_id : pk_build_id_of_identity(identity),
+                        .lacks = lacks_symbols,
+                        .suffices = has_dwarf};
     try_trees(&self, ".debug", "debug");
     if (binary)
         follow_debug_link(&self, binary);
@@ -357,10 +359,10 @@ pk_elf *pk_elf_find_supplement(const pk_elf_search *search, const pk_elf *owner)
 {
     pk_cursor link = pk_elf_section_bytes(owner, ".gnu_debugaltlink");
     const char *path = pk_cursor_text(&link);
-    hunt self = {.search = search,
-                 .role = "dwz file",
-                 .id = pk_build_id_from(link.next, pk_cursor_left(&link)),
-                 .lacks = lacks_shared_dwarf};
+    file_search self = {.search = search,
+                        .role = "dwz file",
+                        .id = pk_build_id_from(link.next, pk_cursor_left(&link)),
+                        .lacks = lacks_shared_dwarf};
     if (link.failed || !self.id.size)
         return NULL;
     PK_AUTO_FREE char *folder = folder_of(owner->path);
@@ -379,7 +381,7 @@ static const char *lacks_index(const pk_elf *candidate)
 pk_elf *pk_elf_find_package(const pk_elf_search *search, const pk_elf *owner)
 {
     const char *path = search->module->identity.path;
-    hunt self = {.search = search, .role = "DWARF package", .lacks = lacks_index};
+    file_search self = {.search = search, .role = "DWARF package", .lacks = lacks_index};
     if (owner->build_id.size)
         PK_EACH_ROW (const char *, folder, search->host->symbol_dirs)
             try_path(&self, pk_build_id_path(*folder, owner->build_id, ".dwp"));

@@ -24,14 +24,14 @@ typedef struct module_files {
     pk_elf *mini;
     symbol_table symbols;
     plt stubs;
-    place_list list;
+    query_list list;
     pk_arena names;
     pk_scratch scratch;
 } module_files;
 
 static void close_files(module_files *files)
 {
-    pk_vector_clear(&files->list.places);
+    pk_vector_clear(&files->list.queries);
     pk_vector_clear(&files->list.functions);
     pk_vector_clear(&files->scratch);
     pk_arena_clear(&files->names);
@@ -104,12 +104,12 @@ static void translate_questions(module_files *files, const pk_lookup *lookup)
     files->list.lookup = lookup;
     files->list.code_start = lowest_code_address(layout);
     for (uint32_t i = 0; i < lookup->questions.count; i++) {
-        place next = {.question = i, .function = PK_NONE, .scope = PK_NONE};
+        query next = {.question = i, .function = PK_NONE, .scope = PK_NONE};
         if (address_of(files, layout, PK_ROW(pk_question, lookup->questions, i)->offset,
                        &next.address))
-            pk_push(&files->list.places, next);
+            pk_push(&files->list.queries, next);
     }
-    places_sort(&files->list);
+    queries_sort(&files->list);
 }
 
 /* ---- Functions ---- */
@@ -147,9 +147,9 @@ static pk_symbol describe_function(module_files *files, const function *found)
 
 static void find_functions(module_files *files)
 {
-    place_list *list = &files->list;
+    query_list *list = &files->list;
     const function *previous = NULL;
-    PK_EACH (subject, &list->places) {
+    PK_EACH (subject, &list->queries) {
         plt_stub stub;
         bool is_stub = plt_find(&files->stubs, subject->address, &stub);
         const function *found = is_stub ? NULL : symbols_find(&files->symbols, subject->address);
@@ -191,7 +191,8 @@ static pk_error *symbolize(void *instance, const pk_lookup *lookup)
                        lookup->module->identity.kind != PK_MODULE_KERNEL_MODULE;
     files.binary = pk_elf_find_binary(&files.search);
     bool has_dwarf = has_section(files.binary, ".debug_info");
-    if (!has_dwarf || !has_section(files.binary, ".symtab")) /* a table alone may be partial */
+    if (!has_dwarf ||
+        !has_section(files.binary, ".symtab")) /* a .symtab without DWARF may be partial */
         files.debug = pk_elf_find_debug_file(&files.search, files.binary);
     if (!files.binary && !files.debug)
         return NULL;
@@ -200,11 +201,11 @@ static pk_error *symbolize(void *instance, const pk_lookup *lookup)
     translate_questions(&files, lookup);
     find_functions(&files);
     const pk_elf *owner = has_dwarf ? files.binary : files.debug;
-    if (!error && wants_lines && owner && files.list.places.count)
+    if (!error && wants_lines && owner && files.list.queries.count)
         error = units_answer(&files.search, owner, &files.list);
-    PK_EACH (subject, &files.list.places)
+    PK_EACH (subject, &files.list.queries)
         if (!subject->answered)
-            places_answer(&files.list, subject, NULL, 0);
+            queries_answer(&files.list, subject, NULL, 0);
     return error;
 }
 

@@ -1,8 +1,8 @@
-/* Finding the functions, inlined or not, that hold each place in one unit. */
+/* Finding the functions, inlined or not, that hold each query in one unit. */
 #ifndef PROFKIT_SYMBOLIZERS_ELF_INLINES_H
 #define PROFKIT_SYMBOLIZERS_ELF_INLINES_H
 
-#include "places.h"
+#include "queries.h"
 #include "split.h"
 
 typedef struct scope {
@@ -13,10 +13,10 @@ typedef struct scope {
 typedef PK_VECTOR(scope) scope_list;
 
 /*
- * Sets `scope` in the `count` places that are marked `in_unit`, where a function holds them. It
+ * Sets `scope` in the `count` queries that are marked `in_unit`, where a function holds them. It
  * walks the unit at most twice, however many they are. `split` is NULL for an ordinary unit.
  */
-void inlines_find(place_list *list, uint32_t count, Dwarf_Die *root, const split_unit *split,
+void inlines_find(query_list *list, uint32_t count, Dwarf_Die *root, const split_unit *split,
                   scope_list *scopes);
 
 #endif

@@ -89,7 +89,7 @@ static void read_list(const header *head, pk_cursor *cursor, source_files *list)
 /* Before DWARF 5, both lists count from 1 and end with an empty name. */
 static void read_old_lists(pk_cursor *cursor, line_table *table)
 {
-    pk_push(&table->folders, (source_file){.name = table->built_in});
+    pk_push(&table->folders, (source_file){.name = table->comp_dir});
     for (const char *name; *(name = pk_cursor_text(cursor));)
         pk_push(&table->folders, (source_file){.name = name});
     pk_push(&table->files, (source_file){0});
@@ -117,8 +117,8 @@ const char *lines_file(line_table *table, uint64_t number)
         bool known = file->folder < table->folders.count;
         file->path = join(table, known ? table->folders.rows[file->folder].name : NULL, file->name);
         /* Distributions make both relative to the top of the sources. */
-        if (table->built_in && table->built_in[0] == '/')
-            file->path = join(table, table->built_in, file->path);
+        if (table->comp_dir && table->comp_dir[0] == '/')
+            file->path = join(table, table->comp_dir, file->path);
     }
     return file->path;
 }
@@ -155,19 +155,19 @@ static bool read_header(pk_cursor *cursor, header *head, line_table *table)
 
 typedef struct machine {
     line_table *table;
-    place_list *list;
+    query_list *list;
     row current;
     row previous; /* it covers the addresses up to the next row's */
     bool in_sequence;
-    place_span ahead; /* the places that the sequence may still reach */
+    query_span ahead; /* the queries that the sequence may still reach */
 } machine;
 
 static inline void add_row(machine *self)
 {
     if (!self->in_sequence)
-        self->ahead = places_between(self->list, self->current.address, UINT64_MAX);
+        self->ahead = queries_between(self->list, self->current.address, UINT64_MAX);
     self->in_sequence = true;
-    place_span *ahead = &self->ahead;
+    query_span *ahead = &self->ahead;
     for (; ahead->first != ahead->end && ahead->first->address < self->current.address;
          ahead->first++) {
         if (ahead->first->in_unit && !ahead->first->file) {
@@ -225,13 +225,13 @@ static void run_standard(machine *self, const header *head, pk_cursor *program, 
     }
 }
 
-bool lines_read(line_table *table, const pk_dwarf *dwarf, Dwarf_Die *unit, place_list *list)
+bool lines_read(line_table *table, const pk_dwarf *dwarf, Dwarf_Die *unit, query_list *list)
 {
     Dwarf_Attribute attribute;
     Dwarf_Word offset;
     if (dwarf_formudata(dwarf_attr(unit, DW_AT_stmt_list, &attribute), &offset) != 0)
         return true;
-    table->built_in = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+    table->comp_dir = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
     pk_cursor program = pk_cursor_from(pk_dwarf_content(dwarf, ".debug_line"), offset);
     header head = {.dwarf = dwarf};
     if (!read_header(&program, &head, table))

@@ -38,25 +38,25 @@ static bool step_towards(name_cache *cache, Dwarf_Die *parent, const Dwarf_Die *
 {
     bool added;
     const void *key = parent->addr;
-    __auto_type family = pk_table_put(&cache->families, &key, &added);
+    __auto_type children = pk_table_put(&cache->child_lists, &key, &added);
     if (added) {
-        family->first = cache->children.count;
+        children->first = cache->children.count;
         Dwarf_Die child;
         for (int end = dwarf_child(parent, &child); !end; end = dwarf_siblingof(&child, &child))
             pk_push(&cache->children, child);
-        family->count = cache->children.count - family->first;
+        children->count = cache->children.count - children->first;
     }
-    uint32_t low = family->first;
-    for (uint32_t high = low + family->count; low < high;) {
+    uint32_t low = children->first;
+    for (uint32_t high = low + children->count; low < high;) {
         uint32_t middle = low + (high - low) / 2;
         if (cache->children.rows[middle].addr <= goal->addr)
             low = middle + 1;
         else
             high = middle;
     }
-    if (low > family->first)
+    if (low > children->first)
         *parent = cache->children.rows[low - 1];
-    return low > family->first;
+    return low > children->first;
 }
 
 static const char *scope_name(Dwarf_Die *scope)
@@ -107,7 +107,7 @@ static const char *qualified(name_cache *cache, Dwarf_Die *declaration, const ch
     return pk_text_append(&cache->scratch, "%s", name);
 }
 
-static function_name work_out(name_cache *cache, Dwarf_Die *entry)
+static function_name resolve_name(name_cache *cache, Dwarf_Die *entry)
 {
     const char *linkage_name = inherited_text(entry, DW_AT_linkage_name);
     if (!linkage_name)
@@ -132,14 +132,14 @@ function_name names_of(name_cache *cache, Dwarf_Die *entry)
     const void *key = origin.addr;
     function_name *names = &pk_table_put(&cache->functions, &key, &added)->names;
     if (added)
-        *names = work_out(cache, &origin);
+        *names = resolve_name(cache, &origin);
     return *names;
 }
 
 void names_clear(name_cache *cache)
 {
     pk_table_clear(&cache->functions);
-    pk_table_clear(&cache->families);
+    pk_table_clear(&cache->child_lists);
     pk_vector_clear(&cache->children);
     pk_arena_clear(&cache->arena);
     pk_vector_clear(&cache->scratch);

@@ -22,7 +22,7 @@ typedef struct name_cache {
         const void *key; /* an entry, whose children are a run of `children` */
         uint32_t first;
         uint32_t count;
-    }) families;
+    }) child_lists;
     PK_VECTOR(Dwarf_Die) children;
     pk_arena arena;
     pk_scratch scratch;

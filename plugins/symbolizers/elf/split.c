@@ -59,7 +59,7 @@ static uint64_t id_of(Dwarf_CU *unit)
 }
 
 /* Takes the error, and returns whether there was none. */
-static bool tell(const split_source *source, const char *path, pk_error *error)
+static bool explain_attempt(const split_source *source, const char *path, pk_error *error)
 {
     if (error)
         pk_explain(source->search->host, source->search->module, "split DWARF %s: %s", path,
@@ -175,7 +175,7 @@ static bool try_file(const split_source *source, Dwarf_Die *skeleton, char *path
         error = read_parts(unit->file, &unit->dwarf.arena, parts);
     if (!error)
         error = open_parts(source, skeleton, parts, unit);
-    bool found = tell(source, path, error);
+    bool found = explain_attempt(source, path, error);
     free(path);
     return found;
 }
@@ -183,9 +183,9 @@ static bool try_file(const split_source *source, Dwarf_Die *skeleton, char *path
 static bool open_file(const split_source *source, Dwarf_Die *skeleton, split_unit *unit)
 {
     const char *name = split_file_name(skeleton);
-    const char *built_in = text_of(skeleton, DW_AT_comp_dir);
+    const char *comp_dir = text_of(skeleton, DW_AT_comp_dir);
     PK_AUTO_FREE char *path =
-        name[0] == '/' || !built_in ? pk_strdup(name) : pk_format("%s/%s", built_in, name);
+        name[0] == '/' || !comp_dir ? pk_strdup(name) : pk_format("%s/%s", comp_dir, name);
     const char *owner = source->owner->path;
     int folder_length = (int)(pk_base_name(owner) - owner);
     if (try_file(source, skeleton, pk_strdup(path), unit) ||
@@ -203,13 +203,13 @@ static bool open_file(const split_source *source, Dwarf_Die *skeleton, split_uni
 bool split_open(split_source *source, Dwarf_Die *skeleton, split_unit *unit)
 {
     if (!source->started)
-        tell(source, source->owner->path, start(source));
+        explain_attempt(source, source->owner->path, start(source));
     *unit = (split_unit){0};
     dwarf_cu_info(skeleton->cu, &unit->version, NULL, NULL, NULL, NULL, &unit->address_size,
                   &unit->offset_size);
     dwarf_lowpc(skeleton, &unit->base);
     if ((source->package &&
-         tell(source, source->package->path, open_in_package(source, skeleton, unit))) ||
+         explain_attempt(source, source->package->path, open_in_package(source, skeleton, unit))) ||
         open_file(source, skeleton, unit))
         return true;
     split_close(unit);

@@ -83,7 +83,7 @@ static uint8_t binding_of(const GElf_Sym *symbol)
     return binding == STB_WEAK ? PK_BINDING_WEAK : PK_BINDING_GLOBAL;
 }
 
-static bool is_outdated(const char *name, Elf_Data *versions, int index)
+static bool is_old_version(const char *name, Elf_Data *versions, int index)
 {
     GElf_Versym version;
     if (versions && gelf_getversym(versions, index, &version))
@@ -127,7 +127,7 @@ bool symbols_add(symbol_table *table, const pk_elf *elf, uint32_t type)
                                .name = name,
                                .binding = binding_of(&symbol),
                                .sized = symbol.st_size,
-                               .outdated = is_outdated(name, versions, i)});
+                               .old_version = is_old_version(name, versions, i)});
     }
     return true;
 }
@@ -146,7 +146,7 @@ bool symbols_add_go(symbol_table *table, const pk_elf *binary)
 }
 
 /* By address, and at one address from the outside in, with labels last. */
-static int compare_places(const void *left, const void *right)
+static int compare_ranges(const void *left, const void *right)
 {
     const function *a = left;
     const function *b = right;
@@ -156,14 +156,14 @@ static int compare_places(const void *left, const void *right)
 }
 
 /* Of two aliases, the one that callers write: `read`, not `__libc_read` or `__GI___read`. */
-static bool reads_better(const function *a, const function *b, bool hide_weak)
+static bool is_better_alias(const function *a, const function *b, bool hide_weak)
 {
     bool a_weak = a->binding == PK_BINDING_WEAK;
     bool b_weak = b->binding == PK_BINDING_WEAK;
     const int worse[] = {
         hide_weak ? a_weak - b_weak : 0,
         (a->binding == PK_BINDING_LOCAL) - (b->binding == PK_BINDING_LOCAL),
-        a->outdated - b->outdated,
+        a->old_version - b->old_version,
         PK_COMPARE(strspn(a->name, "_"), strspn(b->name, "_")),
         a_weak - b_weak,
         PK_COMPARE(strcspn(a->name, "@"), strcspn(b->name, "@")),
@@ -174,17 +174,20 @@ static bool reads_better(const function *a, const function *b, bool hide_weak)
     return strcmp(a->name, b->name) < 0;
 }
 
-static uint32_t open_at(const symbol_table *table, uint32_t index, uint64_t address)
+static uint32_t enclosing_at(const symbol_table *table, uint32_t index, uint64_t address)
 {
     while (index != PK_NONE && table->functions.rows[index].end <= address)
         index = table->functions.rows[index].enclosing;
     return index;
 }
 
-/* Keeps one of each set of aliases, drops labels inside functions, and ends the other labels. */
+/*
+ * Keeps one of each set of aliases. A label, which is a symbol without a size, is dropped if it
+ * lies inside a function, and otherwise ends at the next symbol.
+ */
 void symbols_finish(symbol_table *table, bool hide_weak)
 {
-    pk_sort_by_number(&table->functions, start, compare_places);
+    pk_sort_by_number(&table->functions, start, compare_ranges);
     function *rows = table->functions.rows;
     uint32_t kept = 0;
     for (uint32_t i = 0; i < table->functions.count; i++) {
@@ -192,15 +195,15 @@ void symbols_finish(symbol_table *table, bool hide_weak)
         __builtin_prefetch(rows[PK_MIN(i + NAMES_AHEAD, table->functions.count - 1)].name);
         function next = rows[i];
         function *last = kept ? &rows[kept - 1] : NULL;
-        if (last && compare_places(last, &next) == 0) {
+        if (last && compare_ranges(last, &next) == 0) {
             next.enclosing = last->enclosing;
-            if (reads_better(&next, last, hide_weak))
+            if (is_better_alias(&next, last, hide_weak))
                 *last = next;
             continue;
         }
         if (last && !last->sized)
             last->end = PK_MIN(last->end, next.start);
-        next.enclosing = open_at(table, last ? kept - 1 : PK_NONE, next.start);
+        next.enclosing = enclosing_at(table, last ? kept - 1 : PK_NONE, next.start);
         if (next.sized || next.enclosing == PK_NONE)
             rows[kept++] = next;
     }
@@ -222,18 +225,18 @@ void symbols_end_labels(symbol_table *table, const pk_elf *binary)
 const function *symbols_find(const symbol_table *table, uint64_t address)
 {
     uint32_t begun = pk_count_up_to(&table->functions, start, address);
-    uint32_t index = open_at(table, begun ? begun - 1 : PK_NONE, address);
+    uint32_t index = enclosing_at(table, begun ? begun - 1 : PK_NONE, address);
     return index == PK_NONE ? NULL : &table->functions.rows[index];
 }
 
 uint32_t symbols_local_rank(const symbol_table *table, const function *subject)
 {
     uint64_t hash = hash_of(subject->name);
-    __auto_type namesakes = pk_table_find(&table->locals_by_name, &hash);
-    if (subject->binding != PK_BINDING_LOCAL || !namesakes)
+    __auto_type same_name = pk_table_find(&table->locals_by_name, &hash);
+    if (subject->binding != PK_BINDING_LOCAL || !same_name)
         return 0;
     uint32_t rank = 1;
-    for (uint32_t i = namesakes->last; i != PK_NONE; i = table->locals.rows[i].namesake)
+    for (uint32_t i = same_name->last; i != PK_NONE; i = table->locals.rows[i].same_hash)
         rank += table->locals.rows[i].address < subject->start &&
                 strcmp(table->locals.rows[i].name, subject->name) == 0;
     return rank;

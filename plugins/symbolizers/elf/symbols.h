@@ -14,13 +14,13 @@ typedef struct function {
     uint32_t enclosing; /* the nearest earlier function that is still open at `start`, or PK_NONE */
     uint8_t binding;    /* enum pk_binding */
     bool sized;         /* if not, `end` is only a bound */
-    bool outdated;      /* a version that only old programs get */
+    bool old_version;   /* a version that only old programs get */
 } function;
 
 typedef struct local_symbol {
     const char *name;
     uint64_t address;
-    uint32_t namesake; /* an earlier one whose name has the same hash, or PK_NONE */
+    uint32_t same_hash; /* an earlier one whose name has the same hash, or PK_NONE */
 } local_symbol;
 
 /* A zeroed one is empty. It borrows names from the files that were added. */

@@ -9,14 +9,14 @@
 typedef struct reader {
     const pk_elf_search *search;
     const pk_dwarf *dwarf;
-    place_list *list;
+    query_list *list;
     bool damaged;
     split_source splits;
     uint32_t missing_splits;
     const char *first_missing;
     /* The rest belongs to the unit that is being read. */
     Dwarf_Die root;
-    PK_VECTOR(place *) places;
+    PK_VECTOR(query *) queries;
     scope_list scopes;
     line_table lines;
     name_cache names;
@@ -24,18 +24,18 @@ typedef struct reader {
 } reader;
 
 /* By the unit's own ranges, because clang writes no .debug_aranges. */
-static void gather_places(reader *self)
+static void gather_queries(reader *self)
 {
-    self->places.count = 0;
+    self->queries.count = 0;
     Dwarf_Addr base;
     Dwarf_Addr start;
     Dwarf_Addr end;
     for (ptrdiff_t at = 0; (at = dwarf_ranges(&self->root, at, &base, &start, &end)) > 0;) {
-        place_span span = places_between(self->list, start, end);
-        for (place *inside = span.first; inside != span.end; inside++) {
+        query_span span = queries_between(self->list, start, end);
+        for (query *inside = span.first; inside != span.end; inside++) {
             if (!inside->answered && !inside->in_unit) {
                 inside->in_unit = true;
-                pk_push(&self->places, inside);
+                pk_push(&self->queries, inside);
             }
         }
     }
@@ -48,7 +48,7 @@ static Dwarf_Word number_of(Dwarf_Die *entry, unsigned name, Dwarf_Word otherwis
     return otherwise;
 }
 
-static void answer(reader *self, place *subject)
+static void answer(reader *self, query *subject)
 {
     self->chain.count = 0;
     pk_symbol next = {.file = subject->file, .line = subject->line};
@@ -63,25 +63,25 @@ static void answer(reader *self, place *subject)
         next.file = lines_file(&self->lines, number_of(entry, DW_AT_call_file, -1));
         next.line = number_of(entry, DW_AT_call_line, 0);
     }
-    places_answer(self->list, subject, self->chain.rows, self->chain.count);
+    queries_answer(self->list, subject, self->chain.rows, self->chain.count);
     subject->in_unit = false;
 }
 
 static void read_unit(reader *self, bool is_skeleton)
 {
-    gather_places(self);
-    if (!self->places.count)
+    gather_queries(self);
+    if (!self->queries.count)
         return;
     self->damaged |= !lines_read(&self->lines, self->dwarf, &self->root, self->list);
     self->scopes.count = 0;
     split_unit split = {0};
     if (!is_skeleton)
-        inlines_find(self->list, self->places.count, &self->root, NULL, &self->scopes);
+        inlines_find(self->list, self->queries.count, &self->root, NULL, &self->scopes);
     else if (split_open(&self->splits, &self->root, &split))
-        inlines_find(self->list, self->places.count, &split.root, &split, &self->scopes);
+        inlines_find(self->list, self->queries.count, &split.root, &split, &self->scopes);
     else if (!self->missing_splits++)
         self->first_missing = split_file_name(&self->root);
-    PK_EACH (subject, &self->places)
+    PK_EACH (subject, &self->queries)
         answer(self, *subject);
     lines_clear(&self->lines);
     names_clear(&self->names);
@@ -89,7 +89,7 @@ static void read_unit(reader *self, bool is_skeleton)
 }
 
 static pk_error *read_units(const pk_elf_search *search, const pk_elf *owner, const pk_dwarf *dwarf,
-                            place_list *list)
+                            query_list *list)
 {
     reader self = {.search = search,
                    .dwarf = dwarf,
@@ -112,7 +112,7 @@ static pk_error *read_units(const pk_elf_search *search, const pk_elf *owner, co
                "%s); put the .dwo files or %s.dwp in a folder and name that with --symbol-dir",
                search->module->name, self.missing_splits, self.first_missing, search->module->name);
     split_source_clear(&self.splits);
-    pk_vector_clear(&self.places);
+    pk_vector_clear(&self.queries);
     pk_vector_clear(&self.scopes);
     pk_vector_clear(&self.chain);
     if (state < 0 || self.damaged)
@@ -133,7 +133,7 @@ static pk_error *open_supplement(const pk_elf *supplement, pk_dwarf *shared)
                  : pk_dwarf_open_sections(supplement, sections, PK_COUNT_OF(sections), shared);
 }
 
-pk_error *units_answer(const pk_elf_search *search, const pk_elf *owner, place_list *list)
+pk_error *units_answer(const pk_elf_search *search, const pk_elf *owner, query_list *list)
 {
     PK_AUTO_ELF pk_elf *supplement = pk_elf_find_supplement(search, owner);
     PK_AUTO(pk_dwarf_close) pk_dwarf shared = {0};

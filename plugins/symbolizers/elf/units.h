@@ -1,12 +1,12 @@
-/* Answering from DWARF, one unit at a time. Units that hold none of the places are not read. */
+/* Answering from DWARF, one unit at a time. Units that hold none of the queries are not read. */
 #ifndef PROFKIT_SYMBOLIZERS_ELF_UNITS_H
 #define PROFKIT_SYMBOLIZERS_ELF_UNITS_H
 
-#include "places.h"
+#include "queries.h"
 
 #include "elf/search.h"
 
-/* Answers the places that the DWARF in `owner` covers. */
-pk_error *units_answer(const pk_elf_search *search, const pk_elf *owner, place_list *list);
+/* Answers the queries that the DWARF in `owner` covers. */
+pk_error *units_answer(const pk_elf_search *search, const pk_elf *owner, query_list *list);
 
 #endif

@@ -6,22 +6,22 @@
 
 #define PRIORITY 800
 
-typedef struct place {
+typedef struct range_key {
     uint64_t code_epoch;
     uint64_t offset;
     uint64_t length;
-} place;
+} range_key;
 
-typedef struct named_place {
-    place key;
+typedef struct stored_range {
+    range_key key;
     uint64_t address;
     uint32_t first_symbol;
     uint32_t depth;
     bool mangled; /* it is from a symbol table, whose names may be */
-} named_place;
+} stored_range;
 
 /* Many recordings of one program repeat its names, so they are kept in a table. */
-typedef PK_TABLE(named_place) module_names;
+typedef PK_TABLE(stored_range) module_names;
 
 typedef struct embedded {
     PK_VECTOR(module_names) modules; /* by id */
@@ -32,12 +32,13 @@ typedef struct embedded {
 static void add_range(embedded *self, module_names *names, const pk_named_range *range,
                       bool mangled)
 {
-    place key = {range->code_epoch, range->offset,
-                 PK_MIN(range->length, UINT64_MAX - range->offset)};
-    named_place *known = pk_table_put(names, &key, NULL);
+    range_key key = {range->code_epoch, range->offset,
+                     PK_MIN(range->length, UINT64_MAX - range->offset)};
+    stored_range *known = pk_table_put(names, &key, NULL);
     if (known->depth)
         return;
-    *known = (named_place){key, range->address, self->symbols.count, range->symbols.count, mangled};
+    *known =
+        (stored_range){key, range->address, self->symbols.count, range->symbols.count, mangled};
     PK_EACH_ROW (pk_symbol, symbol, range->symbols) {
         pk_symbol *copy = pk_push(&self->symbols, *symbol);
         copy->name = pk_intern(&self->texts, symbol->name ? symbol->name : "");
@@ -63,7 +64,7 @@ static pk_error *listen_for_names(void *instance, pk_array batch)
 
 /* A row of the index of one module. */
 typedef struct entry {
-    const named_place *range;
+    const stored_range *range;
     /* The nearest earlier entry that ends later than this one: the next to try if this fails. */
     const struct entry *enclosing;
 } entry;
@@ -76,8 +77,8 @@ static uint64_t end_of(const entry *row)
 /* Of ranges that start together the shortest comes last, where a search meets it first. */
 static int by_start(const void *first, const void *second)
 {
-    const place *a = &((const entry *)first)->range->key;
-    const place *b = &((const entry *)second)->range->key;
+    const range_key *a = &((const entry *)first)->range->key;
+    const range_key *b = &((const entry *)second)->range->key;
     if (a->code_epoch != b->code_epoch)
         return PK_COMPARE(a->code_epoch, b->code_epoch);
     return a->offset != b->offset ? PK_COMPARE(a->offset, b->offset)
@@ -102,9 +103,9 @@ static entry *make_index(const module_names *names)
 }
 
 /* The innermost range that holds the address. */
-static const named_place *find(const entry *index, uint32_t count, const pk_question *question)
+static const stored_range *find(const entry *index, uint32_t count, const pk_question *question)
 {
-    named_place wanted = {.key = {question->code_epoch, question->offset, 0}};
+    stored_range wanted = {.key = {question->code_epoch, question->offset, 0}};
     entry probe = {.range = &wanted};
     uint32_t after = 0;
     for (uint32_t high = count; after < high;) {
@@ -123,7 +124,7 @@ static const named_place *find(const entry *index, uint32_t count, const pk_ques
 }
 
 static void answer(const embedded *self, const pk_lookup *lookup, uint32_t question,
-                   const named_place *range, pk_scratch *scratch)
+                   const stored_range *range, pk_scratch *scratch)
 {
     uint64_t offset = PK_ROW(pk_question, lookup->questions, question)->offset;
     pk_array chain = {NULL, range->depth, sizeof(pk_symbol)};
@@ -153,7 +154,7 @@ static pk_error *symbolize(void *instance, const pk_lookup *lookup)
     PK_AUTO_FREE entry *index = make_index(names);
     PK_AUTO_VECTOR pk_scratch scratch = {0};
     for (uint32_t i = 0; i < lookup->questions.count; i++) {
-        const named_place *range =
+        const stored_range *range =
             find(index, names->count, PK_ROW(pk_question, lookup->questions, i));
         if (range)
             answer(self, lookup, i, range, &scratch);

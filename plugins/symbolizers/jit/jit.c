@@ -99,10 +99,10 @@ static void see_fork(symbolizer *self, const pk_fork_record *record)
     child->current = NULL; /* the pid may have been used before */
     memcpy(child->comm, parent.comm, sizeof parent.comm);
     if (parent.current) {
-        process *heir = process_of(self, pid);
-        heir->parent = parent.current;
-        heir->forked_at = record->header.time;
-        heir->user = parent.current->user;
+        process *forked = process_of(self, pid);
+        forked->parent = parent.current;
+        forked->forked_at = record->header.time;
+        forked->user = parent.current->user;
     }
 }
 
@@ -185,11 +185,11 @@ static void name_from_dump(const symbolizer *self, process *owner, naming *quest
                            uint64_t until)
 {
     update_dump(self, owner);
-    uint32_t contested = jitdump_answer(&owner->dump, questions, shares_clock(owner), until);
-    if (contested)
+    uint32_t ambiguous = jitdump_answer(&owner->dump, questions, shares_clock(owner), until);
+    if (ambiguous)
         pk_log(self->host, PK_LOG_WARNING,
                "%s: %u sampled addresses held other code too and got the newest name, because %s",
-               owner->dump_path, contested,
+               owner->dump_path, ambiguous,
                owner->dump.has_cycle_times
                    ? "its times are in cycles; unset JITDUMP_USE_ARCH_TIMESTAMP"
                    : "the samples are on another clock; record with the monotonic one (perf "
@@ -217,11 +217,11 @@ static bool name_from_map(const symbolizer *self, const process *owner, naming *
         pk_log(self->host, PK_LOG_WARNING,
                "%s:%llu: expected START SIZE NAME, with hexadecimal numbers; lines skipped: %s",
                path, (unsigned long long)faults.first_bad_line, pk_grouped(faults.bad_lines).text);
-    if (faults.contested)
+    if (faults.ambiguous)
         pk_log(self->host, PK_LOG_NOTICE,
                "%s: entries overlap at %u sampled addresses, which got the newest name; a jitdump "
                "(node --perf-prof) tells them apart by time",
-               path, faults.contested);
+               path, faults.ambiguous);
     return true;
 }
 

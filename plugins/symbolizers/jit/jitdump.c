@@ -30,7 +30,7 @@ enum {
 /* ---- Reading ---- */
 
 /* Marks the code's memory as used, and returns whether any of it may have been already. */
-static bool occupy(jitdump *self, const jitdump_code *code)
+static bool mark_used(jitdump *self, const jitdump_code *code)
 {
     uint64_t allowed = TRACKED_ALLOWANCE + (uint64_t)self->code.count * TRACKED_PER_PIECE;
     self->untracked |= code->size > allowed - self->tracked_size;
@@ -59,7 +59,7 @@ static void add_code(jitdump *self, jitdump_code code, uint64_t index)
     /* Threads read the clock before they take their turn at the file. */
     if (self->code.count)
         code.time = PK_MAX(code.time, self->code.rows[self->code.count - 1].time);
-    if (occupy(self, &code))
+    if (mark_used(self, &code))
         pk_push(&self->reuses, (jitdump_reuse){code.time});
     pk_table_put(&self->code_by_index, &index, NULL)->code = self->code.count;
     pk_push(&self->code, code);
@@ -214,7 +214,8 @@ typedef struct timed_question {
 static void load_until(const jitdump *self, naming *questions, uint64_t time, uint32_t *next)
 {
     for (; *next < self->code.count && self->code.rows[*next].time <= time; ++*next)
-        naming_claim(questions, self->code.rows[*next].start, self->code.rows[*next].size, *next);
+        naming_add_code(questions, self->code.rows[*next].start, self->code.rows[*next].size,
+                        *next);
 }
 
 /* Replays the log, and notes which code holds each question's address when its time comes. */
@@ -228,36 +229,36 @@ static uint32_t *replay(const jitdump *self, naming *questions, bool by_time, ui
     }
     pk_sort_by_number(&order, time, NULL);
 
-    uint32_t *holders = pk_allocate(asked.count, sizeof *holders);
+    uint32_t *code_at = pk_allocate(asked.count, sizeof *code_at);
     uint32_t next = 0;
     naming_reset(questions);
     PK_EACH (question, &order) {
         load_until(self, questions, question->time, &next);
-        holders[question->index] = naming_spot(questions, question->index)->last;
+        code_at[question->index] = naming_address(questions, question->index)->last;
     }
     load_until(self, questions, until, &next);
-    return holders;
+    return code_at;
 }
 
 uint32_t jitdump_answer(jitdump *self, naming *questions, bool by_time, uint64_t until)
 {
     const pk_lookup *lookup = questions->lookup;
-    PK_AUTO_FREE uint32_t *holders = replay(self, questions, by_time, by_time ? until : UINT64_MAX);
-    uint32_t contested = 0;
+    PK_AUTO_FREE uint32_t *code_at = replay(self, questions, by_time, by_time ? until : UINT64_MAX);
+    uint32_t ambiguous = 0;
     for (uint32_t i = 0; i < lookup->questions.count; i++) {
-        const spot *claims = naming_spot(questions, i);
+        const sampled_address *sampled = naming_address(questions, i);
         /* Code may start to run just before it is logged. */
-        uint32_t holder = holders[i] == PK_NONE ? claims->first : holders[i];
-        if (questions->answered[i] || holder == PK_NONE || !*self->code.rows[holder].name)
+        uint32_t index = code_at[i] == PK_NONE ? sampled->first : code_at[i];
+        if (questions->answered[i] || index == PK_NONE || !*self->code.rows[index].name)
             continue;
-        const jitdump_code *code = &self->code.rows[holder];
+        const jitdump_code *code = &self->code.rows[index];
         pk_symbol symbol = {.name = code->name, .start = code->start, .length = code->size};
         if (code->lines && (lookup->flags & PK_LOOKUP_LINES))
-            find_line(self, code, claims->address, &symbol);
+            find_line(self, code, sampled->address, &symbol);
         naming_answer(questions, i, symbol);
-        contested += !by_time && claims->first != claims->last;
+        ambiguous += !by_time && sampled->first != sampled->last;
     }
-    return contested;
+    return ambiguous;
 }
 
 void jitdump_clear(jitdump *self)

@@ -9,40 +9,40 @@ void naming_init(naming *self, const pk_lookup *lookup)
                      .answered = pk_allocate(lookup->questions.count, sizeof(bool)),
                      .unanswered = lookup->questions.count};
     PK_EACH_ROW (pk_question, question, lookup->questions)
-        if (!self->spots.count ||
-            self->spots.rows[self->spots.count - 1].address != question->offset)
-            pk_push(&self->spots, (spot){question->offset, PK_NONE, PK_NONE});
+        if (!self->addresses.count ||
+            self->addresses.rows[self->addresses.count - 1].address != question->offset)
+            pk_push(&self->addresses, (sampled_address){question->offset, PK_NONE, PK_NONE});
 }
 
 void naming_deinit(naming *self)
 {
-    pk_vector_clear(&self->spots);
+    pk_vector_clear(&self->addresses);
     pk_vector_clear(&self->scratch);
     free(self->answered);
 }
 
 void naming_reset(naming *self)
 {
-    PK_EACH (each, &self->spots)
+    PK_EACH (each, &self->addresses)
         each->first = each->last = PK_NONE;
 }
 
-bool naming_claim(naming *self, uint64_t start, uint64_t size, uint32_t piece)
+bool naming_add_code(naming *self, uint64_t start, uint64_t size, uint32_t piece)
 {
-    uint32_t first = pk_count_below(&self->spots, address, start);
+    uint32_t first = pk_count_below(&self->addresses, address, start);
     uint32_t i = first;
-    for (; i < self->spots.count && self->spots.rows[i].address - start < size; i++) {
-        spot *claimed = &self->spots.rows[i];
-        claimed->first = PK_MIN(claimed->first, piece);
-        claimed->last = piece;
+    for (; i < self->addresses.count && self->addresses.rows[i].address - start < size; i++) {
+        sampled_address *covered = &self->addresses.rows[i];
+        covered->first = PK_MIN(covered->first, piece);
+        covered->last = piece;
     }
     return i != first;
 }
 
-const spot *naming_spot(const naming *self, uint32_t question)
+const sampled_address *naming_address(const naming *self, uint32_t question)
 {
     uint64_t address = PK_ROW(pk_question, self->lookup->questions, question)->offset;
-    return &self->spots.rows[pk_count_below(&self->spots, address, address)];
+    return &self->addresses.rows[pk_count_below(&self->addresses, address, address)];
 }
 
 void naming_answer(naming *self, uint32_t question, pk_symbol symbol)

@@ -94,7 +94,7 @@ static pk_error *read_entries(reader *self, naming *questions, perfmap_faults *f
         if (!parse_number(&line, &entry.start) || !parse_number(&line, &entry.length)) {
             if (!faults->bad_lines++)
                 faults->first_bad_line = number;
-        } else if (naming_claim(questions, entry.start, entry.length, self->entries.count)) {
+        } else if (naming_add_code(questions, entry.start, entry.length, self->entries.count)) {
             entry.name = pk_arena_text(&self->names, line, strlen(line));
             pk_push(&self->entries, entry);
         }
@@ -116,13 +116,13 @@ pk_error *perfmap_answer(int fd, naming *questions, perfmap_faults *faults)
     naming_reset(questions);
     pk_error *error = read_entries(&self, questions, faults);
     for (uint32_t i = 0; i < questions->lookup->questions.count && self.entries.rows; i++) {
-        const spot *claims = naming_spot(questions, i);
-        if (questions->answered[i] || claims->last == PK_NONE)
+        const sampled_address *sampled = naming_address(questions, i);
+        if (questions->answered[i] || sampled->last == PK_NONE)
             continue;
-        const pk_symbol *newest = &self.entries.rows[claims->last];
+        const pk_symbol *newest = &self.entries.rows[sampled->last];
         if (!*newest->name)
             continue;
-        faults->contested += strcmp(self.entries.rows[claims->first].name, newest->name) != 0;
+        faults->ambiguous += strcmp(self.entries.rows[sampled->first].name, newest->name) != 0;
         naming_answer(questions, i, *newest);
     }
     return error;

@@ -5,7 +5,7 @@
 #include "naming.h"
 
 typedef struct perfmap_faults {
-    uint32_t contested; /* answered questions whose address has had another name too */
+    uint32_t ambiguous; /* answered questions whose address has had another name too */
     uint64_t bad_lines;
     uint64_t first_bad_line;
 } perfmap_faults;

@@ -100,9 +100,9 @@ struct instruction arm64_decode(pk_cursor code)
     } else if ((word & 0xfefff000) == 0xd61f0000) { /* br, likewise */
         unsigned target = field(word, 5, 5);
         instruction.flow =
-            target == VENEER_FIRST || target == VENEER_LAST ? FLOW_RETURN : FLOW_LOST;
+            target == VENEER_FIRST || target == VENEER_LAST ? FLOW_RETURN : FLOW_UNKNOWN;
     } else if (word >> 16 == 0 || (word & 0xffe0001f) == 0xd4200000) { /* udf, brk */
-        instruction.flow = FLOW_LOST;
+        instruction.flow = FLOW_UNKNOWN;
     } else if (word == 0xd503201f) {
         instruction.flow = FLOW_PADDING;
     } else {

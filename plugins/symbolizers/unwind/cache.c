@@ -2,9 +2,9 @@
 
 #include "base/system.h"
 
-/* How long a rule for generated code is used before the code is looked at again. */
+/* How long a rule for JIT code is used before the code is looked at again. */
 #define CHECK_INTERVAL (250 * PK_MILLISECOND)
-#define PERIOD_SHIFT 40
+#define INTERVAL_SHIFT 40
 
 struct rule_cache *cache_create(const pk_host *host, const struct machine *machine)
 {
@@ -28,9 +28,9 @@ void cache_destroy(struct rule_cache *cache)
 void cache_select(struct rule_cache *cache, const pk_unwind_request *request)
 {
     if (cache->reads_processes)
-        cache->period = request->sample->header.time / CHECK_INTERVAL;
+        cache->check_interval = request->sample->header.time / CHECK_INTERVAL;
     cache->mappings = request->mappings;
-    cache->stamp = request->mappings_version + (cache->period << PERIOD_SHIFT);
+    cache->version = request->mappings_version + (cache->check_interval << INTERVAL_SHIFT);
 }
 
 static const pk_mapping *find_mapping(pk_array mappings, uint64_t address)
@@ -72,15 +72,16 @@ struct site *cache_site(struct rule_cache *cache, uint64_t address, bool interru
     struct site_key key = {offset, mapping->module, interrupted};
     __typeof__(cache->sites.rows) row = pk_table_find(&cache->sites, &key);
     if (!row) {
-        uint64_t linked = address - back;
-        if (image->kind == IMAGE_FILE && !pk_elf_address_of(image->file, offset - back, &linked))
+        uint64_t link_address = address - back;
+        if (image->kind == IMAGE_FILE &&
+            !pk_elf_address_of(image->file, offset - back, &link_address))
             return NULL;
         row = pk_table_put(&cache->sites, &key, NULL);
-        row->site = site_examine(image, linked + back, interrupted);
-    } else if (image->process && row->period != cache->period) {
+        row->site = site_create(image, link_address + back, interrupted);
+    } else if (image->process && row->check_interval != cache->check_interval) {
         site_refresh(&row->site);
     }
-    row->period = cache->period;
+    row->check_interval = cache->check_interval;
     return &row->site;
 }
 

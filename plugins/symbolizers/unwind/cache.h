@@ -1,7 +1,7 @@
 /*
- * Remembers the rule of each address, at two levels. Sites are kept for good, by module and offset,
- * and serve every process. In front of them is a direct-mapped table of runtime addresses, so that
- * most frames cost one look at one cache line.
+ * Caches the rule of each address, at two levels. A table of sites, by module and offset, lasts for
+ * the run and serves every process. In front of it is a direct-mapped table of runtime addresses,
+ * so that most frames cost one cache line.
  */
 #ifndef UNWIND_CACHE_H
 #define UNWIND_CACHE_H
@@ -14,8 +14,8 @@
 #define RECENT_RULE_BITS 14
 
 struct recent_rule {
-    uint64_t tag;   /* the runtime address, and whether it was interrupted */
-    uint64_t stamp; /* see rule_cache.stamp */
+    uint64_t tag;     /* the runtime address, and whether it was interrupted */
+    uint64_t version; /* see rule_cache.version */
     struct rule rule;
 };
 
@@ -29,14 +29,14 @@ struct rule_cache {
     const pk_host *host;
     const struct machine *machine;
     pk_array mappings;
-    uint64_t stamp; /* changes with the mappings, and when generated code is due for a check */
+    uint64_t version; /* changes with the mappings, and with `check_interval` */
 
-    bool reads_processes;
-    uint64_t period;                  /* of those checks */
+    bool reads_processes;             /* some JIT code is read from a live process */
+    uint64_t check_interval;          /* JIT code is read again once in each */
     PK_VECTOR(struct image *) images; /* by module */
     PK_TABLE(struct {
         struct site_key key;
-        uint64_t period;
+        uint64_t check_interval;
         struct site site;
     }) sites;
     struct recent_rule recent[1 << RECENT_RULE_BITS];
@@ -60,8 +60,9 @@ static inline struct rule cache_rule(struct rule_cache *cache, uint64_t address,
     struct recent_rule *recent = &cache->recent[tag * PK_HASH_FACTOR >> (64 - RECENT_RULE_BITS)];
     if (address >> 63)
         return frame_pointer_rule(cache->machine);
-    if (__builtin_expect(recent->tag != tag || recent->stamp != cache->stamp, false))
-        *recent = (struct recent_rule){tag, cache->stamp, cache_miss_(cache, address, interrupted)};
+    if (__builtin_expect(recent->tag != tag || recent->version != cache->version, false))
+        *recent =
+            (struct recent_rule){tag, cache->version, cache_miss_(cache, address, interrupted)};
     return recent->rule;
 }
 

@@ -11,7 +11,7 @@
 struct stack_copy {
     const uint8_t *bytes;
     uint64_t address; /* of the first byte: the sampled stack pointer */
-    uint64_t starts;  /* at how many addresses a whole word starts */
+    uint64_t limit;   /* a word can be read at each offset below this */
     unsigned word_size;
 };
 
@@ -20,7 +20,7 @@ enum outcome {
     FOUND,
     OUTSIDE_COPY,
     LACKS_REGISTER,
-    NONSENSE
+    INVALID_FRAME
 };
 
 /* A function may keep values just below its stack pointer, where no copy of any size reaches. */
@@ -33,7 +33,7 @@ static inline bool is_in_red_zone(const struct stack_copy *copy, uint64_t addres
 static inline bool read_word(const struct stack_copy *copy, uint64_t address, uint64_t *word)
 {
     uint64_t offset = address - copy->address;
-    if (offset >= copy->starts)
+    if (offset >= copy->limit)
         return false;
     if (__builtin_expect(copy->word_size == sizeof *word, true)) {
         memcpy(word, copy->bytes + offset, sizeof *word);

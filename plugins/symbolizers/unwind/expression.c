@@ -22,7 +22,7 @@ static uint64_t fail(struct evaluator *evaluator, enum outcome outcome)
 static void push(struct evaluator *evaluator, uint64_t value)
 {
     if (evaluator->depth == OPERAND_LIMIT)
-        fail(evaluator, NONSENSE);
+        fail(evaluator, INVALID_FRAME);
     else
         evaluator->operands[evaluator->depth++] =
             evaluator->environment->copy->word_size == sizeof value ? value : (uint32_t)value;
@@ -31,13 +31,14 @@ static void push(struct evaluator *evaluator, uint64_t value)
 static uint64_t peek(struct evaluator *evaluator, uint64_t below_top)
 {
     if (below_top >= evaluator->depth)
-        return fail(evaluator, NONSENSE);
+        return fail(evaluator, INVALID_FRAME);
     return evaluator->operands[evaluator->depth - 1 - below_top];
 }
 
 static uint64_t pop(struct evaluator *evaluator)
 {
-    return evaluator->depth ? evaluator->operands[--evaluator->depth] : fail(evaluator, NONSENSE);
+    return evaluator->depth ? evaluator->operands[--evaluator->depth]
+                            : fail(evaluator, INVALID_FRAME);
 }
 
 static uint64_t register_value(struct evaluator *evaluator, uint64_t number)
@@ -53,7 +54,7 @@ static uint64_t dereference(struct evaluator *evaluator, uint64_t size)
     uint64_t address = pop(evaluator);
     uint64_t word;
     if (!read_word(copy, address, &word))
-        return fail(evaluator, is_in_red_zone(copy, address) ? NONSENSE : OUTSIDE_COPY);
+        return fail(evaluator, is_in_red_zone(copy, address) ? INVALID_FRAME : OUTSIDE_COPY);
     return size < sizeof word ? word & ((UINT64_C(1) << 8 * size) - 1) : word;
 }
 
@@ -77,9 +78,9 @@ static uint64_t combine(struct evaluator *evaluator, uint8_t operation)
     case DW_OP_div:
         if (right == UINT64_MAX)
             return -left;
-        return right ? (uint64_t)((int64_t)left / (int64_t)right) : fail(evaluator, NONSENSE);
+        return right ? (uint64_t)((int64_t)left / (int64_t)right) : fail(evaluator, INVALID_FRAME);
     case DW_OP_mod:
-        return right ? left % right : fail(evaluator, NONSENSE);
+        return right ? left % right : fail(evaluator, INVALID_FRAME);
     case DW_OP_shl:
         return right < 64 ? left << right : 0;
     case DW_OP_shr:
@@ -99,7 +100,7 @@ static uint64_t combine(struct evaluator *evaluator, uint8_t operation)
     case DW_OP_ge:
         return (int64_t)left >= (int64_t)right;
     default:
-        return fail(evaluator, NONSENSE);
+        return fail(evaluator, INVALID_FRAME);
     }
 }
 
@@ -108,7 +109,7 @@ static void rotate(struct evaluator *evaluator, size_t count)
 {
     uint64_t top = peek(evaluator, 0);
     if (evaluator->depth < count) {
-        fail(evaluator, NONSENSE);
+        fail(evaluator, INVALID_FRAME);
         return;
     }
     uint64_t *lowest = evaluator->operands + evaluator->depth - count;
@@ -180,7 +181,7 @@ enum outcome evaluate(const Dwarf_Op *operations, size_t count,
         const Dwarf_Op *operation = &operations[next++];
         uint8_t atom = operation->atom;
         if (steps == STEP_LIMIT)
-            fail(&evaluator, NONSENSE);
+            fail(&evaluator, INVALID_FRAME);
         else if (atom == DW_OP_drop)
             pop(&evaluator);
         else if (atom == DW_OP_swap || atom == DW_OP_rot)

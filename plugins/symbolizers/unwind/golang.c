@@ -5,7 +5,7 @@
 static struct rule frame_rule(const struct machine *machine, int32_t size)
 {
     int32_t word = (int32_t)machine->word_size;
-    uint16_t flags = RULE_FROM_GO | (size ? RULE_FP_SAVED | RULE_FP_IF_LINKED : 0);
+    uint16_t flags = RULE_FROM_GO | (size ? RULE_FP_SAVED | RULE_FP_SAVED_IF_SET : 0);
     if (!has_link_register(machine))
         return (struct rule){size + word, -word, -2 * word, flags, RULE_SIMPLE};
     return (struct rule){size, -size, -size - word, size ? flags : flags | RULE_RETURN_IN_LR,
@@ -52,19 +52,20 @@ static bool switches_stack(const pk_go_function *function)
 bool go_rule(const pk_go_table *table, const struct machine *machine, uint64_t address,
              bool interrupted, struct rule *rule)
 {
-    /* Go pads a call that ends a function, so a return to a function's start is a planted one. */
+    /* Go pads a call that ends a function, so only the runtime makes a return to a function's
+     * start. */
     pk_go_function function;
     if (!pk_go_find_function(table, address, &function))
         return false;
-    bool planted = !interrupted && address == function.start;
-    int64_t size = pk_go_frame_size(table, &function, address - (!interrupted && !planted));
+    bool is_synthetic = !interrupted && address == function.start;
+    int64_t size = pk_go_frame_size(table, &function, address - (!interrupted && !is_synthetic));
     if (size < 0 || size > FRAME_SIZE_MAX)
         return false;
 
     *rule = frame_rule(machine, (int32_t)size);
-    rule->kind = begins_stack(&function) ? RULE_START : RULE_SIMPLE;
-    rule->flags |= (planted ? RULE_PLANTED : 0) |
-                   (switches_stack(&function) && !planted ? RULE_SWITCHES_STACK : 0);
+    rule->kind = begins_stack(&function) ? RULE_OUTERMOST : RULE_SIMPLE;
+    rule->flags |= (is_synthetic ? RULE_SYNTHETIC_RETURN : 0) |
+                   (switches_stack(&function) && !is_synthetic ? RULE_SWITCHES_STACK : 0);
     if (is_injected(&function))
         allow_for_injection(machine, rule);
     return true;

@@ -6,8 +6,8 @@
 
 #define WINDOW_SIZE 1024
 
-/* Some runtimes map their generated code from a file, so that another mapping can write it. */
-static bool holds_generated_code(const pk_module *module)
+/* Some runtimes map their JIT code from a file, so that another mapping can write it. */
+static bool holds_jit_code(const pk_module *module)
 {
     char magic[SELFMAG];
     /* One with a build id was a binary, and has been overwritten. */
@@ -23,7 +23,7 @@ static void open_file(struct image *image)
         image->kind = IMAGE_FILE;
         image->eh_frame = dwarf_getcfi_elf(image->file->handle);
         image->go = pk_go_table_of(image->file);
-    } else if (module->identity.kind != PK_MODULE_VDSO && !holds_generated_code(module)) {
+    } else if (module->identity.kind != PK_MODULE_VDSO && !holds_jit_code(module)) {
         /* The kernel builds its vdso with frame pointers. Of another file that is not known. */
         image->kind = IMAGE_MISSING;
     }
@@ -33,7 +33,7 @@ struct image *image_open(const pk_host *host, const pk_module *module,
                          const struct machine *machine)
 {
     struct image *image = PK_NEW(struct image);
-    image->kind = IMAGE_GENERATED;
+    image->kind = IMAGE_JIT;
     image->machine = machine;
     image->search = (pk_elf_search){.host = host, .module = module};
     if (module->identity.kind != PK_MODULE_ANONYMOUS)

@@ -1,6 +1,6 @@
 /*
  * The code of a module, and the tables that describe it. Each table is opened when it is first
- * needed. Addresses are link-time addresses, or runtime ones for generated code.
+ * needed. Addresses are link-time addresses, or runtime ones for JIT code.
  */
 #ifndef UNWIND_IMAGE_H
 #define UNWIND_IMAGE_H
@@ -14,7 +14,7 @@
 
 enum image_kind {
     IMAGE_FILE,
-    IMAGE_GENERATED, /* JIT code; its bytes can be read while its process lives */
+    IMAGE_JIT, /* JIT code; its bytes can be read while its process lives */
     IMAGE_MISSING
 };
 
@@ -36,7 +36,7 @@ struct image {
     pk_dwarf debug_frame;
     PK_VECTOR(struct extent) functions;
 
-    pid_t process; /* where generated code can be read; or 0 */
+    pid_t process; /* where JIT code can be read; or 0 */
     pk_bytes window;
     uint64_t window_address;
 };
@@ -51,7 +51,7 @@ pk_cursor image_code(struct image *image, uint64_t address);
 /* Likewise, for up to `size` bytes that end at `address`. */
 pk_cursor image_code_before(struct image *image, uint64_t address, size_t size);
 
-/* Makes the next read of generated code ask the process again. */
+/* Makes the next read of JIT code ask the process again. */
 static inline void image_forget_code(struct image *image)
 {
     image->window.count = 0;

@@ -39,7 +39,7 @@ enum flow {
     FLOW_JUMP,
     FLOW_BRANCH,
     FLOW_RETURN, /* or a tail call through a table of imports */
-    FLOW_LOST    /* a computed jump, a trap, or bytes that are no instruction */
+    FLOW_UNKNOWN /* a computed jump, a trap, or bytes that are no instruction */
 };
 
 struct instruction {

@@ -7,23 +7,25 @@
 #define UNWIND_JOIN_H
 
 #include "base/table.h"
-#include "walk.h"
+#include "stack.h"
 
-struct stack_place {
+#include <profkit/record.h>
+
+struct frame_id {
     uint64_t address; /* 0 stands for the start of the thread */
-    uint64_t level;
+    uint64_t sp;
 };
 
-struct thread_place {
-    struct stack_place place;
+struct thread_frame_id {
+    struct frame_id frame;
     int32_t pid;
     int32_t tid;
 };
 
-/* Who last called each frame. A zeroed one is empty; release it with pk_table_clear(). */
+/* The latest caller of each frame. A zeroed one is empty; release it with pk_table_clear(). */
 typedef PK_TABLE(struct {
-    struct thread_place key;
-    struct stack_place caller;
+    struct thread_frame_id key;
+    struct frame_id caller;
 }) join_history;
 
 void join_learn(join_history *history, const pk_record *thread, const struct stack *stack,

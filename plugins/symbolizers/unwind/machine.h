@@ -40,7 +40,7 @@ struct machine {
     struct instruction (*decode)(pk_cursor code);
     unsigned instruction_alignment;
     unsigned instruction_size_max; /* of a call, a jump or the end of padding */
-    bool can_trace;                /* whether `decode` serves for more than recognising calls */
+    bool can_emulate;              /* whether `decode` serves for more than recognising calls */
 
     /* Lists end with an empty pattern. */
     struct byte_pattern system_call;

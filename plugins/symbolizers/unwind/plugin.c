@@ -1,5 +1,19 @@
-/* The default unwinder. walk.c has the loop, and site.c decides the rule for each address. */
+/*
+ * The default unwinder. Each file of this folder uses only those before it:
+ *
+ *     instruction, x86, arm64    what an instruction does to the stack
+ *     machine                    each architecture's registers and signal frames
+ *     copy, rule, stack          the input, a rule for one step, and the output
+ *     expression, cfi, golang    rules from DWARF and from Go's function table
+ *     image, emulate             a module's code, and rules worked out from that code
+ *     site, cache                which rule an address gets, and where it is kept
+ *     step                       from one frame to its caller
+ *     walk_state, recover, walk  the loop over frames, and what it tries when a step fails
+ *     join                       completing a truncated stack from earlier ones
+ *     plugin                     the host's calls
+ */
 #include "join.h"
+#include "walk.h"
 
 #include <profkit/plugin.h>
 #include <sys/uio.h>
@@ -10,7 +24,7 @@ struct unwinder {
     const pk_host *host;
     bool joins;
     join_history history;
-    pk_numbers levels;
+    pk_numbers stack_pointers;
     PK_VECTOR(struct rule_cache *) caches; /* one for each machine */
 
     /* What the last sample had, since the next one nearly always has the same. */
@@ -76,7 +90,7 @@ static void unwind(void *instance, const pk_unwind_request *request, pk_unwind_r
     }
 
     struct stack stack = {.addresses = request->addresses,
-                          .levels = pk_reserve(&self->levels, request->capacity),
+                          .stack_pointers = pk_reserve(&self->stack_pointers, request->capacity),
                           .capacity = request->capacity};
     result->flags = 0;
     result->truncation =
@@ -89,7 +103,7 @@ static void unwind(void *instance, const pk_unwind_request *request, pk_unwind_r
         join(self, &request->sample->header, &stack, result);
     }
     if (result->truncation == PK_TRUNCATED_COPY)
-        map_untouched_pages(self, request, stack.levels[0]);
+        map_untouched_pages(self, request, stack.stack_pointers[0]);
     result->count = stack.count;
 }
 
@@ -108,7 +122,7 @@ static void destroy(void *instance)
     PK_EACH (cache, &self->caches)
         cache_destroy(*cache);
     pk_vector_clear(&self->caches);
-    pk_vector_clear(&self->levels);
+    pk_vector_clear(&self->stack_pointers);
     pk_table_clear(&self->history);
     free(self);
 }

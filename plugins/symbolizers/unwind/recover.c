@@ -1,25 +1,24 @@
-/* What to do where a rule leads to no caller. */
-#include "walker.h"
+#include "recover.h"
 
 /* A frame pointer further than this from the stack pointer is taken for some other value. */
 #define GUESSED_FRAME_SIZE_MAX (1 << 20)
 
 /* ---- Past the copy, by the chain of frame pointers that the kernel followed ---- */
 
-/* Whether the rule puts a frame pointer and a return address side by side. */
-static bool saves_record(const struct machine *machine, struct rule rule)
+/* A frame record is a saved frame pointer with the return address next to it. */
+static bool saves_frame_record(const struct machine *machine, struct rule rule)
 {
     return rule.kind == RULE_SIMPLE && (rule.flags & RULE_FP_SAVED) &&
            !(rule.flags & RULE_RETURN_IN_LR) &&
            rule.return_offset == rule.fp_offset + (int64_t)machine->word_size;
 }
 
-/* Whether a function in mid-call, of which no register is known, is a link of the chain. */
-static bool is_link(const struct machine *machine, struct rule rule)
+/* Whether a caller with this rule has set its frame pointer, so that the kernel's chain has it. */
+static bool is_in_fp_chain(const struct machine *machine, struct rule rule)
 {
-    return saves_record(machine, rule) &&
+    return saves_frame_record(machine, rule) &&
            (has_link_register(machine) ||
-            (rule.flags & (RULE_FROM_FP | RULE_FROM_GO | RULE_GENERATED)));
+            (rule.flags & (RULE_FROM_FP | RULE_FROM_GO | RULE_IN_JIT_CODE)));
 }
 
 /* Where the kernel's chain has the return address of the record at `fp`; or 0. */
@@ -40,19 +39,19 @@ static int follow_chain(struct walk *walk, const struct position *here, int othe
 {
     const struct machine *machine = walk->stepper.machine;
     pk_array chain = walk->stepper.sample->user_stack;
-    if (!saves_record(machine, here->rule) ||
+    if (!saves_frame_record(machine, here->rule) ||
         here->frame.fp != cfa_by(here->rule, &here->frame) + (int64_t)here->rule.fp_offset)
         return otherwise;
     for (uint32_t index = index_in_chain(walk, here->frame.fp); index && index < chain.count;) {
         uint64_t pc = *PK_ROW(uint64_t, chain, index++) & walk->stepper.address_mask;
         struct position caller = {.frame = {.pc = pc}};
-        if (!confirm(walk, &caller))
+        if (!validate_caller(walk, &caller))
             break;
         if (!add_frame(walk->stack, &caller.frame, caller.rule))
             return PK_TRUNCATED_DEPTH;
-        if (caller.rule.kind == RULE_START)
+        if (caller.rule.kind == RULE_OUTERMOST)
             return PK_STACK_WHOLE;
-        if (!is_link(machine, caller.rule) || (caller.rule.flags & RULE_CALLER_INTERRUPTED))
+        if (!is_in_fp_chain(machine, caller.rule) || (caller.rule.flags & RULE_CALLER_INTERRUPTED))
             break;
     }
     return otherwise;
@@ -60,11 +59,11 @@ static int follow_chain(struct walk *walk, const struct position *here, int othe
 
 /* ---- Within the copy ---- */
 
-static const struct site *reviewed_site(struct walk *walk, uint64_t address, bool interrupted)
+static const struct site *site_with_fallbacks(struct walk *walk, uint64_t address, bool interrupted)
 {
     struct site *site = cache_site(walk->stepper.cache, address, interrupted);
     if (site)
-        site_review(site);
+        site_find_fallbacks(site);
     return site;
 }
 
@@ -75,35 +74,36 @@ static bool is_plausible_fp(const struct walk *walk, const struct frame *frame)
 }
 
 /*
- * Whoever makes a stack by hand has its first function return to 0, or to code that ends the
- * coroutine. `is_traced` says that the frame's instructions agree on where its return address is.
+ * A coroutine library or a runtime builds a new stack by hand, so its first function returns to 0,
+ * or to code that follows no call. Such a stack is whole. `is_emulated` says that the frame's
+ * instructions confirm where its return address is.
  */
-static int end_at_planted_address(struct walk *walk, const struct frame *frame,
-                                  const struct frame *caller, bool is_traced)
+static int end_at_synthetic_return(struct walk *walk, const struct frame *frame,
+                                   const struct frame *caller, bool is_emulated)
 {
-    if (frame->vague_sp)
+    if (frame->sp_is_estimate)
         return PK_TRUNCATED_NO_RULE;
     if (!caller->pc) /* The tables are often wrong in the very instructions that switch stacks. */
-        return is_traced || !frame->interrupted ? PK_STACK_WHOLE : PK_TRUNCATED_BAD_FRAME;
-    const struct site *site = reviewed_site(walk, caller->pc, true);
-    if (!site || !(site->begins_function || (is_traced && !site->has_traced_rule)))
+        return is_emulated || !frame->interrupted ? PK_STACK_WHOLE : PK_TRUNCATED_BAD_FRAME;
+    const struct site *site = site_with_fallbacks(walk, caller->pc, true);
+    if (!site || !(site->begins_function || (is_emulated && !site->has_emulated_rule)))
         return PK_TRUNCATED_BAD_FRAME;
-    bool added = add_frame(walk->stack, caller, (struct rule){.flags = RULE_PLANTED});
+    bool added = add_frame(walk->stack, caller, (struct rule){.flags = RULE_SYNTHETIC_RETURN});
     return added ? PK_STACK_WHOLE : PK_TRUNCATED_DEPTH;
 }
 
 static int recover_from_cfi(struct walk *walk, struct position *here, const struct site *site,
                             enum outcome outcome, const struct frame *caller)
 {
-    bool is_traced = site->has_traced_rule;
+    bool is_emulated = site->has_emulated_rule;
     /* Hand-written assembly often moves the stack pointer without telling. */
-    struct rule traced = site->traced_rule;
-    bool disputed = is_traced && cfa_by(traced, &here->frame) != caller->sp;
-    if (disputed && try_rule(walk, traced, here))
+    struct rule emulated = site->emulated_rule;
+    bool rules_disagree = is_emulated && cfa_by(emulated, &here->frame) != caller->sp;
+    if (rules_disagree && try_rule(walk, emulated, here))
         return WALK_GOES_ON;
-    if (outcome != FOUND || disputed || caller->interrupted)
+    if (outcome != FOUND || rules_disagree || caller->interrupted)
         return PK_TRUNCATED_BAD_FRAME;
-    return end_at_planted_address(walk, &here->frame, caller, is_traced);
+    return end_at_synthetic_return(walk, &here->frame, caller, is_emulated);
 }
 
 static int recover_by_frame_pointer(struct walk *walk, struct position *here)
@@ -119,10 +119,10 @@ static int recover_by_frame_pointer(struct walk *walk, struct position *here)
     if (step_simply(&walk->stepper, rule, &here->frame, &caller) != FOUND ||
         !is_plausible_fp(walk, &caller))
         return PK_TRUNCATED_NO_RULE;
-    const struct site *stub = reviewed_site(walk, caller.pc, true);
+    const struct site *stub = site_with_fallbacks(walk, caller.pc, true);
     if (!stub || !stub->begins_function || (stub->rule.flags & RULE_FROM_CFI))
         return PK_TRUNCATED_NO_RULE;
-    rule.flags |= RULE_PLANTED;
+    rule.flags |= RULE_SYNTHETIC_RETURN;
     *here = (struct position){caller, rule};
     return WALK_GOES_ON;
 }
@@ -136,10 +136,10 @@ int recover(struct walk *walk, struct position *here, enum outcome outcome,
     if (walk->left_stack || (flags & RULE_SWITCHES_STACK))
         return follow_chain(walk, here, PK_TRUNCATED_OTHER_STACK);
 
-    const struct site *site = reviewed_site(walk, here->frame.pc, here->frame.interrupted);
+    const struct site *site = site_with_fallbacks(walk, here->frame.pc, here->frame.interrupted);
     if (site && site->may_start_thread)
         return PK_STACK_WHOLE;
-    if (here->rule.kind == RULE_HIDDEN)
+    if (here->rule.kind == RULE_UNKNOWN_SIZE)
         return PK_TRUNCATED_NO_RULE;
     if (outcome == OUTSIDE_COPY && (!(flags & RULE_GUESSED) || is_plausible_fp(walk, &here->frame)))
         return follow_chain(walk, here, PK_TRUNCATED_COPY);
@@ -148,7 +148,7 @@ int recover(struct walk *walk, struct position *here, enum outcome outcome,
     if (here->rule.kind == RULE_SIGNAL || (flags & RULE_FROM_GO))
         return PK_TRUNCATED_BAD_FRAME;
     int verdict = recover_by_frame_pointer(walk, here);
-    if (verdict == WALK_GOES_ON || outcome != FOUND || (flags & (RULE_GUESSED | RULE_GENERATED)))
+    if (verdict == WALK_GOES_ON || outcome != FOUND || (flags & (RULE_GUESSED | RULE_IN_JIT_CODE)))
         return verdict;
-    return end_at_planted_address(walk, &here->frame, caller, true);
+    return end_at_synthetic_return(walk, &here->frame, caller, true);
 }

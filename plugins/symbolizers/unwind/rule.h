@@ -8,11 +8,11 @@
 #include "machine.h"
 
 enum rule_kind {
-    RULE_SIMPLE, /* its offsets say all */
-    RULE_FULL,   /* only libdw's operations say it */
-    RULE_SIGNAL, /* the kernel has saved all registers, at the CFA */
-    RULE_START,  /* there is no caller */
-    RULE_HIDDEN, /* the frame's size is unknown, and it keeps no frame pointer */
+    RULE_SIMPLE,       /* the offsets in the rule describe the frame */
+    RULE_FULL_CFI,     /* the CFI uses expressions or other registers, and must be evaluated */
+    RULE_SIGNAL,       /* the kernel has saved all registers, at the CFA */
+    RULE_OUTERMOST,    /* there is no caller */
+    RULE_UNKNOWN_SIZE, /* the frame's size is unknown, and it keeps no frame pointer */
     RULE_NO_FILE,
 };
 
@@ -20,7 +20,7 @@ enum rule_flags {
     RULE_FROM_FP = 1 << 0,      /* the CFA counts from the frame pointer, not the stack pointer */
     RULE_RETURN_IN_LR = 1 << 1, /* the return address is not on the stack */
     RULE_FP_SAVED = 1 << 2,     /* otherwise the caller's frame pointer is this frame's */
-    RULE_FP_IF_LINKED = 1 << 3, /* it is saved only if the frame pointer points at its slot */
+    RULE_FP_SAVED_IF_SET = 1 << 3,    /* saved only once the frame pointer points at the slot */
     RULE_CALLER_INTERRUPTED = 1 << 4, /* the caller resumes at an address that follows no call */
     RULE_SWITCHES_STACK = 1 << 5,
 
@@ -30,10 +30,10 @@ enum rule_flags {
     RULE_GUESSED = 1 << 8, /* nothing is known, so the frame pointer is taken on trust */
 
     /* What is known of the address itself. */
-    RULE_RETURN_POINT = 1 << 9, /* a frame can return to it */
-    RULE_PLANTED = 1 << 10,     /* it does so without a call: the address is its own code */
+    RULE_VALID_RETURN = 1 << 9,      /* it can be a return address */
+    RULE_SYNTHETIC_RETURN = 1 << 10, /* a kernel or a runtime pushed it, not a call */
     RULE_AFTER_INDIRECT_CALL = 1 << 11,
-    RULE_GENERATED = 1 << 12, /* it is in code that has no file */
+    RULE_IN_JIT_CODE = 1 << 12, /* it is in code that has no file */
 };
 
 struct rule {

@@ -2,10 +2,13 @@
 
 #include "base/table.h"
 #include "cfi.h"
+#include "emulate.h"
 #include "golang.h"
-#include "trace.h"
 
-/* How far back from a thread's first call its system call may lie, and that call's number. */
+/*
+ * A new thread makes its first call soon after the clone system call. These are how far before that
+ * call to look for the system call, and for the instruction that loads its number.
+ */
 #define CLONE_CALL_DISTANCE 48
 #define CLONE_NUMBER_DISTANCE 160
 /* The most that an entry point without a symbol is taken to span. */
@@ -36,10 +39,14 @@ static struct rule signal_rule(const struct trampoline *trampoline)
 {
     return (struct rule){.kind = RULE_SIGNAL,
                          .cfa_offset = trampoline->context_offset,
-                         .flags = RULE_CALLER_INTERRUPTED | RULE_RETURN_POINT | RULE_PLANTED};
+                         .flags =
+                             RULE_CALLER_INTERRUPTED | RULE_VALID_RETURN | RULE_SYNTHETIC_RETURN};
 }
 
-/* Goes by the instructions, since the vdso, musl and Go have no rules that say so. */
+/*
+ * Recognises a signal trampoline by its instructions, since the vdso, musl and Go do not mark
+ * theirs.
+ */
 static bool find_signal_rule(const struct site *site, struct rule *rule)
 {
     const struct machine *machine = site->image->machine;
@@ -61,11 +68,11 @@ static uint16_t preceding_call_flags(const struct site *site)
 {
     unsigned flows = flows_before(site->image, site->address);
     if (flows & 1U << FLOW_CALL)
-        return RULE_RETURN_POINT;
-    return flows & 1U << FLOW_INDIRECT_CALL ? RULE_RETURN_POINT | RULE_AFTER_INDIRECT_CALL : 0;
+        return RULE_VALID_RETURN;
+    return flows & 1U << FLOW_INDIRECT_CALL ? RULE_VALID_RETURN | RULE_AFTER_INDIRECT_CALL : 0;
 }
 
-static uint64_t fingerprint(const struct site *site)
+static uint64_t code_hash(const struct site *site)
 {
     pk_cursor code = image_code(site->image, site->address);
     const void *bytes = pk_cursor_bytes(&code, INSTRUCTION_SIZE_MAX);
@@ -74,10 +81,10 @@ static uint64_t fingerprint(const struct site *site)
 
 /* ---- Choosing the rule ---- */
 
-static struct rule traced_or_guessed_rule(const struct site *site)
+static struct rule emulated_or_guessed_rule(const struct site *site)
 {
     struct rule rule;
-    if (trace_rule(site->image, site->address, site->interrupted, &rule))
+    if (emulate_rule(site->image, site->address, site->interrupted, &rule))
         return rule;
     return frame_pointer_rule(site->image->machine);
 }
@@ -87,11 +94,11 @@ static bool find_go_rule(const struct site *site, struct rule *rule)
     if (!go_rule(&site->image->go, site->image->machine, site->address, site->interrupted, rule))
         return false;
     if (rule->kind == RULE_SIMPLE && (rule->flags & RULE_SWITCHES_STACK)) {
-        *rule = traced_or_guessed_rule(site);
+        *rule = emulated_or_guessed_rule(site);
         rule->flags |= RULE_SWITCHES_STACK;
     }
-    /* The runtime makes frames that return to places where no call is. */
-    rule->flags |= RULE_RETURN_POINT;
+    /* Go's runtime pushes return addresses that follow no call, so any address is accepted. */
+    rule->flags |= RULE_VALID_RETURN;
     return true;
 }
 
@@ -101,22 +108,22 @@ static struct rule file_rule(const struct site *site)
     if (find_signal_rule(site, &rule) || find_go_rule(site, &rule))
         return rule;
     PK_AUTO_FREE Dwarf_Frame *frame = image_frame(site->image, instruction_address(site));
-    rule = frame ? cfi_rule(site->image->machine, frame) : traced_or_guessed_rule(site);
+    rule = frame ? cfi_rule(site->image->machine, frame) : emulated_or_guessed_rule(site);
     if ((rule.flags & RULE_GUESSED) &&
-        trace_denies_frame_pointer(site->image, site->address, site->interrupted))
-        rule = (struct rule){.kind = RULE_HIDDEN};
+        emulate_finds_no_frame_pointer(site->image, site->address, site->interrupted))
+        rule = (struct rule){.kind = RULE_UNKNOWN_SIZE};
     if (!site->interrupted)
         rule.flags |= preceding_call_flags(site);
     return rule;
 }
 
-static void examine_generated(struct site *site)
+static void choose_jit_rule(struct site *site)
 {
-    site->rule = traced_or_guessed_rule(site);
-    site->rule.flags |= RULE_GENERATED | RULE_RETURN_POINT;
+    site->rule = emulated_or_guessed_rule(site);
+    site->rule.flags |= RULE_IN_JIT_CODE | RULE_VALID_RETURN;
 }
 
-struct site site_examine(struct image *image, uint64_t address, bool interrupted)
+struct site site_create(struct image *image, uint64_t address, bool interrupted)
 {
     struct site site = {.image = image, .address = address, .interrupted = interrupted};
     if (image->kind == IMAGE_FILE) {
@@ -125,12 +132,12 @@ struct site site_examine(struct image *image, uint64_t address, bool interrupted
                image->search.module->identity.kind == PK_MODULE_VDSO) {
         /* The recording lacks the vdso, but only a signal handler returns into it. */
         site.rule = signal_rule(image->machine->trampolines);
-    } else if (image->kind == IMAGE_GENERATED) {
+    } else if (image->kind == IMAGE_JIT) {
         image_forget_code(image);
-        site.fingerprint = fingerprint(&site);
-        examine_generated(&site);
+        site.code_hash = code_hash(&site);
+        choose_jit_rule(&site);
     } else {
-        site.rule = (struct rule){.kind = RULE_NO_FILE, .flags = RULE_RETURN_POINT};
+        site.rule = (struct rule){.kind = RULE_NO_FILE, .flags = RULE_VALID_RETURN};
     }
     return site;
 }
@@ -143,15 +150,15 @@ void site_clear(struct site *site)
 void site_refresh(struct site *site)
 {
     image_forget_code(site->image);
-    uint64_t now = fingerprint(site);
+    uint64_t now = code_hash(site);
     /* Once the process is gone, the last rule is the best that there is. */
-    if (now && now != site->fingerprint) {
-        site->fingerprint = now;
-        examine_generated(site);
+    if (now && now != site->code_hash) {
+        site->code_hash = now;
+        choose_jit_rule(site);
     }
 }
 
-/* ---- Second opinions ---- */
+/* ---- Fallbacks ---- */
 
 static bool is_in_entry_point(const struct site *site)
 {
@@ -163,9 +170,9 @@ static bool is_in_entry_point(const struct site *site)
         return function.start == entry;
     if (site->address - entry > ENTRY_SIZE)
         return false;
-    if (!site->image->machine->can_trace)
+    if (!site->image->machine->can_emulate)
         return !(site->rule.flags & RULE_FROM_CFI);
-    return trace_reaches(site->image, entry, entry + ENTRY_SIZE, site->address);
+    return emulate_reaches(site->image, entry, entry + ENTRY_SIZE, site->address);
 }
 
 static bool follows_clone(const struct site *site)
@@ -187,15 +194,15 @@ static bool begins_function(const struct site *site)
     return image_function(site->image, site->address).start == site->address;
 }
 
-void site_review(struct site *site)
+void site_find_fallbacks(struct site *site)
 {
-    if (site->reviewed || site->image->kind != IMAGE_FILE)
+    if (site->has_fallbacks || site->image->kind != IMAGE_FILE)
         return;
-    site->reviewed = true;
+    site->has_fallbacks = true;
     site->may_start_thread = is_in_entry_point(site) || follows_clone(site);
     site->begins_function = begins_function(site);
-    site->has_traced_rule =
-        trace_rule(site->image, site->address, site->interrupted, &site->traced_rule);
+    site->has_emulated_rule =
+        emulate_rule(site->image, site->address, site->interrupted, &site->emulated_rule);
 }
 
 Dwarf_Frame *site_frame(struct site *site)

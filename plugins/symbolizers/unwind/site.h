@@ -14,25 +14,25 @@ struct site {
     bool interrupted;
     struct rule rule;
 
-    Dwarf_Frame *frame;   /* see site_frame */
-    uint64_t fingerprint; /* of generated code, as it was when the rule was made */
+    Dwarf_Frame *frame; /* see site_frame */
+    uint64_t code_hash; /* of JIT code, as it was when the rule was made */
 
-    /* Second opinions, which are sought only when the rule leads nowhere. */
-    bool reviewed;
+    /* Fallbacks, which are worked out only if `rule` leads to no valid caller. */
+    bool has_fallbacks;
     bool may_start_thread; /* the program's entry, or just after a clone system call */
     bool begins_function;
-    bool has_traced_rule;
-    struct rule traced_rule;
+    bool has_emulated_rule;
+    struct rule emulated_rule;
 };
 
-struct site site_examine(struct image *image, uint64_t address, bool interrupted);
+struct site site_create(struct image *image, uint64_t address, bool interrupted);
 void site_clear(struct site *site);
 
-/* Examines generated code again if it has changed. */
+/* Makes a new rule for JIT code if its bytes have changed. */
 void site_refresh(struct site *site);
 
-/* Fills in the second opinions. */
-void site_review(struct site *site);
+/* Fills in the fallbacks, once. */
+void site_find_fallbacks(struct site *site);
 
 /* For a rule with RULE_FROM_CFI: the call-frame information that it came from. */
 Dwarf_Frame *site_frame(struct site *site);

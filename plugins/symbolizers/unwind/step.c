@@ -4,8 +4,8 @@
 
 #define INTERPRETER_GROWTH_MAX 4096
 
-/* A signature lies in the bits above the highest address of the process. */
-static uint64_t signature_free_bits(pk_array mappings, uint64_t sp)
+/* Pointer authentication keeps its signature in the bits above the highest user address. */
+static uint64_t mask_without_signature(pk_array mappings, uint64_t sp)
 {
     uint64_t highest = sp | 1;
     if (mappings.count)
@@ -45,16 +45,16 @@ bool stepper_start(struct stepper *stepper, struct rule_cache *cache,
         read_sampled(stepper, machine->return_column, &innermost->lr);
 
     pk_array bytes = request->sample->stack_copy;
-    uint64_t starts = bytes.count < machine->word_size ? 0 : bytes.count - machine->word_size + 1;
-    stepper->copy = (struct stack_copy){bytes.rows, innermost->sp, starts, machine->word_size};
+    uint64_t limit = bytes.count < machine->word_size ? 0 : bytes.count - machine->word_size + 1;
+    stepper->copy = (struct stack_copy){bytes.rows, innermost->sp, limit, machine->word_size};
     stepper->address_mask = machine->signs_pointers
-                                ? signature_free_bits(request->mappings, innermost->sp)
+                                ? mask_without_signature(request->mappings, innermost->sp)
                                 : UINT64_MAX;
     return true;
 }
 
-/* Brings `registers` up to `frame`. Simple steps have lost all but those of the frame itself. */
-static void catch_up(struct stepper *stepper, const struct frame *frame)
+/* Makes `registers` those of `frame`. Simple steps track only the pc, the sp and the fp. */
+static void sync_registers(struct stepper *stepper, const struct frame *frame)
 {
     const struct machine *machine = stepper->machine;
     struct registers *registers = &stepper->registers;
@@ -76,8 +76,8 @@ static uint64_t value_or_zero(const struct registers *registers, unsigned number
     return register_known(registers, number) ? registers->values[number] : 0;
 }
 
-static struct frame adopt(struct stepper *stepper, const struct registers *registers,
-                          bool interrupted)
+static struct frame frame_from_registers(struct stepper *stepper, const struct registers *registers,
+                                         bool interrupted)
 {
     const struct machine *machine = stepper->machine;
     struct frame frame = {
@@ -97,15 +97,15 @@ enum outcome step_in_full(struct stepper *stepper, const struct frame *frame, st
 {
     struct site *site = cache_site(stepper->cache, frame->pc, frame->interrupted);
     struct registers found;
-    catch_up(stepper, frame);
+    sync_registers(stepper, frame);
     enum outcome outcome =
         cfi_step(stepper->machine, site_frame(site), &stepper->copy, &stepper->registers, &found);
     if (outcome != FOUND)
         return outcome;
-    *caller = adopt(stepper, &found, site->rule.flags & RULE_CALLER_INTERRUPTED);
+    *caller = frame_from_registers(stepper, &found, site->rule.flags & RULE_CALLER_INTERRUPTED);
     /* Only a function that has been interrupted, or one that switches stacks, has no frame. */
-    bool stands_still = caller->sp == frame->sp && !frame->interrupted;
-    return stands_still ? NONSENSE : FOUND;
+    bool makes_no_progress = caller->sp == frame->sp && !frame->interrupted;
+    return makes_no_progress ? INVALID_FRAME : FOUND;
 }
 
 enum outcome step_over_signal(struct stepper *stepper, uint64_t context, struct frame *caller)
@@ -119,13 +119,14 @@ enum outcome step_over_signal(struct stepper *stepper, uint64_t context, struct 
             return OUTSIDE_COPY;
         set_register(&found, number, value);
     }
-    *caller = adopt(stepper, &found, true);
+    *caller = frame_from_registers(stepper, &found, true);
     return FOUND;
 }
 
 /*
- * HotSpot's interpreter grows the frame of the compiled code that calls it, and keeps the old stack
- * pointer in the word below its own record. Other callees may have any stack address in that word.
+ * HotSpot's interpreter grows the frame of the compiled code that calls it, and saves the old stack
+ * pointer just below its frame record. Other callees may have any stack address in that word, so it
+ * is used only if it leads to a valid caller.
  */
 static uint64_t sp_before_interpreter(const struct stepper *stepper, struct rule rule,
                                       const struct frame *frame)
@@ -134,21 +135,24 @@ static uint64_t sp_before_interpreter(const struct stepper *stepper, struct rule
         return frame->sp;
     struct frame old = *frame;
     struct frame caller;
-    bool is_borne_out =
+    bool is_confirmed =
         read_word(&stepper->copy, frame->sp - 3 * stepper->machine->word_size, &old.sp) &&
         old.sp - frame->sp < INTERPRETER_GROWTH_MAX && old.sp % STACK_ALIGNMENT == 0 &&
         (step_simply(stepper, rule, &old, &caller) != FOUND ||
-         (cache_rule(stepper->cache, caller.pc, false).flags & RULE_RETURN_POINT));
-    return is_borne_out ? old.sp : frame->sp;
+         (cache_rule(stepper->cache, caller.pc, false).flags & RULE_VALID_RETURN));
+    return is_confirmed ? old.sp : frame->sp;
 }
 
-void settle_sp(const struct stepper *stepper, struct rule rule, struct frame *frame)
+void correct_sp(const struct stepper *stepper, struct rule rule, struct frame *frame)
 {
     const struct machine *machine = stepper->machine;
-    if (rule.flags & RULE_GENERATED) {
+    if (rule.flags & RULE_IN_JIT_CODE) {
         frame->sp = sp_before_interpreter(stepper, rule, frame);
     } else if (has_link_register(machine) && (rule.flags & RULE_FP_SAVED)) {
-        /* The callee's record may lie anywhere in its frame, but this one's place is known. */
+        /*
+         * On arm64 the callee's frame record may be anywhere in its frame, so count from this
+         * frame's own.
+         */
         frame->sp = PK_MAX(frame->sp, frame->fp - rule.fp_offset - rule.cfa_offset);
     }
 }

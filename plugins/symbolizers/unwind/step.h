@@ -11,8 +11,8 @@ struct frame {
     uint64_t fp; /* 0 if unknown, as is the next */
     uint64_t lr;
     bool interrupted; /* otherwise `pc` is a return address */
-    /* It was reached by frame pointer, which does not tell what else lies between the frames. */
-    bool vague_sp;
+    /* It was reached by frame pointer, which does not give the exact size of its callee. */
+    bool sp_is_estimate;
 };
 
 /* What the steps through one sample share. */
@@ -21,7 +21,7 @@ struct stepper {
     const struct machine *machine;
     const pk_raw_sample_record *sample;
     struct stack_copy copy;
-    uint64_t address_mask; /* takes the signature off a return address */
+    uint64_t address_mask; /* removes the signature of arm64 pointer authentication */
 
     /* All the registers that are known of the frame with this stack pointer and address. */
     struct registers registers;
@@ -38,8 +38,8 @@ enum outcome step_in_full(struct stepper *stepper, const struct frame *frame, st
 /* `context` is where the kernel has saved the registers. */
 enum outcome step_over_signal(struct stepper *stepper, uint64_t context, struct frame *caller);
 
-/* Corrects a vague stack pointer, where the frame's rule or its callee allows that. */
-void settle_sp(const struct stepper *stepper, struct rule rule, struct frame *frame);
+/* Makes an estimated stack pointer exact, where the rule or the callee tells how. */
+void correct_sp(const struct stepper *stepper, struct rule rule, struct frame *frame);
 
 static inline uint64_t cfa_by(struct rule rule, const struct frame *frame)
 {
@@ -56,9 +56,9 @@ __attribute__((always_inline)) static inline enum outcome step_simply(const stru
     uint64_t pc = frame->lr;
     if (rule.flags & RULE_RETURN_IN_LR) {
         if (!pc || cfa < frame->sp)
-            return NONSENSE;
+            return INVALID_FRAME;
     } else if (cfa <= frame->sp) {
-        return NONSENSE;
+        return INVALID_FRAME;
     } else if (!read_word(&stepper->copy, cfa + (int64_t)rule.return_offset, &pc)) {
         return OUTSIDE_COPY;
     }
@@ -67,7 +67,7 @@ __attribute__((always_inline)) static inline enum outcome step_simply(const stru
     uint64_t fp = frame->fp;
     uint64_t slot = cfa + (int64_t)rule.fp_offset;
     if ((rule.flags & RULE_FP_SAVED) &&
-        (rule.flags & RULE_FP_IF_LINKED ? slot == fp : slot >= frame->sp) &&
+        (rule.flags & RULE_FP_SAVED_IF_SET ? slot == fp : slot >= frame->sp) &&
         !read_word(&stepper->copy, slot, &fp))
         fp = 0;
     *caller = (struct frame){
@@ -75,7 +75,8 @@ __attribute__((always_inline)) static inline enum outcome step_simply(const stru
         .sp = cfa,
         .fp = fp,
         .interrupted = rule.flags & RULE_CALLER_INTERRUPTED,
-        .vague_sp = (rule.flags & RULE_FROM_FP) && (rule.flags & (RULE_GUESSED | RULE_GENERATED)),
+        .sp_is_estimate =
+            (rule.flags & RULE_FROM_FP) && (rule.flags & (RULE_GUESSED | RULE_IN_JIT_CODE)),
     };
     return FOUND;
 }

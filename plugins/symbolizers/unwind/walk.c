@@ -1,4 +1,6 @@
-#include "walker.h"
+#include "walk.h"
+
+#include "recover.h"
 
 /* The kernel's signal frame is smaller than this, whatever the size of the vector registers. */
 #define SIGNAL_FRAME_SIZE_MAX (16 << 10)
@@ -6,12 +8,13 @@
 static enum outcome step_slowly(struct walk *walk, struct position *here, struct frame *caller)
 {
     const struct frame *frame = &here->frame;
-    if (frame->vague_sp && here->rule.kind == RULE_SIMPLE && !(here->rule.flags & RULE_FROM_FP))
-        settle_sp(&walk->stepper, here->rule, &here->frame);
+    if (frame->sp_is_estimate && here->rule.kind == RULE_SIMPLE &&
+        !(here->rule.flags & RULE_FROM_FP))
+        correct_sp(&walk->stepper, here->rule, &here->frame);
     enum outcome outcome;
     if (here->rule.kind == RULE_SIGNAL) {
         outcome = step_over_signal(&walk->stepper, cfa_by(here->rule, frame), caller);
-    } else if (here->rule.kind == RULE_FULL ||
+    } else if (here->rule.kind == RULE_FULL_CFI ||
                (walk->tracks_registers && (here->rule.flags & RULE_FROM_CFI))) {
         outcome = step_in_full(&walk->stepper, frame, caller);
     } else {
@@ -25,30 +28,32 @@ static enum outcome step_slowly(struct walk *walk, struct position *here, struct
 
 static int advance_slowly(struct walk *walk, struct position *here)
 {
-    if (here->rule.kind == RULE_START)
+    if (here->rule.kind == RULE_OUTERMOST)
         return PK_STACK_WHOLE;
     if (here->rule.kind == RULE_NO_FILE)
         return PK_TRUNCATED_NO_FILE;
-    if (here->rule.kind == RULE_HIDDEN)
-        return recover(walk, here, NONSENSE, &(struct frame){0});
+    if (here->rule.kind == RULE_UNKNOWN_SIZE)
+        return recover(walk, here, INVALID_FRAME, &(struct frame){0});
     struct position caller = {0};
     enum outcome outcome = step_slowly(walk, here, &caller.frame);
-    if (outcome != FOUND || !confirm(walk, &caller))
+    if (outcome != FOUND || !validate_caller(walk, &caller))
         return recover(walk, here, outcome, &caller.frame);
     *here = caller;
     return WALK_GOES_ON;
 }
 
-/* Takes simple steps while they succeed, adding each caller. The frame stays in registers. */
+/*
+ * The fast path: takes simple steps for as long as they succeed, on copies that fit in registers.
+ */
 static void advance_quickly(struct walk *walk, struct position *position)
 {
     struct position here = *position;
     struct stack stack = *walk->stack;
     struct position caller;
     while (here.rule.kind == RULE_SIMPLE &&
-           (!here.frame.vague_sp || (here.rule.flags & RULE_FROM_FP)) &&
+           (!here.frame.sp_is_estimate || (here.rule.flags & RULE_FROM_FP)) &&
            step_simply(&walk->stepper, here.rule, &here.frame, &caller.frame) == FOUND &&
-           confirm(walk, &caller) && add_frame(&stack, &caller.frame, caller.rule))
+           validate_caller(walk, &caller) && add_frame(&stack, &caller.frame, caller.rule))
         here = caller;
     walk->stack->count = stack.count;
     *position = here;
@@ -80,9 +85,10 @@ static int walk_with(struct walk *walk, struct rule innermost_rule)
 }
 
 /*
- * Code that has no rule may have no frame, or half of one. Then its return address is still
- * where the call left it, and the frame pointer would skip that caller. A stale address can lie in
- * the same place, so the caller has to bear it out.
+ * A function without a rule may have been sampled before it set its frame pointer, or may never set
+ * it. Following the frame pointer would then skip its caller, whose address is still on top of the
+ * stack or in the link register. That address could also be stale, so it is used only if the
+ * caller's own rule supports it.
  */
 static bool find_frameless_rule(struct walk *walk, struct rule *rule)
 {
@@ -107,7 +113,7 @@ static bool find_frameless_rule(struct walk *walk, struct rule *rule)
         return false;
     if (here.rule.flags & RULE_FROM_CFI)
         return has_file || (here.rule.flags & RULE_AFTER_INDIRECT_CALL);
-    /* A caller that goes by frame pointer would bear out any address. */
+    /* A step by frame pointer would succeed from any address, and so proves nothing. */
     return here.rule.kind == RULE_SIMPLE && !(here.rule.flags & RULE_FROM_FP) &&
            try_rule(walk, here.rule, &here);
 }

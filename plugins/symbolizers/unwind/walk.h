@@ -6,13 +6,7 @@
 #define UNWIND_WALK_H
 
 #include "cache.h"
-
-struct stack {
-    uint64_t *addresses;
-    uint64_t *levels; /* each frame's stack pointer, or 0 if unknown */
-    uint32_t count;
-    uint32_t capacity;
-};
+#include "stack.h"
 
 /* Fills `stack`, and says why it goes no further. */
 enum pk_truncation walk_stack(struct rule_cache *cache, const pk_unwind_request *request,

@@ -243,11 +243,11 @@ static void describe_indirect(const struct encoding *encoding, struct instructio
     if (encoding->operation == CALL)
         instruction->flow = FLOW_INDIRECT_CALL;
     else if (encoding->operation == JUMP)
-        instruction->flow = encoding->base == RIP ? FLOW_RETURN : FLOW_LOST;
+        instruction->flow = encoding->base == RIP ? FLOW_RETURN : FLOW_UNKNOWN;
     else if (encoding->operation == PUSH)
         add_push(instruction, role_of(encoding->direct));
     else if (encoding->operation > CALL)
-        instruction->flow = FLOW_LOST;
+        instruction->flow = FLOW_UNKNOWN;
 }
 
 static void describe_one_byte(const struct encoding *encoding, struct instruction *instruction)
@@ -257,7 +257,7 @@ static void describe_one_byte(const struct encoding *encoding, struct instructio
     switch (opcode) {
     case 0x00: /* add %al, (...), which is what a run of zeros reads as */
         if (encoding->reg == 0 && encoding->base == 0 && encoding->displacement == 0)
-            instruction->flow = FLOW_LOST;
+            instruction->flow = FLOW_UNKNOWN;
         break;
     case 0x01 ... 0x37: /* add, or, adc, sbb, and, sub, xor */
         if (opcode % 8 == 1 || opcode % 8 == 3)
@@ -359,7 +359,7 @@ struct instruction x86_decode(pk_cursor code)
     struct instruction instruction = {.size = pk_cursor_offset(&code) - start};
     instruction.distance = (int64_t)instruction.size + (int32_t)encoding.immediate;
     if (code.failed || form == 'x')
-        instruction.flow = FLOW_LOST;
+        instruction.flow = FLOW_UNKNOWN;
     else if (encoding.map == MAP_ONE_BYTE && !encoding.vector)
         describe_one_byte(&encoding, &instruction);
     else if (encoding.map == MAP_0F && !encoding.vector)

@@ -1,3 +1,3 @@
-foreach(name expression samples trace)
+foreach(name emulate expression samples)
     profkit_add_unit_test(${name} LIBRARIES symbolizers-unwind)
 endforeach()

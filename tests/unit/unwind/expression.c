@@ -52,7 +52,7 @@ TEST(reads_the_copy_and_no_further)
     assert_int_equal(RUN(0, &value, OP(breg7, .number = 17), OP(deref)), OUTSIDE_COPY);
     assert_int_equal(RUN(0, &value, OP(breg7, .number = -4096), OP(deref)), OUTSIDE_COPY);
     /* No larger copy would reach just below the stack pointer. */
-    assert_int_equal(RUN(0, &value, OP(breg7, .number = -1), OP(deref)), NONSENSE);
+    assert_int_equal(RUN(0, &value, OP(breg7, .number = -1), OP(deref)), INVALID_FRAME);
 }
 
 TEST(moves_operands_and_branches)
@@ -73,10 +73,10 @@ TEST(refuses_what_makes_no_sense)
     uint64_t value;
     assert_int_equal(RUN(0, &value, OP(breg3)), LACKS_REGISTER);
     assert_int_equal(RUN(0, &value, OP(bregx, .number = 9999)), LACKS_REGISTER);
-    assert_int_equal(RUN(0, &value, OP(lit1), OP(plus)), NONSENSE);
-    assert_int_equal(RUN(0, &value, OP(lit1), OP(lit0), OP(div)), NONSENSE);
-    assert_int_equal(RUN(0, &value, OP(skip, .number = -3)), NONSENSE);
-    assert_int_equal(RUN(0, &value, OP(lit1), OP(skip, .number = -4, .offset = 1)), NONSENSE);
+    assert_int_equal(RUN(0, &value, OP(lit1), OP(plus)), INVALID_FRAME);
+    assert_int_equal(RUN(0, &value, OP(lit1), OP(lit0), OP(div)), INVALID_FRAME);
+    assert_int_equal(RUN(0, &value, OP(skip, .number = -3)), INVALID_FRAME);
+    assert_int_equal(RUN(0, &value, OP(lit1), OP(skip, .number = -4, .offset = 1)), INVALID_FRAME);
 }
 
 int main(void)

@@ -1,4 +1,4 @@
-#include "trace.h"
+#include "emulate.h"
 
 #include "base/table.h"
 
@@ -6,7 +6,7 @@
 #define FUNCTION_ALIGNMENT 16
 #define START_DISTANCE_MAX 512
 
-/* `origin`'s first value plus `offset`; if `loaded`, the word at that address. */
+/* The initial value of register `origin` plus `offset`; if `loaded`, the word at that address. */
 struct value {
     int64_t offset;
     enum role origin; /* ROLE_OTHER if nothing is known */
@@ -14,7 +14,7 @@ struct value {
 };
 
 /* The first store of a register in the present frame. */
-struct saving {
+struct spill {
     struct value slot;
     struct value value;
 };
@@ -23,17 +23,17 @@ struct saving {
 struct path {
     uint64_t address;
     struct value registers[ROLE_COUNT];
-    struct saving savings[ROLE_COUNT];
-    bool made_record; /* it has pointed the frame pointer into the stack, at whatever place */
+    struct spill spills[ROLE_COUNT];
+    bool has_set_fp; /* it has set the frame pointer from the stack pointer */
 
     /* After a call that never returns, a path runs into the next function. These notice it. */
     bool called;
     bool just_called;
     bool saw_function_start;
-    int64_t call_level; /* the highest stack pointer at a call */
+    int64_t sp_at_call; /* the highest stack pointer at a call */
 };
 
-struct tracer {
+struct emulator {
     struct image *image;
     struct extent function; /* empty if unknown */
     uint64_t goal;          /* 0 to seek a return */
@@ -44,7 +44,7 @@ struct tracer {
 
 static const struct value unknown = {.origin = ROLE_OTHER};
 
-static struct value first_value(enum role role)
+static struct value initial_value(enum role role)
 {
     return (struct value){.origin = role};
 }
@@ -64,8 +64,8 @@ static struct path path_from(uint64_t address)
 {
     return (struct path){
         .address = address,
-        .registers = {first_value(ROLE_SP), first_value(ROLE_FP), first_value(ROLE_LR)},
-        .savings = {{unknown, unknown}, {unknown, unknown}, {unknown, unknown}},
+        .registers = {initial_value(ROLE_SP), initial_value(ROLE_FP), initial_value(ROLE_LR)},
+        .spills = {{unknown, unknown}, {unknown, unknown}, {unknown, unknown}},
     };
 }
 
@@ -74,8 +74,8 @@ static struct path path_from(uint64_t address)
 static struct value load(const struct path *path, struct value address)
 {
     for (enum role role = 0; role < ROLE_COUNT; role++)
-        if (same_value(path->savings[role].slot, address))
-            return path->savings[role].value;
+        if (same_value(path->spills[role].slot, address))
+            return path->spills[role].value;
     address.loaded = true;
     return address;
 }
@@ -88,14 +88,14 @@ static void apply_effect(struct path *path, const struct effect *effect)
         operand.offset += effect->offset;
     }
     struct value *target = &path->registers[effect->target];
-    path->made_record |=
+    path->has_set_fp |=
         effect->kind == EFFECT_SET && effect->target == ROLE_FP && effect->base == ROLE_SP;
     if (effect->kind == EFFECT_SET)
         *target = operand;
     else if (effect->kind == EFFECT_LOAD)
         *target = load(path, operand);
-    else if (!is_address(path->savings[effect->target].slot))
-        path->savings[effect->target] = (struct saving){operand, *target};
+    else if (!is_address(path->spills[effect->target].slot))
+        path->spills[effect->target] = (struct spill){operand, *target};
 }
 
 /* After a tail call, the next function saves the registers anew. */
@@ -103,7 +103,7 @@ static void forget_popped(struct path *path, struct value old_sp)
 {
     struct value sp = path->registers[ROLE_SP];
     for (enum role role = 0; role < ROLE_COUNT && sp.offset > old_sp.offset; role++) {
-        struct value *slot = &path->savings[role].slot;
+        struct value *slot = &path->spills[role].slot;
         if (slot->origin == sp.origin && slot->offset < sp.offset)
             *slot = unknown;
     }
@@ -114,7 +114,7 @@ static void note_call(struct path *path)
     struct value sp = path->registers[ROLE_SP];
     if (sp.origin != ROLE_SP || sp.loaded)
         return;
-    path->call_level = path->called ? PK_MAX(path->call_level, sp.offset) : sp.offset;
+    path->sp_at_call = path->called ? PK_MAX(path->sp_at_call, sp.offset) : sp.offset;
     path->called = path->just_called = true;
 }
 
@@ -128,66 +128,69 @@ static void execute(struct path *path, const struct instruction *instruction)
     for (uint32_t i = 0; i < instruction->effect_count; i++)
         apply_effect(path, &instruction->effects[i]);
     forget_popped(path, old_sp);
-    path->saw_function_start |= path->called && path->registers[ROLE_SP].offset < path->call_level;
+    path->saw_function_start |= path->called && path->registers[ROLE_SP].offset < path->sp_at_call;
     if (instruction->flow == FLOW_CALL || instruction->flow == FLOW_INDIRECT_CALL)
         note_call(path);
     path->address += instruction->size;
 }
 
-static void add_target(struct tracer *tracer, struct path path, uint64_t target)
+static void add_target(struct emulator *emulator, struct path path, uint64_t target)
 {
-    bool outside = target < tracer->function.start || target >= tracer->function.end;
+    bool outside = target < emulator->function.start || target >= emulator->function.end;
     bool added = false;
-    if (!tracer->goal || !outside)
-        pk_table_put(&tracer->visited, &target, &added);
+    if (!emulator->goal || !outside)
+        pk_table_put(&emulator->visited, &target, &added);
     path.address = target;
     if (added)
-        pk_push(&tracer->pending, path);
+        pk_push(&emulator->pending, path);
 }
 
-/* Goes straight on, and notes where branches lead. True at the goal, or at a return if none. */
-static bool follow(struct tracer *tracer, struct path *path)
+/*
+ * Runs one path, and queues the targets of its branches. True if it reaches the goal or, without a
+ * goal, a return.
+ */
+static bool follow(struct emulator *emulator, struct path *path)
 {
-    for (; tracer->budget; tracer->budget--) {
+    for (; emulator->budget; emulator->budget--) {
         uint64_t address = path->address;
-        if (tracer->goal && address == tracer->goal)
+        if (emulator->goal && address == emulator->goal)
             return true;
         struct instruction instruction =
-            tracer->image->machine->decode(image_code(tracer->image, address));
-        if (instruction.flow == FLOW_LOST || instruction.flow == FLOW_RETURN)
-            return instruction.flow == FLOW_RETURN && !tracer->goal;
+            emulator->image->machine->decode(image_code(emulator->image, address));
+        if (instruction.flow == FLOW_UNKNOWN || instruction.flow == FLOW_RETURN)
+            return instruction.flow == FLOW_RETURN && !emulator->goal;
         execute(path, &instruction);
         if (instruction.flow == FLOW_JUMP || instruction.flow == FLOW_BRANCH)
-            add_target(tracer, *path, address + instruction.distance);
+            add_target(emulator, *path, address + instruction.distance);
         if (instruction.flow == FLOW_JUMP ||
-            (path->address == tracer->function.end && path->address != tracer->goal))
+            (path->address == emulator->function.end && path->address != emulator->goal))
             return false;
     }
     return false;
 }
 
-static bool next_arrival(struct tracer *tracer, struct path *path)
+static bool next_finished_path(struct emulator *emulator, struct path *path)
 {
-    while (tracer->pending.count && tracer->budget) {
-        *path = tracer->pending.rows[--tracer->pending.count];
-        if (follow(tracer, path))
+    while (emulator->pending.count && emulator->budget) {
+        *path = emulator->pending.rows[--emulator->pending.count];
+        if (follow(emulator, path))
             return true;
     }
     return false;
 }
 
-static struct tracer tracer_start(struct image *image, struct extent function, struct path path,
-                                  uint64_t goal)
+static struct emulator emulator_start(struct image *image, struct extent function, struct path path,
+                                      uint64_t goal)
 {
-    struct tracer tracer = {image, function, goal, .budget = INSTRUCTION_BUDGET};
-    pk_push(&tracer.pending, path);
-    return tracer;
+    struct emulator emulator = {image, function, goal, .budget = INSTRUCTION_BUDGET};
+    pk_push(&emulator.pending, path);
+    return emulator;
 }
 
-static void tracer_end(struct tracer *tracer)
+static void emulator_end(struct emulator *emulator)
 {
-    pk_vector_clear(&tracer->pending);
-    pk_table_clear(&tracer->visited);
+    pk_vector_clear(&emulator->pending);
+    pk_table_clear(&emulator->visited);
 }
 
 /* ---- Making rules ---- */
@@ -204,34 +207,34 @@ static bool slot_offset(struct value slot, struct value cfa, int32_t *offset)
     return slot.origin == cfa.origin && fits_in_rule(slot.offset - cfa.offset) && *offset < 0;
 }
 
-/* `fp` and `lr` are the caller's: either a first value, or loaded from a slot. */
-static bool describe_slots(const struct machine *machine, struct value cfa, struct value fp,
-                           struct value lr, struct rule *rule)
+/* `fp` and `lr` are the caller's: either still in their registers, or loaded from the stack. */
+static bool set_saved_offsets(const struct machine *machine, struct value cfa, struct value fp,
+                              struct value lr, struct rule *rule)
 {
     if (fp.loaded && slot_offset(fp, cfa, &rule->fp_offset))
         rule->flags |= RULE_FP_SAVED;
-    else if (!same_value(fp, first_value(ROLE_FP)))
+    else if (!same_value(fp, initial_value(ROLE_FP)))
         return false;
 
     if (!has_link_register(machine))
         rule->return_offset = -(int32_t)machine->word_size;
-    else if (same_value(lr, first_value(ROLE_LR)))
+    else if (same_value(lr, initial_value(ROLE_LR)))
         rule->flags |= RULE_RETURN_IN_LR;
     else
         return lr.loaded && slot_offset(lr, cfa, &rule->return_offset);
     return true;
 }
 
-static bool left_its_function(const struct tracer *tracer, const struct path *path)
+static bool left_its_function(const struct emulator *emulator, const struct path *path)
 {
     struct value sp = path->registers[ROLE_SP];
     if (!path->called || sp.origin != ROLE_SP)
         return false;
-    return sp.offset < path->call_level ||
-           (sp.offset == path->call_level && path->saw_function_start && !tracer->function.end);
+    return sp.offset < path->sp_at_call ||
+           (sp.offset == path->sp_at_call && path->saw_function_start && !emulator->function.end);
 }
 
-/* The path began at the address that the rule is for. */
+/* The rule for the start of a path that has reached a return. */
 static bool rule_at_return(const struct machine *machine, const struct path *path,
                            struct rule *rule)
 {
@@ -241,35 +244,36 @@ static bool rule_at_return(const struct machine *machine, const struct path *pat
     cfa.offset += pushed_by_call(machine);
     *rule = (struct rule){.cfa_offset = (int32_t)cfa.offset,
                           .flags = cfa.origin == ROLE_FP ? RULE_FROM_FP : 0};
-    return describe_slots(machine, cfa, path->registers[ROLE_FP], path->registers[ROLE_LR], rule);
+    return set_saved_offsets(machine, cfa, path->registers[ROLE_FP], path->registers[ROLE_LR],
+                             rule);
 }
 
 static struct value callers_value(const struct path *path, enum role role)
 {
-    if (same_value(path->registers[role], first_value(role)))
+    if (same_value(path->registers[role], initial_value(role)))
         return path->registers[role];
-    struct saving saving = path->savings[role];
-    saving.slot.loaded = true;
-    return same_value(saving.value, first_value(role)) ? saving.slot : unknown;
+    struct spill spill = path->spills[role];
+    spill.slot.loaded = true;
+    return same_value(spill.value, initial_value(role)) ? spill.slot : unknown;
 }
 
-/* The path began at the function's start. */
+/* The rule for the end of a path that began at the function's start. */
 static bool rule_at_goal(const struct machine *machine, const struct path *path, struct rule *rule)
 {
-    bool linked = same_value(path->registers[ROLE_FP], path->savings[ROLE_FP].slot);
-    struct value base = path->registers[linked ? ROLE_FP : ROLE_SP];
+    bool fp_is_set = same_value(path->registers[ROLE_FP], path->spills[ROLE_FP].slot);
+    struct value base = path->registers[fp_is_set ? ROLE_FP : ROLE_SP];
     struct value cfa = {pushed_by_call(machine), ROLE_SP, false};
     if (base.origin != ROLE_SP || base.loaded || base.offset > 0 ||
         !fits_in_rule(cfa.offset - base.offset))
         return false;
     *rule = (struct rule){.cfa_offset = (int32_t)(cfa.offset - base.offset),
-                          .flags = linked ? RULE_FROM_FP : 0};
-    return describe_slots(machine, cfa, callers_value(path, ROLE_FP), callers_value(path, ROLE_LR),
-                          rule);
+                          .flags = fp_is_set ? RULE_FROM_FP : 0};
+    return set_saved_offsets(machine, cfa, callers_value(path, ROLE_FP),
+                             callers_value(path, ROLE_LR), rule);
 }
 
-static bool trace_to_return(struct image *image, struct extent function, uint64_t address,
-                            bool interrupted, struct rule *rule)
+static bool emulate_to_return(struct image *image, struct extent function, uint64_t address,
+                              bool interrupted, struct rule *rule)
 {
     if (address == function.end)
         return false;
@@ -278,19 +282,19 @@ static bool trace_to_return(struct image *image, struct extent function, uint64_
         path.registers[ROLE_LR] = unknown;
         note_call(&path);
     }
-    PK_AUTO(tracer_end) struct tracer tracer = tracer_start(image, function, path, 0);
-    while (next_arrival(&tracer, &path))
-        if (!left_its_function(&tracer, &path) && rule_at_return(image->machine, &path, rule))
+    PK_AUTO(emulator_end) struct emulator emulator = emulator_start(image, function, path, 0);
+    while (next_finished_path(&emulator, &path))
+        if (!left_its_function(&emulator, &path) && rule_at_return(image->machine, &path, rule))
             return true;
     return false;
 }
 
-static bool trace_from_start(struct image *image, struct extent function, uint64_t goal,
-                             struct path *path)
+static bool emulate_from_start(struct image *image, struct extent function, uint64_t goal,
+                               struct path *path)
 {
     *path = path_from(function.start);
-    PK_AUTO(tracer_end) struct tracer tracer = tracer_start(image, function, *path, goal);
-    return next_arrival(&tracer, path);
+    PK_AUTO(emulator_end) struct emulator emulator = emulator_start(image, function, *path, goal);
+    return next_finished_path(&emulator, path);
 }
 
 unsigned flows_before(struct image *image, uint64_t address)
@@ -301,7 +305,7 @@ unsigned flows_before(struct image *image, uint64_t address)
     for (; pk_cursor_left(&code) >= machine->instruction_alignment;
          pk_cursor_bytes(&code, machine->instruction_alignment)) {
         struct instruction instruction = machine->decode(code);
-        if (instruction.size == pk_cursor_left(&code) && instruction.flow != FLOW_LOST)
+        if (instruction.size == pk_cursor_left(&code) && instruction.flow != FLOW_UNKNOWN)
             flows |= 1U << instruction.flow;
     }
     return flows;
@@ -311,13 +315,14 @@ static bool rule_from_start(struct image *image, struct extent function, uint64_
                             struct rule *rule)
 {
     struct path path;
-    return trace_from_start(image, function, address, &path) &&
+    return emulate_from_start(image, function, address, &path) &&
            rule_at_goal(image->machine, &path, rule);
 }
 
 /*
- * A function that never returns and has no symbol, such as the one in musl that calls main. From
- * its start the stack is aligned at each call, and from any later block it is a word short of that.
+ * Guesses the start of a function that never returns and has no symbol, such as the one in musl
+ * that calls main. Only from the true start is the stack aligned at the call; from a later block it
+ * is a word short.
  */
 static bool rule_from_likely_start(struct image *image, uint64_t return_address, struct rule *rule)
 {
@@ -334,12 +339,12 @@ static bool rule_from_likely_start(struct image *image, uint64_t return_address,
     return false;
 }
 
-bool trace_rule(struct image *image, uint64_t address, bool interrupted, struct rule *rule)
+bool emulate_rule(struct image *image, uint64_t address, bool interrupted, struct rule *rule)
 {
-    if (!image->machine->can_trace)
+    if (!image->machine->can_emulate)
         return false;
     struct extent function = image_function(image, interrupted ? address : address - 1);
-    if (trace_to_return(image, function, address, interrupted, rule))
+    if (emulate_to_return(image, function, address, interrupted, rule))
         return true;
     if (function.end)
         return rule_from_start(image, function, address, rule);
@@ -347,17 +352,17 @@ bool trace_rule(struct image *image, uint64_t address, bool interrupted, struct 
            rule_from_likely_start(image, address, rule);
 }
 
-bool trace_denies_frame_pointer(struct image *image, uint64_t address, bool interrupted)
+bool emulate_finds_no_frame_pointer(struct image *image, uint64_t address, bool interrupted)
 {
     struct extent function = image_function(image, interrupted ? address : address - 1);
     struct path path;
-    return image->machine->can_trace && function.end &&
-           trace_from_start(image, function, address, &path) && !path.made_record &&
+    return image->machine->can_emulate && function.end &&
+           emulate_from_start(image, function, address, &path) && !path.has_set_fp &&
            !is_address(path.registers[ROLE_SP]);
 }
 
-bool trace_reaches(struct image *image, uint64_t from, uint64_t end, uint64_t to)
+bool emulate_reaches(struct image *image, uint64_t from, uint64_t end, uint64_t to)
 {
     struct path path;
-    return trace_from_start(image, (struct extent){from, end}, to, &path);
+    return emulate_from_start(image, (struct extent){from, end}, to, &path);
 }

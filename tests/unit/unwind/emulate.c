@@ -6,7 +6,7 @@
 #include "unit.h"
 
 #include "cfi.h"
-#include "trace.h"
+#include "emulate.h"
 
 #include <dlfcn.h>
 
@@ -15,33 +15,34 @@
 
 struct tally {
     unsigned functions, decoded_to_end;
-    unsigned sites, traced, compared, agreed;
+    unsigned sites, emulated, compared, agreed;
 };
 
-static bool same_slots(struct rule traced, struct rule truth)
+static bool same_slots(struct rule emulated, struct rule truth)
 {
     /* While a register is both in its slot and unchanged, either answer is right. */
-    bool both_save_fp = traced.flags & truth.flags & RULE_FP_SAVED;
-    bool both_save_return = !((traced.flags | truth.flags) & RULE_RETURN_IN_LR);
-    return (!both_save_fp || traced.fp_offset == truth.fp_offset) &&
-           (!both_save_return || traced.return_offset == truth.return_offset);
+    bool both_save_fp = emulated.flags & truth.flags & RULE_FP_SAVED;
+    bool both_save_return = !((emulated.flags | truth.flags) & RULE_RETURN_IN_LR);
+    return (!both_save_fp || emulated.fp_offset == truth.fp_offset) &&
+           (!both_save_return || emulated.return_offset == truth.return_offset);
 }
 
 static void compare_at(struct image *image, uint64_t address, bool interrupted, struct tally *tally)
 {
     PK_AUTO_FREE Dwarf_Frame *frame = image_frame(image, address - !interrupted);
-    struct rule truth = frame ? cfi_rule(image->machine, frame) : (struct rule){.kind = RULE_FULL};
-    struct rule traced;
+    struct rule truth =
+        frame ? cfi_rule(image->machine, frame) : (struct rule){.kind = RULE_FULL_CFI};
+    struct rule emulated;
     if (truth.kind != RULE_SIMPLE)
         return;
     tally->sites++;
-    if (!trace_rule(image, address, interrupted, &traced))
+    if (!emulate_rule(image, address, interrupted, &emulated))
         return;
-    tally->traced++;
-    if ((traced.flags ^ truth.flags) & RULE_FROM_FP)
+    tally->emulated++;
+    if ((emulated.flags ^ truth.flags) & RULE_FROM_FP)
         return; /* they count from different registers */
     tally->compared++;
-    tally->agreed += traced.cfa_offset == truth.cfa_offset && same_slots(traced, truth);
+    tally->agreed += emulated.cfa_offset == truth.cfa_offset && same_slots(emulated, truth);
 }
 
 static void sweep(struct image *image, struct extent function, struct tally *tally)
@@ -75,8 +76,8 @@ static struct tally survey(const char *path, const char *arch, bool with_symbols
     for (uint32_t i = 0; i < functions.count; i += FUNCTION_STRIDE)
         sweep(image, functions.rows[i], &tally);
     image_close(image);
-    print_message("%s: %u of %u functions decoded; %u of %u sites traced; %u of %u agree\n", arch,
-                  tally.decoded_to_end, tally.functions, tally.traced, tally.sites, tally.agreed,
+    print_message("%s: %u of %u functions decoded; %u of %u sites emulated; %u of %u agree\n", arch,
+                  tally.decoded_to_end, tally.functions, tally.emulated, tally.sites, tally.agreed,
                   tally.compared);
     return tally;
 }
@@ -86,11 +87,11 @@ static void check_library(const char *path, const char *arch)
     struct tally named = survey(path, arch, true);
     assert_true(named.compared > 10000);
     assert_int_equal(named.decoded_to_end, named.functions);
-    assert_true(named.traced > 0.98 * named.sites);
+    assert_true(named.emulated > 0.98 * named.sites);
     assert_true(named.agreed > 0.99 * named.compared);
 
     struct tally stripped = survey(path, arch, false);
-    assert_true(stripped.traced > 0.9 * stripped.sites);
+    assert_true(stripped.emulated > 0.9 * stripped.sites);
     assert_true(stripped.agreed > 0.98 * stripped.compared);
 }
 
