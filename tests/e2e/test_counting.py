@@ -93,9 +93,7 @@ def test_thousands_of_brief_threads_each_get_a_row(profkit, program, kind, key):
     assert sum(counts) == totals(report)["page-faults"]
 
 
-def test_threads_that_could_not_be_followed_are_owned_up_to_and_in_the_total(
-    profkit, program, spawn
-):
+def test_threads_that_could_not_be_followed_are_warned_of_and_in_the_total(profkit, program, spawn):
     """One ring overflows while profkit is stopped, and no later record comes to tell of it."""
     cpu = min(os.sched_getaffinity(0))
     script = f"touch began; read go; exec taskset -c {cpu} {program('swarm.c')} threads 3000 0"
@@ -126,7 +124,7 @@ def test_new_threads_have_intervals_of_their_own(profkit, program):
     assert "a moment after they began (2)" in str(report["notes"])
 
 
-def test_a_process_that_outlives_the_run_is_owned_up_to(profkit):
+def test_a_process_that_outlives_the_run_is_warned_of(profkit):
     script = "sleep 1 >/dev/null 2>&1 &"
     report = exactly_apart(faults(profkit, "--per", "process", "--", "sh", "-c", script))
     assert "towards an ancestor" in str(report["notes"])

@@ -175,7 +175,7 @@ def test_a_low_soft_limit_on_descriptors_costs_nothing(profkit, program):
     assert "sixty" in seen(report) and "open files" not in report["stderr"]
 
 
-def test_new_threads_that_find_no_descriptor_are_owned_up_to(profkit, program):
+def test_new_threads_that_find_no_descriptor_are_warned_of(profkit, program):
     limit = 64 + 4 * os.cpu_count()
     arguments = ("--per", "thread", "-I", 1000, "-d", 1, "--", program("team.c"), "idle", limit)
     result = profkit("stat", *arguments, **limited(resource.RLIMIT_NOFILE, limit, limit))

@@ -74,7 +74,7 @@ def test_thousands_of_brief_threads_lose_nothing(profkit, program, kind):
 
 
 @pytest.mark.parametrize("user", USERS)
-def test_threads_that_end_within_a_period_are_owned_up_to(profkit, program, user):
+def test_threads_that_end_within_a_period_are_warned_of(profkit, program, user):
     flags = ("-e", "cpu-clock", "-F", 100)
     report = recorded(profkit, *flags, "--", program("swarm.c"), "threads", 300, 500, **user)
     assert re.search(r"cover only \d+% of cpu-clock.*30\d threads ended", str(report["notes"]))

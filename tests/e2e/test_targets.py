@@ -114,11 +114,11 @@ def test_the_whole_system(profkit, program, spawn):
 def test_a_cgroup_with_a_process_that_joins_later(profkit, program, cgroup, spawn):
     member = start_team(spawn, program, "idle", 1)
     (cgroup / "inner" / "cgroup.procs").write_text(str(member.pid))
-    newcomer = spawn(program("shares.c"), 1000)
+    joining = spawn(program("shares.c"), 1000)
     spawn(program("nap.c"), 1000, 0)
     recorder = start_recorder(profkit, spawn, "-G", cgroup)
-    (cgroup / "cgroup.procs").write_text(str(newcomer.pid))
-    stop_after_more_work(recorder, newcomer)
+    (cgroup / "cgroup.procs").write_text(str(joining.pid))
+    stop_after_more_work(recorder, joining)
     report = profkit.json("report", "--sort", "comm,func")
     assert seen(report, "comm") == {"team", "shares"}
     assert share(report, "left") + share(report, "sixty") > 90

@@ -101,7 +101,7 @@ static pk_error *await_answer(simulation *run, request asked, instrumentation wa
     program *code = &run->programs.rows[asked.program];
     code->state = wanted;
     if (status == 0 && wanted == INSTRUMENTATION_ON) {
-        code->owes_counts = !code->ended;
+        code->has_undumped_counts = !code->ended;
         code->inherits = false;
     } else if (status != 0 && presence_of(run, code) == LISTENING) {
         pk_log(run->host, PK_LOG_WARNING,
@@ -111,7 +111,7 @@ static pk_error *await_answer(simulation *run, request asked, instrumentation wa
     return error;
 }
 
-static pk_error *switch_once(simulation *run, instrumentation wanted, bool *settled)
+static pk_error *switch_once(simulation *run, instrumentation wanted, bool *all_switched)
 {
     PK_AUTO_VECTOR PK_VECTOR(request) requests = {0};
     pk_error *error = simulation_follow(run);
@@ -136,15 +136,15 @@ static pk_error *switch_once(simulation *run, instrumentation wanted, bool *sett
         else
             error = failure;
     }
-    *settled = !requests.count;
+    *all_switched = !requests.count;
     return error;
 }
 
 pk_error *control_switch(simulation *run, instrumentation wanted)
 {
     pk_error *error = NULL;
-    bool settled = false;
-    for (int round = 0; !error && !settled && round < ROUNDS; round++)
-        error = switch_once(run, wanted, &settled);
+    bool all_switched = false;
+    for (int round = 0; !error && !all_switched && round < ROUNDS; round++)
+        error = switch_once(run, wanted, &all_switched);
     return error;
 }

@@ -79,16 +79,16 @@ void layout_add(layout *space, const loads *loaded)
 {
     PK_EACH (added, loaded) {
         bool known = false;
-        bool crowded = false;
+        bool overlaps = false;
         PK_EACH (placed, &space->loads)
             known |= placed->object == added->object;
         if (known)
             continue;
         PK_EACH (other, loaded)
-            crowded |= other->object != added->object && overlap(other, added);
+            overlaps |= other->object != added->object && overlap(other, added);
         PK_EACH (placed, &space->loads)
-            crowded |= overlap(placed, added);
-        pk_push(&space->loads, (load){added->object, crowded ? spare_bias(space) : added->bias});
+            overlaps |= overlap(placed, added);
+        pk_push(&space->loads, (load){added->object, overlaps ? spare_bias(space) : added->bias});
     }
 }
 

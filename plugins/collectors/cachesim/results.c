@@ -167,7 +167,7 @@ static pk_error *emit_result(const result *out, const layout *space)
 }
 
 /* A forked process has the command line of the one that ran its program; or NULL. */
-static const program *origin_of(const simulation *run, const program *code)
+static const program *exec_ancestor_of(const simulation *run, const program *code)
 {
     for (uint32_t i = (uint32_t)(code - run->programs.rows) + 1; i--;)
         if (run->programs.rows[i].name && run->programs.rows[i].command == code->command)
@@ -195,7 +195,7 @@ static pk_error *read_dumps(const simulation *run, const program *code, layout *
 
 static pk_error *emit_program(simulation *run, const program *code, result out)
 {
-    const program *origin = origin_of(run, code);
+    const program *origin = exec_ancestor_of(run, code);
     PK_AUTO(layout_clear) layout space = {.objects = &run->objects};
     PK_AUTO(profile_clear) profile counts = {0};
     layout_add(&space, &code->loads);
@@ -215,7 +215,7 @@ static void warn_of_missing_counts(const simulation *run)
     PK_AUTO_VECTOR pk_scratch pids = {0};
     uint32_t missing = 0;
     PK_EACH (code, &run->programs)
-        if (code->owes_counts && missing++ < NAMED_PROCESSES)
+        if (code->has_undumped_counts && missing++ < NAMED_PROCESSES)
             pk_text_append(&pids, "%s%d", pids.count ? ", " : "", code->pid);
     if (missing > NAMED_PROCESSES)
         pk_text_append(&pids, " and %u more", missing - NAMED_PROCESSES);

@@ -154,7 +154,7 @@ static void note_exec(simulation *run, int32_t pid, const char *command)
     PK_AUTO_FREE char *name = pk_format("%.*s", COMM_LENGTH, pk_base_name(path.rows));
     program *code = begin_program(run, pid, run->at_exec);
     code->name = pk_intern(&run->texts, name);
-    code->owes_counts = run->at_exec == INSTRUMENTATION_ON;
+    code->has_undumped_counts = run->at_exec == INSTRUMENTATION_ON;
 }
 
 /* The log does not say who the parent is, so its state is known only if all have the same. */
@@ -170,7 +170,7 @@ static program *note_fork(simulation *run, int32_t pid)
                             : any_on          ? INSTRUMENTATION_ON
                                               : INSTRUMENTATION_OFF;
     program *code = begin_program(run, pid, state);
-    code->inherits = code->owes_counts = state != INSTRUMENTATION_OFF;
+    code->inherits = code->has_undumped_counts = state != INSTRUMENTATION_OFF;
     return code;
 }
 
@@ -204,7 +204,7 @@ static void note_dump(simulation *run, program *code)
     }
     code->inherits = false;
     code->ended = strstr(code->trigger, AT_EXIT);
-    code->owes_counts = after_fork;
+    code->has_undumped_counts = after_fork;
     code->dumping = NULL;
 }
 
@@ -217,7 +217,7 @@ static void note_place(program *code, const char *text)
 }
 
 /* Valgrind says why it gave up only in its log, which the user does not see. */
-static bool tells_of_trouble(const char *text)
+static bool is_complaint(const char *text)
 {
     return pk_starts_with(text, "valgrind:") || pk_starts_with(text, "Valgrind:") ||
            pk_starts_with(text, "Callgrind:") || pk_starts_with(text, "Error:") ||
@@ -276,7 +276,7 @@ static pk_error *follow_line(simulation *run, const char *line)
 {
     int32_t pid;
     const char *message = find_message(line, &pid);
-    if (tells_of_trouble(message ? message : line))
+    if (is_complaint(message ? message : line))
         pk_log(run->host, PK_LOG_WARNING, "%s", message ? message : line);
     else
         pk_log(run->host, PK_LOG_DEBUG, "%s", line);

@@ -30,8 +30,8 @@ typedef struct program {
     loads loads;
     pk_indexes dumps; /* for simulation_dump_path() */
     instrumentation state;
-    bool inherits;    /* its next dump holds its parent's counts */
-    bool owes_counts; /* it may have some that are in no dump yet */
+    bool inherits;            /* its next dump holds its parent's counts */
+    bool has_undumped_counts; /* it may have some that are in no dump yet */
     bool ended;
     /* From one line of the log to a later one */
     const object *loading;

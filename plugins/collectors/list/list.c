@@ -109,7 +109,7 @@ static pk_error *read_all(void *self, uint32_t *finished)
     for (pk_category category = 0; !error && category < PK_CATEGORIES; category++)
         if (!chosen || strcmp(chosen, categories[category]) == 0)
             error = emit_category(&list, category);
-    pk_tables_review(&list.events);
+    pk_tables_check(&list.events);
     if (!error)
         error = pk_events_emit_tables(&list.events);
     if (!error && list.pattern && !list.event_count && !list.metric_count)

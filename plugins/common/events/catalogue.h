@@ -27,7 +27,7 @@ typedef PK_VECTOR(pk_catalogue_entry) pk_catalogue;
 pk_error *pk_catalogue_add(pk_events *events, pk_category category, pk_catalogue *catalogue);
 
 /* Warns of each mistake in the tables that were consulted. It empties the list of events. */
-void pk_tables_review(pk_events *events);
+void pk_tables_check(pk_events *events);
 
 pk_metric_record pk_metric_to_record(const pk_pmu_metric *metric);
 

@@ -5,18 +5,18 @@ typedef PK_VECTOR(const pk_pmu_event *) table_rows;
 
 static pk_error *check_row(const pk_pmu_event *row, const table_rows *members)
 {
-    int rivals = 0;
+    int competing = 0;
     PK_EACH (member, members) {
         const pk_pmu_event *other = *member;
         if (other != row && row->flags & other->flags & PK_PMU_ALONE)
             return pk_fail_usage(PK_EVENTS_OPTION, "%s and %s cannot be in one group", row->name,
                                  other->name);
-        rivals += other->counters && !(other->counters & ~row->counters);
+        competing += other->counters && !(other->counters & ~row->counters);
     }
-    if (rivals > __builtin_popcount(row->counters))
+    if (competing > __builtin_popcount(row->counters))
         return pk_fail_usage(PK_EVENTS_OPTION,
                              "%d events of a group need the %d counters that %s can use; split it",
-                             rivals, __builtin_popcount(row->counters), row->name);
+                             competing, __builtin_popcount(row->counters), row->name);
     return NULL;
 }
 

@@ -54,8 +54,8 @@ static pk_error *encode_table_text(pk_events *events, const char *text, pk_event
 }
 
 /* Copies the encodings of `found` that serve this core. One that serves all is tied to it. */
-static bool adopt(pk_events *events, const pk_core *core, const pk_event_spec *found,
-                  pk_event_spec *spec)
+static bool copy_encodings(pk_events *events, const pk_core *core, const pk_event_spec *found,
+                           pk_event_spec *spec)
 {
     uint32_t before = spec->encodings.count;
     uint32_t core_type = (uint32_t)(core - events->machine->cores.rows);
@@ -107,7 +107,7 @@ static pk_error *encode_role_on_core(pk_events *events, const pk_core *core, con
     if (error)
         return pk_error_wrap(error, "table %s: %s", core->table->name, text);
 
-    if (!adopt(events, core, &found, spec)) {
+    if (!copy_encodings(events, core, &found, spec)) {
         add_remark(events, core, &spec->caveat,
                    pk_events_text(events, "this CPU does not have %s", text));
         return NULL;

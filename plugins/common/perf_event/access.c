@@ -83,7 +83,7 @@ static bool names_core_type(const struct perf_event_attr *attr)
 }
 
 /* Some drivers take an event only if it is asked for in another way. */
-static int try_dialects(const pk_trial *trial, struct perf_event_attr *attr)
+static int try_variants(const pk_trial *trial, struct perf_event_attr *attr)
 {
     const pk_ids *cpus = &trial->encoding->cpus;
     int32_t pid = trial->event->system_only ? -1 : 0;
@@ -115,7 +115,7 @@ static int try_dialects(const pk_trial *trial, struct perf_event_attr *attr)
 static int try_precisions(const pk_trial *trial, struct perf_event_attr *attr)
 {
     for (;; attr->precise_ip--) {
-        int refusal = try_dialects(trial, attr);
+        int refusal = try_variants(trial, attr);
         if (!pk_means_unsupported(refusal) || !trial->event->most_precise ||
             attr->precise_ip <= trial->least_precise)
             return refusal;
@@ -183,7 +183,7 @@ char *pk_kernel_access_advice(void)
     return privilege_advice(PARANOID_KERNEL);
 }
 
-/* The kernel itself answers a missing attr with EFAULT, or EACCES, so anything else is a filter. */
+/* The kernel answers a NULL attr with EFAULT or EACCES, so any other errno comes from seccomp. */
 static bool blocked_by_seccomp(void)
 {
     syscall(SYS_perf_event_open, NULL, 0, -1, -1, 0);

@@ -19,12 +19,13 @@ enum {
 #define RETRY_TIME_LIMIT (2 * PK_SECOND)
 
 /*
- * The search for a target's threads. A process that is adding threads will come to rest, but one
- * that keeps replacing them never does. So the limits only count since its peak last grew.
+ * The state of the repeated scans for a target's threads. A process that is still growing its pool
+ * is worth waiting for, so `rounds` and `waits` restart whenever the thread count reaches a new
+ * peak.
  */
 typedef struct search {
     PK_VECTOR(pk_attached_thread) found; /* by the last scan, for the first time */
-    uint32_t population;
+    uint32_t thread_count;
     uint32_t peak;
     uint32_t rounds;
     uint32_t waits;
@@ -168,7 +169,7 @@ static void add_if_new(pk_attachment *attachment, int32_t pid, int32_t tid, sear
     bool added;
     pk_attached_thread *thread = pk_table_put(&attachment->threads, &tid, &added);
     thread->pid = pid;
-    state->population++;
+    state->thread_count++;
     if (added)
         pk_push(&state->found, *thread);
 }
@@ -188,7 +189,7 @@ static void scan_process(pk_attachment *attachment, int32_t id, search *state)
 static bool scan(pk_attachment *attachment, search *state)
 {
     const pk_target *target = attachment->target;
-    state->found.count = state->population = 0;
+    state->found.count = state->thread_count = 0;
     PK_EACH_ROW (int32_t, pid, target->pids) {
         if (target->flags & PK_TARGET_LAUNCHED)
             add_if_new(attachment, *pid, *pid, state);
@@ -201,8 +202,8 @@ static bool scan(pk_attachment *attachment, search *state)
         else
             add_if_new(attachment, pk_process_of(*tid), *tid, state);
     }
-    if (state->population > state->peak) {
-        state->peak = state->population;
+    if (state->thread_count > state->peak) {
+        state->peak = state->thread_count;
         state->rounds = state->waits = 0;
     }
     return state->found.count > 0;
@@ -215,7 +216,8 @@ static pk_error *check_descriptors(const pk_attachment *attachment, uint32_t thr
     uint64_t limit = pk_raise_limit(RLIMIT_NOFILE);
     PK_AUTO_VECTOR pk_ids open_now = {0};
     pk_list_ids(&open_now, "/proc/self/fd");
-    uint64_t per_thread = (uint64_t)cpus * (attachment->requests.count + attachment->more_to_come);
+    uint64_t per_thread =
+        (uint64_t)cpus * (attachment->requests.count + attachment->later_requests);
     uint64_t needed = threads * per_thread + open_now.count + SPARE_DESCRIPTORS;
     if (needed <= limit)
         return NULL;
@@ -247,7 +249,7 @@ static bool has_late_threads(pk_attachment *attachment, search *state)
     PK_AUTO_VECTOR pk_ids tids = {0};
     PK_EACH (thread, &attachment->threads)
         pk_push(&tids, thread->key);
-    pk_await_births(&tids);
+    pk_await_clones(&tids);
     return scan(attachment, state);
 }
 
@@ -273,7 +275,7 @@ static pk_error *open_threads(pk_attachment *attachment, const pk_ids *cpus)
         pk_table_clear(&attachment->threads);
         scan(attachment, &state);
     }
-    attachment->unsettled = true;
+    attachment->raced = true;
     for (int round = 0; attachment->may_repeat && round < LATE_ROUNDS; round++)
         if ((error = open_found(attachment, &state, cpus)) || !scan(attachment, &state))
             break;
@@ -315,7 +317,7 @@ pk_error *pk_attachment_open(pk_attachment *attachment)
 
 /*
  * A thread that begins during one pass can inherit the old state after its parent has been passed,
- * so there are two. The last handle of a site is on for no longer than any other.
+ * so there are two. The order keeps a site's last handle, the CPU timer, within the others' time.
  */
 static pk_error *switch_all(const pk_attachment *attachment, bool on)
 {

@@ -1,6 +1,6 @@
 /*
  * Opens a set of events at every site of a target. A site is a thread, a cgroup or the whole
- * system, on one CPU or on all. This is inside the engine: collectors use engine.h.
+ * system, on one CPU or on all.
  */
 #ifndef PROFKIT_PERF_EVENT_ATTACHMENT_H
 #define PROFKIT_PERF_EVENT_ATTACHMENT_H
@@ -20,7 +20,7 @@ typedef struct pk_request {
     bool system_only;   /* opened once for each of `cpus`, whatever the target is */
 } pk_request;
 
-/* A request that is open at one site. The handles of a site are neighbours. */
+/* A request that is open at one site. The handles of a site are adjacent. */
 typedef struct pk_handle {
     int fd;
     uint32_t request;
@@ -39,8 +39,8 @@ typedef struct pk_attached_thread {
 typedef struct pk_attachment {
     const pk_target *target;
     PK_VECTOR(pk_request) requests;
-    uint32_t more_to_come; /* requests of a later attachment, which need descriptors too */
-    bool per_cpu;          /* a site for each CPU, even if the target does not call for that */
+    uint32_t later_requests; /* requests of a later attachment, which need descriptors too */
+    bool per_cpu;            /* a site for each CPU, even if the target does not call for that */
     bool whole_processes; /* all threads and CPUs of the target's processes, however narrow it is */
     bool may_repeat;      /* the caller can drop what a thread measures twice */
     bool threads_only;    /* leave out the requests that are system_only */
@@ -48,8 +48,8 @@ typedef struct pk_attachment {
 
     PK_VECTOR(pk_handle) handles;
     PK_TABLE(pk_attached_thread) threads; /* empty for a cgroup or the system */
-    /* Threads kept beginning: some are missed or, with may_repeat, have events twice. */
-    bool unsettled;
+    /* New threads raced with the attach: some are missed or, with may_repeat, measured twice. */
+    bool raced;
     bool waits_for_exec;
 } pk_attachment;
 

@@ -1,79 +1,80 @@
 #include "perf_event/counter.h"
 
 #include "perf_event/access.h"
-#include "perf_event/newborns.h"
-#include "perf_event/offspring.h"
 #include "perf_event/plan.h"
+#include "perf_event/thread_counters.h"
+#include "perf_event/thread_tracker.h"
 
 #include <errno.h>
 #include <sys/epoll.h>
 #include <sys/timerfd.h>
 
 /* How the threads that begin during the run get counts of their own. */
-enum succession {
-    NOT_APART,
-    BY_LEGACY,  /* they inherit counters, and the kernel tells their share when they end */
-    BY_ADOPTION /* see newborns.h */
+enum new_thread_mode {
+    NOT_SEPARATE,
+    BY_EXIT_COUNTS, /* they inherit counters, and report their own share on exit */
+    BY_OWN_COUNTERS /* see thread_counters.h */
 };
 
 struct pk_counter {
     const pk_host *host;
     pk_counting counting;
     pk_target target;
-    pk_ledger ledger;
+    pk_aggregation aggregation;
     pk_attachment counters;
     uint64_t attached_at;
 
-    enum succession succession;
-    pk_offspring offspring;
-    pk_newborns newborns;
-    pk_tallies ended;                 /* what threads that have ended counted */
-    PK_VECTOR(pk_reading) bequeathed; /* for each handle, the legacies that its reading includes */
+    enum new_thread_mode new_thread_mode;
+    pk_thread_tracker tracked;
+    pk_thread_counters new_threads;
+    pk_count_sums ended; /* what threads that have ended counted */
+    PK_VECTOR(pk_reading)
+        exited_share; /* for each handle, the exit counts that its reading includes */
 
     int ready;
     int timer;
     bool on;
     uint64_t elapsed; /* before the last start; pauses take no time */
     uint64_t started_at;
-    pk_tallies before_interval;
+    pk_count_sums before_interval;
     uint64_t interval_began;
 };
 
 /* ---- Adding up ---- */
 
-static void take_news(pk_counter *self, const pk_life_event *news)
+static void handle_task_event(pk_counter *self, const pk_task_event *task)
 {
-    /* At a birth this only finds a thread if that birth comes twice. */
-    pk_newborns_retire(&self->newborns, news->tid, &self->ended);
+    /* A fork can be reported twice, and must not leave the thread with two sets of counters. */
+    pk_thread_counters_remove(&self->new_threads, task->tid, &self->ended);
     bool attached =
-        news->time < self->attached_at && pk_table_find(&self->counters.threads, &news->tid);
-    if (news->birth && !attached)
-        pk_newborns_adopt(&self->newborns, news->tid, self->on);
+        task->time < self->attached_at && pk_table_find(&self->counters.threads, &task->tid);
+    if (task->is_fork && !attached)
+        pk_thread_counters_add(&self->new_threads, task->tid, self->on);
 }
 
-static void follow_offspring(pk_counter *self)
+static void follow_threads(pk_counter *self)
 {
-    pk_offspring *offspring = &self->offspring;
-    pk_offspring_read(offspring);
-    pk_ledger_book(&self->ledger, &self->counters, &offspring->legacies, &self->ended);
-    PK_EACH (legacy, &offspring->legacies)
-        pk_reading_add(&self->bequeathed.rows[legacy->handle], legacy->reading);
-    if (self->succession == BY_ADOPTION)
-        PK_EACH (news, &offspring->news)
-            take_news(self, news);
+    pk_thread_tracker *tracked = &self->tracked;
+    pk_thread_tracker_read(tracked);
+    pk_aggregate(&self->aggregation, &self->counters, &tracked->exit_counts, &self->ended);
+    PK_EACH (exit_count, &tracked->exit_counts)
+        pk_reading_add(&self->exited_share.rows[exit_count->handle], exit_count->reading);
+    if (self->new_thread_mode == BY_OWN_COUNTERS)
+        PK_EACH (task, &tracked->task_events)
+            handle_task_event(self, task);
 }
 
-static void take_stock(pk_counter *self, pk_tallies *tallies)
+static void sum_counts(pk_counter *self, pk_count_sums *sums)
 {
-    PK_AUTO_VECTOR pk_entries entries = {0};
-    pk_ledger_read(&self->counters, &entries);
-    follow_offspring(self);
+    PK_AUTO_VECTOR pk_thread_readings entries = {0};
+    pk_read_counters(&self->counters, &entries);
+    follow_threads(self);
     PK_EACH (entry, &entries)
-        entry->reading = pk_reading_since(entry->reading, self->bequeathed.rows[entry->handle]);
-    pk_ledger_book(&self->ledger, &self->counters, &entries, tallies);
-    pk_newborns_book(&self->newborns, tallies);
-    PK_EACH (tally, &self->ended)
-        pk_reading_add(&pk_table_put(tallies, &tally->key, NULL)->sum, tally->sum);
+        entry->reading = pk_reading_since(entry->reading, self->exited_share.rows[entry->handle]);
+    pk_aggregate(&self->aggregation, &self->counters, &entries, sums);
+    pk_thread_counters_sum(&self->new_threads, sums);
+    PK_EACH (row, &self->ended)
+        pk_reading_add(&pk_table_put(sums, &row->key, NULL)->sum, row->sum);
 }
 
 /* ---- Emitting ---- */
@@ -84,22 +85,22 @@ static uint64_t elapsed(const pk_counter *self)
 }
 
 /* With `since`, it emits an interval. */
-static pk_error *emit_counts(pk_counter *self, const pk_tallies *tallies, pk_tallies *since,
+static pk_error *emit_counts(pk_counter *self, const pk_count_sums *sums, pk_count_sums *since,
                              uint64_t end)
 {
-    PK_EACH (tally, tallies) {
-        pk_reading reading = tally->sum;
+    PK_EACH (row, sums) {
+        pk_reading reading = row->sum;
         if (since) {
-            pk_tally *before = pk_table_put(since, &tally->key, NULL);
+            pk_count_sum *before = pk_table_put(since, &row->key, NULL);
             reading = pk_reading_since(reading, before->sum);
             pk_reading_add(&before->sum, reading);
         }
-        pk_count_record count = pk_count_of(tally->key, reading);
+        pk_count_record count = pk_count_of(row->key, reading);
         count.header.flags = since ? PK_COUNT_INTERVAL : 0;
         count.begin = since ? self->interval_began : 0;
         count.end = end;
-        count.comm = pk_offspring_name(&self->offspring,
-                                       tally->key.tid >= 0 ? tally->key.tid : tally->key.pid);
+        count.comm =
+            pk_thread_tracker_name(&self->tracked, row->key.tid >= 0 ? row->key.tid : row->key.pid);
         pk_error *error = pk_emit(self->host, &count.header);
         if (error)
             return error;
@@ -109,40 +110,40 @@ static pk_error *emit_counts(pk_counter *self, const pk_tallies *tallies, pk_tal
     return NULL;
 }
 
-/* Whether a thread has left no legacy yet, so that its counts are in another's row. */
+/* Whether a new thread has not exited yet, so that its counts are still in an ancestor's row. */
 static bool is_merged(const pk_counter *self, const pk_known_thread *thread)
 {
     const int32_t *row = self->counting.scope == PK_PER_THREAD ? &thread->key : &thread->pid;
-    return self->succession == BY_LEGACY && thread->born_at > thread->ended_at &&
+    return self->new_thread_mode == BY_EXIT_COUNTS && thread->forked_at > thread->exited_at &&
            !pk_table_find(&self->counters.threads, row);
 }
 
-static void own_up(const pk_counter *self)
+static void warn_of_new_threads(const pk_counter *self)
 {
     uint32_t merged = 0;
-    PK_EACH (thread, &self->offspring.threads)
+    PK_EACH (thread, &self->tracked.threads)
         merged += is_merged(self, thread);
     if (merged)
         pk_log(self->host, PK_LOG_WARNING,
                "new threads that were still there at the end (%u) count towards an ancestor: the "
                "kernel only tells their own counts when they end",
                merged);
-    if (self->newborns.adopted || self->newborns.missed)
+    if (self->new_threads.opened || self->new_threads.missed)
         pk_log(self->host, PK_LOG_WARNING,
                "new threads are counted from a moment after they began (%u), or not at all if they "
                "were too brief (%u): %s",
-               self->newborns.adopted, self->newborns.missed,
+               self->new_threads.opened, self->new_threads.missed,
                self->counting.interval ? "intervals need that"
                                        : "this kernel does not tell their inherited counts apart");
-    if (self->newborns.refused)
+    if (self->new_threads.refused)
         pk_log(self->host, PK_LOG_WARNING, "some new threads (%u) are not counted at all: %s",
-               self->newborns.refused, self->newborns.refusal->message);
-    if (self->offspring.overflowed)
+               self->new_threads.refused, self->new_threads.refusal->message);
+    if (self->tracked.overflowed)
         pk_log(self->host, PK_LOG_WARNING,
                "threads came and went too fast to follow, so some have no row or no name");
 }
 
-/* ---- The life of a counter ---- */
+/* ---- Opening, starting and stopping ---- */
 
 static void request_dummy(pk_counter *self, const char *name, uint64_t read_format, bool inherit)
 {
@@ -152,39 +153,43 @@ static void request_dummy(pk_counter *self, const char *name, uint64_t read_form
     pk_request_helper(&self->counters, name, &attr);
 }
 
-static enum succession choose_succession(const pk_counting *counting, const pk_target *target)
+static enum new_thread_mode choose_new_thread_mode(const pk_counting *counting,
+                                                   const pk_target *target)
 {
     if (!pk_scope_has_pids(counting->scope) || !pk_target_inherits(target, counting->no_inherit))
-        return NOT_APART;
-    return !counting->interval && pk_kernel_tells_legacies(target) ? BY_LEGACY : BY_ADOPTION;
+        return NOT_SEPARATE;
+    return !counting->interval && pk_kernel_reports_exit_counts(target) ? BY_EXIT_COUNTS
+                                                                        : BY_OWN_COUNTERS;
 }
 
 static pk_error *plan(pk_counter *self, const pk_events *events)
 {
     pk_attachment *counters = &self->counters;
     const pk_target *target = counters->target;
-    self->succession = choose_succession(&self->counting, target);
-    self->counting.no_inherit |= self->succession == BY_ADOPTION;
-    bool by_legacy = self->succession == BY_LEGACY;
-    uint64_t format = by_legacy ? PK_LEGACY_FORMAT : PK_GROUP_FORMAT;
-    /* A thread that has an event which its children lack never swaps its counters with theirs. */
-    if (by_legacy)
-        request_dummy(self, "anchor", format, false);
+    self->new_thread_mode = choose_new_thread_mode(&self->counting, target);
+    self->counting.no_inherit |= self->new_thread_mode == BY_OWN_COUNTERS;
+    bool by_exit_counts = self->new_thread_mode == BY_EXIT_COUNTS;
+    uint64_t format = by_exit_counts ? PK_SINGLE_FORMAT : PK_GROUP_FORMAT;
+    /* On a context switch the kernel may swap the counters of a parent and a child that have the
+     * same events. One event that is not inherited prevents that. */
+    if (by_exit_counts)
+        request_dummy(self, "no-swap", format, false);
     pk_error *error =
-        pk_plan_counting(counters, events, &self->counting, self->ledger.first_event, format);
+        pk_plan_counting(counters, events, &self->counting, self->aggregation.first_event, format);
     if (error)
         return error;
 
-    counters->per_cpu = by_legacy || self->counting.scope == PK_PER_CPU || target->cpus.count;
+    counters->per_cpu = by_exit_counts || self->counting.scope == PK_PER_CPU || target->cpus.count;
     PK_EACH (request, &counters->requests)
         counters->per_cpu |= request->cpus && request->cpus->count && !request->system_only;
     if (counters->per_cpu && pk_target_is_threads(target)) {
-        self->ledger.stopwatch = counters->requests.count;
-        request_dummy(self, "stopwatch", format,
+        self->aggregation.cpu_timer = counters->requests.count;
+        request_dummy(self, "cpu-timer", format,
                       pk_target_inherits(target, self->counting.no_inherit));
     }
     PK_EACH (request, &counters->requests)
-        request->attr.inherit_stat = by_legacy && request->attr.inherit && !request->system_only;
+        request->attr.inherit_stat =
+            by_exit_counts && request->attr.inherit && !request->system_only;
     return NULL;
 }
 
@@ -198,9 +203,9 @@ static pk_error *open_descriptor(pk_counter *self)
     bool done = (self->ready = epoll_create1(EPOLL_CLOEXEC)) >= 0 &&
                 (self->timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK)) >= 0 &&
                 watch(self, self->timer);
-    PK_EACH (ring, &self->offspring.tracking)
+    PK_EACH (ring, &self->tracked.tracking)
         done = done && watch(self, ring->fd);
-    PK_EACH (ring, &self->offspring.endings)
+    PK_EACH (ring, &self->tracked.exit_rings)
         done = done && watch(self, ring->fd);
     return done ? NULL : pk_explain_failure(errno, "cannot set up a timer");
 }
@@ -214,18 +219,19 @@ static pk_error *open_all(pk_counter *self, const pk_events *events)
                                    "or process; name processes, or count for each CPU");
     pk_error *error = plan(self, events);
     if (!error && has_pids)
-        error = pk_offspring_open(&self->offspring, counters, self->succession == BY_ADOPTION);
+        error = pk_thread_tracker_open(&self->tracked, counters,
+                                       self->new_thread_mode == BY_OWN_COUNTERS);
     if (error || (error = pk_attachment_open(counters)) ||
-        (error = pk_offspring_claim_legacies(&self->offspring, counters)))
+        (error = pk_thread_tracker_route_exit_counts(&self->tracked, counters)))
         return error;
     if (counters->requests.count && !counters->handles.count)
         return pk_fail("the target has ended, or runs on no CPU that has these events");
-    if (counters->unsettled && !self->counting.no_inherit)
+    if (counters->raced && !self->counting.no_inherit)
         pk_log(self->host, PK_LOG_WARNING,
                "the target kept starting threads while it was attached, and some of them may not "
                "be counted");
     self->attached_at = pk_now(counters->target->clock);
-    pk_fill(&self->bequeathed, counters->handles.count);
+    pk_fill(&self->exited_share, counters->handles.count);
     return open_descriptor(self);
 }
 
@@ -233,15 +239,16 @@ pk_error *pk_counter_open(const pk_events *events, const pk_counting *counting,
                           uint32_t first_event, const pk_target *target, pk_counter **opened)
 {
     pk_counter *self = PK_NEW(pk_counter);
-    *self = (pk_counter){.host = events->host,
-                         .counting = *counting,
-                         .target = *target,
-                         .counters = {.target = &self->target},
-                         .ledger = {counting->scope, first_event, PK_NONE},
-                         .newborns = {.ledger = &self->ledger, .model = &self->counters},
-                         .ready = -1,
-                         .timer = -1};
-    /* Counts bear no time of the target's clock, which only software events might accept. */
+    *self =
+        (pk_counter){.host = events->host,
+                     .counting = *counting,
+                     .target = *target,
+                     .counters = {.target = &self->target},
+                     .aggregation = {counting->scope, first_event, PK_NONE},
+                     .new_threads = {.aggregation = &self->aggregation, .model = &self->counters},
+                     .ready = -1,
+                     .timer = -1};
+    /* Counts have no timestamps, and hardware events refuse some of the other clocks. */
     self->target.clock = CLOCK_MONOTONIC;
     pk_error *error = open_all(self, events);
     if (error)
@@ -272,7 +279,7 @@ pk_error *pk_counter_start(pk_counter *counter)
 {
     set_on(counter, true);
     pk_error *error = pk_attachment_enable(&counter->counters);
-    return error ? error : pk_newborns_switch(&counter->newborns, true);
+    return error ? error : pk_thread_counters_switch(&counter->new_threads, true);
 }
 
 int32_t pk_counter_descriptor(const pk_counter *counter)
@@ -284,34 +291,34 @@ pk_error *pk_counter_read(pk_counter *counter)
 {
     uint64_t expirations;
     if (read(counter->timer, &expirations, sizeof expirations) <= 0) {
-        follow_offspring(counter);
+        follow_threads(counter);
         return NULL;
     }
-    PK_AUTO_TABLE pk_tallies tallies = {0};
-    take_stock(counter, &tallies);
-    return emit_counts(counter, &tallies, &counter->before_interval, elapsed(counter));
+    PK_AUTO_TABLE pk_count_sums sums = {0};
+    sum_counts(counter, &sums);
+    return emit_counts(counter, &sums, &counter->before_interval, elapsed(counter));
 }
 
 pk_error *pk_counter_stop(pk_counter *counter)
 {
     pk_error *error = pk_attachment_disable(&counter->counters);
     if (!error)
-        error = pk_newborns_switch(&counter->newborns, false);
+        error = pk_thread_counters_switch(&counter->new_threads, false);
     set_on(counter, false);
     return error;
 }
 
 pk_error *pk_counter_finish(pk_counter *counter)
 {
-    PK_AUTO_TABLE pk_tallies tallies = {0};
-    take_stock(counter, &tallies);
-    own_up(counter);
+    PK_AUTO_TABLE pk_count_sums sums = {0};
+    sum_counts(counter, &sums);
+    warn_of_new_threads(counter);
     uint64_t end = elapsed(counter);
     pk_error *error = NULL;
     if (counter->counting.interval && end > counter->interval_began)
-        error = emit_counts(counter, &tallies, &counter->before_interval, end);
+        error = emit_counts(counter, &sums, &counter->before_interval, end);
     if (!error)
-        error = emit_counts(counter, &tallies, NULL, end);
+        error = emit_counts(counter, &sums, NULL, end);
     pk_counter_destroy(counter);
     return error;
 }
@@ -321,11 +328,11 @@ void pk_counter_destroy(pk_counter *counter)
     if (!counter)
         return;
     pk_attachment_clear(&counter->counters);
-    pk_offspring_clear(&counter->offspring);
+    pk_thread_tracker_clear(&counter->tracked);
     pk_table_clear(&counter->ended);
     pk_table_clear(&counter->before_interval);
-    pk_vector_clear(&counter->bequeathed);
-    pk_newborns_clear(&counter->newborns);
+    pk_vector_clear(&counter->exited_share);
+    pk_thread_counters_clear(&counter->new_threads);
     pk_close_at_exit_(&counter->ready);
     pk_close_at_exit_(&counter->timer);
     free(counter);

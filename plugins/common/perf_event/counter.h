@@ -1,6 +1,6 @@
 /*
  * Counts the events of a target through perf_event_open, and emits to the host their definitions
- * and their counts, scaled for multiplexing. This is inside the engine.
+ * and their counts, scaled for multiplexing.
  */
 #ifndef PROFKIT_PERF_EVENT_COUNTER_H
 #define PROFKIT_PERF_EVENT_COUNTER_H

@@ -34,8 +34,8 @@ static uint64_t count_of(const pk_attachment *samples, uint32_t event)
     return count;
 }
 
-static void judge(const pk_coverage *coverage, const pk_attachment *samples,
-                  const pk_request *request, const pk_host *host)
+static void warn_if_low(const pk_coverage *coverage, const pk_attachment *samples,
+                        const pk_request *request, const pk_host *host)
 {
     struct pk_sampled seen = {0};
     if (request->event < coverage->events.count)
@@ -64,12 +64,12 @@ void pk_coverage_warn(const pk_coverage *coverage, const pk_attachment *samples,
                       const pk_host *host)
 {
     /* An idle CPU may take no samples, and a thread with an event twice counts double. */
-    if (!pk_target_is_threads(samples->target) || samples->unsettled)
+    if (!pk_target_is_threads(samples->target) || samples->raced)
         return;
     uint32_t previous = PK_NONE;
     PK_EACH (request, &samples->requests) {
         if (request->event != PK_NONE && request->event != previous)
-            judge(coverage, samples, request, host);
+            warn_if_low(coverage, samples, request, host);
         previous = request->event;
     }
 }

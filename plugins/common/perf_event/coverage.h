@@ -1,7 +1,6 @@
 /*
  * Compares what samples weigh with what their events counted. The kernel reports no loss for the
- * last, unfinished period of a thread, nor for the ticks that a timer skips. This is inside the
- * engine.
+ * last, unfinished period of a thread, nor for the ticks that a timer skips.
  */
 #ifndef PROFKIT_PERF_EVENT_COVERAGE_H
 #define PROFKIT_PERF_EVENT_COVERAGE_H

@@ -42,11 +42,11 @@ static pk_array read_memory(pk_describer *describer, const pk_mapping_record *ma
 
 static void describe_vdso(pk_describer *describer, pk_mapping_record *mapping)
 {
-    bool narrow = mapping->start <= UINT32_MAX && sizeof(void *) > sizeof(uint32_t);
-    pk_build_id *id = narrow ? &describer->narrow_vdso : &describer->own_vdso;
+    bool is_32_bit = mapping->start <= UINT32_MAX && sizeof(void *) > sizeof(uint32_t);
+    pk_build_id *id = is_32_bit ? &describer->vdso_32 : &describer->own_vdso;
     pk_array image = {0};
     if (!id->size) {
-        image = narrow ? read_memory(describer, mapping) : pk_own_vdso();
+        image = is_32_bit ? read_memory(describer, mapping) : pk_own_vdso();
         *id = pk_build_id_of_image(image);
     }
     pk_identity_set_build_id(&mapping->identity, *id);
@@ -101,8 +101,8 @@ static int compare_starts(const void *a, const void *b)
 
 /*
  * A line reads: name size users dependants state address. The size includes data that may lie
- * elsewhere, so modules go in rising order, in which each takes back what the one before
- * overstates.
+ * elsewhere, so ranges can overlap. They are emitted by rising address, so that each replaces the
+ * excess of the one before.
  */
 static void describe_kernel_modules(pk_describer *describer)
 {
@@ -197,7 +197,7 @@ static void describe_mappings(pk_describer *describer, pk_held_files *files, int
     PK_EACH (tid, tids) {
         PK_AUTO_FREE char *maps = pk_read_text("/proc/%d/task/%d/maps", pid, *tid);
         if (!maps && (errno == EACCES || errno == EPERM)) {
-            pk_table_put(&describer->unreadable, &pid, NULL)->still = true;
+            pk_table_put(&describer->unreadable, &pid, NULL)->should_warn = true;
             return;
         }
         if (!maps || !*maps)

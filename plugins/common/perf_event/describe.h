@@ -1,6 +1,6 @@
 /*
  * Tells the host what the kernel's records do not: the kernel and its modules, the processes that
- * were there before a run began, and the content of what they map. This is inside the engine.
+ * were there before a run began, and the content of what they map.
  */
 #ifndef PROFKIT_PERF_EVENT_DESCRIBE_H
 #define PROFKIT_PERF_EVENT_DESCRIBE_H
@@ -14,10 +14,10 @@ typedef struct pk_describer {
     const pk_host *host;
     pk_batch *batch;
     pk_build_id own_vdso;
-    pk_build_id narrow_vdso; /* that of 32-bit processes */
+    pk_build_id vdso_32; /* that of 32-bit processes */
     PK_TABLE(struct {
         int32_t key;
-        bool still; /* nobody has been told, and it still runs the same program */
+        bool should_warn; /* no warning was given yet, and it has not run another program */
     })
     unreadable; /* processes whose mappings we may not read */
 } pk_describer;

@@ -1,7 +1,7 @@
 /*
  * A thread that empties the rings into a queue, so that slow work in the host costs no samples.
  * While the queue is full it leaves the samples in their rings, and the kernel counts what it has
- * to drop. This is inside the engine.
+ * to drop.
  */
 #ifndef PROFKIT_PERF_EVENT_DRAIN_H
 #define PROFKIT_PERF_EVENT_DRAIN_H

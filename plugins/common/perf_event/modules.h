@@ -1,6 +1,6 @@
 /*
  * Opens the files that processes map, at once: by the end of a run a file may be deleted or
- * replaced, or its container gone. This is inside the engine.
+ * replaced, or its container gone.
  */
 #ifndef PROFKIT_PERF_EVENT_MODULES_H
 #define PROFKIT_PERF_EVENT_MODULES_H

@@ -20,7 +20,7 @@
 enum {
     /* A sample must fit in 64 KiB, with its copy of the stack. */
     CALLCHAIN_LIMIT = 2048,
-    /* The kernel stretches a shorter period, and yet weighs each sample as it was asked to. */
+    /* The kernel lengthens a shorter timer period, but reports the requested one in samples. */
     SHORTEST_CLOCK_PERIOD = 10000
 };
 
@@ -41,7 +41,7 @@ static bool is_software(const struct perf_event_attr *attr, uint64_t config)
     return attr->type == PERF_TYPE_SOFTWARE && attr->config == config;
 }
 
-/* In user mode these open, and stay at zero. */
+/* With exclude_kernel these events open, but always count zero. */
 static bool happens_in_kernel(const struct perf_event_attr *attr)
 {
     return is_software(attr, PERF_COUNT_SW_CONTEXT_SWITCHES) ||
@@ -201,8 +201,8 @@ static pk_error *define(const plan *self, pk_event_record record,
 }
 
 /* Whether the run can go on without an event that was refused so. */
-static bool is_dispensable(const plan *self, const pk_event_spec *event, int refusal,
-                           const struct perf_event_attr *attr)
+static bool can_skip(const plan *self, const pk_event_spec *event, int refusal,
+                     const struct perf_event_attr *attr)
 {
     if ((self->sampling && !self->sampling->skip_unsupported) || pk_refuses_clock(refusal, attr))
         return false;
@@ -219,7 +219,7 @@ static pk_error *plan_event(plan *self, uint32_t index)
                              "`profkit stat`",
                              event->name);
 
-    /* With only some of its encodings, an event would pass for more than it is. */
+    /* All of its encodings must open, or a partial count would look like the whole. */
     uint32_t first = self->attachment->requests.count;
     struct perf_event_attr attr = {0};
     int refusal = event->encodings.count ? 0 : ENOENT;
@@ -228,7 +228,7 @@ static pk_error *plan_event(plan *self, uint32_t index)
             break;
         pk_request_event(self->attachment, self->events, index, encoding, &attr);
     }
-    if (refusal && !is_dispensable(self, event, refusal, &attr)) {
+    if (refusal && !can_skip(self, event, refusal, &attr)) {
         pk_error *cause = !event->encodings.count && event->caveat
                               ? pk_fail("%s", event->caveat)
                               : pk_explain_refusal(refusal, &attr, event->system_only ? -1 : 0);

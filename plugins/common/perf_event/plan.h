@@ -1,6 +1,6 @@
 /*
- * Settles how each event is opened here, adds the requests to an attachment, and defines the events
- * for the host. This is inside the engine.
+ * Decides how each event is opened here, adds the requests to an attachment, and defines the events
+ * for the host.
  */
 #ifndef PROFKIT_PERF_EVENT_PLAN_H
 #define PROFKIT_PERF_EVENT_PLAN_H

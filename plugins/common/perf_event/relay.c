@@ -46,19 +46,19 @@ static bool is_duplicate(pk_relay *relay, const struct perf_event_header *header
 {
     const uint64_t *words = (const uint64_t *)header;
     uint64_t id = words[header->type == PERF_RECORD_SAMPLE ? 1 : header->size / sizeof *words - 1];
-    pk_relay_lane lane = {record->tid, record->cpu,
-                          pk_table_find(&relay->decoder.ids, &id)->stream};
-    __auto_type birth = pk_table_find(&relay->births, &record->tid);
-    __auto_type heeded = pk_table_put(&relay->lanes, &lane, NULL);
-    if (!heeded->id || (birth && heeded->chosen_at < birth->time && birth->time <= record->time)) {
-        heeded->id = id;
-        heeded->chosen_at = record->time;
+    pk_thread_stream key = {record->tid, record->cpu,
+                            pk_table_find(&relay->decoder.ids, &id)->stream};
+    __auto_type fork = pk_table_find(&relay->forks, &record->tid);
+    __auto_type kept = pk_table_put(&relay->kept_ids, &key, NULL);
+    if (!kept->id || (fork && kept->chosen_at < fork->time && fork->time <= record->time)) {
+        kept->id = id;
+        kept->chosen_at = record->time;
     }
-    return heeded->id != id;
+    return kept->id != id;
 }
 
 /* The kernel tells nothing of a process that is moved into the cgroup. */
-static void notice_newcomer(pk_relay *relay, const pk_record *record)
+static void describe_if_new(pk_relay *relay, const pk_record *record)
 {
     bool added;
     pk_table_put(&relay->known_pids, &record->pid, &added);
@@ -75,21 +75,21 @@ static void follow_cgroup(pk_relay *relay, const pk_record *record)
     if (described_by_kernel)
         pk_table_put(&relay->known_pids, &record->pid, NULL);
     else if (record->kind == PK_RECORD_RAW_SAMPLE)
-        notice_newcomer(relay, record);
+        describe_if_new(relay, record);
 }
 
-/* Most such processes never run, so only one that does is worth a warning. */
-static void mind_unreadable(pk_relay *relay, const pk_record *record)
+/* Most processes with unreadable mappings never run, so this warns only once one is sampled. */
+static void warn_if_unreadable(pk_relay *relay, const pk_record *record)
 {
     __auto_type process = pk_table_find(&relay->describer.unreadable, &record->pid);
-    if (!process || !process->still)
+    if (!process || !process->should_warn)
         return;
     if (record->kind == PK_RECORD_RAW_SAMPLE)
         pk_log(relay->host, PK_LOG_WARNING,
                "the code of some processes has no names: reading /proc/PID/maps takes their user, "
                "root or CAP_SYS_PTRACE");
     bool runs_new_program = record->kind == PK_RECORD_THREAD_NAME && record->flags & PK_THREAD_EXEC;
-    process->still = record->kind != PK_RECORD_RAW_SAMPLE && !runs_new_program;
+    process->should_warn = record->kind != PK_RECORD_RAW_SAMPLE && !runs_new_program;
 }
 
 /* The tracker also sees the threads that are not sampled, because they map code for the others. */
@@ -99,15 +99,16 @@ static bool is_of_target(const pk_relay *relay, const pk_record *record)
 }
 
 /* Completes a record that has just been decoded from `header`. False if it is to be dropped. */
-static bool adopt(pk_relay *relay, const struct perf_event_header *header, pk_record *record)
+static bool complete_record(pk_relay *relay, const struct perf_event_header *header,
+                            pk_record *record)
 {
     if (relay->samples->target->cgroup)
         follow_cgroup(relay, record);
-    mind_unreadable(relay, record);
+    warn_if_unreadable(relay, record);
     switch (record->kind) {
     case PK_RECORD_RAW_SAMPLE:
     case PK_RECORD_SWITCH:
-        return !relay->samples->unsettled || !is_duplicate(relay, header, record);
+        return !relay->samples->raced || !is_duplicate(relay, header, record);
     case PK_RECORD_MAPPING:
         pk_describe_content(&relay->describer, (pk_mapping_record *)record,
                             PK_TAKE(relay->next_file));
@@ -116,8 +117,8 @@ static bool adopt(pk_relay *relay, const struct perf_event_header *header, pk_re
         relay->saw_loss = relay->losses_are_new = true;
         return header->type != PERF_RECORD_LOST || !relay->kernel_counts_losses;
     case PK_RECORD_FORK:
-        if (relay->samples->unsettled)
-            pk_table_put(&relay->births, &record->tid, NULL)->time = record->time;
+        if (relay->samples->raced)
+            pk_table_put(&relay->forks, &record->tid, NULL)->time = record->time;
         return is_of_target(relay, record);
     case PK_RECORD_EXIT:
     case PK_RECORD_THREAD_NAME:
@@ -135,9 +136,9 @@ static pk_error *relay_record(pk_relay *relay, const struct perf_event_header *h
         pk_perf_decode(&relay->decoder, pk_cursor_over(header, header->size, 0), NULL);
     if (error || batch->records.count == before)
         return error;
-    /* None of our streams gives more than one. It goes after whatever describes it. */
+    /* The decoder added one record. Take it out, so that module records can go before it. */
     pk_record *record = batch->records.rows[--batch->records.count];
-    if (adopt(relay, header, record)) {
+    if (complete_record(relay, header, record)) {
         pk_coverage_add(&relay->coverage, record);
         pk_push(&batch->records, record);
     }
@@ -170,8 +171,8 @@ void pk_relay_clear(pk_relay *relay)
     pk_perf_decoder_clear(&relay->decoder);
     pk_table_clear(&relay->describer.unreadable);
     pk_vector_clear(&relay->coverage.events);
-    pk_table_clear(&relay->lanes);
-    pk_table_clear(&relay->births);
+    pk_table_clear(&relay->kept_ids);
+    pk_table_clear(&relay->forks);
     pk_table_clear(&relay->known_pids);
     pk_held_files_clear(&relay->joined_files);
 }

@@ -1,6 +1,6 @@
 /*
  * Passes what the drain has queued on to the host: decoded, with each mapping's content, and
- * without what was measured twice or does not belong to the target. This is inside the engine.
+ * without what was measured twice or does not belong to the target.
  */
 #ifndef PROFKIT_PERF_EVENT_RELAY_H
 #define PROFKIT_PERF_EVENT_RELAY_H
@@ -10,11 +10,11 @@
 #include "perf_event/describe.h"
 
 /* One thread's records of one stream on one CPU. */
-typedef struct pk_relay_lane {
+typedef struct pk_thread_stream {
     int32_t tid;
     int32_t cpu;
     uint32_t stream;
-} pk_relay_lane;
+} pk_thread_stream;
 
 typedef struct pk_relay {
     const pk_host *host;
@@ -24,23 +24,23 @@ typedef struct pk_relay {
     pk_describer describer;
     pk_coverage coverage;
     uint64_t watermark;
-    bool kernel_counts_losses; /* so its records of them are only a hint to ask it */
+    bool kernel_counts_losses; /* PERF_FORMAT_LOST: a LOST record only prompts us to read it */
     bool saw_loss;
     bool losses_are_new;
     pk_held_file *next_file;
 
-    /* For threads that have an event twice: the id that is heeded in each lane. */
+    /* For threads that have an event twice: the one id whose records are kept. */
     PK_TABLE(struct {
-        pk_relay_lane key;
+        pk_thread_stream key;
         uint64_t id;
         uint64_t chosen_at;
     })
-    lanes;
+    kept_ids;
     PK_TABLE(struct {
         int32_t key;
         uint64_t time;
     })
-    births; /* which tell when a tid is reused */
+    forks; /* the latest of each tid, which shows when a tid is reused */
 
     /* For a cgroup, which processes may join at any time. */
     PK_TABLE(struct { int32_t key; }) known_pids;

@@ -1,6 +1,6 @@
 /*
  * The buffers that the kernel writes records into. Each belongs to a dummy event of its own, so it
- * outlives the threads whose events are routed to it. This is inside the engine.
+ * outlives the threads whose events are routed to it.
  */
 #ifndef PROFKIT_PERF_EVENT_RING_H
 #define PROFKIT_PERF_EVENT_RING_H

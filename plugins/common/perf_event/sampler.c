@@ -100,7 +100,7 @@ static pk_error *open_rings(pk_sampler *self)
     if (refusal)
         return pk_fail("cannot lock the memory for rings of even %s for each CPU: %s",
                        pk_byte_size(size).text, limits);
-    /* Our own choice has room to spare. */
+    /* The default size is generous, so a small cut needs no notice. */
     bool matters = self->sampling.ring_size || size < wanted / RING_WAKINGS_PER_FILL;
     pk_log(self->host, matters ? PK_LOG_NOTICE : PK_LOG_INFO,
            "rings are shrunk from %s to %s for each CPU, to fit in locked memory. If samples are "
@@ -120,8 +120,8 @@ static bool has_overflowed(const pk_sampler *self)
 }
 
 /*
- * The kernel's record of a loss blames whichever event writes next, and never comes if none does.
- * Its counts for each event are exact.
+ * PERF_RECORD_LOST names whichever event writes next, and never comes if none does. The counts of
+ * PERF_FORMAT_LOST are exact for each event, so those are used.
  */
 static pk_error *emit_losses_of(pk_sampler *self, const pk_attachment *attachment,
                                 uint32_t first_stream)
@@ -172,7 +172,7 @@ static bool has_lost_any(const pk_sampler *self)
     return self->relay.saw_loss;
 }
 
-/* ---- The life of a sampler ---- */
+/* ---- Opening, starting and stopping ---- */
 
 /* The tracker comes first, so whatever is sampled is either described from /proc or tracked. */
 static pk_error *open_all(pk_sampler *self, const pk_events *events)
@@ -183,7 +183,7 @@ static pk_error *open_all(pk_sampler *self, const pk_events *events)
     pk_request_helper(&self->tracker, "tracker", &tracker);
 
     pk_error *error = pk_plan_sampling(&self->samples, events, &self->sampling);
-    self->tracker.more_to_come = self->samples.requests.count;
+    self->tracker.later_requests = self->samples.requests.count;
     if (error || (error = open_rings(self)) || (error = pk_attachment_open(&self->tracker)) ||
         (error = pk_rings_route(&self->drain.tracking, &self->tracker)) ||
         (error = pk_attachment_open(&self->samples)) ||

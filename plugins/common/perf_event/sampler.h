@@ -1,6 +1,6 @@
 /*
  * Samples a target through perf_event_open, and emits to the host all that a profile needs: the
- * events' definitions, processes, modules, samples, switches and losses. This is inside the engine.
+ * events' definitions, processes, modules, samples, switches and losses.
  */
 #ifndef PROFKIT_PERF_EVENT_SAMPLER_H
 #define PROFKIT_PERF_EVENT_SAMPLER_H

@@ -1,7 +1,7 @@
 #include "perf_event/threads.h"
 
-#define BIRTH_CPU_TIME (PK_MILLISECOND / 2)
-#define PATIENCE (50 * PK_MILLISECOND)
+#define CLONE_CPU_TIME (PK_MILLISECOND / 2)
+#define WAIT_LIMIT (50 * PK_MILLISECOND)
 
 enum {
     NAP_MICROSECONDS = 250
@@ -39,16 +39,16 @@ static uint64_t cpu_time_if_busy(int32_t tid)
     return (uint64_t)(pk_read_number(path, -1) + 1);
 }
 
-void pk_await_births(const pk_ids *tids)
+void pk_await_clones(const pk_ids *tids)
 {
     PK_AUTO_VECTOR pk_numbers before = {0};
     PK_EACH (tid, tids)
         pk_push(&before, cpu_time_if_busy(*tid));
-    uint64_t deadline = pk_now(CLOCK_MONOTONIC) + PATIENCE;
+    uint64_t deadline = pk_now(CLOCK_MONOTONIC) + WAIT_LIMIT;
     PK_EACH (began, &before) {
         while (*began && pk_now(CLOCK_MONOTONIC) < deadline) {
             uint64_t now = cpu_time_if_busy(tids->rows[began - before.rows]);
-            if (!now || now > *began + BIRTH_CPU_TIME)
+            if (!now || now > *began + CLONE_CPU_TIME)
                 break;
             usleep(NAP_MICROSECONDS);
         }

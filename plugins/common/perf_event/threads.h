@@ -1,4 +1,4 @@
-/* What /proc tells of threads that belong to others. This is inside the engine. */
+/* What /proc tells of threads that belong to others. */
 #ifndef PROFKIT_PERF_EVENT_THREADS_H
 #define PROFKIT_PERF_EVENT_THREADS_H
 
@@ -22,6 +22,6 @@ int32_t pk_process_of(int32_t tid);
  * A new thread inherits events some time before /proc lists it. This waits, for a short while at
  * most, until none of `tids` can still be in a clone() that it had begun before the call.
  */
-void pk_await_births(const pk_ids *tids);
+void pk_await_clones(const pk_ids *tids);
 
 #endif

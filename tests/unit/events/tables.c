@@ -1,4 +1,4 @@
-#include "bench.h"
+#include "fake_machine.h"
 
 #include "events/catalogue.h"
 
@@ -52,24 +52,24 @@ static const pk_pmu bundled_pmu = {sizeof(pk_pmu), 0, PK_ARRAY(bundled_tables)};
 static const pk_pmu vendor_pmu = {sizeof(pk_pmu), 0, PK_ARRAY(vendor_tables)};
 static const pk_offer both[] = {{"vendor", &vendor_pmu, 0, 0}, {"bundled", &bundled_pmu, 100, 1}};
 
-static bench *with_bundled(void **state)
+static fake_machine *with_bundled(void **state)
 {
-    bench *rig = *state;
-    rig->offers = (pk_array){&both[1], 1, sizeof *both};
-    return rig;
+    fake_machine *machine = *state;
+    machine->offers = (pk_array){&both[1], 1, sizeof *both};
+    return machine;
 }
 
-static void choose(bench *rig, const char *pmu)
+static void choose(fake_machine *machine, const char *pmu)
 {
-    pk_events_clear(&rig->events);
-    rig->events.pmu = pmu;
+    pk_events_clear(&machine->events);
+    machine->events.pmu = pmu;
 }
 
 static void roles_are_exact_approximate_or_unavailable(void **state)
 {
-    bench *rig = with_bundled(state);
-    bench_add_cpu(rig);
-    const pk_event_spec *list = resolve(rig, "l1d-access,l1d-refill,l1i-access,l2i-access");
+    fake_machine *machine = with_bundled(state);
+    fake_add_cpu(machine);
+    const pk_event_spec *list = resolve(machine, "l1d-access,l1d-refill,l1i-access,l2i-access");
     assert_true(list[0].flags == 0 && !list[0].caveat);
     assert_string_equal(list[0].source, "a");
     assert_int_equal(list[1].flags, PK_EVENT_APPROXIMATE);
@@ -77,100 +77,101 @@ static void roles_are_exact_approximate_or_unavailable(void **state)
     assert_true(list[2].flags == PK_EVENT_UNSUPPORTED && !list[2].encodings.count);
     assert_string_equal(list[2].caveat, "no such event");
     assert_int_equal(list[3].flags, PK_EVENT_UNSUPPORTED);
-    assert_encodes(rig, "l2d-access", "cpu/config=0x124/");
-    assert_refused(rig, "l2d-refill", "table big: l2d-refill: no such event");
-    assert_int_equal(rig->offers_asked, 1);
+    assert_encodes(machine, "l2d-access", "cpu/config=0x124/");
+    assert_refused(machine, "l2d-refill", "table big: l2d-refill: no such event");
+    assert_int_equal(machine->offers_asked, 1);
 }
 
 static void samples_take_the_precise_event(void **state)
 {
-    bench *rig = with_bundled(state);
-    bench_add_cpu(rig);
-    assert_encodes(rig, "l1d-refill", "cpu/config=0x2/");
-    rig->events.sampling = true;
-    assert_encodes(rig, "l1d-refill:u", "cpu/config=0x4/");
-    assert_true(rig->events.list.rows->most_precise);
-    assert_int_equal(rig->events.list.rows->encodings.rows->attr.precise_ip, 3);
+    fake_machine *machine = with_bundled(state);
+    fake_add_cpu(machine);
+    assert_encodes(machine, "l1d-refill", "cpu/config=0x2/");
+    machine->events.sampling = true;
+    assert_encodes(machine, "l1d-refill:u", "cpu/config=0x4/");
+    assert_true(machine->events.list.rows->most_precise);
+    assert_int_equal(machine->events.list.rows->encodings.rows->attr.precise_ip, 3);
 }
 
 static void cycles_are_a_role_only_when_asked(void **state)
 {
-    bench *rig = with_bundled(state);
-    bench_add_cpu(rig);
-    rig->events.pmu = "big";
-    assert_encodes(rig, "cycles", "cpu/cycles/");
-    rig->events.all_roles = true;
-    assert_encodes(rig, "cycles", "software/cpu-clock/");
+    fake_machine *machine = with_bundled(state);
+    fake_add_cpu(machine);
+    machine->events.pmu = "big";
+    assert_encodes(machine, "cycles", "cpu/cycles/");
+    machine->events.all_roles = true;
+    assert_encodes(machine, "cycles", "software/cpu-clock/");
 }
 
 static void sysfs_decides_about_optional_events(void **state)
 {
-    bench *rig = with_bundled(state);
-    bench_add_cpu(rig);
-    assert_int_equal(resolve(rig, "l1i-refill")->flags, PK_EVENT_UNSUPPORTED);
-    bench_write_pmu(rig, "cpu", "events/optional", "event=7");
-    assert_encodes(rig, "l1i-refill", "cpu/config=0x7/");
+    fake_machine *machine = with_bundled(state);
+    fake_add_cpu(machine);
+    assert_int_equal(resolve(machine, "l1i-refill")->flags, PK_EVENT_UNSUPPORTED);
+    fake_write_pmu(machine, "cpu", "events/optional", "event=7");
+    assert_encodes(machine, "l1i-refill", "cpu/config=0x7/");
 }
 
 static void groups_must_fit_the_counters(void **state)
 {
-    bench *rig = with_bundled(state);
-    bench_add_cpu(rig);
-    resolve(rig, "{cycles,instructions,a,b,d},c,e");
-    assert_refused(rig, "{a,b,d,f}", "4 events does not fit in 3 counters");
-    assert_refused(rig, "{a,b,c}", "3 events of a group need the 2 counters");
-    assert_refused(rig, "{d,e}", "d and e cannot be in one group");
+    fake_machine *machine = with_bundled(state);
+    fake_add_cpu(machine);
+    resolve(machine, "{cycles,instructions,a,b,d},c,e");
+    assert_refused(machine, "{a,b,d,f}", "4 events does not fit in 3 counters");
+    assert_refused(machine, "{a,b,c}", "3 events of a group need the 2 counters");
+    assert_refused(machine, "{d,e}", "d and e cannot be in one group");
 }
 
 static void a_tables_metric_can_be_named(void **state)
 {
-    bench *rig = with_bundled(state);
-    bench_add_cpu(rig);
-    assert_string_equal(resolve(rig, "a-per-f")[1].name, "f");
+    fake_machine *machine = with_bundled(state);
+    fake_add_cpu(machine);
+    assert_string_equal(resolve(machine, "a-per-f")[1].name, "f");
     PK_AUTO_VECTOR pk_metric_records metrics = {0};
-    pk_events_metrics(&rig->events, &metrics);
+    pk_events_metrics(&machine->events, &metrics);
     assert_int_equal(metrics.count, 1);
 }
 
 static void each_type_of_core_has_its_own_table(void **state)
 {
-    bench *rig = with_bundled(state);
-    bench_add_hybrid(rig);
-    assert_encodes(rig, "l1d-access", "cpu_core/config=0x1/ + cpu_atom/config=0x99/");
-    assert_string_equal(rig->events.list.rows->source, "cpu_core: a; cpu_atom: r99");
-    assert_string_equal(pk_events_tables(&rig->events),
+    fake_machine *machine = with_bundled(state);
+    fake_add_hybrid(machine);
+    assert_encodes(machine, "l1d-access", "cpu_core/config=0x1/ + cpu_atom/config=0x99/");
+    assert_string_equal(machine->events.list.rows->source, "cpu_core: a; cpu_atom: r99");
+    assert_string_equal(pk_events_tables(&machine->events),
                         "big (bundled) for cpu_core, small (bundled) for cpu_atom");
-    assert_encodes(rig, "cpu_atom/l1d-access/", "cpu_atom/config=0x99/");
-    assert_string_equal(resolve(rig, "f")->caveat, "it counts only on the cores of cpu_core");
-    assert_non_null(strstr(resolve(rig, "l1d-refill")->caveat, "cpu_atom: the table small has no"));
+    assert_encodes(machine, "cpu_atom/l1d-access/", "cpu_atom/config=0x99/");
+    assert_string_equal(resolve(machine, "f")->caveat, "it counts only on the cores of cpu_core");
+    assert_non_null(
+        strstr(resolve(machine, "l1d-refill")->caveat, "cpu_atom: the table small has no"));
 }
 
 static void the_first_offer_wins_unless_the_user_chooses(void **state)
 {
-    bench *rig = *state;
-    rig->offers = (pk_array)PK_ARRAY(both);
-    bench_add_cpu(rig);
-    assert_encodes(rig, "l1d-access", "cpu/config=0x99/");
-    assert_encodes(rig, "l1d-refill", "cpu/config=0x2/");
-    assert_string_equal(pk_events_tables(&rig->events), "newer (vendor)");
-    assert_non_null(strstr(rig->warnings.rows, "plugin vendor: an event table is left out"));
+    fake_machine *machine = *state;
+    machine->offers = (pk_array)PK_ARRAY(both);
+    fake_add_cpu(machine);
+    assert_encodes(machine, "l1d-access", "cpu/config=0x99/");
+    assert_encodes(machine, "l1d-refill", "cpu/config=0x2/");
+    assert_string_equal(pk_events_tables(&machine->events), "newer (vendor)");
+    assert_non_null(strstr(machine->warnings.rows, "plugin vendor: an event table is left out"));
 
-    choose(rig, "bundled");
-    assert_encodes(rig, "l1d-access", "cpu/config=0x1/");
-    assert_null(strstr(rig->warnings.rows, "another CPU"));
-    choose(rig, "small");
-    assert_encodes(rig, "l1d-access", "cpu/config=0x99/");
-    assert_non_null(strstr(rig->warnings.rows, "small is for another CPU"));
-    choose(rig, "smal");
-    assert_refused(rig, "cycles", "did you mean small?");
+    choose(machine, "bundled");
+    assert_encodes(machine, "l1d-access", "cpu/config=0x1/");
+    assert_null(strstr(machine->warnings.rows, "another CPU"));
+    choose(machine, "small");
+    assert_encodes(machine, "l1d-access", "cpu/config=0x99/");
+    assert_non_null(strstr(machine->warnings.rows, "small is for another CPU"));
+    choose(machine, "smal");
+    assert_refused(machine, "cycles", "did you mean small?");
 }
 
 static void a_precise_event_on_one_type_of_core_may_be_less_precise(void **state)
 {
-    bench *rig = with_bundled(state);
-    bench_add_hybrid(rig);
-    rig->events.sampling = true;
-    assert_true(resolve(rig, "cpu_core/l1d-refill/")->most_precise);
+    fake_machine *machine = with_bundled(state);
+    fake_add_hybrid(machine);
+    machine->events.sampling = true;
+    assert_true(resolve(machine, "cpu_core/l1d-refill/")->most_precise);
 }
 
 static const pk_pmu_event sloppy_events[] = {{.name = "good"}, {.name = "bad:name"}};
@@ -188,25 +189,25 @@ static const pk_pmu_table sloppy = {.size = sizeof sloppy,
                                     .metrics = PK_ARRAY(sloppy_metrics)};
 static const pk_pmu_table circular = {.size = sizeof circular, .name = "o", .base = &circular};
 
-static bench *with_sloppy(void **state)
+static fake_machine *with_sloppy(void **state)
 {
     static const pk_pmu_table *const tables[] = {&circular, &sloppy};
     static const pk_pmu pmu = {sizeof pmu, 0, PK_ARRAY(tables)};
     static const pk_offer offers[] = {{"vendor", &pmu, 0, 0}};
-    bench *rig = *state;
-    rig->offers = (pk_array)PK_ARRAY(offers);
-    bench_add_cpu(rig);
-    return rig;
+    fake_machine *machine = *state;
+    machine->offers = (pk_array)PK_ARRAY(offers);
+    fake_add_cpu(machine);
+    return machine;
 }
 
 static void a_role_may_name_its_namesake_and_have_modifiers(void **state)
 {
-    bench *rig = with_sloppy(state);
-    rig->events.all_roles = true;
-    assert_encodes(rig, "cycles", "cpu/cycles/");
-    assert_int_equal(resolve(rig, "l1d-refill")->flags, PK_EVENT_USER_ONLY);
-    assert_true(rig->events.list.rows->encodings.rows->attr.exclude_idle);
-    assert_int_equal(resolve(rig, "l1d-refill:k")->flags, 0);
+    fake_machine *machine = with_sloppy(state);
+    machine->events.all_roles = true;
+    assert_encodes(machine, "cycles", "cpu/cycles/");
+    assert_int_equal(resolve(machine, "l1d-refill")->flags, PK_EVENT_USER_ONLY);
+    assert_true(machine->events.list.rows->encodings.rows->attr.exclude_idle);
+    assert_int_equal(resolve(machine, "l1d-refill:k")->flags, 0);
 }
 
 static void each_mistake_in_a_table_is_named(void **state)
@@ -215,36 +216,37 @@ static void each_mistake_in_a_table_is_named(void **state)
         "(number 1): its bases form a circle", "event bad:name: a name holds no",
         "role l1d-acess: no such role",        "role l1d-refill: 'god': unknown event",
         "metric ratio: its scale is 0",        "metric ratio: 'absent': unknown event"};
-    bench *rig = with_sloppy(state);
-    resolve(rig, "good");
-    pk_tables_review(&rig->events);
+    fake_machine *machine = with_sloppy(state);
+    resolve(machine, "good");
+    pk_tables_check(&machine->events);
     for (size_t i = 0; i < PK_COUNT_OF(complaints); i++)
-        assert_non_null(strstr(rig->warnings.rows, complaints[i]));
+        assert_non_null(strstr(machine->warnings.rows, complaints[i]));
 }
 
 static void an_unknown_cpu_has_no_roles(void **state)
 {
-    bench *rig = with_bundled(state);
-    assert_non_null(strstr(resolve(rig, "l1d-access")->caveat, "no event table serves this CPU"));
-    choose(rig, "bundled");
-    assert_refused(rig, "cycles", "name one of big, small");
+    fake_machine *machine = with_bundled(state);
+    assert_non_null(
+        strstr(resolve(machine, "l1d-access")->caveat, "no event table serves this CPU"));
+    choose(machine, "bundled");
+    assert_refused(machine, "cycles", "name one of big, small");
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        BENCH_TEST(roles_are_exact_approximate_or_unavailable),
-        BENCH_TEST(samples_take_the_precise_event),
-        BENCH_TEST(cycles_are_a_role_only_when_asked),
-        BENCH_TEST(sysfs_decides_about_optional_events),
-        BENCH_TEST(groups_must_fit_the_counters),
-        BENCH_TEST(a_tables_metric_can_be_named),
-        BENCH_TEST(each_type_of_core_has_its_own_table),
-        BENCH_TEST(the_first_offer_wins_unless_the_user_chooses),
-        BENCH_TEST(a_precise_event_on_one_type_of_core_may_be_less_precise),
-        BENCH_TEST(a_role_may_name_its_namesake_and_have_modifiers),
-        BENCH_TEST(each_mistake_in_a_table_is_named),
-        BENCH_TEST(an_unknown_cpu_has_no_roles),
+        MACHINE_TEST(roles_are_exact_approximate_or_unavailable),
+        MACHINE_TEST(samples_take_the_precise_event),
+        MACHINE_TEST(cycles_are_a_role_only_when_asked),
+        MACHINE_TEST(sysfs_decides_about_optional_events),
+        MACHINE_TEST(groups_must_fit_the_counters),
+        MACHINE_TEST(a_tables_metric_can_be_named),
+        MACHINE_TEST(each_type_of_core_has_its_own_table),
+        MACHINE_TEST(the_first_offer_wins_unless_the_user_chooses),
+        MACHINE_TEST(a_precise_event_on_one_type_of_core_may_be_less_precise),
+        MACHINE_TEST(a_role_may_name_its_namesake_and_have_modifiers),
+        MACHINE_TEST(each_mistake_in_a_table_is_named),
+        MACHINE_TEST(an_unknown_cpu_has_no_roles),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

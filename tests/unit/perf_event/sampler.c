@@ -1,6 +1,6 @@
 #include "perf_event/sampler.h"
 
-#include "rig.h"
+#include "fixture.h"
 #include "unit.h"
 
 #include <malloc.h>
@@ -9,7 +9,7 @@
 static const pk_sampling every_fault = {
     .period = 1, .stacks = PK_STACKS_NONE, .data_addresses = true, .user_only = true};
 
-static pk_sampler *started(rig *test, pk_sampling sampling)
+static pk_sampler *started(fixture *test, pk_sampling sampling)
 {
     pk_sampler *sampler;
     assert_ok(pk_sampler_open(&test->events, &sampling, &test->target, &sampler));
@@ -25,54 +25,54 @@ static void end(pk_sampler *sampler)
 
 TEST(a_pause_takes_effect_at_once)
 {
-    rig *test = rig_create("page-faults", false);
+    fixture *test = fixture_create("page-faults", false);
     pk_sampler *sampler = started(test, every_fault);
     for (int round = 0; round < 50; round++) {
-        rig_fault(test, 0, 3);
+        take_faults(test, 0, 3);
         assert_ok(pk_sampler_stop(sampler));
-        rig_fault(test, 0, 7);
+        take_faults(test, 0, 7);
         assert_ok(pk_sampler_start(sampler));
     }
     end(sampler);
     assert_int_equal(test->faults.rows[0].samples, 150);
-    rig_destroy(test);
+    fixture_destroy(test);
 }
 
 TEST(a_period_holds_for_software_events)
 {
-    rig *test = rig_create("page-faults", false);
+    fixture *test = fixture_create("page-faults", false);
     pk_sampling sampling = every_fault;
     sampling.period = 100;
     pk_sampler *sampler = started(test, sampling);
-    rig_fault(test, 0, 10000);
+    take_faults(test, 0, 10000);
     end(sampler);
     assert_in_range(test->samples, 90, 110);
-    rig_destroy(test);
+    fixture_destroy(test);
 }
 
 /* Nothing is read, so the ring overflows, and in time the queue too. */
 TEST(every_sample_arrives_or_is_counted_as_lost_for_its_own_event)
 {
-    rig *test = rig_create("page-faults,major-faults", false);
+    fixture *test = fixture_create("page-faults,major-faults", false);
     pk_sampling sampling = every_fault;
     sampling.stacks = PK_STACKS_DWARF;
     sampling.ring_size = 64 << 10;
     pk_sampler *sampler = started(test, sampling);
-    rig_fault(test, 0, 20000);
+    take_faults(test, 0, 20000);
     end(sampler);
     assert_true(test->lost[0] > 0);
     assert_in_range(test->samples + test->lost[0], 20000, 20200);
     assert_in_range(test->lost[1], 0, 10);
-    rig_destroy(test);
+    fixture_destroy(test);
 }
 
 TEST(the_watermark_moves_while_idle_and_no_record_is_behind_it)
 {
-    rig *test = rig_create("page-faults", false);
+    fixture *test = fixture_create("page-faults", false);
     pk_sampler *sampler = started(test, every_fault);
     struct pollfd ready = {pk_sampler_descriptor(sampler), POLLIN, 0};
     for (int round = 0; round < 3; round++) {
-        rig_fault(test, 0, 100);
+        take_faults(test, 0, 100);
         for (uint64_t after = pk_now(CLOCK_MONOTONIC); test->watermark < after;) {
             assert_int_equal(poll(&ready, 1, 60000), 1);
             assert_ok(pk_sampler_read(sampler));
@@ -81,30 +81,30 @@ TEST(the_watermark_moves_while_idle_and_no_record_is_behind_it)
     }
     end(sampler);
     assert_int_equal(test->late, 0);
-    rig_destroy(test);
+    fixture_destroy(test);
 }
 
 TEST(threads_that_begin_during_the_attach_are_sampled_exactly_once)
 {
     for (int round = 0; round < 8; round++) {
-        rig *test = rig_create("page-faults", true);
-        crowd threads;
-        crowd_start(&threads, test);
+        fixture *test = fixture_create("page-faults", true);
+        thread_chain threads;
+        chain_start(&threads, test);
         usleep(round * 1000);
         pk_sampler *sampler = started(test, every_fault);
-        crowd_release_and_join(&threads);
+        chain_release_and_join(&threads);
         end(sampler);
         assert_int_equal(test->lost[0], 0);
-        assert_int_equal(test->faults.count, CROWD_SIZE);
+        assert_int_equal(test->faults.count, CHAIN_LENGTH);
         PK_EACH (thread, &test->faults)
-            assert_int_equal(thread->samples, CROWD_FAULTS);
-        rig_destroy(test);
+            assert_int_equal(thread->samples, CHAIN_FAULTS);
+        fixture_destroy(test);
     }
 }
 
 TEST(five_hundred_rounds_leak_nothing)
 {
-    rig *test = rig_create("cpu-clock", true);
+    fixture *test = fixture_create("cpu-clock", true);
     pk_sampling sampling = {.offcpu = true, .ring_size = 64 << 10};
     uint32_t resources = count_resources();
     size_t memory = 0;
@@ -115,19 +115,19 @@ TEST(five_hundred_rounds_leak_nothing)
     }
     assert_int_equal(count_resources(), resources);
     assert_in_range(mallinfo2().uordblks, 0, memory + (8 << 10));
-    rig_destroy(test);
+    fixture_destroy(test);
 }
 
 TEST(a_failure_leaves_nothing_open)
 {
-    rig *test = rig_create("cpu-clock", false);
+    fixture *test = fixture_create("cpu-clock", false);
     uint32_t resources = count_resources();
     test->id = INT32_MAX;
     pk_sampler *sampler;
     assert_fails_with(pk_sampler_open(&test->events, &every_fault, &test->target, &sampler),
                       "the target has ended");
     assert_int_equal(count_resources(), resources);
-    rig_destroy(test);
+    fixture_destroy(test);
 }
 
 int main(void)

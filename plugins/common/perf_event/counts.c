@@ -1,4 +1,4 @@
-#include "perf_event/tally.h"
+#include "perf_event/counts.h"
 
 void pk_reading_add(pk_reading *sum, pk_reading more)
 {
@@ -29,7 +29,7 @@ static uint64_t scaled(pk_reading reading)
     return value > UINT64_MAX ? UINT64_MAX : (uint64_t)value;
 }
 
-pk_count_record pk_count_of(pk_tally_key key, pk_reading reading)
+pk_count_record pk_count_of(pk_count_key key, pk_reading reading)
 {
     pk_count_record count = {.header = PK_RECORD_HEADER(pk_count_record, PK_RECORD_COUNT),
                              .event = key.event,

@@ -1,10 +1,10 @@
-#include "perf_event/tally.h"
+#include "perf_event/counts.h"
 
 #include "unit.h"
 
 static pk_count_record count_of(uint64_t raw, uint64_t enabled, uint64_t running)
 {
-    return pk_count_of((pk_tally_key){-1, -1, -1, 0}, (pk_reading){raw, enabled, running});
+    return pk_count_of((pk_count_key){-1, -1, -1, 0}, (pk_reading){raw, enabled, running});
 }
 
 TEST(scales_by_the_share_of_time_counted)

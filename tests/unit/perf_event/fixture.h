@@ -1,6 +1,6 @@
 /* A host that keeps what the engine emits, and work that takes a known number of page faults. */
-#ifndef PROFKIT_TESTS_PERF_EVENT_RIG_H
-#define PROFKIT_TESTS_PERF_EVENT_RIG_H
+#ifndef PROFKIT_TESTS_PERF_EVENT_FIXTURE_H
+#define PROFKIT_TESTS_PERF_EVENT_FIXTURE_H
 
 #include "base/table.h"
 #include "events/events.h"
@@ -9,7 +9,7 @@
 #include <pthread.h>
 
 /* The target is this process, or its first thread. */
-typedef struct rig {
+typedef struct fixture {
     pk_host host;
     pk_events events;
     pk_target target;
@@ -27,31 +27,31 @@ typedef struct rig {
     uint64_t late; /* records older than the watermark */
     uint32_t warnings;
     PK_VECTOR(pk_count_record) counts;
-} rig;
+} fixture;
 
 /* Skips the test if the events cannot be opened here. */
-rig *rig_create(const char *events, bool whole_process);
-void rig_destroy(rig *self);
+fixture *fixture_create(const char *events, bool whole_process);
+void fixture_destroy(fixture *self);
 
-/* Takes one fault in each of `count` pages. Threads that run at once need different lanes. */
-void rig_fault(const rig *self, uint32_t lane, uint32_t count);
+/* Takes one fault in each of `count` pages. Threads that run at once need different regions. */
+void take_faults(const fixture *self, uint32_t region, uint32_t count);
 
 enum {
-    CROWD_SIZE = 120,
-    CROWD_FAULTS = 50
+    CHAIN_LENGTH = 120,
+    CHAIN_FAULTS = 50
 };
 
-/* Threads that each start the next, wait to be released, and take CROWD_FAULTS faults. */
-typedef struct crowd {
-    const rig *rig;
-    pthread_t threads[CROWD_SIZE];
-    int32_t tids[CROWD_SIZE];
-    uint32_t born;
+/* Threads that each start the next, wait to be released, and take CHAIN_FAULTS faults. */
+typedef struct thread_chain {
+    const fixture *fixture;
+    pthread_t threads[CHAIN_LENGTH];
+    int32_t tids[CHAIN_LENGTH];
+    uint32_t started;
     pthread_barrier_t release;
-} crowd;
+} thread_chain;
 
-void crowd_start(crowd *self, const rig *owner);
-void crowd_release_and_join(crowd *self);
+void chain_start(thread_chain *self, const fixture *owner);
+void chain_release_and_join(thread_chain *self);
 
 /* Open descriptors and mappings of rings, which both leak if anything does. */
 uint32_t count_resources(void);

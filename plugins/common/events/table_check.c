@@ -4,19 +4,19 @@
 #include "base/text.h"
 #include "events/cache.h"
 
-typedef struct review {
+typedef struct checked_table {
     pk_events *events;
     const pk_core *core;
-} review;
+} checked_table;
 
-static void complain(review of, const char *kind, const char *name, const char *complaint)
+static void complain(checked_table of, const char *kind, const char *name, const char *complaint)
 {
     pk_log(of.events->host, PK_LOG_WARNING, "table %s of %s: %s %s: %s", of.core->table->name,
            of.core->plugin, kind, name, complaint);
 }
 
 /* Resolves a name as a user's would be. */
-static void try_name(review of, const char *kind, const char *row, const char *name)
+static void try_name(checked_table of, const char *kind, const char *row, const char *name)
 {
     pk_events_reset(of.events);
     pk_error *error = name ? pk_events_add(of.events, name) : NULL;
@@ -33,7 +33,7 @@ static bool is_role(const char *name)
     return strcasecmp(name, "cycles") == 0 || strcasecmp(name, "instructions") == 0;
 }
 
-static void review_table(review of, const pk_pmu_table *table)
+static void check_table(checked_table of, const pk_pmu_table *table)
 {
     PK_EACH_ROW (pk_pmu_event, event, table->events)
         if (strpbrk(event->name, ",:/{}"))
@@ -55,12 +55,12 @@ static void review_table(review of, const pk_pmu_table *table)
     }
 }
 
-void pk_tables_review(pk_events *events)
+void pk_tables_check(pk_events *events)
 {
     if (!events->machine)
         return;
     PK_EACH (core, &events->machine->cores)
         for (const pk_pmu_table *table = core->table; table; table = table->base)
-            review_table((review){events, core}, table);
+            check_table((checked_table){events, core}, table);
     pk_events_reset(events);
 }

@@ -1,4 +1,4 @@
-#include "rig.h"
+#include "fixture.h"
 
 #include "perf_event/access.h"
 #include "unit.h"
@@ -7,15 +7,15 @@
 #include <sys/mman.h>
 
 enum {
-    LANE_PAGES = 64
+    REGION_PAGES = 64
 };
 
 static size_t pages_size(void)
 {
-    return (size_t)(CROWD_SIZE + 1) * LANE_PAGES * (size_t)getpagesize();
+    return (size_t)(CHAIN_LENGTH + 1) * REGION_PAGES * (size_t)getpagesize();
 }
 
-static void keep_sample(rig *self, const pk_raw_sample_record *sample)
+static void keep_sample(fixture *self, const pk_raw_sample_record *sample)
 {
     self->samples++;
     if (sample->data_address - (uintptr_t)self->pages < pages_size())
@@ -24,7 +24,7 @@ static void keep_sample(rig *self, const pk_raw_sample_record *sample)
 
 static pk_error *emit(const pk_host *host, pk_array batch)
 {
-    rig *self = (rig *)host;
+    fixture *self = (fixture *)host;
     for (uint32_t i = 0; i < batch.count; i++) {
         const pk_record *record = pk_batch_record(batch, i);
         const pk_loss_record *loss = (const pk_loss_record *)record;
@@ -41,7 +41,7 @@ static pk_error *emit(const pk_host *host, pk_array batch)
 
 static pk_error *advance(const pk_host *host, uint64_t time)
 {
-    rig *self = (rig *)host;
+    fixture *self = (fixture *)host;
     assert_true(time > self->watermark);
     self->watermark = time;
     return NULL;
@@ -51,13 +51,13 @@ static void log_message(const pk_host *host, uint32_t level, const char *message
 {
     if (level > PK_LOG_WARNING)
         return;
-    ((rig *)host)->warnings++;
+    ((fixture *)host)->warnings++;
     print_message("%s\n", message);
 }
 
-rig *rig_create(const char *events, bool whole_process)
+fixture *fixture_create(const char *events, bool whole_process)
 {
-    rig *self = PK_NEW(rig);
+    fixture *self = PK_NEW(fixture);
     self->host =
         (pk_host){.size = sizeof self->host, .log = log_message, .emit = emit, .advance = advance};
     self->events.host = &self->host;
@@ -70,7 +70,7 @@ rig *rig_create(const char *events, bool whole_process)
     madvise(self->pages, pages_size(), MADV_NOHUGEPAGE);
     assert_ok(pk_events_add(&self->events, events));
     if (!pk_event_opens(&self->events.list.rows[0], false)) {
-        rig_destroy(self);
+        fixture_destroy(self);
         print_message("perf_event_open is not allowed here\n");
         skip();
         return NULL;
@@ -78,7 +78,7 @@ rig *rig_create(const char *events, bool whole_process)
     return self;
 }
 
-void rig_destroy(rig *self)
+void fixture_destroy(fixture *self)
 {
     munmap(self->pages, pages_size());
     pk_events_clear(&self->events);
@@ -88,60 +88,60 @@ void rig_destroy(rig *self)
 }
 
 /* A sanitizer's own pages would add faults. */
-__attribute__((no_sanitize("address", "thread"))) void rig_fault(const rig *self, uint32_t lane,
-                                                                 uint32_t count)
+__attribute__((no_sanitize("address", "thread"))) void take_faults(const fixture *self,
+                                                                   uint32_t region, uint32_t count)
 {
     size_t page = (size_t)getpagesize();
-    char *first = self->pages + (size_t)lane * LANE_PAGES * page;
+    char *first = self->pages + (size_t)region * REGION_PAGES * page;
     for (uint32_t i = 0; i < count; i++) {
-        if (i % LANE_PAGES == 0)
-            madvise(first, LANE_PAGES * page, MADV_DONTNEED);
-        *(volatile char *)(first + i % LANE_PAGES * page) = 1;
+        if (i % REGION_PAGES == 0)
+            madvise(first, REGION_PAGES * page, MADV_DONTNEED);
+        *(volatile char *)(first + i % REGION_PAGES * page) = 1;
     }
 }
 
-static void *crowd_member(void *argument);
+static void *chain_member(void *argument);
 
-static void crowd_grow(crowd *self)
+static void chain_grow(thread_chain *self)
 {
     pthread_attr_t small;
     pthread_attr_init(&small);
     pthread_attr_setstacksize(&small, 1 << 20);
     pthread_t unused;
-    if (pthread_create(&unused, &small, crowd_member, self) != 0)
+    if (pthread_create(&unused, &small, chain_member, self) != 0)
         abort();
     pthread_attr_destroy(&small);
 }
 
-static void *crowd_member(void *argument)
+static void *chain_member(void *argument)
 {
-    crowd *self = argument;
-    uint32_t number = self->born++;
+    thread_chain *self = argument;
+    uint32_t number = self->started++;
     self->threads[number] = pthread_self();
     self->tids[number] = gettid();
     usleep(100);
-    if (number + 1 < CROWD_SIZE)
-        crowd_grow(self);
+    if (number + 1 < CHAIN_LENGTH)
+        chain_grow(self);
     pthread_barrier_wait(&self->release);
-    rig_fault(self->rig, number + 1, CROWD_FAULTS);
+    take_faults(self->fixture, number + 1, CHAIN_FAULTS);
     return NULL;
 }
 
-void crowd_start(crowd *self, const rig *owner)
+void chain_start(thread_chain *self, const fixture *owner)
 {
-    *self = (crowd){.rig = owner};
-    pthread_barrier_init(&self->release, NULL, CROWD_SIZE + 1);
-    crowd_grow(self);
+    *self = (thread_chain){.fixture = owner};
+    pthread_barrier_init(&self->release, NULL, CHAIN_LENGTH + 1);
+    chain_grow(self);
 }
 
-void crowd_release_and_join(crowd *self)
+void chain_release_and_join(thread_chain *self)
 {
     pthread_barrier_wait(&self->release);
-    for (uint32_t i = 0; i < CROWD_SIZE; i++)
+    for (uint32_t i = 0; i < CHAIN_LENGTH; i++)
         pthread_join(self->threads[i], NULL);
     pthread_barrier_destroy(&self->release);
     /* A join returns before the kernel is done with the thread. */
-    for (uint32_t i = 0; i < CROWD_SIZE; i++)
+    for (uint32_t i = 0; i < CHAIN_LENGTH; i++)
         while (tgkill(getpid(), self->tids[i], 0) == 0)
             usleep(100);
 }

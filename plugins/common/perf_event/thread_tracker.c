@@ -1,4 +1,4 @@
-#include "perf_event/offspring.h"
+#include "perf_event/thread_tracker.h"
 
 #include "perf_data/fields.h"
 #include "perf_event/access.h"
@@ -28,13 +28,13 @@ static void *tell_tid(void *tid)
     return NULL;
 }
 
-bool pk_kernel_tells_legacies(const pk_target *target)
+bool pk_kernel_reports_exit_counts(const pk_target *target)
 {
     pk_handle trial = {.cpu = sched_getcpu()};
     struct perf_event_attr attr = pk_dummy_attr(target->clock);
     attr.inherit = attr.inherit_stat = 1;
     PK_AUTO_CLOSE int fd = trial.fd = pk_perf_event_open(&attr, 0, trial.cpu, -1, 0);
-    /* This one is not inherited, which keeps the thread from swapping its events with ours. */
+    /* The ring's event is not inherited, so the kernel will not swap the two threads' contexts. */
     PK_AUTO(pk_rings_clear) pk_rings rings = {0};
     pk_ring_shape shape = {(size_t)getpagesize(), 0, target->clock};
     if (fd < 0 || pk_rings_add(&rings, shape, &(pk_ids){&trial.cpu, 1, 1}) != 0)
@@ -53,26 +53,27 @@ bool pk_kernel_tells_legacies(const pk_target *target)
 }
 
 /*
- * A thread writes its counts for every CPU from the one on which it ends, and the kernel only keeps
- * the writers of one event apart. So each request has rings of its own.
+ * An exiting thread writes to the rings of all CPUs, and the kernel only serialises the writers of
+ * one event. Two events that shared a ring could corrupt it, so each request has its own rings.
  */
-static int try_rings(pk_offspring *self, const pk_attachment *counters, const pk_ids *cpus,
+static int try_rings(pk_thread_tracker *self, const pk_attachment *counters, const pk_ids *cpus,
                      size_t size, bool prompt)
 {
     pk_rings_clear(&self->tracking);
-    pk_rings_clear(&self->endings);
+    pk_rings_clear(&self->exit_rings);
     pk_ring_shape shape = {size, prompt ? 1 : 0, counters->target->clock};
     int refusal = pk_rings_add(&self->tracking, shape, cpus);
     PK_EACH (request, &counters->requests)
         if (!refusal && request->attr.inherit_stat)
-            refusal = pk_rings_add(&self->endings, shape, cpus);
+            refusal = pk_rings_add(&self->exit_rings, shape, cpus);
     return refusal;
 }
 
-pk_error *pk_offspring_claim_legacies(pk_offspring *offspring, const pk_attachment *counters)
+pk_error *pk_thread_tracker_route_exit_counts(pk_thread_tracker *tracked,
+                                              const pk_attachment *counters)
 {
-    uint32_t cpus = offspring->tracking.count;
-    pk_rings of_request = {offspring->endings.rows, cpus, cpus};
+    uint32_t cpus = tracked->tracking.count;
+    pk_rings of_request = {tracked->exit_rings.rows, cpus, cpus};
     PK_EACH (request, &counters->requests) {
         if (!request->attr.inherit_stat)
             continue;
@@ -80,7 +81,7 @@ pk_error *pk_offspring_claim_legacies(pk_offspring *offspring, const pk_attachme
             if (pk_handle_request(counters, handle) != request)
                 continue;
             uint64_t id = pk_handle_id(handle);
-            pk_table_put(&offspring->ids, &id, NULL)->handle = handle - counters->handles.rows;
+            pk_table_put(&tracked->ids, &id, NULL)->handle = handle - counters->handles.rows;
             pk_error *error = pk_rings_route_handle(&of_request, handle);
             if (error)
                 return error;
@@ -90,7 +91,7 @@ pk_error *pk_offspring_claim_legacies(pk_offspring *offspring, const pk_attachme
     return NULL;
 }
 
-static pk_error *open_rings(pk_offspring *self, const pk_attachment *counters, bool prompt)
+static pk_error *open_rings(pk_thread_tracker *self, const pk_attachment *counters, bool prompt)
 {
     PK_AUTO_VECTOR pk_ids cpus = {0};
     pk_error *error = pk_target_cpus(counters->target, true, &cpus);
@@ -112,7 +113,7 @@ static pk_error *open_rings(pk_offspring *self, const pk_attachment *counters, b
     return pk_rings_route(&self->tracking, &self->tracker);
 }
 
-static pk_known_thread *thread_of(pk_offspring *self, int32_t pid, int32_t tid)
+static pk_known_thread *thread_of(pk_thread_tracker *self, int32_t pid, int32_t tid)
 {
     pk_known_thread *thread = pk_table_put(&self->threads, &tid, NULL);
     thread->pid = pid;
@@ -127,7 +128,7 @@ static void name(pk_known_thread *thread, const char *comm, uint64_t time)
     snprintf(thread->comm, sizeof thread->comm, "%.*s", PK_COMM_SIZE - 1, comm);
 }
 
-static void name_existing(pk_offspring *self, int32_t pid)
+static void name_existing(pk_thread_tracker *self, int32_t pid)
 {
     PK_AUTO_VECTOR pk_ids tids = {0};
     pk_list_ids(&tids, "/proc/%d/task", pid);
@@ -137,24 +138,25 @@ static void name_existing(pk_offspring *self, int32_t pid)
     }
 }
 
-pk_error *pk_offspring_open(pk_offspring *offspring, const pk_attachment *counters, bool prompt)
+pk_error *pk_thread_tracker_open(pk_thread_tracker *tracked, const pk_attachment *counters,
+                                 bool prompt)
 {
-    offspring->tracker =
+    tracked->tracker =
         (pk_attachment){.target = counters->target,
-                        .more_to_come = counters->per_cpu ? counters->requests.count : 0,
+                        .later_requests = counters->per_cpu ? counters->requests.count : 0,
                         .per_cpu = true,
                         .whole_processes = true,
                         .may_repeat = true,
                         .always_on = true};
     struct perf_event_attr tracker = pk_tracker_attr(counters->target->clock);
-    pk_request_helper(&offspring->tracker, "tracker", &tracker);
-    pk_error *error = pk_attachment_open(&offspring->tracker);
-    if (error || (error = open_rings(offspring, counters, prompt)))
+    pk_request_helper(&tracked->tracker, "tracker", &tracker);
+    pk_error *error = pk_attachment_open(&tracked->tracker);
+    if (error || (error = open_rings(tracked, counters, prompt)))
         return error;
     PK_AUTO_VECTOR pk_ids pids = {0};
-    pk_attachment_pids(&offspring->tracker, &pids);
+    pk_attachment_pids(&tracked->tracker, &pids);
     PK_EACH (pid, &pids)
-        name_existing(offspring, *pid);
+        name_existing(tracked, *pid);
     return NULL;
 }
 
@@ -163,7 +165,7 @@ static pk_cursor body_of(const struct perf_event_header *header)
     return pk_cursor_over(header + 1, header->size - sizeof *header, 0);
 }
 
-static void track(pk_offspring *self, timed_record record)
+static void track(pk_thread_tracker *self, timed_record record)
 {
     pk_cursor body = body_of(record.header);
     int32_t pid = (int32_t)pk_cursor_u32(&body);
@@ -172,14 +174,14 @@ static void track(pk_offspring *self, timed_record record)
         name(thread_of(self, pid, second), pk_cursor_text(&body), record.time);
     } else if (record.header->type == PERF_RECORD_FORK) {
         pk_known_thread *thread = thread_of(self, pid, (int32_t)pk_cursor_u32(&body));
-        const char *inherited = pk_offspring_name(self, (int32_t)pk_cursor_u32(&body));
+        const char *inherited = pk_thread_tracker_name(self, (int32_t)pk_cursor_u32(&body));
         name(thread, inherited ? inherited : "", record.time);
-        thread->born_at = record.time;
-        pk_push(&self->news, (pk_life_event){thread->key, true, record.time});
+        thread->forked_at = record.time;
+        pk_push(&self->task_events, (pk_task_event){thread->key, true, record.time});
     } else if (record.header->type == PERF_RECORD_EXIT) {
         pk_known_thread *thread = thread_of(self, pid, (int32_t)pk_cursor_u32(&body));
-        thread->ended_at = record.time;
-        pk_push(&self->news, (pk_life_event){thread->key, false, record.time});
+        thread->exited_at = record.time;
+        pk_push(&self->task_events, (pk_task_event){thread->key, false, record.time});
     }
     self->overflowed |= record.header->type == PERF_RECORD_LOST;
 }
@@ -189,8 +191,8 @@ static int compare_times(const void *a, const void *b)
     return PK_COMPARE(((const timed_record *)a)->time, ((const timed_record *)b)->time);
 }
 
-/* The kernel tells of a loss only with its next record, and there may be none. */
-static void take_records(pk_offspring *self, pk_rings *rings)
+/* PERF_RECORD_LOST only comes before a later record, so a full ring counts as a loss too. */
+static void take_records(pk_thread_tracker *self, pk_rings *rings)
 {
     self->records.count = 0;
     PK_EACH (ring, rings) {
@@ -199,7 +201,7 @@ static void take_records(pk_offspring *self, pk_rings *rings)
     }
 }
 
-static void read_tracking(pk_offspring *self)
+static void read_tracking(pk_thread_tracker *self)
 {
     take_records(self, &self->tracking);
     PK_AUTO_VECTOR PK_VECTOR(timed_record) records = {0};
@@ -214,44 +216,44 @@ static void read_tracking(pk_offspring *self)
         track(self, *record);
 }
 
-static void add_legacy(pk_offspring *self, pk_cursor body)
+static void add_exit_count(pk_thread_tracker *self, pk_cursor body)
 {
-    pk_entry legacy = {.pid = (int32_t)pk_cursor_u32(&body)};
-    legacy.tid = (int32_t)pk_cursor_u32(&body);
-    pk_cursor_copy(&body, &legacy.reading, sizeof legacy.reading);
+    pk_thread_reading exit_count = {.pid = (int32_t)pk_cursor_u32(&body)};
+    exit_count.tid = (int32_t)pk_cursor_u32(&body);
+    pk_cursor_copy(&body, &exit_count.reading, sizeof exit_count.reading);
     uint64_t id = pk_cursor_u64(&body);
     __auto_type known = pk_table_find(&self->ids, &id);
     if (known)
-        pk_push(&self->legacies, legacy)->handle = known->handle;
+        pk_push(&self->exit_counts, exit_count)->handle = known->handle;
 }
 
-void pk_offspring_read(pk_offspring *offspring)
+void pk_thread_tracker_read(pk_thread_tracker *tracked)
 {
-    offspring->news.count = offspring->legacies.count = 0;
-    read_tracking(offspring);
-    take_records(offspring, &offspring->endings);
-    PK_EACH_TAKEN(header, &offspring->records)
+    tracked->task_events.count = tracked->exit_counts.count = 0;
+    read_tracking(tracked);
+    take_records(tracked, &tracked->exit_rings);
+    PK_EACH_TAKEN(header, &tracked->records)
     {
-        offspring->overflowed |= header->type == PERF_RECORD_LOST;
+        tracked->overflowed |= header->type == PERF_RECORD_LOST;
         if (header->type == PERF_RECORD_READ)
-            add_legacy(offspring, body_of(header));
+            add_exit_count(tracked, body_of(header));
     }
 }
 
-const char *pk_offspring_name(const pk_offspring *offspring, int32_t tid)
+const char *pk_thread_tracker_name(const pk_thread_tracker *tracked, int32_t tid)
 {
-    const pk_known_thread *thread = pk_table_find(&offspring->threads, &tid);
+    const pk_known_thread *thread = pk_table_find(&tracked->threads, &tid);
     return thread && thread->comm[0] ? thread->comm : NULL;
 }
 
-void pk_offspring_clear(pk_offspring *offspring)
+void pk_thread_tracker_clear(pk_thread_tracker *tracked)
 {
-    pk_attachment_clear(&offspring->tracker);
-    pk_rings_clear(&offspring->tracking);
-    pk_rings_clear(&offspring->endings);
-    pk_table_clear(&offspring->ids);
-    pk_vector_clear(&offspring->records);
-    pk_vector_clear(&offspring->news);
-    pk_vector_clear(&offspring->legacies);
-    pk_table_clear(&offspring->threads);
+    pk_attachment_clear(&tracked->tracker);
+    pk_rings_clear(&tracked->tracking);
+    pk_rings_clear(&tracked->exit_rings);
+    pk_table_clear(&tracked->ids);
+    pk_vector_clear(&tracked->records);
+    pk_vector_clear(&tracked->task_events);
+    pk_vector_clear(&tracked->exit_counts);
+    pk_table_clear(&tracked->threads);
 }
