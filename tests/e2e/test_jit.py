@@ -172,6 +172,24 @@ def test_lines_follow_their_code(profkit, shift):
     assert source_lines(profkit, place(samples, dump)) == expected
 
 
+@pytest.mark.parametrize(
+    "name, garbage, expected",
+    [
+        ("JS:^get x /my app/a.js:1:11", b"Z\xac\x02\0\0\0\0\0|\xb6Y\x7f", ["a.js:3", "a.js:4"]),
+        ("JS:^f /my app/a.js:1:11", b"Zab\0\0\0\0\0\0\0\0\0", ["a.js:3", "a.js:4"]),
+        ("JS:^f /my app/a.js:1:11", b"Z\xac" * 6, ["a.js:3", "a.js:4"]),
+        ("JS:*f /my app/a.js:1:11", b"/my app/b.js", ["b.js:3", "b.js:4"]),
+        ("JS:^f /a/path/of/another/length.js:1:11", b"Z\xac\x02", ["", ""]),
+        ("f", b"Z\xac\x02", ["", ""]),
+    ],
+    ids=range(6),
+)
+def test_garbage_is_never_taken_for_a_file_name(profkit, name, garbage, expected):
+    dump = write_dump(lines(CODE, [(64, garbage, 3), (72, garbage, 4)]), load(10, CODE, name, 1))
+    found = source_lines(profkit, place({"a": (CODE + 7, 11), "b": (CODE + 8, 11)}, dump))
+    assert [found["a"], found["b"]] == expected
+
+
 def test_code_too_large_to_track_is_still_told_apart_by_time(profkit):
     vast = (
         record(0, 5, struct.pack("<IIQQQQ", PID, PID, 0, at << 32, 15 << 20, at) + b"vast\0")

@@ -1,2 +1,2 @@
-profkit_add_plugin(SOURCES jit.c jitdump.c naming.c perfmap.c process.c window.c
+profkit_add_plugin(SOURCES jit.c jitdump.c lines.c naming.c perfmap.c process.c window.c
                    LIBRARIES profkit::elf)

@@ -1,6 +1,7 @@
 #include "jitdump.h"
 
 #include "base/sort.h"
+#include "lines.h"
 
 #include <sys/stat.h>
 
@@ -185,25 +186,15 @@ uint64_t jitdump_last_reuse(const jitdump *self, uint64_t time)
 
 /* ---- Answering ---- */
 
-/* The file's name lives until the window is used again. */
+/* The file's name lives until the next call, or until the window is used again. */
 static void find_line(jitdump *self, const jitdump_code *code, uint64_t address, pk_symbol *symbol)
 {
     size_t size = PK_MIN(size_of_record(self, code->lines), LINES_LIMIT);
     pk_cursor record = window_read(&self->file, code->lines, size);
     pk_cursor_bytes(&record, RECORD_HEADER_SIZE);
-    uint64_t origin = pk_cursor_u64(&record) + (self->has_exact_lines ? 0 : LINE_SHIFT);
-    const char *file = NULL;
-    for (uint64_t left = pk_cursor_u64(&record); left; left--) {
-        uint64_t offset = pk_cursor_u64(&record) - origin;
-        uint32_t line = pk_cursor_u32(&record);
-        pk_cursor_u32(&record); /* the column */
-        const char *name = pk_cursor_text(&record);
-        if (record.failed || offset > address - code->start)
-            break;
-        file = strcmp(name, "\xff") == 0 ? file : name; /* "the same as before" */
-        symbol->file = file;
-        symbol->line = line;
-    }
+    uint64_t base = pk_cursor_u64(&record) + (self->has_exact_lines ? 0 : LINE_SHIFT);
+    uint64_t count = pk_cursor_u64(&record);
+    lines_find((line_entries){record, count, base}, address - code->start, symbol, &self->scratch);
 }
 
 typedef struct timed_question {
@@ -270,4 +261,5 @@ void jitdump_clear(jitdump *self)
     pk_table_clear(&self->waiting_lines);
     pk_table_clear(&self->used_memory);
     pk_arena_clear(&self->names);
+    pk_vector_clear(&self->scratch);
 }

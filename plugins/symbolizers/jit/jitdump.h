@@ -47,6 +47,7 @@ typedef struct jitdump {
     uint64_t tracked_size; /* of all the code that was marked there */
     bool untracked;        /* there was too much, so any load may be a reuse */
     pk_arena names;
+    pk_scratch scratch;
 } jitdump;
 
 /* Reads the whole records that were added since the last call. It fails at most once. */
