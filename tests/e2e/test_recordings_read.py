@@ -222,6 +222,29 @@ def test_the_waits_of_perfs_bpf_program_are_nanoseconds(read):
     assert [(item["comm"], item["self"]) for item in report["items"]] == [("app", [1000, 5000])]
 
 
+@pytest.mark.parametrize(
+    "before",
+    [
+        [],
+        [perf.sideband(7, struct.pack("<4IQ", perf.PID, 1, perf.PID, 1, 1), time=1)],
+        [perf.comm("app", misc=1 << 13, time=1)],
+        [perf.mmap("//anon", 0x7000, time=1)],
+    ],
+    ids=["alone", "fork", "exec", "mapped"],
+)
+def test_simpleperfs_symbol_map_names_its_process_without_a_mapping(read, before):
+    entry = f"perf-{perf.PID}.map\0".encode() + struct.pack("<IQI", 4, 0, 2)
+    entry += (
+        struct.pack("<QI", 0x900000, 16) + b"far\0" + struct.pack("<QI", 0x7000, 16) + b"near\0"
+    )
+    samples = [perf.sample(2, [0x7004], 1), perf.sample(3, [0x90000F], 2)]
+    samples += [perf.sample(4, [0x7004], 4, pid=perf.PID + 1)]
+    features = {128: struct.pack("<I", len(entry)) + entry}
+    report, _ = read(perf.file([*PROCESS, *before, *samples], features=features))
+    weights = {item["func"]: item["self"][0] for item in report["items"]}
+    assert weights == {"near": 1, "far": 2, "[unknown]+0x7004": 4}
+
+
 def test_simpleperfs_kernel_symbols_may_be_split(read):
     base = 0xFFFFFFFF81000000
     lines = [f"{base + 16 * n:x} T function{n}\n" for n in range(9000)]

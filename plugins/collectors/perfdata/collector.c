@@ -7,6 +7,7 @@
  *     recording                      what the others share, and the way to the host
  *     events, facts, files           what a recording defines: events, its machine, mapped files
  *     losses, offcpu, deferred       records that need more than decoding
+ *     symbol_maps                    the names of JIT code that simpleperf saves
  *     tracing, simpleperf, hiperf    what particular writers add
  *     chunks                         what profkit adds
  *     sections, header               the parts of a file around its records

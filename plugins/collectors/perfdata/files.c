@@ -88,7 +88,7 @@ static uint32_t first_at_or_after(const symbol_list *symbols, uint64_t address)
 
 /* Emits the symbols that start from `low` up to `high`, given the address of offset 0. */
 static uint32_t emit_names(recording *file, known_file *known, const pk_module_identity *identity,
-                           uint64_t base, uint64_t low, uint64_t high)
+                           int32_t pid, uint64_t base, uint64_t low, uint64_t high)
 {
     sort_symbols(known);
     uint32_t first = first_at_or_after(&known->symbols, low);
@@ -107,9 +107,16 @@ static uint32_t emit_names(recording *file, known_file *known, const pk_module_i
     pk_names_record names = {.header = PK_RECORD_HEADER(pk_names_record, PK_RECORD_NAMES),
                              .identity = *identity,
                              .ranges = {ranges, count, sizeof *ranges}};
+    names.header.pid = pid;
     names.header.flags = PK_NAMES_SYMBOL_TABLE;
     recording_add(file, &names.header);
     return count;
+}
+
+void files_emit_jit_names(recording *file, known_file *known, const pk_module_identity *identity,
+                          int32_t pid)
+{
+    emit_names(file, known, identity, pid, 0, 0, UINT64_MAX);
 }
 
 static void name_mapping(recording *file, known_file *known, pk_mapping_record *mapping,
@@ -131,13 +138,13 @@ static void name_mapping(recording *file, known_file *known, pk_mapping_record *
         return;
     known->mapped = true;
     if (mapping->identity.kind != PK_MODULE_KERNEL)
-        emit_names(file, known, &mapping->identity, base, 0, UINT64_MAX);
+        emit_names(file, known, &mapping->identity, -1, base, 0, UINT64_MAX);
     /* The kernel's table has the functions of its modules too. */
     known_file *kernel = files_put(file, PK_PERF_KERNEL_PATH);
     if (mapping->header.pid == -1 &&
         file->files->kernel_names < (uint64_t)KERNEL_OVERLAP_LIMIT * kernel->symbols.count)
         file->files->kernel_names +=
-            emit_names(file, kernel, &mapping->identity, mapping->start - mapping->offset,
+            emit_names(file, kernel, &mapping->identity, -1, mapping->start - mapping->offset,
                        mapping->start, mapping->start + mapping->length);
 }
 

@@ -45,6 +45,10 @@ void files_add_symbol(recording *file, known_file *owner, uint64_t address, uint
 /* Gives a mapping that was just decoded from `record` its build id, and emits its names. */
 void files_complete_mapping(recording *file, pk_mapping_record *mapping, pk_cursor record);
 
+/* Sorts a table of runtime addresses, and emits it for the anonymous code of a process. */
+void files_emit_jit_names(recording *file, known_file *known, const pk_module_identity *identity,
+                          int32_t pid);
+
 void files_clear(file_list *files);
 
 #endif

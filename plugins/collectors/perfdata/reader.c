@@ -9,6 +9,7 @@
 #include "header.h"
 #include "hiperf.h"
 #include "records.h"
+#include "symbol_maps.h"
 #include "walker.h"
 
 #include <inttypes.h>
@@ -32,6 +33,7 @@ struct reader {
     event_list events;
     fact_list facts;
     file_list files;
+    symbol_map_list symbol_maps;
     hiperf_stacks stacks;
     deferred_stacks deferred;
     chunk_reader chunks;
@@ -51,6 +53,7 @@ reader *reader_create(const pk_host *host, const char *path, bool unwind_again)
         .events = &self->events,
         .facts = &self->facts,
         .files = &self->files,
+        .symbol_maps = &self->symbol_maps,
         .stacks = &self->stacks,
         .deferred = &self->deferred,
         .chunks = &self->chunks,
@@ -69,6 +72,7 @@ void reader_destroy(reader *self)
     events_clear(&self->events);
     facts_clear(&self->facts);
     files_clear(&self->files);
+    symbol_maps_clear(&self->symbol_maps);
     hiperf_clear(&self->stacks);
     deferred_clear(&self->deferred);
     chunks_clear(&self->chunks);

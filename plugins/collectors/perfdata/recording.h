@@ -22,6 +22,7 @@ typedef struct recording {
     struct event_list *events;
     struct fact_list *facts;
     struct file_list *files;
+    struct symbol_map_list *symbol_maps;
     struct hiperf_stacks *stacks;
     struct deferred_stacks *deferred;
     struct chunk_reader *chunks;

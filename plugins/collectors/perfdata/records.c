@@ -11,6 +11,7 @@
 #include "offcpu.h"
 #include "sections.h"
 #include "simpleperf.h"
+#include "symbol_maps.h"
 #include "tracing.h"
 #include "walker.h"
 
@@ -38,6 +39,7 @@ static void define_events(recording *file)
         return;
     facts_emit(file);
     events_define(file);
+    symbol_maps_emit(file);
 }
 
 /*
@@ -71,6 +73,8 @@ static pk_error *take_kernel_record(recording *file, pk_cursor record)
         losses_attribute(file, (pk_loss_record *)result, record);
     else if (result->kind == PK_RECORD_RAW_SAMPLE && file->deferred->cookie)
         deferred_take_samples(file, first);
+    else if (file->symbol_maps->by_pid.count)
+        symbol_maps_restore(file, result);
     return NULL;
 }
 

@@ -5,10 +5,12 @@
 #include "facts.h"
 #include "files.h"
 #include "simpleperf_file.pb-c.h"
+#include "symbol_maps.h"
 
 enum file_type {
     FILE_KERNEL_MODULE = 1,
-    FILE_ELF = 2
+    FILE_ELF = 2,
+    FILE_SYMBOL_MAP = 4
 };
 
 /* `offset` is that of `address` in the file or, for a kernel module, in memory; NULL if unknown. */
@@ -16,6 +18,8 @@ static known_file *put_file(recording *file, const char *path, uint32_t type, ui
                             const uint64_t *offset)
 {
     known_file *known = files_put(file, path);
+    if (type == FILE_SYMBOL_MAP)
+        symbol_maps_add(file, path);
     bool is_linked = type == FILE_ELF || type == FILE_KERNEL_MODULE;
     /* The addresses in a dex file are its offsets. */
     known->text_address = is_linked ? address : 0;
