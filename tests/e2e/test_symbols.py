@@ -317,6 +317,49 @@ def test_a_go_table_that_leaves_its_start_to_the_module(profkit, linker):
     assert [name for name, in named.chains.values()].count("main.f") == len(body)
 
 
+OCAML = """let[@inline never] rec spin n sum = if n = 0 then sum else spin (n - 1) (sum + n)
+let () = print_int (spin 9 0)"""
+FORTRAN = "module work\ncontains\nsubroutine spin\nend subroutine\nend module\nend\n"
+ADA = """procedure Work is
+   N : Integer := 0 with Volatile;
+   procedure Step with Inline_Always;
+   procedure Step is begin N := N + 1; end;
+   procedure Spin is begin Step; end;
+begin Spin; end;"""
+
+
+@large
+@pytest.mark.parametrize(
+    "compiler, suffix, source, chain",
+    [
+        ("ocamlopt", ".ml", OCAML, ("Work.spin",)),
+        ("gfortran", ".f90", FORTRAN, ("work::spin",)),
+        ("gnatmake", ".adb", ADA, ("work.spin", "work.step")),
+    ],
+    ids=["OCaml", "Fortran", "Ada"],
+)
+def test_names_are_as_their_language_writes_them(profkit, compiler, suffix, source, chain):
+    need(compiler)
+    known = symbols(compile_text(source, "-g", name="work", compiler=compiler, suffix=suffix))
+    (spin,) = (addresses for name, addresses in known.items() if "spin" in name)
+    assert chain in Named(profkit, place("work", spin)).chains.values()
+
+
+@pytest.mark.parametrize(
+    "runtime, names",
+    [
+        ("other", {"work__spin", "Work_zdwspin_info"}),
+        ("__gnat_malloc", {"work.spin", "Work_zdwspin_info"}),
+        ("stg_ap_0_fast", {"work__spin", "Work.$wspin"}),
+    ],
+)
+def test_a_name_that_could_be_c_is_demangled_only_beside_its_runtime(profkit, runtime, names):
+    source = f"void {runtime}(); void work__spin() {{ {runtime}(); }} void Work_zdwspin_info() {{}}"
+    known = symbols(compile_text(source, "-shared", "-fPIC"))
+    starts = [known[name][0] for name in ("work__spin", "Work_zdwspin_info")]
+    assert Named(profkit, place("a", starts)).functions() == names
+
+
 @pytest.mark.threaded
 def test_a_very_long_name_is_demangled(profkit):
     """That takes a thread, for its larger stack."""

@@ -8,10 +8,14 @@
 #define PK_DEMANGLED_LIMIT (1 << 20)
 
 /*
- * Demangles C++ (with its parameters), both manglings of Rust (without hashes) and D. The result
- * is `name` itself if that is none of them; otherwise it lives in `scratch` until that is used
- * again.
+ * Demangles C++ (with its parameters), both manglings of Rust (without hashes), D, OCaml and the
+ * modules of gfortran. The result is `name` itself if that is none of them; otherwise it lives in
+ * `scratch` until that is used again.
  */
 const char *pk_demangle(const char *name, pk_scratch *scratch);
+
+/* Likewise. C functions can have such names too, so the caller must know of the language. */
+const char *pk_demangle_ada(const char *name, pk_scratch *scratch);
+const char *pk_demangle_haskell(const char *name, pk_scratch *scratch);
 
 #endif

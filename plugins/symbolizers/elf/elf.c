@@ -114,6 +114,16 @@ static void translate_questions(module_files *files, const pk_lookup *lookup)
 
 /* ---- Functions ---- */
 
+static const char *demangle(module_files *files, const char *name)
+{
+    const char *plain = pk_demangle(name, &files->scratch);
+    if (plain == name && files->symbols.has_ada)
+        plain = pk_demangle_ada(name, &files->scratch);
+    if (plain == name && files->symbols.has_haskell)
+        plain = pk_demangle_haskell(name, &files->scratch);
+    return plain;
+}
+
 /* Demangled, with `suffix`, and without its version or the mark of Go's assembly functions. */
 static const char *readable(module_files *files, const char *linkage_name, const char *suffix)
 {
@@ -121,7 +131,7 @@ static const char *readable(module_files *files, const char *linkage_name, const
                         ? strlen(linkage_name) - strlen(GO_ASSEMBLY_MARK)
                         : strcspn(linkage_name, "@");
     PK_AUTO_FREE char *bare = pk_format("%.*s", (int)length, linkage_name);
-    PK_AUTO_FREE char *name = pk_format("%s%s", pk_demangle(bare, &files->scratch), suffix);
+    PK_AUTO_FREE char *name = pk_format("%s%s", demangle(files, bare), suffix);
     return pk_arena_text(&files->names, name, strlen(name));
 }
 

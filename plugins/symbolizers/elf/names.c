@@ -67,9 +67,8 @@ static const char *scope_name(Dwarf_Die *scope)
     return dwarf_tag(scope) == DW_TAG_namespace ? "(anonymous namespace)" : "{unnamed type}";
 }
 
-static bool is_cpp(Dwarf_Die *unit)
+static bool is_cpp(int language)
 {
-    int language = dwarf_srclang(unit);
     return language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_03 ||
            language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14;
 }
@@ -94,13 +93,17 @@ static void write_scopes(name_cache *cache, Dwarf_Die *declaration, int *steps_l
 }
 
 /*
- * GCC gives no linkage name to what is private to a unit, such as a lambda and every template that
- * takes one. A bare "operator()" would merge them all.
+ * The full name of a function without a linkage name. GCC gives none to C++ that is private to a
+ * unit, such as a lambda, where a bare "operator()" would merge them all. In Ada the name itself is
+ * mangled.
  */
 static const char *qualified(name_cache *cache, Dwarf_Die *declaration, const char *name)
 {
     Dwarf_Die unit;
-    if (!dwarf_diecu(declaration, &unit, NULL, NULL) || !is_cpp(&unit))
+    int language = dwarf_diecu(declaration, &unit, NULL, NULL) ? dwarf_srclang(&unit) : 0;
+    if (language == DW_LANG_Ada83 || language == DW_LANG_Ada95)
+        return pk_demangle_ada(name, &cache->scratch);
+    if (!is_cpp(language))
         return name;
     int steps_left = NESTING_LIMIT;
     write_scopes(cache, declaration, &steps_left);

@@ -106,7 +106,11 @@ bool symbols_add(symbol_table *table, const pk_elf *elf, uint32_t type)
     GElf_Sym symbol;
     for (int i = 1; gelf_getsym(symbols, i, &symbol); i++) {
         const char *name = elf_strptr(elf->handle, header.sh_link, symbol.st_name);
-        if (!name || !*name || !symbol.st_shndx || GELF_ST_TYPE(symbol.st_info) == STT_FILE)
+        if (!name || !*name || GELF_ST_TYPE(symbol.st_info) == STT_FILE)
+            continue;
+        table->has_ada |= name[0] == '_' && name[1] == '_' && pk_starts_with(name, "__gnat_");
+        table->has_haskell |= name[0] == 's' && pk_starts_with(name, "stg_ap_");
+        if (!symbol.st_shndx)
             continue;
         if (strcmp(name, "_text") == 0)
             table->kernel_start = symbol.st_value;

@@ -27,6 +27,8 @@ typedef struct local_symbol {
 typedef struct symbol_table {
     PK_VECTOR(function) functions;
     uint64_t kernel_start; /* the value of _text, or 0 */
+    bool has_ada;          /* it defines or imports parts of GNAT's runtime */
+    bool has_haskell;      /* likewise, of GHC's */
     PK_VECTOR(local_symbol) locals;
     PK_TABLE(struct {
         uint64_t key;
