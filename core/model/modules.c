@@ -4,6 +4,9 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/stat.h>
+
+#define PLACE_LIMIT 64
 
 static struct module_key key_of(struct profile *profile, const pk_module_identity *identity,
                                 int32_t pid)
@@ -22,6 +25,22 @@ static struct module_key key_of(struct profile *profile, const pk_module_identit
         key.source = identity->kind == PK_MODULE_KERNEL ? profile->sources.count : 0;
     }
     return key;
+}
+
+static void note_place(struct module *module, const char *path, int32_t pid)
+{
+    bool is_new = path != module->shared.identity.path;
+    PK_EACH (known, &module->other_paths)
+        is_new &= *known != path;
+    if (is_new && module->other_paths.count < PLACE_LIMIT)
+        pk_push(&module->other_paths, path);
+    /* The first processes may be servers, and the latest are the likeliest to be alive. */
+    if (pid > 0 && module->pids.count < PLACE_LIMIT)
+        pk_push(&module->pids, pid);
+    else if (pid > 0)
+        module->pids.rows[PLACE_LIMIT / 2 + pid % (PLACE_LIMIT / 2)] = pid;
+    module->shared.other_paths = PK_ARRAY_OF(&module->other_paths);
+    module->shared.pids = PK_ARRAY_OF(&module->pids);
 }
 
 uint32_t modules_intern(struct profile *profile, const pk_module_identity *identity, int32_t pid)
@@ -47,6 +66,8 @@ uint32_t modules_intern(struct profile *profile, const pk_module_identity *ident
         };
         profile->modules.rows[id].module = module;
     }
+    if (own.kind == PK_MODULE_FILE)
+        note_place(profile->modules.rows[id].module, own.path, pid);
     if (profile_source(profile)->flags & PK_SOURCE_LIVE)
         profile->modules.rows[id].module->shared.flags |= PK_MODULE_LIVE;
     return id;
@@ -61,6 +82,13 @@ uint32_t modules_special(struct profile *profile, uint32_t kind)
     return modules_intern(profile, &identity, -1);
 }
 
+static uint64_t version_of(int fd)
+{
+    struct stat status = {0};
+    fstat(fd, &status);
+    return pk_hash(&status.st_mtim, sizeof status.st_mtim) ^ (uint64_t)status.st_size;
+}
+
 void modules_take_content(struct profile *profile, const pk_module_record *record)
 {
     pk_module *module = &profile->modules.rows[record->module].module->shared;
@@ -68,8 +96,13 @@ void modules_take_content(struct profile *profile, const pk_module_record *recor
         const void *bytes = pk_arena_copy(&profile->arena, record->image.rows, record->image.count);
         module->image = (pk_array){bytes, record->image.count, 1};
     }
-    if (record->fd >= 0 && module->fd < 0) {
+    /* Another file with the same build id takes the place of one that has been overwritten. */
+    uint64_t *version = &profile->modules.rows[record->module].module->fd_version;
+    if (record->fd >= 0 && (module->fd < 0 || (module->identity.build_id_size &&
+                                               version_of(module->fd) != *version))) {
+        PK_AUTO_CLOSE int overwritten = module->fd;
         module->fd = fcntl(record->fd, F_DUPFD_CLOEXEC, 0);
+        *version = version_of(record->fd);
         if (module->fd < 0)
             profile_log(profile, PK_LOG_WARNING,
                         "cannot hold every profiled file open (%s), so one that is deleted or "
@@ -95,6 +128,8 @@ void modules_clear(struct profile *profile)
         if (row->module->shared.fd >= 0)
             close(row->module->shared.fd);
         pk_vector_clear(&row->module->trail);
+        pk_vector_clear(&row->module->other_paths);
+        pk_vector_clear(&row->module->pids);
     }
     pk_table_clear(&profile->modules);
 }

@@ -47,6 +47,9 @@ struct module_key {
 struct module {
     pk_module shared;
     pk_texts trail;
+    pk_texts other_paths;
+    PK_VECTOR(int32_t) pids;
+    uint64_t fd_version; /* of the content of `shared.fd`, when that was taken */
 };
 
 struct module_row {

@@ -7,10 +7,11 @@ import os
 import shutil
 import struct
 import threading
+import time
 from pathlib import Path
 
 import pytest
-from harness import WORKLOADS, as_ordinary_user, need, run, share
+from harness import WORKLOADS, as_ordinary_user, need, run, share, stack_share, wait_until
 from placed import (
     KERNEL,
     Named,
@@ -134,6 +135,57 @@ def test_a_rebuilt_binary_lends_no_names(profkit, stripped):
     assert is_unnamed(profkit) and is_unnamed(profkit, "--symbol-dir", ".")
     assert "is not the file that was profiled" in Named(profkit, "placed.data").messages
     assert f"its build id is {build_id('a')}, not {build_id(spin)}" in explanation(profkit)
+
+
+def test_any_recorded_copy_with_the_build_id_serves(profkit, program):
+    spin = program("spin.c")
+    shutil.copy(spin, "second")
+    recording = Recording()
+    for index, name in enumerate(["first", "second"], 1):
+        recording.map(Path(name).resolve(), index << 20, 1 << 20, build_id=build_id(spin))
+        recording.sample(name, (index << 20) + symbols(spin)["hot"][0])
+    assert Named(profkit, recording.save()).functions() == {"hot"}
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "./first 0.2; cp /bin/sh first; ./second 0.5",
+        "./first 0.2; sleep 0.3; : > first; ./second 0.5; rm second",
+        "./first 0; ./second 0; sleep 0.3; cp /bin/sh first; ./second 0.5",
+    ],
+    ids=["overwritten", "truncated", "both ran before"],
+)
+def test_an_intact_copy_serves_once_the_first_is_overwritten(profkit, program, script):
+    for name in "first", "second":
+        shutil.copy(program("spin.c"), name)
+    time.sleep(2)  # or they would count as written by the job, and be copied at once
+    profkit("record", "--", "sh", "-c", script)
+    stacks = {k: v for k, v in profkit.folded("report").items() if k[0] == "second"}
+    assert stack_share(stacks, lambda frames: {"_start", "main", "hot"} <= set(frames)) > 80
+
+
+@pytest.mark.parametrize("layout", ["beside", "tree"])
+def test_debug_files_are_found_in_the_targets_own_root(profkit, stripped, spawn, layout):
+    if run("unshare", "-Urm", "true", status=None).returncode:
+        pytest.skip("a mount namespace cannot be made here")
+    spin = stripped("-fno-asynchronous-unwind-tables")  # so that stacks need the debug file too
+    os.mkdir("inside")
+    if layout == "beside":
+        run("objcopy", "--add-gnu-debuglink=a.dbg", "a")
+        install = "mv a.dbg inside"
+    else:
+        Path("a.dbg").rename(tree_path("lib/debug", spin, ".debug"))
+        if not os.path.isdir("/usr/lib/debug"):
+            pytest.skip("there is no /usr/lib/debug to mount on")
+        install = "mount --bind lib/debug /usr/lib/debug"
+    script = f"mount -t tmpfs none inside && mv a inside && {install} && exec inside/a 100"
+    target = spawn("unshare", "-Urm", "sh", "-c", script)
+    wait_until(lambda: Path(f"/proc/{target.pid}/comm").read_text() == "a\n", "the target")
+    profkit("record", "-p", target.pid, "-d", "300ms")
+    target.kill()
+    stacks = profkit.folded("report")
+    assert stack_share(stacks, lambda frames: {"main", *WITH_DWARF} <= set(frames)) > 50
 
 
 def test_without_a_build_id_the_inode_tells_a_rebuilt_binary(profkit, program):

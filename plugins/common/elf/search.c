@@ -1,6 +1,7 @@
 #include "elf/search.h"
 
 #include "base/system.h"
+#include "elf/roots.h"
 #include "elf/section.h"
 
 #include <fcntl.h>
@@ -162,6 +163,23 @@ static void try_symbol_dirs(file_search *self, const char *path, const char *suf
     }
 }
 
+/* `path` as the module's processes see it, where that differs. */
+static void try_roots(file_search *self, const char *path)
+{
+    if (self->done || path[0] != '/')
+        return;
+    PK_AUTO_VECTOR pk_roots roots = pk_roots_of(self->search->module);
+    PK_EACH (root, &roots)
+        try_path(self, pk_format("%s%s", root->text, path));
+}
+
+static void try_tree_in_roots(file_search *self)
+{
+    PK_AUTO_FREE char *path = pk_build_id_path(SYSTEM_DEBUG_DIR, self->id, ".debug");
+    if (self->id.size)
+        try_roots(self, path);
+}
+
 static void try_fetching(file_search *self, bool debug)
 {
     if (self->search->fetch && self->id.size && !self->done)
@@ -172,7 +190,8 @@ static void try_fetching(file_search *self, bool debug)
 static char *folder_of(const char *path)
 {
     char resolved[PATH_MAX];
-    if (realpath(path, resolved))
+    /* The link to the root of another process reads as our own. */
+    if (!pk_starts_with(path, "/proc/") && realpath(path, resolved))
         path = resolved;
     const char *slash = strrchr(path, '/');
     return slash ? pk_format("%.*s", (int)(slash - path), path) : pk_strdup(".");
@@ -224,6 +243,18 @@ static void try_recorded_path(file_search *self)
                path);
 }
 
+/* Only a build id can tell that these have the same content. */
+static void try_other_copies(file_search *self)
+{
+    const pk_module *module = self->search->module;
+    try_roots(self, module->identity.path);
+    PK_EACH_ROW (const char *, path, module->other_paths) {
+        if (**path == '/')
+            try_path(self, pk_strdup(*path));
+        try_roots(self, *path);
+    }
+}
+
 static void try_kernel_places(file_search *self)
 {
     try_symbol_dirs(self, "vmlinux", "");
@@ -261,7 +292,9 @@ pk_elf *pk_elf_find_binary(const pk_elf_search *search)
         if (self.id.size)
             try_recorded_path(&self);
         try_symbol_dirs(&self, identity->path, "");
-        if (!self.id.size)
+        if (self.id.size)
+            try_other_copies(&self);
+        else
             try_recorded_path(&self);
     } else if (!self.id.size) {
         if (!self.done)
@@ -299,6 +332,17 @@ static const char *lacks_symbols(const pk_elf *candidate)
     return useful ? NULL : "has no symbols";
 }
 
+static void follow_link_in_roots(file_search *self, const char *binary, const char *name)
+{
+    int length = (int)(pk_base_name(binary) - binary);
+    PK_AUTO_FREE char *beside = pk_format("%.*s%s", length, binary, name);
+    PK_AUTO_FREE char *hidden = pk_format("%.*s.debug/%s", length, binary, name);
+    PK_AUTO_FREE char *installed = pk_format(SYSTEM_DEBUG_DIR "%s", beside);
+    try_roots(self, beside);
+    try_roots(self, hidden);
+    try_roots(self, installed);
+}
+
 static void follow_debug_link(file_search *self, const pk_elf *binary)
 {
     pk_cursor link = pk_elf_section_bytes(binary, ".gnu_debuglink");
@@ -318,6 +362,11 @@ static void follow_debug_link(file_search *self, const pk_elf *binary)
     try_symbol_dirs(self, beside, "");
     try_symbol_dirs(self, installed, "");
     try_path(self, PK_TAKE(installed));
+
+    const pk_module *module = self->search->module;
+    follow_link_in_roots(self, module->identity.path, name);
+    PK_EACH_ROW (const char *, path, module->other_paths)
+        follow_link_in_roots(self, *path, name);
 }
 
 pk_elf *pk_elf_find_debug_file(const pk_elf_search *search, const pk_elf *binary)
@@ -329,6 +378,7 @@ pk_elf *pk_elf_find_debug_file(const pk_elf_search *search, const pk_elf *binary
                         .lacks = lacks_symbols,
                         .suffices = has_dwarf};
     try_trees(&self, ".debug", "debug");
+    try_tree_in_roots(&self);
     if (binary)
         follow_debug_link(&self, binary);
     if (self.id.size) {
@@ -369,6 +419,8 @@ pk_elf *pk_elf_find_supplement(const pk_elf_search *search, const pk_elf *owner)
     try_path(&self, path[0] == '/' ? pk_strdup(path) : pk_format("%s/%s", folder, path));
     try_trees(&self, ".debug", "debug");
     try_symbol_dirs(&self, path, "");
+    try_roots(&self, path);
+    try_tree_in_roots(&self);
     try_fetching(&self, true);
     return finish(&self);
 }
@@ -387,6 +439,8 @@ pk_elf *pk_elf_find_package(const pk_elf_search *search, const pk_elf *owner)
             try_path(&self, pk_build_id_path(*folder, owner->build_id, ".dwp"));
     try_path(&self, pk_format("%s.dwp", owner->path));
     try_symbol_dirs(&self, path, ".dwp");
-    try_path(&self, pk_format("%s.dwp", path));
+    PK_AUTO_FREE char *beside = pk_format("%s.dwp", path);
+    try_path(&self, pk_strdup(beside));
+    try_roots(&self, beside);
     return finish(&self);
 }

@@ -20,6 +20,9 @@ void cache_destroy(struct rule_cache *cache)
         site_clear(&row->site);
     PK_EACH (image, &cache->images)
         image_close(*image);
+    PK_EACH (image, &cache->replaced)
+        image_close(*image);
+    pk_vector_clear(&cache->replaced);
     pk_table_clear(&cache->sites);
     pk_vector_clear(&cache->images);
     free(cache);
@@ -56,6 +59,11 @@ static struct image *image_of(struct rule_cache *cache, uint32_t module)
         *image = image_open(cache->host, cache->host->module(cache->host, module), cache->machine);
         cache->reads_processes |= (*image)->process != 0;
     }
+    struct image *replacement = image_find_replacement(*image);
+    if (replacement) {
+        pk_push(&cache->replaced, *image);
+        *image = replacement;
+    }
     return *image;
 }
 
@@ -71,12 +79,13 @@ struct site *cache_site(struct rule_cache *cache, uint64_t address, bool interru
         image->kind == IMAGE_FILE ? address - mapping->start + mapping->offset : address;
     struct site_key key = {offset, mapping->module, interrupted};
     __typeof__(cache->sites.rows) row = pk_table_find(&cache->sites, &key);
-    if (!row) {
+    if (!row || row->site.image != image) {
         uint64_t link_address = address - back;
         if (image->kind == IMAGE_FILE &&
             !pk_elf_address_of(image->file, offset - back, &link_address))
             return NULL;
         row = pk_table_put(&cache->sites, &key, NULL);
+        site_clear(&row->site);
         row->site = site_create(image, link_address + back, interrupted);
     } else if (image->process && row->check_interval != cache->check_interval) {
         site_refresh(&row->site);

@@ -31,9 +31,10 @@ struct rule_cache {
     pk_array mappings;
     uint64_t version; /* changes with the mappings, and with `check_interval` */
 
-    bool reads_processes;             /* some JIT code is read from a live process */
-    uint64_t check_interval;          /* JIT code is read again once in each */
-    PK_VECTOR(struct image *) images; /* by module */
+    bool reads_processes;               /* some JIT code is read from a live process */
+    uint64_t check_interval;            /* JIT code is read again once in each */
+    PK_VECTOR(struct image *) images;   /* by module */
+    PK_VECTOR(struct image *) replaced; /* kept for the sites that still point into them */
     PK_TABLE(struct {
         struct site_key key;
         uint64_t check_interval;

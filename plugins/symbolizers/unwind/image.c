@@ -5,6 +5,7 @@
 #include <sys/uio.h>
 
 #define WINDOW_SIZE 1024
+#define NOTES_DISTANCE (64 << 10) /* linkers put the build id near the start of a file */
 
 /* Some runtimes map their JIT code from a file, so that another mapping can write it. */
 static bool holds_jit_code(const pk_module *module)
@@ -15,12 +16,22 @@ static bool holds_jit_code(const pk_module *module)
            pread(module->fd, magic, SELFMAG, 0) == SELFMAG && memcmp(magic, ELFMAG, SELFMAG) != 0;
 }
 
+static const void *find_build_id(const pk_elf *file)
+{
+    size_t size = 0;
+    const char *bytes = elf_rawfile(file->handle, &size);
+    return bytes && file->build_id.size ? memmem(bytes, PK_MIN(size, NOTES_DISTANCE),
+                                                 file->build_id.bytes, file->build_id.size)
+                                        : NULL;
+}
+
 static void open_file(struct image *image)
 {
     const pk_module *module = image->search.module;
     image->file = pk_elf_find_binary(&image->search);
     if (image->file && image->file->header.e_machine == image->machine->elf_machine) {
         image->kind = IMAGE_FILE;
+        image->mapped_build_id = find_build_id(image->file);
         image->eh_frame = dwarf_getcfi_elf(image->file->handle);
         image->go = pk_go_table_of(image->file);
     } else if (module->identity.kind != PK_MODULE_VDSO && !holds_jit_code(module)) {
@@ -36,6 +47,8 @@ struct image *image_open(const pk_host *host, const pk_module *module,
     image->kind = IMAGE_JIT;
     image->machine = machine;
     image->search = (pk_elf_search){.host = host, .module = module};
+    image->known_paths = module->other_paths.count;
+    image->known_fd = module->fd;
     if (module->identity.kind != PK_MODULE_ANONYMOUS)
         open_file(image);
     else if (module->flags & PK_MODULE_LIVE)
@@ -54,6 +67,27 @@ void image_close(struct image *image)
     pk_vector_clear(&image->functions);
     pk_vector_clear(&image->window);
     free(image);
+}
+
+struct image *image_find_replacement(struct image *image)
+{
+    const pk_module *module = image->search.module;
+    bool is_newly_overwritten = image->mapped_build_id && !image->was_overwritten &&
+                                memcmp(image->mapped_build_id, image->file->build_id.bytes,
+                                       image->file->build_id.size) != 0;
+    image->was_overwritten |= is_newly_overwritten;
+    if (image->kind != IMAGE_MISSING && !image->was_overwritten)
+        return NULL;
+    bool has_news =
+        module->other_paths.count != image->known_paths || module->fd != image->known_fd;
+    if (!has_news && !is_newly_overwritten)
+        return NULL;
+    image->known_paths = module->other_paths.count;
+    image->known_fd = module->fd;
+    struct image *other = image_open(image->search.host, module, image->machine);
+    if (other->kind != IMAGE_FILE)
+        image_close(PK_TAKE(other));
+    return other;
 }
 
 /* ---- Code ---- */

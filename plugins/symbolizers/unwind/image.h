@@ -28,7 +28,13 @@ struct image {
     const struct machine *machine;
     pk_elf_search search;
 
+    /* What the host knew of the module when its file was last looked for. */
+    uint32_t known_paths;
+    int known_fd;
+
     pk_elf *file;
+    const void *mapped_build_id; /* within the file, so that it changes if that is overwritten */
+    bool was_overwritten;
     Dwarf_CFI *eh_frame;
     pk_go_table go;
     bool sought_debug_file, sought_debug_frame, sought_functions;
@@ -44,6 +50,12 @@ struct image {
 struct image *image_open(const pk_host *host, const pk_module *module,
                          const struct machine *machine);
 void image_close(struct image *image); /* takes NULL too */
+
+/*
+ * If the file is missing or has been overwritten, and another with its build id can be found now, a
+ * new image of that; otherwise NULL.
+ */
+struct image *image_find_replacement(struct image *image);
 
 /* The code from `address` on, until the next call; empty if it is not to be had. */
 pk_cursor image_code(struct image *image, uint64_t address);
