@@ -100,14 +100,16 @@ void modules_take_content(struct profile *profile, const pk_module_record *recor
     uint64_t *version = &profile->modules.rows[record->module].module->fd_version;
     if (record->fd >= 0 && (module->fd < 0 || (module->identity.build_id_size &&
                                                version_of(module->fd) != *version))) {
-        PK_AUTO_CLOSE int overwritten = module->fd;
+        int overwritten = module->fd;
         module->fd = fcntl(record->fd, F_DUPFD_CLOEXEC, 0);
-        *version = version_of(record->fd);
         if (module->fd < 0)
             profile_log(profile, PK_LOG_WARNING,
                         "cannot hold every profiled file open (%s), so one that is deleted or "
                         "replaced will have no names; raise `ulimit -Hn`",
                         strerror(errno));
+        if (overwritten >= 0)
+            close(overwritten); /* only now, so that the new one has another number */
+        *version = version_of(record->fd);
     }
 }
 
