@@ -5,7 +5,8 @@
  *
  *     input, walker, sized_string    bytes, and the records in them
  *     recording                      what the others share, and the way to the host
- *     events, facts, files           what a recording defines: events, its machine, mapped files
+ *     event_names, events            the events that a recording defines
+ *     facts, files                   its machine and command, and the files that were mapped
  *     losses, offcpu, deferred       records that need more than decoding
  *     symbol_maps                    the names of JIT code that simpleperf saves
  *     tracing, simpleperf, hiperf    what particular writers add

@@ -1,16 +1,12 @@
 #include "events.h"
 
 #include "base/text.h"
-#include "events/kernel.h"
+#include "event_names.h"
 
 #include <inttypes.h>
 
 #define SWITCH_TRACEPOINT "sched:sched_switch"
 #define BPF_WAIT_EVENT "offcpu-time"
-
-/* Kinds of name_key beyond the types of event, which are 32 bits wide. */
-#define BY_ID (UINT64_C(1) << 32)
-#define BY_INDEX (UINT64_C(2) << 32)
 
 /* Each id was a file descriptor of its recorder, which usually may have a million at most. */
 #define ID_LIMIT (UINT64_C(1) << 22)
@@ -62,35 +58,12 @@ pk_error *events_read_attr_record(recording *file, pk_cursor body)
     return body.failed ? pk_cursor_check(&body, "an event's attr") : events_add(file, attr, body);
 }
 
-/* ---- Names ---- */
-
-static void set_name(recording *file, name_key key, const char *name)
-{
-    if (*name)
-        pk_table_put(&file->events->names, &key, NULL)->name = recording_keep(file, name);
-}
-
-void events_name_id(recording *file, uint64_t id, const char *name)
-{
-    set_name(file, (name_key){BY_ID, id}, name);
-}
-
-void events_name_config(recording *file, uint32_t type, uint64_t config, const char *name)
-{
-    set_name(file, (name_key){type, config}, name);
-}
-
-void events_name_index(recording *file, uint32_t index, const char *name)
-{
-    set_name(file, (name_key){BY_INDEX, index}, name);
-}
-
 void events_read_update(recording *file, pk_cursor body)
 {
     uint64_t kind = pk_cursor_u64(&body);
     uint64_t id = pk_cursor_u64(&body);
     if (kind == PK_PERF_UPDATE_NAME)
-        events_name_id(file, id, pk_cursor_text(&body));
+        event_names_set_by_id(file, id, pk_cursor_text(&body));
 }
 
 /* It has a config but no type, so it can be trusted only for tracepoints. */
@@ -100,67 +73,8 @@ void events_read_type(recording *file, pk_cursor body)
     PK_AUTO_FREE char *name =
         pk_format("%.*s", (int)pk_cursor_left(&body), (const char *)body.next);
     if (strchr(name, ':'))
-        events_name_config(file, PERF_TYPE_TRACEPOINT, config, name);
+        event_names_set_by_config(file, PERF_TYPE_TRACEPOINT, config, name);
 }
-
-static char *given_name(const recording *file, uint32_t stream)
-{
-    const struct perf_event_attr *attr = &file->decoder.streams.rows[stream].attr;
-    const name_key keys[] = {{BY_ID, file->events->details.rows[stream].first_id},
-                             {attr->type, attr->config},
-                             {BY_INDEX, stream}};
-    for (size_t i = 0; i < PK_COUNT_OF(keys); i++) {
-        __auto_type given = pk_table_find(&file->events->names, &keys[i]);
-        if (given)
-            return pk_strdup(given->name);
-    }
-    const char *scope = attr->exclude_kernel ? ":u" : attr->exclude_user ? ":k" : "";
-    pk_short_text generic = pk_generic_event_name(attr->type, attr->config);
-    if (*generic.text)
-        return pk_format("%s%s", generic.text, scope);
-    if (attr->type == PERF_TYPE_RAW)
-        return pk_format("r%llx%s", attr->config, scope);
-    return pk_format("type%u:config0x%llx", attr->type, attr->config);
-}
-
-/*
- * A CPU with several types of core has an event for each. They get one name, so that the host
- * merges them: cpu_atom/cycles/u becomes cycles:u. NULL for any other event.
- */
-static char *name_without_core_type(const char *name)
-{
-    static const char *const cores[] = {"cpu_core/", "cpu_atom/", "cpu_lowpower/", "armv7_",
-                                        "armv8_",    "armv9_",    "apple_"};
-    const char *open = strchr(name, '/');
-    const char *close = strrchr(name, '/');
-    for (size_t i = 0; i < PK_COUNT_OF(cores) && open != close && open + 1 != close; i++)
-        if (pk_starts_with(name, cores[i]))
-            return pk_format("%.*s%s%s", (int)(close - open - 1), open + 1, close[1] ? ":" : "",
-                             close + 1);
-    return NULL;
-}
-
-/* Two events that a file gives the same name are still two, and must not be summed. */
-static const char *final_name(recording *file, uint32_t stream)
-{
-    const struct perf_event_attr *attr = &file->decoder.streams.rows[stream].attr;
-    PK_AUTO_FREE char *given = given_name(file, stream);
-    PK_AUTO_FREE char *merged = name_without_core_type(given);
-    const char *name = merged ? merged : given;
-
-    bool is_generic = attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE;
-    uint32_t core_type = is_generic ? attr->config >> PERF_PMU_TYPE_SHIFT : 0;
-    PK_AUTO_FREE char *key = pk_format("%u %s", core_type, given);
-    pk_pool *taken = &file->events->names_taken;
-    uint32_t before = taken->texts.count;
-    if (pk_pool_number(taken, key, strlen(key)) == before ||
-        is_software_event(attr, PERF_COUNT_SW_DUMMY))
-        return recording_keep(file, name);
-    PK_AUTO_FREE char *numbered = pk_format("%s#%u", name, stream + 1);
-    return recording_keep(file, numbered);
-}
-
-/* ---- Definitions ---- */
 
 /* Unless the writer vouches for it, only a sample at every switch gives each wait its stack. */
 static bool shows_waits(const event_list *events, const struct perf_event_attr *attr,
@@ -186,7 +100,8 @@ void events_define(recording *file)
         event_details *details = &events->details.rows[events->defined];
         pk_event_record event = {.header = PK_RECORD_HEADER(pk_event_record, PK_RECORD_EVENT),
                                  .event = events->defined,
-                                 .name = final_name(file, events->defined)};
+                                 .name =
+                                     event_names_choose(file, events->defined, details->first_id)};
         details->is_bpf_wait = is_software_event(attr, PERF_COUNT_SW_BPF_OUTPUT) &&
                                pk_starts_with(event.name, BPF_WAIT_EVENT);
         if (details->is_bpf_wait || is_software_event(attr, PERF_COUNT_SW_CPU_CLOCK) ||
@@ -211,6 +126,4 @@ void events_define(recording *file)
 void events_clear(event_list *events)
 {
     pk_vector_clear(&events->details);
-    pk_table_clear(&events->names);
-    pk_pool_clear(&events->names_taken);
 }

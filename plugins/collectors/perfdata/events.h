@@ -1,19 +1,12 @@
 /*
  * The events of a recording that another tool wrote. Each attr is one stream and one event number.
- * Their names may come from five places, in any order, so they are defined only when first needed.
+ * Their names may come later in the file, so they are defined only when first needed.
  */
 #ifndef PROFKIT_PERFDATA_EVENTS_H
 #define PROFKIT_PERFDATA_EVENTS_H
 
-#include "base/pool.h"
 #include "perf_data/decoder.h"
 #include "recording.h"
-
-/* What a name was given for: an id, a position, or a type and config. */
-typedef struct name_key {
-    uint64_t kind;
-    uint64_t number;
-} name_key;
 
 typedef struct event_details {
     pk_array attr; /* bytes, as in the file, up to the fields that are known */
@@ -28,18 +21,7 @@ typedef struct event_list {
     bool traces_off_cpu;  /* the writer says that its switch samples are there to show waits */
     bool overflowed;      /* a ring has been full */
     uint64_t ring_losses; /* those that perf has not repeated in its summary yet */
-    PK_TABLE(struct {
-        name_key key;
-        const char *name;
-    })
-    names;
-    pk_pool names_taken;
 } event_list;
-
-static inline bool is_software_event(const struct perf_event_attr *attr, uint64_t config)
-{
-    return attr->type == PERF_TYPE_SOFTWARE && attr->config == config;
-}
 
 /* Refuses more events, or more ids of them, than a recording may have. */
 pk_error *events_check_count(uint64_t events, uint64_t offset);
@@ -51,11 +33,6 @@ pk_error *events_add(recording *file, pk_cursor attr, pk_cursor ids);
 pk_error *events_read_attr_record(recording *file, pk_cursor body);
 void events_read_update(recording *file, pk_cursor body);
 void events_read_type(recording *file, pk_cursor body);
-
-/* In falling order of trust. */
-void events_name_id(recording *file, uint64_t id, const char *name);
-void events_name_config(recording *file, uint32_t type, uint64_t config, const char *name);
-void events_name_index(recording *file, uint32_t index, const char *name);
 
 /* Emits those that have not been defined yet. */
 void events_define(recording *file);

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "chunks.h"
 #include "deferred.h"
+#include "event_names.h"
 #include "events.h"
 #include "facts.h"
 #include "files.h"
@@ -30,6 +31,7 @@ struct reader {
     PK_VECTOR(part) parts;
     bool begun;
 
+    event_names event_names;
     event_list events;
     fact_list facts;
     file_list files;
@@ -50,6 +52,7 @@ reader *reader_create(const pk_host *host, const char *path, bool unwind_again)
         .decoder = {.wants = host->wants,
                     .amend = records_amend_sample,
                     .amend_context = &self->file},
+        .event_names = &self->event_names,
         .events = &self->events,
         .facts = &self->facts,
         .files = &self->files,
@@ -69,6 +72,7 @@ void reader_destroy(reader *self)
     PK_EACH (run, &self->parts)
         walker_destroy(&run->records);
     pk_vector_clear(&self->parts);
+    event_names_clear(&self->event_names);
     events_clear(&self->events);
     facts_clear(&self->facts);
     files_clear(&self->files);

@@ -19,6 +19,7 @@ typedef struct recording {
     bool host_failed; /* the last error was the host's, and no fault of this file */
 
     /* What each later file knows of it. Only those that include that file's header can see it. */
+    struct event_names *event_names;
     struct event_list *events;
     struct fact_list *facts;
     struct file_list *files;
@@ -38,6 +39,11 @@ static inline void recording_add(recording *file, const pk_record *record)
 static inline const char *recording_keep(recording *file, const char *text)
 {
     return pk_arena_text(&file->arena, text, strlen(text));
+}
+
+static inline bool is_software_event(const struct perf_event_attr *attr, uint64_t config)
+{
+    return attr->type == PERF_TYPE_SOFTWARE && attr->config == config;
 }
 
 /* Whether `profkit dump` or the like wants to see the parts of the file. */

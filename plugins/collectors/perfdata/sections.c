@@ -2,6 +2,7 @@
 
 #include "base/system.h"
 #include "base/text.h"
+#include "event_names.h"
 #include "events.h"
 #include "facts.h"
 #include "files.h"
@@ -91,8 +92,8 @@ static void read_event_names(recording *file, pk_cursor *section)
         if (section->failed)
             return;
         if (id_count)
-            events_name_id(file, pk_cursor_u64(&ids), name);
-        events_name_index(file, i, name);
+            event_names_set_by_id(file, pk_cursor_u64(&ids), name);
+        event_names_set_by_index(file, i, name);
     }
 }
 

@@ -1,6 +1,7 @@
 #include "simpleperf.h"
 
 #include "base/text.h"
+#include "event_names.h"
 #include "events.h"
 #include "facts.h"
 #include "files.h"
@@ -97,8 +98,9 @@ static void read_event_names(recording *file, const char *lines)
         if (!type)
             continue;
         *type = '\0';
-        events_name_config(file, strtoul(type + 1, NULL, 10), strtoull(config + 1, NULL, 10), line);
-        events_name_index(file, index, line);
+        event_names_set_by_config(file, strtoul(type + 1, NULL, 10), strtoull(config + 1, NULL, 10),
+                                  line);
+        event_names_set_by_index(file, index, line);
     }
 }
 

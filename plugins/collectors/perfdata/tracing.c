@@ -1,7 +1,7 @@
 #include "tracing.h"
 
 #include "base/text.h"
-#include "events.h"
+#include "event_names.h"
 #define NAME_FIELD "name: "
 #define ID_FIELD "\nID: "
 
@@ -20,7 +20,8 @@ static void read_format(recording *file, const char *system, pk_cursor format)
         return;
     *id = '\0';
     PK_AUTO_FREE char *name = pk_format("%.255s:%s", system, text + strlen(NAME_FIELD));
-    events_name_config(file, PERF_TYPE_TRACEPOINT, strtoull(id + strlen(ID_FIELD), NULL, 10), name);
+    event_names_set_by_config(file, PERF_TYPE_TRACEPOINT, strtoull(id + strlen(ID_FIELD), NULL, 10),
+                              name);
 }
 
 static void read_system(recording *file, const char *system, pk_cursor *data)
