@@ -1,20 +1,22 @@
-# Each folder uses only those that are listed before it.
+# Outside cli/, each file uses only those that are listed before it.
 add_library(core STATIC
-    support/log.c support/signals.c
+    support/cleanup.c support/log.c support/mapped_files.c
     config/document.c config/settings.c config/value.c config/yaml_print.c config/yaml_read.c
-    plugin/loader.c plugin/plugin.c
-    model/edges.c model/modules.c model/offcpu.c model/profile.c model/selection.c model/space.c
-    model/stacks.c model/tasks.c model/timeline.c model/tree.c
-    report/calls.c report/counters.c report/diff.c report/filter.c report/grouping.c report/items.c
-    report/names.c report/report.c report/stable_name.c report/tally.c report/view.c
-    pipeline/blame.c pipeline/control.c pipeline/conveyor.c pipeline/export.c pipeline/instance.c
-    pipeline/intake.c pipeline/launch.c pipeline/live.c pipeline/machine.c pipeline/order.c
-    pipeline/output.c pipeline/plan.c pipeline/proc.c pipeline/records.c pipeline/run.c
-    pipeline/stream.c pipeline/target.c
-    daemon/round.c daemon/schedule.c daemon/spool.c daemon/upload.c
-    cli/advice.c cli/cachemiss.c cli/compose.c cli/control.c cli/daemon.c
-    cli/editing.c cli/flags.c cli/help.c cli/invocation.c
-    cli/observing.c cli/pipelines.c cli/plugins.c cli/reading.c)
+    plugin/plugin.c plugin/loader.c
+    model/labels.c model/space.c model/tree.c model/profile.c model/modules.c model/selection.c
+    model/stacks.c model/edges.c model/tasks.c model/timeline.c model/samples.c
+    report/stable_name.c report/names.c report/stack_set.c report/rewrite.c report/view.c
+    report/filter.c report/counters.c report/report.c report/gate.c
+    pipeline/target.c pipeline/plan.c pipeline/output.c pipeline/order.c pipeline/conveyor.c
+    pipeline/records.c pipeline/blame.c pipeline/replay.c pipeline/deferred.c pipeline/stream.c
+    pipeline/processing.c pipeline/apply.c pipeline/intake.c pipeline/analysis.c pipeline/export.c
+    pipeline/instance.c
+    live/signals.c live/proc.c live/attach.c live/launch.c live/control.c live/machine.c
+    live/session.c
+    run/run.c
+    cli/cachemiss.c cli/compose.c cli/control.c cli/editing.c cli/flags.c cli/help.c
+    cli/inputs.c cli/invocation.c cli/observing.c cli/pipelines.c cli/plugin_command.c
+    cli/plugins.c cli/reading.c)
 target_include_directories(core PUBLIC .)
 target_link_libraries(core PUBLIC profkit::base profkit::client ${CMAKE_DL_LIBS} m)
 profkit_use_packages(core PUBLIC yaml-0.1)

@@ -1,6 +1,7 @@
 /* The command cachemiss: one table of hotspots, from a PMU, a simulation or a recording. */
 #include "cli/compose.h"
 #include "cli/editing.h"
+#include "cli/inputs.h"
 
 enum {
     SORT_CYCLES,
@@ -31,19 +32,35 @@ static const pk_option OPTIONS[] = {
 };
 /* clang-format on */
 
-/* A recording from another tool has that tool's names for them. */
 static const char *const RANKING_EVENTS[][2] = {
-    [SORT_CYCLES] =
-        {"cycles,cpu-cycles,cpu_cycles,hw-cpu-cycles,instructions,cpu-clock,task-clock"},
-    [SORT_L1] = {"l1i-refill,l1i_cache_refill,L1-icache-load-misses,raw-l1-icache-refill",
-                 "l1d-refill,l1d_cache_refill,L1-dcache-load-misses,raw-l1-dcache-refill"},
-    [SORT_L2] = {"l2i-refill,l2i_cache_refill", "l2d-refill,l2d_cache_refill,raw-l2-dcache-refill"},
+    [SORT_CYCLES] = {"cycles", "cycles"},
+    [SORT_L1] = {"l1i-refill", "l1d-refill"},
+    [SORT_L2] = {"l2i-refill", "l2d-refill"},
 };
+
+/* A recording from another tool has that tool's name for the event. */
+static void rank_by(struct invocation *invocation, const char *event)
+{
+    PK_AUTO_VECTOR pk_scratch names = {0};
+    PK_AUTO_VECTOR plugin_list plugins = {0};
+    pk_text_append(&names, "%s", event);
+    loader_offers(invocation->loader, PK_EVENT_ALIASES, true, &plugins);
+    PK_EACH (plugin, &plugins) {
+        const pk_event_aliases *table = plugin_extension(*plugin, PK_EVENT_ALIASES);
+        PK_EACH_ROW (pk_event_alias, alias, table->aliases)
+            if (strcmp(alias->event, event) == 0)
+                pk_text_append(&names, ",%s", alias->others);
+    }
+    if (strcmp(event, "cycles") == 0)
+        pk_text_append(&names, ",instructions,cpu-clock,task-clock");
+    edit_set(&invocation->document, edit_section(invocation, "report"), "order-by", names.rows,
+             "--sort");
+}
 
 static const char *collector_name(const struct invocation *invocation)
 {
     if (invocation_known(invocation, "inputs"))
-        return "perfdata";
+        return DEFAULT_READER;
     return pk_same_text(invocation_known(invocation, "simulate"), "true") ? "cachesim"
                                                                           : "cachemiss";
 }
@@ -107,12 +124,11 @@ static pk_error *complete(struct invocation *invocation)
              "--level");
     if (by_function && !node_find(report, "bounds"))
         edit_set(document, report, "bounds", "true", "--level");
-    int64_t sort = setting_integer(own, "sort");
     if (setting_given(own, "sort"))
-        edit_set(document, report, "order-by",
-                 RANKING_EVENTS[sort][sort == SORT_CYCLES ? 0 : setting_integer(own, "mode")],
-                 "--sort");
-    return add_bolt(invocation);
+        rank_by(invocation,
+                RANKING_EVENTS[setting_integer(own, "sort")][setting_integer(own, "mode")]);
+    pk_error *error = inputs_distribute(invocation, collector);
+    return error ? error : add_bolt(invocation);
 }
 
 const struct command CACHEMISS_COMMAND = {

@@ -57,14 +57,18 @@ void compose_target(struct invocation *invocation)
 
 void compose_report(struct invocation *invocation)
 {
-    flags_offer(invocation, "Report", REPORT_OPTIONS, edit_section(invocation, "report"));
+    invocation->report_options =
+        plan_report_options(invocation->loader, &invocation->document.arena);
+    pk_array first = REPORT_OPTIONS;
+    first.count = (uint32_t)(options_find(first, "fail-above") + 1 - (const pk_option *)first.rows);
+    flags_offer(invocation, REPORT_HEADING, first, edit_section(invocation, "report"));
 }
 
 void compose_symbol_flags(struct invocation *invocation)
 {
     static const char *const names[] = {"symbol-dir", "explain-symbols"};
     for (size_t i = 0; i < PK_COUNT_OF(names); i++)
-        flags_offer(invocation, "Report",
+        flags_offer(invocation, REPORT_HEADING,
                     (pk_array){options_find(REPORT_OPTIONS, names[i]), 1, sizeof(pk_option)},
                     edit_section(invocation, "report"));
 }

@@ -156,7 +156,7 @@ pk_error *edit_assign(struct invocation *invocation, const char *text)
     pk_nearest_offer(&assignment.nearest_owner, "report");
     list_symbolizers_if_named(&assignment);
     pk_error *error = NULL;
-    for (uint32_t kind = PK_COLLECTOR; kind <= PK_EXPORTER && !error; kind++)
+    for (uint32_t kind = PK_COLLECTOR; kind <= PK_PROCESSOR && !error; kind++)
         error = assign_in_plugins(&assignment, kind);
     if (error || assignment.assigned)
         return error;
@@ -168,7 +168,7 @@ pk_error *edit_assign(struct invocation *invocation, const char *text)
                    suggestion(&assignment.nearest_owner, "--print-pipeline shows it", &scratch));
 }
 
-void edit_settle_target(struct invocation *invocation)
+void edit_complete_target(struct invocation *invocation)
 {
     static const char *const choices[] = {"pids", "tids", "name", "command", "cgroup", "system"};
     /* A command leaves the last two alone: beside them it sets the duration. */

@@ -25,6 +25,6 @@ void edit_complete_exporters(struct invocation *invocation, const char *default_
 pk_error *edit_assign(struct invocation *invocation, const char *text);
 
 /* Puts in the command to launch. A target that the command line chose replaces a file's. */
-void edit_settle_target(struct invocation *invocation);
+void edit_complete_target(struct invocation *invocation);
 
 #endif

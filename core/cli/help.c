@@ -35,8 +35,8 @@ void help_overview(pk_array commands, FILE *stream)
 {
     fputs("profkit, a plugin-based profiler for Linux\n\nusage: profkit COMMAND [FLAGS]\n\n",
           stream);
-    PK_EACH_ROW (const struct command *, command, commands)
-        fprintf(stream, "  %-11s%s\n", (*command)->name, (*command)->summary);
+    PK_EACH_ROW (struct command, command, commands)
+        fprintf(stream, "  %-11s%s\n", command->name, command->summary);
     fputs("\n`profkit COMMAND --help` lists a command's flags, and `profkit --version` the "
           "version.\n",
           stream);
@@ -104,14 +104,14 @@ static void print_group(const struct invocation *invocation, const char *heading
 {
     printf("\n%s:\n", heading);
     PK_EACH (flag, &invocation->flags)
-        if (flag->heading == heading)
+        if (pk_same_text(flag->heading, heading))
             print_flag(flag);
 }
 
 static bool begins_group(const struct invocation *invocation, const struct flag *flag)
 {
     for (const struct flag *earlier = invocation->flags.rows; earlier != flag; earlier++)
-        if (earlier->heading == flag->heading)
+        if (pk_same_text(earlier->heading, flag->heading))
             return false;
     return true;
 }

@@ -4,7 +4,7 @@
 
 #include "cli/invocation.h"
 
-/* `commands` has `const struct command *` rows. */
+/* `commands` has `struct command` rows. */
 void help_overview(pk_array commands, FILE *stream);
 
 void help_command(const struct invocation *invocation);

@@ -38,7 +38,12 @@ static pk_error *compose(struct invocation *invocation, struct node **common)
     invocation->flags.count = 0;
     flags_offer(invocation, "Options", command->options, invocation->own);
     flags_offer(invocation, "Every command", (pk_array)PK_ARRAY(COMMON), *common);
-    return command->compose ? command->compose(invocation) : NULL;
+    pk_error *error = command->compose ? command->compose(invocation) : NULL;
+    /* Keys that came after the first release go last, so that a plugin's option keeps its flag. */
+    if (invocation->report_options.count)
+        flags_offer(invocation, REPORT_HEADING, invocation->report_options,
+                    edit_section(invocation, "report"));
+    return error;
 }
 
 static pk_error *check_arguments(const struct invocation *invocation)
@@ -88,7 +93,7 @@ pk_error *invocation_parse(struct invocation *invocation, const struct command *
     PK_EACH_ROW (const char *, assignment, setting_list(&invocation->common, "set"))
         if ((error = edit_assign(invocation, *assignment)))
             return error;
-    edit_settle_target(invocation);
+    edit_complete_target(invocation);
     return NULL;
 }
 

@@ -5,7 +5,7 @@
 #ifndef CORE_CLI_INVOCATION_H
 #define CORE_CLI_INVOCATION_H
 
-#include "pipeline/run.h"
+#include "run/run.h"
 
 struct flag {
     const char *name; /* NULL if it only has a letter */
@@ -23,6 +23,7 @@ struct invocation {
     char **words;
     struct document document;
     PK_VECTOR(struct flag) flags;
+    pk_array report_options;  /* all the keys of a view, if the command has one */
     struct node *own;         /* the flags that are no part of the pipeline */
     const struct node *known; /* `own` after a first look at the flags; NULL during that look */
     pk_texts arguments;
@@ -31,6 +32,8 @@ struct invocation {
     struct settings common;
     int verbosity;
 };
+
+#define REPORT_HEADING "Report"
 
 struct command {
     const char *name;
@@ -48,16 +51,12 @@ struct command {
     pk_error *(*complete)(struct invocation *invocation);
     /* Returns the status to exit with. If NULL, the pipeline is run. */
     int (*execute)(struct invocation *invocation);
+    const struct plugin *plugin; /* of a command that is one */
 };
 
 extern const struct command RUN_COMMAND, CHECK_COMMAND, PLUGINS_COMMAND, LIST_COMMAND, STAT_COMMAND,
     RECORD_COMMAND, CACHEMISS_COMMAND, REPORT_COMMAND, DIFF_COMMAND, DUMP_COMMAND, ARCHIVE_COMMAND,
-    DAEMON_COMMAND, CONTROL_COMMAND;
-
-extern const struct run_options RUN_OPTIONS;
-
-/* Warns if -o names a file of some format, but -f is missing. */
-void advise_on_format(const struct invocation *invocation, const struct plan *plan);
+    CONTROL_COMMAND;
 
 /* Parses the words after the command's name, and leaves a complete pipeline in the document. */
 pk_error *invocation_parse(struct invocation *invocation, const struct command *command,

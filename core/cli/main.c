@@ -1,25 +1,47 @@
 #include "cli/help.h"
+#include "cli/plugin_command.h"
 #include "config/yaml_file.h"
+#include "live/launch.h"
+#include "live/signals.h"
+#include "support/cleanup.h"
 #include "support/log.h"
-#include "support/signals.h"
+#include "support/mapped_files.h"
 
 #include <errno.h>
 #include <fcntl.h>
 
 static const struct command *const COMMANDS[] = {
-    &RUN_COMMAND,     &CHECK_COMMAND,     &PLUGINS_COMMAND, &LIST_COMMAND, &STAT_COMMAND,
-    &RECORD_COMMAND,  &CACHEMISS_COMMAND, &REPORT_COMMAND,  &DIFF_COMMAND, &DUMP_COMMAND,
-    &ARCHIVE_COMMAND, &DAEMON_COMMAND,    &CONTROL_COMMAND,
+    &RUN_COMMAND,  &CHECK_COMMAND,  &PLUGINS_COMMAND,   &LIST_COMMAND,
+    &STAT_COMMAND, &RECORD_COMMAND, &CACHEMISS_COMMAND, &REPORT_COMMAND,
+    &DIFF_COMMAND, &DUMP_COMMAND,   &ARCHIVE_COMMAND,   &CONTROL_COMMAND,
 };
 
-static pk_error *find_command(const char *name, const struct command **command)
+typedef PK_VECTOR(struct command) command_list;
+
+/* Without a loader, it leaves out those that are plugins. */
+static void list_commands(struct loader *loader, command_list *commands)
+{
+    PK_AUTO_VECTOR plugin_list plugins = {0};
+    for (size_t i = 0; i < PK_COUNT_OF(COMMANDS); i++)
+        pk_push(commands, *COMMANDS[i]);
+    if (loader)
+        loader_list(loader, PK_COMMAND, &plugins);
+    PK_EACH (plugin, &plugins)
+        pk_push(commands, plugin_command(*plugin));
+}
+
+static pk_error *find_command(struct loader *loader, const char *name, struct command *found)
 {
     pk_nearest nearest = {.wanted = name};
-    for (size_t i = 0; i < PK_COUNT_OF(COMMANDS); i++) {
-        *command = COMMANDS[i];
-        if (strcmp((*command)->name, name) == 0)
-            return NULL;
-        pk_nearest_offer(&nearest, (*command)->name);
+    for (int plugins_too = 0; plugins_too < 2; plugins_too++) {
+        PK_AUTO_VECTOR command_list commands = {0};
+        list_commands(plugins_too ? loader : NULL, &commands);
+        PK_EACH (command, &commands) {
+            *found = *command;
+            if (strcmp(command->name, name) == 0)
+                return NULL;
+            pk_nearest_offer(&nearest, command->name);
+        }
     }
     PK_AUTO_VECTOR pk_scratch scratch = {0};
     return pk_fail_usage(NULL, "there is no command '%s'%s", name,
@@ -44,6 +66,27 @@ static bool reads_standard_input(const struct plan *plan)
     return false;
 }
 
+/* Warns if -o names a file of some format, but -f is missing. */
+static void advise_on_format(const struct invocation *invocation, const struct plan *plan)
+{
+    if (!options_find(invocation->command->options, "format") ||
+        invocation_known(invocation, "format"))
+        return;
+    const struct stage *text = plan->exporters.rows;
+    const char *suffix = strrchr(pk_base_name(text->output), '.');
+    if (!suffix || pk_same_text(suffix, text->plugin->exporter.suffix))
+        return;
+    PK_AUTO_VECTOR plugin_list exporters = {0};
+    loader_list(invocation->loader, PK_EXPORTER, &exporters);
+    PK_EACH (plugin, &exporters) {
+        if ((*plugin)->exporter.suffix && pk_ends_with(text->output, (*plugin)->exporter.suffix)) {
+            log_write(PK_LOG_WARNING, "%s gets the text report; did you mean to add -f %s?",
+                      text->output, (*plugin)->about.name);
+            return;
+        }
+    }
+}
+
 static int execute(struct invocation *invocation)
 {
     const struct command *command = invocation->command;
@@ -61,19 +104,17 @@ static int execute(struct invocation *invocation)
     /* Ctrl-C reaches the recorder at the other end of the pipe too, and it will finish. */
     if (reads_standard_input(&plan))
         signals_set_mode(SIGNALS_FINISH);
-    return run_plan(&plan, &RUN_OPTIONS);
+    return run_plan(&plan, false);
 }
 
-static int run_command(const char *name, char **words)
+static int run_command(struct loader *loader, const char *name, char **words)
 {
-    const struct command *command;
-    pk_error *error = find_command(name, &command);
+    struct command command;
+    pk_error *error = find_command(loader, name, &command);
     if (error)
         return exit_status_of(error);
-    PK_AUTO(loader_deinit) struct loader loader;
-    loader_init(&loader);
     PK_AUTO(invocation_deinit) struct invocation invocation;
-    if ((error = invocation_parse(&invocation, command, &loader, words)))
+    if ((error = invocation_parse(&invocation, &command, loader, words)))
         return exit_status_of(error);
     if (invocation_wants_help(&invocation)) {
         help_command(&invocation);
@@ -102,12 +143,16 @@ static int dispatch(char **words)
         printf("profkit %s (plugin ABI %d)\n", PROFKIT_VERSION, PK_ABI);
         return EXIT_OK;
     }
+    PK_AUTO(loader_deinit) struct loader loader;
+    loader_init(&loader);
     if (first && strcmp(first, "--help") != 0 && strcmp(first, "-h") != 0 &&
         strcmp(first, "help") != 0)
-        return run_command(first, words + 1);
+        return run_command(&loader, first, words + 1);
     if (first && words[1])
-        return run_command(words[1], (char *[]){"--help", NULL});
-    help_overview((pk_array)PK_ARRAY(COMMANDS), first ? stdout : stderr);
+        return run_command(&loader, words[1], (char *[]){"--help", NULL});
+    PK_AUTO_VECTOR command_list commands = {0};
+    list_commands(&loader, &commands);
+    help_overview(PK_ARRAY_OF(&commands), first ? stdout : stderr);
     return first ? EXIT_OK : EXIT_USAGE;
 }
 
@@ -118,6 +163,9 @@ int main(int argc, char **argv)
         if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) != fd)
             return EXIT_FAILED;
     signals_install();
+    mapped_files_guard();
+    launch_init();
+    atexit(cleanup_run);
     int status = dispatch(argv + PK_MIN(argc, 1));
     if (fflush(stdout) != 0 && errno != EPIPE && !status)
         return exit_status_of(pk_fail_errno(errno, "cannot write to standard output"));

@@ -11,10 +11,10 @@ static const pk_option OPTIONS[] = {
 
 static void list_all(struct loader *loader)
 {
-    for (uint32_t kind = PK_COLLECTOR; kind <= PK_EXPORTER; kind++) {
+    for (uint32_t kind = PK_COLLECTOR; kind <= PK_COMMAND; kind++) {
         PK_AUTO_VECTOR plugin_list plugins = {0};
         loader_list(loader, kind, &plugins);
-        printf("%s%s:\n", kind == PK_COLLECTOR ? "" : "\n", plan_section(kind));
+        printf("%s%ss:\n", kind == PK_COLLECTOR ? "" : "\n", plugin_kind_name(kind));
         PK_EACH (row, &plugins) {
             const struct plugin *plugin = *row;
             PK_AUTO_FREE char *text =
@@ -55,12 +55,13 @@ static pk_error *describe_named(struct loader *loader, const char *name)
     bool is_target = strcmp(name, "target") == 0;
     if (is_target || strcmp(name, "report") == 0) {
         printf("The keys of a pipeline's %s section:\n", name);
-        help_options(is_target ? TARGET_OPTIONS : REPORT_OPTIONS);
+        PK_AUTO(pk_arena_clear) pk_arena arena = {0};
+        help_options(is_target ? TARGET_OPTIONS : plan_report_options(loader, &arena));
         return NULL;
     }
     int found = 0;
     pk_nearest nearest = {.wanted = name};
-    for (uint32_t kind = PK_COLLECTOR; kind <= PK_EXPORTER; kind++) {
+    for (uint32_t kind = PK_COLLECTOR; kind <= PK_COMMAND; kind++) {
         PK_AUTO_VECTOR plugin_list plugins = {0};
         loader_list(loader, kind, &plugins);
         PK_EACH (plugin, &plugins) {

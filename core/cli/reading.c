@@ -1,12 +1,7 @@
-/* The commands that read recordings: report, diff, dump and archive. */
+/* The commands that read files: report, diff, dump and archive. */
 #include "cli/compose.h"
 #include "cli/editing.h"
-
-#include <fcntl.h>
-
-enum {
-    SIGNATURE_SIZE = 64
-};
+#include "cli/inputs.h"
 
 static const pk_option WITH_FORMAT[] = {FORMAT_OPTION};
 
@@ -16,12 +11,12 @@ static pk_error *take_inputs(struct invocation *invocation)
     PK_EACH (path, &invocation->arguments)
         edit_append(&invocation->document, composed_entry(invocation, PK_COLLECTOR), "inputs",
                     *path, invocation->document.root->place);
-    return NULL;
+    return inputs_distribute(invocation, composed_entry(invocation, PK_COLLECTOR));
 }
 
 static pk_error *compose_report_command(struct invocation *invocation)
 {
-    pk_error *error = compose_collector(invocation, "perfdata", NULL);
+    pk_error *error = compose_collector(invocation, DEFAULT_READER, NULL);
     compose_report(invocation);
     compose_alias(invocation, "call-stack", NULL, 'g', NULL);
     compose_alias(invocation, "branch", NULL, 'b', NULL);
@@ -31,7 +26,7 @@ static pk_error *compose_report_command(struct invocation *invocation)
 const struct command REPORT_COMMAND = {
     .name = "report",
     .usage = "[-i FILE|DIR]... [--event NAME] [--sort KEYS] [--children] [-f FORMAT] [-o FILE]",
-    .summary = "Report on recordings, in any format",
+    .summary = "Report on recordings and other tools' profiles, in any format",
     .example = "profkit report -i perf.data --children",
     .most_arguments = UINT32_MAX,
     .options = PK_ARRAY(WITH_FORMAT),
@@ -48,20 +43,22 @@ static pk_error *compose_diff(struct invocation *invocation)
 static pk_error *complete_diff(struct invocation *invocation)
 {
     struct document *document = &invocation->document;
-    for (int i = 0; i < 2; i++) {
+    pk_error *error = NULL;
+    for (int i = 0; i < 2 && !error; i++) {
         const char *side = i ? "after" : "before";
-        struct node *entry = edit_add_entry(invocation, PK_COLLECTOR, "perfdata", side);
+        struct node *entry = edit_add_entry(invocation, PK_COLLECTOR, DEFAULT_READER, side);
         edit_append(document, entry, "inputs", invocation->arguments.rows[i], side);
         edit_set(document, entry, "side", side, side);
+        error = inputs_distribute(invocation, entry);
     }
-    return NULL;
+    return error;
 }
 
 const struct command DIFF_COMMAND = {
     .name = "diff",
     .usage = "BEFORE AFTER [--event NAME] [--sort KEYS] [--shares] [--fail-above PERCENT] "
              "[-f FORMAT] [-o FILE]",
-    .summary = "Compare two recordings, or two folders of them",
+    .summary = "Compare two profiles, or two folders of them",
     .example = "profkit diff old.data new.data --fail-above 10",
     .least_arguments = 2,
     .most_arguments = 2,
@@ -73,37 +70,8 @@ const struct command DIFF_COMMAND = {
 static pk_error *compose_dump(struct invocation *invocation)
 {
     compose_no_symbolizers(invocation);
-    pk_error *error = compose_collector(invocation, "perfdata", NULL);
+    pk_error *error = compose_collector(invocation, DEFAULT_READER, NULL);
     return error ? error : compose_exporter(invocation, "dump");
-}
-
-/* The collector that claims the file, if any does. */
-static const char *reader_of(struct loader *loader, const char *path)
-{
-    uint8_t bytes[SIGNATURE_SIZE];
-    PK_AUTO_CLOSE int fd = pk_open_regular(AT_FDCWD, path);
-    ssize_t size = fd < 0 ? 0 : read(fd, bytes, sizeof bytes);
-    PK_AUTO_VECTOR plugin_list readers = {0};
-    if (size > 0)
-        loader_offers(loader, PK_FILE_READER, &readers);
-    PK_EACH (plugin, &readers) {
-        const pk_file_reader *reader = plugin_extension(*plugin, PK_FILE_READER);
-        if (PK_HAS(pk_file_reader, reader, accepts) && reader->accepts &&
-            reader->accepts((pk_array){bytes, (uint32_t)size, 1}))
-            return (*plugin)->about.name;
-    }
-    return NULL;
-}
-
-static pk_error *complete_dump(struct invocation *invocation)
-{
-    take_inputs(invocation);
-    struct node *collector = composed_entry(invocation, PK_COLLECTOR);
-    const struct node *inputs = node_find(collector, "inputs");
-    const char *reader = inputs ? reader_of(invocation->loader, inputs->first->text) : NULL;
-    if (reader)
-        node_find(collector, "plugin")->text = reader;
-    return NULL;
 }
 
 const struct command DUMP_COMMAND = {
@@ -113,12 +81,12 @@ const struct command DUMP_COMMAND = {
     .example = "profkit dump -i perf.data",
     .most_arguments = 1,
     .compose = compose_dump,
-    .complete = complete_dump,
+    .complete = take_inputs,
 };
 
 static pk_error *compose_archive(struct invocation *invocation)
 {
-    pk_error *error = compose_collector(invocation, "perfdata", NULL);
+    pk_error *error = compose_collector(invocation, DEFAULT_READER, NULL);
     compose_symbol_flags(invocation);
     return error ? error : compose_exporter(invocation, "archive");
 }

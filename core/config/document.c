@@ -38,16 +38,22 @@ struct node *node_append(struct node *parent, struct node *child)
     return parent->last = child;
 }
 
-void node_remove(struct node *map, const char *key)
+void node_detach(struct node *parent, const struct node *unwanted)
 {
-    struct node *child = map->first;
-    map->first = map->last = NULL;
+    struct node *child = parent->first;
+    parent->first = parent->last = NULL;
     while (child) {
         struct node *next = child->next;
-        if (!same_key(child->key, key))
-            node_append(map, child);
+        if (child != unwanted)
+            node_append(parent, child);
         child = next;
     }
+}
+
+void node_remove(struct node *map, const char *key)
+{
+    for (const struct node *child; (child = node_find(map, key));)
+        node_detach(map, child);
 }
 
 bool same_key(const char *a, const char *b)

@@ -47,6 +47,7 @@ struct node *node_create(struct document *document, enum node_kind kind, const c
 struct node *node_create_text(struct document *document, const char *text, const char *place);
 
 struct node *node_append(struct node *parent, struct node *child);
+void node_detach(struct node *parent, const struct node *unwanted);
 void node_remove(struct node *map, const char *key);
 
 /* In keys, '_' is as good as '-'. */

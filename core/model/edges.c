@@ -2,28 +2,29 @@
 
 #include "model/modules.h"
 
-static void add(edge_table *table, struct edge_key key, uint64_t count, uint64_t mispredicted)
+void edges_add(edge_table *table, struct edge_key key, uint64_t count, uint64_t mispredicted)
 {
     struct edge_row *row = pk_table_put(table, &key, NULL);
     row->count += count;
     row->mispredicted += mispredicted;
 }
 
-static struct edge_key key_of(struct stacks *stacks, const struct whereabouts *where, uint64_t from,
-                              uint64_t to, uint32_t thread, uint32_t event)
+static struct edge_key key_of(struct stacks *stacks, const struct maps *maps, uint64_t from,
+                              uint64_t to, const pk_weight *owner)
 {
-    uint32_t from_frame = stacks_frame(stacks, where, from);
-    uint32_t to_frame = stacks_frame(stacks, where, to);
-    return (struct edge_key){from_frame, to_frame, PK_NONE, PK_NONE, thread, event};
+    uint32_t from_frame = stacks_frame(stacks, maps, from);
+    uint32_t to_frame = stacks_frame(stacks, maps, to);
+    return (struct edge_key){from_frame,    to_frame,     PK_NONE,     PK_NONE,
+                             owner->thread, owner->event, owner->stack};
 }
 
-void edges_add_record(struct stacks *stacks, const struct whereabouts *where, uint32_t thread,
+void edges_add_record(struct stacks *stacks, const struct maps *maps, const pk_weight *owner,
                       const pk_edge_record *record)
 {
     struct profile *profile = stacks->profile;
-    add(record->header.flags & PK_EDGE_RANGE ? &profile->ranges : &profile->branches,
-        key_of(stacks, where, record->from, record->to, thread, record->event), record->count,
-        record->mispredicted);
+    edges_add(record->header.flags & PK_EDGE_RANGE ? &profile->ranges : &profile->branches,
+              key_of(stacks, maps, record->from, record->to, owner), record->count,
+              record->mispredicted);
 }
 
 static bool in_kernel(const struct profile *profile, uint32_t frame, uint64_t address)
@@ -32,28 +33,28 @@ static bool in_kernel(const struct profile *profile, uint32_t frame, uint64_t ad
     return kind == PK_MODULE_KERNEL || kind == PK_MODULE_KERNEL_MODULE || address >> 63;
 }
 
-void edges_add_sample(struct stacks *stacks, const struct whereabouts *where, uint32_t thread,
-                      const pk_raw_sample_record *sample)
+void edges_add_sample(struct stacks *stacks, const struct maps *maps, const pk_weight *owner,
+                      pk_array branches)
 {
     struct profile *profile = stacks->profile;
     /* The next newer branch. An interrupt's branches do not break a range of user code. */
     struct edge_key newer_in_user = {.from = PK_NONE};
     struct edge_key newer_in_kernel = {.from = PK_NONE};
-    PK_EACH_ROW (pk_taken_branch, branch, sample->branches) {
+    PK_EACH_ROW (pk_taken_branch, branch, branches) {
         /* Hardware leaves the entries that it has not filled zero. */
         if (!branch->from && !branch->to)
             continue;
-        struct edge_key key =
-            key_of(stacks, where, branch->from, branch->to, thread, sample->event);
-        add(&profile->branches, key, 1, branch->flags & PK_BRANCH_MISPREDICTED ? 1 : 0);
+        struct edge_key key = key_of(stacks, maps, branch->from, branch->to, owner);
+        edges_add(&profile->branches, key, 1, branch->flags & PK_BRANCH_MISPREDICTED ? 1 : 0);
 
         bool from_kernel = in_kernel(profile, key.from, branch->from);
         bool to_kernel = in_kernel(profile, key.to, branch->to);
         struct edge_key *newer = to_kernel ? &newer_in_kernel : &newer_in_user;
         if (newer->from != PK_NONE && (to_kernel || !from_kernel))
-            add(&profile->ranges,
-                (struct edge_key){key.to, newer->from, key.from, newer->to, thread, sample->event},
-                1, 0);
+            edges_add(&profile->ranges,
+                      (struct edge_key){key.to, newer->from, key.from, newer->to, key.thread,
+                                        key.event, key.stack},
+                      1, 0);
         newer_in_kernel.from = PK_NONE;
         if (from_kernel)
             newer_in_kernel = key;

@@ -1,6 +1,5 @@
 #include "model/profile.h"
 
-#include "model/modules.h"
 #include "support/log.h"
 
 /* A thousand merged files can each have something to say. The rest is still logged. */
@@ -18,7 +17,10 @@ void profile_deinit(struct profile *profile)
     pk_vector_clear(&profile->notes);
     pk_vector_clear(&profile->events);
     pk_vector_clear(&profile->metrics);
-    modules_clear(profile);
+    pk_vector_clear(&profile->derived_events);
+    pk_table_clear(&profile->logged);
+    pk_array_pool_clear(&profile->chains);
+    labels_clear(&profile->labels);
     pk_table_clear(&profile->frames);
     tree_deinit(&profile->tree);
     pk_table_clear(&profile->threads);
@@ -66,16 +68,31 @@ void profile_set_command(struct profile *profile, const pk_command_record *recor
         pk_push(&source->command, profile_text(profile, *argument ? *argument : ""));
 }
 
-static void merge_event(pk_event *known, const pk_event *event)
+const char *source_property(const struct source *source, const char *key)
+{
+    return pk_source_property(&(pk_source){.properties = PK_ARRAY_OF(&source->properties)}, key);
+}
+
+uint32_t event_list_add(event_list *events, const pk_event *event)
 {
     /* What one source could measure is measured, and one that was sampled has noise. */
     const uint32_t if_both = PK_EVENT_UNSUPPORTED | PK_EVENT_EXACT;
-    known->flags = ((known->flags | event->flags) & ~if_both) | (known->flags & event->flags);
-    if (!known->source)
-        known->source = event->source;
+    PK_EACH (known, events) {
+        if (known->name != event->name || known->unit != event->unit ||
+            known->side != event->side || (known->flags ^ event->flags) & PK_EVENT_SIMULATED)
+            continue;
+        known->flags = ((known->flags | event->flags) & ~if_both) | (known->flags & event->flags);
+        known->source = known->source ? known->source : event->source;
+        known->samples += event->samples;
+        known->total += event->total;
+        return (uint32_t)(known - events->rows);
+    }
+    pk_push(events, *event);
+    return events->count - 1;
 }
 
-uint32_t profile_define_event(struct profile *profile, const pk_event_record *record, uint32_t side)
+uint32_t profile_define_event(struct profile *profile, event_list *events,
+                              const pk_event_record *record)
 {
     pk_event event = {
         .name = profile_text(profile, record->name),
@@ -85,20 +102,20 @@ uint32_t profile_define_event(struct profile *profile, const pk_event_record *re
         .description = profile_text(profile, record->description),
         .scale = record->scale > 0 ? record->scale : 1,
         .flags = record->header.flags,
-        .side = side,
+        .side = profile_source(profile)->side,
     };
     if (!(event.flags & (PK_EVENT_COUNTED | PK_EVENT_LISTED)))
         event.flags |= PK_EVENT_SAMPLED;
-    PK_EACH (known, &profile->events) {
-        bool as_real = !((known->flags ^ event.flags) & PK_EVENT_SIMULATED);
-        if (known->name == event.name && known->unit == event.unit && known->side == side &&
-            as_real) {
-            merge_event(known, &event);
-            return (uint32_t)(known - profile->events.rows);
-        }
-    }
-    pk_push(&profile->events, event);
-    return profile->events.count - 1;
+    return event_list_add(events, &event);
+}
+
+uint32_t profile_add_frame(struct profile *profile, struct frame_key key, uint64_t time)
+{
+    bool added;
+    uint32_t frame = pk_table_intern(&profile->frames, &key, &added);
+    if (added)
+        profile->frames.rows[frame].first_seen = time;
+    return frame;
 }
 
 void profile_define_metric(struct profile *profile, const pk_metric_record *record)
@@ -150,15 +167,17 @@ void profile_log(struct profile *profile, uint32_t level, const char *format, ..
     pk_error *message = pk_error_create(PK_ERROR_FAILURE, NULL, NULL, format, arguments);
     va_end(arguments);
 
-    bool repeated = false;
+    bool is_new = true;
     if (level <= PK_LOG_NOTICE) {
         const char *text = profile_text(profile, message->message);
+        pk_table_put(&profile->logged, &text, &is_new);
+        bool is_kept = false;
         PK_EACH (note, &profile->notes)
-            repeated |= note->text == text;
-        if (!repeated && profile->notes.count < NOTE_LIMIT)
+            is_kept |= note->text == text;
+        if (!is_kept && profile->notes.count < NOTE_LIMIT)
             pk_push(&profile->notes, (pk_note){text, level, profile->note_flags});
     }
-    if (!repeated)
+    if (is_new)
         log_write(level, "%s", message->message);
     pk_error_destroy(message);
 }

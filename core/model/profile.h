@@ -5,7 +5,7 @@
 #ifndef CORE_MODEL_PROFILE_H
 #define CORE_MODEL_PROFILE_H
 
-#include "base/pool.h"
+#include "model/labels.h"
 #include "model/tree.h"
 
 #include <profkit/host.h>
@@ -15,9 +15,11 @@ struct source {
     const char *name;
     uint32_t flags;
     uint32_t side;
+    uint64_t start;
     uint64_t duration;
     uint64_t counted_for; /* how long its counters ran */
     const char *arch;
+    bool defines_frames;
     bool left_out; /* by a filter on labels or dates */
     pk_texts command;
     PK_VECTOR(pk_property) properties;
@@ -59,7 +61,7 @@ struct module_row {
 
 struct frame_key {
     uint64_t offset;
-    uint64_t code_epoch;
+    uint64_t code_epoch; /* of a symbolic frame: the number of its chain */
     uint32_t module;
     uint32_t flags;
 };
@@ -67,6 +69,7 @@ struct frame_key {
 struct frame_row {
     struct frame_key key;
     uint64_t first_seen;
+    uint64_t address; /* with PK_FRAME_HAS_ADDRESS */
 };
 
 /* Lent to exporters as an array of its keys. */
@@ -81,6 +84,7 @@ struct edge_key {
     uint32_t after;
     uint32_t thread;
     uint32_t event;
+    uint32_t stack; /* of the sample that had it, if a filter needs to know; else PK_NONE */
 };
 
 struct edge_row {
@@ -90,6 +94,8 @@ struct edge_row {
 };
 
 typedef PK_TABLE(struct edge_row) edge_table;
+typedef PK_TABLE(struct thread_row) thread_table;
+typedef PK_VECTOR(pk_event) event_list;
 
 struct scope {
     uint64_t begin; /* both 0 unless it is an interval */
@@ -117,17 +123,33 @@ struct profile {
     pk_arena arena;
     PK_VECTOR(struct source) sources;
     PK_VECTOR(pk_note) notes;
-    PK_VECTOR(pk_event) events;
+    PK_TABLE(struct { const char *key; }) logged;
+    event_list events;
+    event_list derived_events;
     PK_VECTOR(struct metric) metrics;
     PK_TABLE(struct module_row) modules;
     PK_TABLE(struct frame_row) frames;
     struct tree tree;
-    PK_TABLE(struct thread_row) threads;
+    pk_array_pool chains; /* pk_symbol: the names of symbolic frames */
+    struct label_pool labels;
+    thread_table threads;
     edge_table branches;
     edge_table ranges;
     PK_TABLE(struct reading_row) readings;
     uint32_t note_flags; /* of the notes that are added now */
 };
+
+/*
+ * Added to the numbers of the processors' events. A report puts those after the recorded ones, of
+ * which a later source may still define more.
+ */
+#define DERIVED_EVENT (UINT32_C(1) << 30)
+
+static inline pk_event *profile_event(const struct profile *profile, uint32_t number)
+{
+    return number & DERIVED_EVENT ? &profile->derived_events.rows[number - DERIVED_EVENT]
+                                  : &profile->events.rows[number];
+}
 
 void profile_deinit(struct profile *profile);
 
@@ -146,9 +168,15 @@ void profile_begin_source(struct profile *profile, const pk_source_record *recor
 void profile_set_property(struct profile *profile, const pk_property_record *record);
 void profile_set_command(struct profile *profile, const pk_command_record *record);
 
-/* Returns the index of the event, which may have been there already. */
-uint32_t profile_define_event(struct profile *profile, const pk_event_record *record,
-                              uint32_t side);
+/* The value of a source's property, or NULL. */
+const char *source_property(const struct source *source, const char *key);
+
+/* These return the index of the event or frame, which may have been there already. */
+uint32_t event_list_add(event_list *events, const pk_event *event);
+uint32_t profile_define_event(struct profile *profile, event_list *events,
+                              const pk_event_record *record);
+uint32_t profile_add_frame(struct profile *profile, struct frame_key key, uint64_t time);
+
 void profile_define_metric(struct profile *profile, const pk_metric_record *record);
 void profile_add_reading(struct profile *profile, const pk_count_record *record);
 

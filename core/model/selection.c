@@ -4,12 +4,9 @@
 
 static bool has_label(const struct source *source, const char *label)
 {
-    PK_EACH (property, &source->properties) {
-        size_t length = strlen(property->key);
-        if (strncmp(label, property->key, length) == 0 && label[length] == '=' &&
-            strcmp(label + length + 1, property->value) == 0)
+    PK_EACH (property, &source->properties)
+        if (label_reads(property->key, property->value, label))
             return true;
-    }
     return false;
 }
 
@@ -21,8 +18,7 @@ bool selection_takes_source(const struct selection *selection, const struct sour
     if (!selection->since && !selection->until)
         return true;
     /* Dates in this form sort as texts do. */
-    const char *started =
-        pk_source_property(&(pk_source){.properties = PK_ARRAY_OF(&source->properties)}, "started");
+    const char *started = source_property(source, "started");
     return started && (!selection->since || strcmp(started, selection->since) >= 0) &&
            (!selection->until || strncmp(started, selection->until, strlen(selection->until)) <= 0);
 }

@@ -4,6 +4,14 @@
 
 #include "model/profile.h"
 
+/* What costs time or memory, and so is kept only if a view has a use for it. */
+struct detail {
+    bool ids; /* tell threads of one name apart */
+    bool cpus;
+    bool edges;
+    bool lines; /* inline chains, files and lines */
+};
+
 struct selection {
     /* Sources: all of these must hold. */
     pk_array labels;   /* const char *: KEY=VALUE */
@@ -19,12 +27,15 @@ struct selection {
     pk_array excluded_tids;      /* int32_t */
     int32_t excluded_pid;        /* or -1 */
 
-    bool keep_ids; /* tell threads of one name apart */
-    bool keep_cpus;
-    bool keep_edges;
-    bool stream_timed; /* an exporter takes each timed record, a sample with its node */
-    bool derive_off_cpu;
+    struct detail detail; /* all that any view needs */
+    bool edge_stacks;     /* note for each edge the stack that it came with */
+    bool runs;            /* tell the sources apart */
 };
+
+static inline bool selection_has_window(const struct selection *selection)
+{
+    return selection->from || selection->to != UINT64_MAX;
+}
 
 bool selection_takes_source(const struct selection *selection, const struct source *source);
 

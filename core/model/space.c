@@ -37,21 +37,21 @@ static bool is_covered(const struct space *space, pk_mapping mapping)
 
 void space_clear(struct space *space)
 {
-    free(space->room);
-    space->room = space->mappings.rows = NULL;
-    space->room_size = space->mappings.count = 0;
+    free(space->buffer);
+    space->buffer = space->mappings.rows = NULL;
+    space->buffer_size = space->mappings.count = 0;
 }
 
 /* Gives it these mappings, which may be its own, with `margin` free rows on each side. */
 static void lay_out(struct space *space, const pk_mapping *rows, uint32_t count, uint32_t margin)
 {
-    pk_mapping *room = pk_reallocate(NULL, count + 2 * (size_t)margin, sizeof *room);
+    pk_mapping *buffer = pk_reallocate(NULL, count + 2 * (size_t)margin, sizeof *buffer);
     if (count)
-        memcpy(room + margin, rows, count * sizeof *room);
-    free(space->room);
-    space->room = room;
-    space->room_size = count + 2 * margin;
-    space->mappings.rows = room + margin;
+        memcpy(buffer + margin, rows, count * sizeof *buffer);
+    free(space->buffer);
+    space->buffer = buffer;
+    space->buffer_size = count + 2 * margin;
+    space->mappings.rows = buffer + margin;
     space->mappings.count = count;
 }
 
@@ -81,8 +81,8 @@ enum space_change space_map(struct space *space, pk_mapping mapping)
     if (mapping.start >= mapping.end || is_covered(space, mapping))
         return SPACE_UNCHANGED;
     uint32_t count = space->mappings.count;
-    size_t before = space->room ? (size_t)(space->mappings.rows - space->room) : 0;
-    if (before < MOST_ADDED || space->room_size - before - count < MOST_ADDED)
+    size_t before = space->buffer ? (size_t)(space->mappings.rows - space->buffer) : 0;
+    if (before < MOST_ADDED || space->buffer_size - before - count < MOST_ADDED)
         lay_out(space, space->mappings.rows, count, count / 2 + MOST_ADDED);
     const pk_mapping *rows = space->mappings.rows;
     uint32_t first = first_above(space, mapping.start);

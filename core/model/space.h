@@ -11,12 +11,13 @@ struct space {
         pk_mapping *rows; /* sorted and disjoint */
         uint32_t count;
     } mappings;
-    /* They lie in the middle of this, since the kernel maps downwards and /proc lists upwards. */
-    pk_mapping *room;
-    uint32_t room_size;
-    uint64_t version;    /* unique among all spaces, and new after each change */
-    uint64_t lineage;    /* another such number, which outlasts a change that only fills a gap */
-    bool shares_lineage; /* with a parent or child, which may fill that gap otherwise */
+    /* The rows have spare room on both sides: the kernel maps downwards, and /proc lists upwards.
+     */
+    pk_mapping *buffer;
+    uint32_t buffer_size;
+    uint64_t version;          /* unique among all spaces, and new after each change */
+    uint64_t base_version;     /* likewise, but kept when a new mapping only fills a gap */
+    bool shares_base_version;  /* with a parent or child, which may fill that gap otherwise */
     uint32_t anonymous_module; /* PK_NONE if it has no anonymous code */
 };
 

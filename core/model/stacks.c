@@ -1,70 +1,63 @@
 #include "model/stacks.h"
 
+#include "base/sized.h"
 #include "model/modules.h"
 
 /* The cache of addresses grows with the frames, within these bounds. */
 enum {
-    LEAST_KNOWN_BITS = 11,
-    MOST_KNOWN_BITS = 17,
-    EXPECTED_FRAMES = 4 /* the innermost, which the cache is least likely to have at hand */
+    LEAST_CACHE_BITS = 11,
+    MOST_CACHE_BITS = 17,
+    PREFETCHED_FRAMES = 4 /* the innermost, which the cache is least likely to have at hand */
 };
 enum {
     ADDRESS_CALLER = PK_FRAME_CALLER,
     ADDRESS_KERNEL = 1 << 8
 };
 
-struct known_address {
+struct cached_address {
     uint64_t address;
-    uint64_t stamp; /* its space's lineage, or version if it lies in a gap; 0 in a free entry */
+    uint64_t
+        stamp; /* its space's base_version, or version if it lies in a gap; 0 in a free entry */
     uint64_t code_epoch;
     uint32_t flags;
     uint32_t frame;
 };
 
-/* One line of the CPU's cache. */
-struct known_pair {
-    _Alignas(64) struct known_address newer;
-    struct known_address older;
+/* The two addresses that share a place in the cache. They fill one line of the CPU's. */
+struct cache_set {
+    _Alignas(64) struct cached_address newer;
+    struct cached_address older;
 };
 
 static void size_cache(struct stacks *stacks, uint32_t bits)
 {
-    const size_t size = sizeof(struct known_pair);
-    free(stacks->known_room);
-    stacks->known_room = pk_allocate(((size_t)1 << bits) + 1, size);
-    stacks->known = (void *)(stacks->known_room + -(uintptr_t)stacks->known_room % size);
-    stacks->known_bits = bits;
+    const size_t size = sizeof(struct cache_set);
+    free(stacks->cache_memory);
+    stacks->cache_memory = pk_allocate(((size_t)1 << bits) + 1, size);
+    stacks->cache = (void *)(stacks->cache_memory + -(uintptr_t)stacks->cache_memory % size);
+    stacks->cache_bits = bits;
 }
 
 void stacks_init(struct stacks *stacks, struct profile *profile)
 {
     *stacks = (struct stacks){.profile = profile};
-    size_cache(stacks, LEAST_KNOWN_BITS);
+    size_cache(stacks, LEAST_CACHE_BITS);
 }
 
 void stacks_deinit(struct stacks *stacks)
 {
-    free(stacks->known_room);
+    free(stacks->cache_memory);
 }
 
 void recent_stack_clear(struct recent_stack *recent, struct tree *tree)
 {
-    tree_settle(tree);
+    tree_flush(tree);
     pk_vector_clear(&recent->addresses);
     pk_vector_clear(&recent->steps);
 }
 
-static uint32_t intern_frame(struct profile *profile, struct frame_key key, uint64_t time)
-{
-    bool added;
-    uint32_t frame = pk_table_intern(&profile->frames, &key, &added);
-    if (added)
-        profile->frames.rows[frame].first_seen = time;
-    return frame;
-}
-
-static struct known_address resolve(struct profile *profile, const struct whereabouts *where,
-                                    const struct space *space, struct known_address place)
+static struct cached_address resolve(struct profile *profile, const struct maps *maps,
+                                     const struct space *space, struct cached_address place)
 {
     struct frame_key key = {.flags = place.flags & ADDRESS_CALLER};
     key.offset = key.flags && place.address ? place.address - 1 : place.address;
@@ -72,52 +65,52 @@ static struct known_address resolve(struct profile *profile, const struct wherea
     if (mapping) {
         key.offset += mapping->offset - mapping->start;
         key.module = mapping->module;
-        key.code_epoch = mapping->module == space->anonymous_module ? where->code_epoch : 0;
+        key.code_epoch = mapping->module == space->anonymous_module ? maps->code_epoch : 0;
     } else {
         key.module = modules_special(profile, PK_MODULE_UNMAPPED);
     }
-    place.stamp = mapping ? space->lineage : space->version;
-    place.frame = intern_frame(profile, key, where->time);
+    place.stamp = mapping ? space->base_version : space->version;
+    place.frame = profile_add_frame(profile, key, maps->time);
     return place;
 }
 
-static struct known_pair *cache_entry(const struct stacks *stacks, struct stack_address place)
+static struct cache_set *cache_entry(const struct stacks *stacks, struct stack_address place)
 {
     uint64_t hash = (place.address + place.flags) * PK_HASH_FACTOR;
-    return &stacks->known[hash >> (64 - stacks->known_bits)];
+    return &stacks->cache[hash >> (64 - stacks->cache_bits)];
 }
 
-static bool answers(const struct known_address *known, const struct known_address *wanted,
-                    const struct space *space)
+static bool is_hit(const struct cached_address *known, const struct cached_address *wanted,
+                   const struct space *space)
 {
     return known->address == wanted->address && known->flags == wanted->flags &&
            known->code_epoch == wanted->code_epoch &&
-           (known->stamp == space->lineage || known->stamp == space->version);
+           (known->stamp == space->base_version || known->stamp == space->version);
 }
 
-static inline uint32_t frame_of(struct stacks *stacks, const struct whereabouts *where,
+static inline uint32_t frame_of(struct stacks *stacks, const struct maps *maps,
                                 struct stack_address place)
 {
-    const struct space *space = place.flags & ADDRESS_KERNEL ? where->kernel : where->user;
-    struct known_address wanted = {
+    const struct space *space = place.flags & ADDRESS_KERNEL ? maps->kernel : maps->user;
+    struct cached_address wanted = {
         .address = place.address,
-        .code_epoch = place.flags & ADDRESS_KERNEL ? 0 : where->code_epoch,
+        .code_epoch = place.flags & ADDRESS_KERNEL ? 0 : maps->code_epoch,
         .flags = place.flags,
     };
-    struct known_pair *known = cache_entry(stacks, place);
-    if (answers(&known->newer, &wanted, space))
+    struct cache_set *known = cache_entry(stacks, place);
+    if (is_hit(&known->newer, &wanted, space))
         return known->newer.frame;
-    if (answers(&known->older, &wanted, space))
+    if (is_hit(&known->older, &wanted, space))
         return known->older.frame;
-    *known = (struct known_pair){resolve(stacks->profile, where, space, wanted), known->newer};
+    *known = (struct cache_set){resolve(stacks->profile, maps, space, wanted), known->newer};
     return known->newer.frame;
 }
 
-uint32_t stacks_frame(struct stacks *stacks, const struct whereabouts *where, uint64_t address)
+uint32_t stacks_frame(struct stacks *stacks, const struct maps *maps, uint64_t address)
 {
     /* A 32-bit kernel is not in the upper half, and a process may map what a kernel would. */
-    bool kernel = space_find(where->kernel, address) && !space_find(where->user, address);
-    return frame_of(stacks, where, (struct stack_address){address, kernel ? ADDRESS_KERNEL : 0});
+    bool kernel = space_find(maps->kernel, address) && !space_find(maps->user, address);
+    return frame_of(stacks, maps, (struct stack_address){address, kernel ? ADDRESS_KERNEL : 0});
 }
 
 static uint32_t marker_frame(struct profile *profile, uint32_t truncation)
@@ -126,19 +119,69 @@ static uint32_t marker_frame(struct profile *profile, uint32_t truncation)
         .offset = truncation,
         .module = modules_special(profile, PK_MODULE_MARKER),
     };
-    return intern_frame(profile, key, 0);
+    return profile_add_frame(profile, key, 0);
 }
 
-uint32_t stacks_unknown(struct stacks *stacks)
+uint32_t stacks_define_frame(struct profile *profile, const pk_frame_record *record)
 {
-    struct tree_step step = {.frame = marker_frame(stacks->profile, PK_STACK_WHOLE)};
-    tree_descend(&stacks->profile->tree, (struct descent){.steps = &step, .count = 1});
-    return tree_settle(&stacks->profile->tree);
+    PK_AUTO_VECTOR PK_VECTOR(pk_symbol) chain = {0};
+    for (uint32_t i = 0; i < record->symbols.count; i++) {
+        pk_symbol *symbol = pk_extend(&chain, 1);
+        PK_COPY_ROW(symbol, record->symbols, i);
+        symbol->name = profile_text(profile, symbol->name);
+        symbol->linkage_name = profile_text(profile, symbol->linkage_name);
+        symbol->file = profile_text(profile, symbol->file);
+    }
+    profile_source(profile)->defines_frames = true;
+    uint32_t flags = record->header.flags;
+    struct frame_key key = {
+        .offset = record->offset,
+        .code_epoch = chain.count ? pk_array_pool_number(&profile->chains, PK_ARRAY_OF(&chain))
+                                  : record->code_epoch,
+        .module = modules_intern(profile, &record->identity, record->header.pid),
+        .flags = chain.count ? flags | PK_FRAME_SYMBOLIC : flags & PK_FRAME_CALLER,
+    };
+    uint32_t frame = profile_add_frame(profile, key, record->header.time);
+    profile->frames.rows[frame].address = record->address;
+    return frame;
 }
 
-/* Overwrites addresses from `first` on, and returns how many of the `shared` first ones stay. */
-static uint32_t rewrite(const struct stacks *stacks, struct stack_address *recent, uint32_t first,
-                        uint32_t shared, pk_array stack, uint32_t side)
+/* One of a sample's addresses, counted from the leaf through the kernel's and the user's. */
+static struct stack_address address_at(const pk_sample *sample, uint32_t depth)
+{
+    bool in_kernel = depth < sample->kernel_stack.count;
+    uint32_t index = in_kernel ? depth : depth - sample->kernel_stack.count;
+    return (struct stack_address){
+        *PK_ROW(uint64_t, in_kernel ? sample->kernel_stack : sample->user_stack, index),
+        (in_kernel ? ADDRESS_KERNEL : 0) | (index ? ADDRESS_CALLER : 0)};
+}
+
+uint32_t stacks_add_mixed(struct stacks *stacks, const struct maps *maps, const pk_sample *sample)
+{
+    uint32_t native = sample->header.flags & PK_SAMPLE_SYMBOLIC_ONLY
+                          ? 0
+                          : sample->kernel_stack.count + sample->user_stack.count;
+    PK_AUTO_VECTOR pk_indexes frames = {0};
+    uint32_t depth = 0;
+    PK_EACH_ROW (pk_frame_use, use, sample->symbolic_stack) {
+        for (; depth < PK_MIN(use->native_callees, native); depth++)
+            pk_push(&frames, frame_of(stacks, maps, address_at(sample, depth)));
+        pk_push(&frames, use->frame);
+    }
+    for (; depth < native; depth++)
+        pk_push(&frames, frame_of(stacks, maps, address_at(sample, depth)));
+    frames.count = PK_MIN(frames.count, PK_STACK_DEPTH_LIMIT);
+    if (sample->truncation || !frames.count)
+        pk_push(&frames, marker_frame(stacks->profile, sample->truncation));
+    return tree_add_stack(&stacks->profile->tree, frames.rows, frames.count);
+}
+
+/*
+ * Copies a user or kernel stack into the thread's recent one, from `first` on. Of the `shared`
+ * outermost addresses that were thought to be unchanged, it returns how many still are.
+ */
+static uint32_t update_recent(const struct stacks *stacks, struct stack_address *recent,
+                              uint32_t first, uint32_t shared, pk_array stack, uint32_t side)
 {
     const uint64_t *addresses = stack.rows;
     uint32_t at = first;
@@ -156,48 +199,48 @@ static uint32_t rewrite(const struct stacks *stacks, struct stack_address *recen
     return shared;
 }
 
-void stacks_expect(const struct stacks *stacks, pk_array user_stack)
+void stacks_prefetch(const struct stacks *stacks, pk_array user_stack)
 {
     const uint64_t *addresses = user_stack.rows;
-    for (uint32_t i = 0; i < PK_MIN(user_stack.count, EXPECTED_FRAMES); i++)
+    for (uint32_t i = 0; i < PK_MIN(user_stack.count, PREFETCHED_FRAMES); i++)
         __builtin_prefetch(
             cache_entry(stacks, (struct stack_address){addresses[i], i ? ADDRESS_CALLER : 0}));
 }
 
-static bool is_of_same_code(const struct recent_stack *recent, const struct whereabouts *where)
+static bool is_of_same_code(const struct recent_stack *recent, const struct maps *maps)
 {
-    return recent->kernel_version == where->kernel->version &&
-           recent->user_version == where->user->version && recent->code_epoch == where->code_epoch;
+    return recent->kernel_version == maps->kernel->version &&
+           recent->user_version == maps->user->version && recent->code_epoch == maps->code_epoch;
 }
 
-void stacks_add(struct stacks *stacks, struct recent_stack *recent, const struct whereabouts *where,
+void stacks_add(struct stacks *stacks, struct recent_stack *recent, const struct maps *maps,
                 const pk_sample *sample, pk_weight weight)
 {
     struct profile *profile = stacks->profile;
-    if (profile->frames.count >> (stacks->known_bits - 1) && stacks->known_bits < MOST_KNOWN_BITS)
-        size_cache(stacks, stacks->known_bits + 2);
+    if (profile->frames.count >> (stacks->cache_bits - 1) && stacks->cache_bits < MOST_CACHE_BITS)
+        size_cache(stacks, stacks->cache_bits + 2);
     uint32_t depth = sample->kernel_stack.count + sample->user_stack.count;
-    uint32_t shared = is_of_same_code(recent, where) && recent->truncation == sample->truncation
+    uint32_t shared = is_of_same_code(recent, maps) && recent->truncation == sample->truncation
                           ? PK_MIN(recent->addresses.count, depth)
                           : 0;
-    recent->kernel_version = where->kernel->version;
-    recent->user_version = where->user->version;
-    recent->code_epoch = where->code_epoch;
+    recent->kernel_version = maps->kernel->version;
+    recent->user_version = maps->user->version;
+    recent->code_epoch = maps->code_epoch;
     recent->truncation = sample->truncation;
     struct stack_address *addresses = pk_reserve(&recent->addresses, depth);
     recent->addresses.count = depth;
-    shared = rewrite(stacks, addresses, 0, shared, sample->user_stack, 0);
-    shared = rewrite(stacks, addresses, sample->user_stack.count, shared, sample->kernel_stack,
-                     ADDRESS_KERNEL);
+    shared = update_recent(stacks, addresses, 0, shared, sample->user_stack, 0);
+    shared = update_recent(stacks, addresses, sample->user_stack.count, shared,
+                           sample->kernel_stack, ADDRESS_KERNEL);
 
     uint32_t markers = sample->truncation || !depth; /* [truncated] or [no stack] comes first */
     if (markers + depth > recent->steps.capacity)
-        tree_settle(&profile->tree); /* the steps are about to move */
+        tree_flush(&profile->tree); /* the steps are about to move */
     struct tree_step *steps = pk_reserve(&recent->steps, markers + depth);
     if (markers && !shared)
         steps[0].frame = marker_frame(profile, sample->truncation);
     for (uint32_t i = shared; i < depth; i++)
-        steps[markers + i].frame = frame_of(stacks, where, addresses[i]);
-    tree_descend(&profile->tree,
-                 (struct descent){steps, shared ? markers + shared : 0, markers + depth, weight});
+        steps[markers + i].frame = frame_of(stacks, maps, addresses[i]);
+    tree_queue(&profile->tree,
+               (struct tree_path){steps, shared ? markers + shared : 0, markers + depth, weight});
 }

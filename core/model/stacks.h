@@ -7,8 +7,8 @@
 
 #include <profkit/sample.h>
 
-/* Where and when addresses were seen. */
-struct whereabouts {
+/* What was mapped when some addresses were seen. */
+struct maps {
     const struct space *kernel;
     const struct space *user;
     uint64_t code_epoch;
@@ -32,9 +32,9 @@ struct recent_stack {
 
 struct stacks {
     struct profile *profile;
-    struct known_pair *known; /* a cache, from address to frame */
-    uint32_t known_bits;      /* the logarithm of its size */
-    char *known_room;
+    struct cache_set *cache; /* from address to frame */
+    uint32_t cache_bits;     /* the logarithm of its size */
+    char *cache_memory;
 };
 
 void recent_stack_clear(struct recent_stack *recent, struct tree *tree);
@@ -43,16 +43,20 @@ void stacks_init(struct stacks *stacks, struct profile *profile);
 void stacks_deinit(struct stacks *stacks);
 
 /* The frame of an instruction's own address, in the kernel or in the process. */
-uint32_t stacks_frame(struct stacks *stacks, const struct whereabouts *where, uint64_t address);
+uint32_t stacks_frame(struct stacks *stacks, const struct maps *maps, uint64_t address);
+
+/* The frame that a record defines. */
+uint32_t stacks_define_frame(struct profile *profile, const pk_frame_record *record);
 
 /* Begins to fetch from memory what a stack will soon need. */
-void stacks_expect(const struct stacks *stacks, pk_array user_stack);
+void stacks_prefetch(const struct stacks *stacks, pk_array user_stack);
 
-/* Queues a sample's stack for the tree, with the weight of its leaf. See tree_settle. */
-void stacks_add(struct stacks *stacks, struct recent_stack *recent, const struct whereabouts *where,
+/* Queues a sample's stack for the tree, with the weight of its leaf. See tree_flush. */
+void stacks_add(struct stacks *stacks, struct recent_stack *recent, const struct maps *maps,
                 const pk_sample *sample, pk_weight weight);
 
-/* The stack that has only the frame [no stack]. */
-uint32_t stacks_unknown(struct stacks *stacks);
+/* Places a sample's stack at once, if it has symbolic frames or none at all, and yields its leaf.
+ */
+uint32_t stacks_add_mixed(struct stacks *stacks, const struct maps *maps, const pk_sample *sample);
 
 #endif

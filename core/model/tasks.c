@@ -2,18 +2,18 @@
 
 #include "model/modules.h"
 
-static void begin_lineage(struct tasks *tasks, struct space *space)
+static void renew_versions(struct tasks *tasks, struct space *space)
 {
-    space->lineage = ++tasks->last_version;
+    space->base_version = ++tasks->last_version;
     space->version = ++tasks->last_version;
-    space->shares_lineage = false;
+    space->shares_base_version = false;
 }
 
 static void empty_space(struct tasks *tasks, struct space *space)
 {
     space_clear(space);
     space->anonymous_module = PK_NONE;
-    begin_lineage(tasks, space);
+    renew_versions(tasks, space);
 }
 
 void tasks_clear(struct tasks *tasks)
@@ -36,20 +36,11 @@ struct process *tasks_process(struct tasks *tasks, int32_t pid)
     return process;
 }
 
-static void begin_life(struct task *task, int32_t pid, uint64_t birth)
-{
-    task->pid = pid;
-    task->exited = false;
-    task->activity = (struct activity){.since = birth, .wait_stack = PK_NONE, .run_stack = PK_NONE};
-}
-
 struct task *tasks_thread(struct tasks *tasks, int32_t pid, int32_t tid)
 {
     bool added;
     struct task *task = pk_table_put(&tasks->threads, &tid, &added);
-    if (added)
-        begin_life(task, pid, 0);
-    else if (pid >= 0 && pid != task->pid) /* a needless store would stall the next read */
+    if (added || (pid >= 0 && pid != task->pid)) /* a needless store would stall the next read */
         task->pid = pid;
     return task;
 }
@@ -61,7 +52,7 @@ static const char *stand_in_name(struct profile *profile, int32_t tid)
     return profile_text(profile, tid == 0 ? "swapper" : tid < 0 ? "[unknown]" : name);
 }
 
-uint32_t tasks_describe(struct tasks *tasks, struct task *task, int32_t cpu)
+uint32_t tasks_describe(struct tasks *tasks, struct task *task, int32_t cpu, pk_array labels)
 {
     const struct selection *selection = tasks->selection;
     const char *process_name = tasks_process(tasks, task->pid)->name;
@@ -71,18 +62,23 @@ uint32_t tasks_describe(struct tasks *tasks, struct task *task, int32_t cpu)
         .comm = task->comm,
         .process = process_name ? process_name : task->comm,
         .pid = task->pid,
-        .tid = task->key,
-        .cpu = selection->keep_cpus ? cpu : -1,
+        .tid = PK_MAX(task->key, -1),
+        .cpu = selection->detail.cpus ? cpu : -1,
+        .run = selection->runs ? tasks->profile->sources.count - 1 : 0,
+        .labels = labels,
     };
     const pk_thread *before = &task->described;
     if (now.comm == before->comm && now.process == before->process && now.pid == before->pid &&
-        now.cpu == before->cpu)
+        now.cpu == before->cpu && now.labels.rows == before->labels.rows)
         return task->thread;
 
     task->described = now;
+    if (profile_source(tasks->profile)->defines_frames && now.tid < 0 &&
+        now.comm == stand_in_name(tasks->profile, -1))
+        now.flags = PK_THREAD_ABSENT;
     if (!selection_takes_thread(selection, &now))
         return task->thread = PK_NONE;
-    if (!selection->keep_ids)
+    if (!selection->detail.ids)
         now.pid = now.tid = -1;
     return task->thread = pk_table_intern(&tasks->profile->threads, &now, NULL);
 }
@@ -103,10 +99,10 @@ uint32_t tasks_map(struct tasks *tasks, const pk_mapping_record *record)
         space->anonymous_module = mapping.module;
     }
     enum space_change change = space_map(space, mapping);
-    if (change == SPACE_GAP_FILLED && !space->shares_lineage)
+    if (change == SPACE_GAP_FILLED && !space->shares_base_version)
         space->version = ++tasks->last_version;
     else if (change != SPACE_UNCHANGED)
-        begin_lineage(tasks, space);
+        renew_versions(tasks, space);
     return mapping.module;
 }
 
@@ -120,9 +116,6 @@ void tasks_name(struct tasks *tasks, const pk_thread_name_record *record)
     if (header->pid == header->tid)
         process->name = name;
     if (header->flags & PK_THREAD_EXEC) {
-        /* A thread that execs takes over the id of the main thread, which exited before it. */
-        if (task->exited)
-            begin_life(task, header->pid, header->time);
         empty_space(tasks, &process->space);
         process->in_exec = true;
     }
@@ -134,8 +127,8 @@ static void copy_space(struct tasks *tasks, struct process *child, struct space 
     space_copy(&child->space, parent);
     if (parent->anonymous_module == PK_NONE) {
         child->space.version = parent->version;
-        child->space.lineage = parent->lineage;
-        child->space.shares_lineage = parent->shares_lineage = true;
+        child->space.base_version = parent->base_version;
+        child->space.shares_base_version = parent->shares_base_version = true;
         return;
     }
     /* From here on the child's JIT code goes its own way, and has a map of its own. */
@@ -156,7 +149,7 @@ void tasks_fork(struct tasks *tasks, const pk_fork_record *record)
     const struct task *parent_task = pk_table_find(&tasks->threads, &record->parent_tid);
     const char *comm = parent_task ? parent_task->comm : NULL;
     struct task *task = tasks_thread(tasks, header->pid, header->tid);
-    begin_life(task, header->pid, header->time);
+    task->pid = header->pid;
     task->comm = comm;
     if (header->pid == record->parent_pid || header->pid != header->tid)
         return;
@@ -173,6 +166,5 @@ void tasks_fork(struct tasks *tasks, const pk_fork_record *record)
 void tasks_exit(struct tasks *tasks, const pk_record *record)
 {
     struct task *task = tasks_thread(tasks, record->pid, record->tid);
-    task->exited = true;
     recent_stack_clear(&task->recent, &tasks->profile->tree);
 }

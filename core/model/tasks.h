@@ -12,29 +12,13 @@ struct process {
     struct space space;
 };
 
-/* What a thread has been doing, for off-CPU time. */
-struct activity {
-    enum {
-        ACTIVITY_UNKNOWN,
-        ACTIVITY_RUNNING,
-        ACTIVITY_LEAVING,
-        ACTIVITY_WAITING
-    } state;
-    uint64_t since;      /* while unknown: its birth, or 0 */
-    uint64_t ran;        /* time on a CPU that no sample has been given yet */
-    uint32_t wait_stack; /* both PK_NONE if there is none */
-    uint32_t run_stack;
-};
-
 struct task {
     int32_t key; /* its tid */
     int32_t pid;
-    bool exited;
     const char *comm;
     pk_thread described; /* as it was when it was last interned as `thread` */
     uint32_t thread;     /* PK_NONE if it is excluded */
     struct recent_stack recent;
-    struct activity activity;
 };
 
 struct tasks {
@@ -53,8 +37,9 @@ void tasks_clear(struct tasks *tasks);
 struct process *tasks_process(struct tasks *tasks, int32_t pid);
 struct task *tasks_thread(struct tasks *tasks, int32_t pid, int32_t tid);
 
-/* The task's row in the profile's threads, or PK_NONE if the selection excludes it. */
-uint32_t tasks_describe(struct tasks *tasks, struct task *task, int32_t cpu);
+/* The task's row in the profile's threads, or PK_NONE if it is excluded. Intern the labels first.
+ */
+uint32_t tasks_describe(struct tasks *tasks, struct task *task, int32_t cpu, pk_array labels);
 
 /* Returns the id of the mapped module. */
 uint32_t tasks_map(struct tasks *tasks, const pk_mapping_record *record);

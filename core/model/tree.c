@@ -59,39 +59,48 @@ static uint32_t child_of(struct tree *tree, uint32_t parent, const struct tree_s
     return tree->nodes.count - 1;
 }
 
-void tree_descend(struct tree *tree, struct descent descent)
+void tree_queue(struct tree *tree, struct tree_path path)
 {
-    if (tree->descent_count == TREE_PENDING_DESCENTS)
-        tree_settle(tree);
+    if (tree->path_count == TREE_PENDING_PATHS)
+        tree_flush(tree);
     /* A stack takes at most one slot. */
-    if (tree->used_slots + tree->descent_count >= tree->slots.count / 2)
+    if (tree->used_slots + tree->path_count >= tree->slots.count / 2)
         double_slots(tree);
-    struct tree_step *steps = descent.steps;
-    uint64_t hash = descent.first ? steps[descent.first - 1].path_hash : 0;
-    for (uint32_t i = descent.first; i < descent.count; i++) {
+    struct tree_step *steps = path.steps;
+    uint64_t hash = path.first ? steps[path.first - 1].path_hash : 0;
+    for (uint32_t i = path.first; i < path.count; i++) {
         hash = (hash + (hash >> 32) + steps[i].frame + 1) * PK_HASH_FACTOR;
         steps[i].path_hash = hash;
         __builtin_prefetch(slot_at(tree, slot_hash(&steps[i])));
         pk_push(&tree->new_steps, (struct tree_step){steps[i].frame, PK_NONE, hash});
     }
-    tree->descents[tree->descent_count++] = descent;
+    tree->paths[tree->path_count++] = path;
 }
 
-uint32_t tree_settle(struct tree *tree)
+uint32_t tree_flush(struct tree *tree)
 {
     const struct tree_step *next = tree->new_steps.rows;
     uint32_t node = PK_NONE;
-    for (uint32_t i = 0; i < tree->descent_count; i++) {
-        struct descent *descent = &tree->descents[i];
-        node = descent->first ? descent->steps[descent->first - 1].node : PK_NONE;
-        for (uint32_t at = descent->first; at < descent->count; at++)
-            node = descent->steps[at].node = child_of(tree, node, next++);
-        descent->weight.stack = node;
-        if (descent->weight.samples)
-            tree_add_weight(tree, descent->weight);
+    for (uint32_t i = 0; i < tree->path_count; i++) {
+        struct tree_path *path = &tree->paths[i];
+        node = path->first ? path->steps[path->first - 1].node : PK_NONE;
+        for (uint32_t at = path->first; at < path->count; at++)
+            node = path->steps[at].node = child_of(tree, node, next++);
+        path->weight.stack = node;
+        if (path->weight.samples)
+            tree_add_weight(tree, path->weight);
     }
-    tree->descent_count = tree->new_steps.count = 0;
+    tree->path_count = tree->new_steps.count = 0;
     return node;
+}
+
+uint32_t tree_add_stack(struct tree *tree, const uint32_t *frames, uint32_t count)
+{
+    PK_AUTO_FREE struct tree_step *steps = pk_reallocate(NULL, count, sizeof *steps);
+    for (uint32_t i = 0; i < count; i++)
+        steps[i].frame = frames[count - 1 - i];
+    tree_queue(tree, (struct tree_path){.steps = steps, .count = count});
+    return tree_flush(tree);
 }
 
 static void add_now(struct tree *tree, pk_weight weight)
@@ -131,11 +140,16 @@ void tree_add_weight(struct tree *tree, pk_weight weight)
         add_pending(tree);
 }
 
-void tree_seal(struct tree *tree)
+void tree_flush_weights(struct tree *tree)
 {
-    tree_settle(tree);
+    tree_flush(tree);
     if (tree->pending_count)
         add_pending(tree);
+}
+
+void tree_seal(struct tree *tree)
+{
+    tree_flush_weights(tree);
     pk_vector_clear(&tree->new_steps);
     pk_vector_clear(&tree->slots);
     pk_vector_clear(&tree->first_weights);

@@ -15,7 +15,19 @@ pk_error *blame(const struct instance *instance, pk_error *error)
                          about->name);
 }
 
-bool settle_call(struct instance *instance, pk_error *error)
+/* No sample goes on unprocessed. A recording that cannot be made again is ended in good order. */
+static void stop_processing(struct run *run, const struct instance *processor)
+{
+    run->processing_failed = true;
+    PK_EACH (exporter, &run->exporters)
+        (*exporter)->failed |= !run->plan->is_live || (*exporter)->stage->stream != STREAM_DIRECT ||
+                               !((*exporter)->plugin->exporter.flags & PK_EXPORTER_RECORDING);
+    if (run->plan->is_live)
+        profile_log(&run->profile, PK_LOG_WARNING, "the run ends early, where processor %s failed",
+                    processor->plugin->about.name);
+}
+
+bool check_call(struct instance *instance, pk_error *error)
 {
     for (uint32_t i = 0; i < instance->outputs.count && !error; i++)
         error = output_check(instance->outputs.rows[i]);
@@ -31,9 +43,12 @@ bool settle_call(struct instance *instance, pk_error *error)
     }
     log_error(error);
     run->has_failed = true;
+    bool is_processor = instance->plugin->about.kind == PK_PROCESSOR;
+    if (is_processor)
+        stop_processing(run, instance);
     bool any_left = false;
     PK_EACH (exporter, &run->exporters)
         any_left |= !(*exporter)->failed;
-    run->stop_requested |= !any_left;
+    run->stop_requested |= !any_left || is_processor;
     return false;
 }

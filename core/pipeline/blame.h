@@ -8,9 +8,9 @@
 pk_error *blame(const struct instance *instance, pk_error *error);
 
 /*
- * Takes the result of a call to an exporter or a listener. If it or a write has failed, logs that
- * and drops the plugin from the run. Returns whether the plugin is still in.
+ * Takes the result of a call to an exporter, a processor or a listener. If it or a write has
+ * failed, logs that and drops the plugin from the run. Returns whether the plugin is still in.
  */
-bool settle_call(struct instance *instance, pk_error *error);
+bool check_call(struct instance *instance, pk_error *error);
 
 #endif

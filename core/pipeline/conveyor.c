@@ -76,7 +76,7 @@ static void send(struct conveyor *conveyor)
     empty(conveyor, load_numbered(conveyor, conveyor->sent));
 }
 
-void conveyor_settle(struct conveyor *conveyor)
+void conveyor_drain(struct conveyor *conveyor)
 {
     wait_until_pending(conveyor, 0);
     struct load *load = load_numbered(conveyor, conveyor->sent);
@@ -98,15 +98,15 @@ void conveyor_release(struct conveyor *conveyor, uint64_t limit, size_t keep)
         if (conveyor->running)
             send(conveyor);
         else
-            conveyor_settle(conveyor);
+            conveyor_drain(conveyor);
     }
     if (!conveyor->may_overlap)
-        conveyor_settle(conveyor);
+        conveyor_drain(conveyor);
 }
 
 void conveyor_stop(struct conveyor *conveyor)
 {
-    conveyor_settle(conveyor);
+    conveyor_drain(conveyor);
     if (conveyor->running) {
         pthread_mutex_lock(&conveyor->lock);
         conveyor->quit = true;

@@ -39,9 +39,9 @@ struct conveyor {
 void conveyor_release(struct conveyor *conveyor, uint64_t limit, size_t keep);
 
 /* Returns when all that was released is applied. What `apply` changes is then safe to touch. */
-void conveyor_settle(struct conveyor *conveyor);
+void conveyor_drain(struct conveyor *conveyor);
 
-/* Settles, and ends the thread and its buffers. It can be used again. */
+/* Drains it, and ends the thread and its buffers. It can be used again. */
 void conveyor_stop(struct conveyor *conveyor);
 
 #endif

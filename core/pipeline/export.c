@@ -1,7 +1,8 @@
 #include "pipeline/export.h"
 
 #include "pipeline/blame.h"
-#include "report/report.h"
+#include "pipeline/deferred.h"
+#include "report/filter.h"
 #include "support/log.h"
 
 #include <sys/stat.h>
@@ -74,26 +75,26 @@ pk_error *export_open_outputs(struct run *run, bool dry_run)
     return NULL;
 }
 
+static pk_error *prepare_streams(struct run *run, const struct stage *stage)
+{
+    bool replays = stage->plugin->exporter.flags & PK_EXPORTER_REPLAY;
+    run->has_direct_stream |= stage->stream == STREAM_DIRECT;
+    run->sample_takers += stage->stream != STREAM_DEFINITIONS || replays;
+    pk_error *error = replays && !run->replay.file ? pk_temporary_file(&run->replay.file) : NULL;
+    if (!error && stage->stream == STREAM_DEFERRED && !run->deferred.file)
+        error = pk_temporary_file(&run->deferred.file);
+    return error;
+}
+
 pk_error *export_begin(struct run *run)
 {
     PK_EACH (exporter, &run->exporters) {
         pk_error *(*begin)(void *) = (*exporter)->plugin->exporter.begin;
-        pk_error *error = begin ? begin((*exporter)->self) : NULL;
-        if (error)
+        pk_error *error = prepare_streams(run, (*exporter)->stage);
+        if (error || (begin && (error = begin((*exporter)->self))))
             return blame(*exporter, error);
     }
     return NULL;
-}
-
-bool export_needs_lines(const struct run *run)
-{
-    PK_EACH (stage, &run->plan->exporters) {
-        const pk_exporter *exporter = &stage->plugin->exporter;
-        if (exporter->report && !(exporter->flags & PK_EXPORTER_NO_LINES) &&
-            (view_needs_lines(&stage->view) || !(exporter->flags & PK_EXPORTER_KEYS_ONLY)))
-            return true;
-    }
-    return false;
 }
 
 static void commit_outputs(struct instance *exporter)
@@ -108,30 +109,41 @@ static void commit_outputs(struct instance *exporter)
         if (!(error = output_commit(output)) && output->destination)
             log_write(is_unnamed ? PK_LOG_HINT : PK_LOG_INFO, "wrote %s", output->shared.path);
     }
-    settle_call(exporter, error);
+    check_call(exporter, error);
 }
 
-static pk_error *export_report(struct instance *exporter, const struct names *names)
+static pk_error *export_report(struct instance *exporter, const struct analysis *analysis)
 {
+    struct run *run = exporter->run;
     const pk_exporter *calls = &exporter->plugin->exporter;
-    if (calls->report) {
-        PK_AUTO(report_deinit) struct report report;
-        pk_error *error =
-            report_build(&report, &exporter->run->profile, names, &exporter->stage->view,
-                         !(calls->flags & PK_EXPORTER_NO_ITEMS));
+    bool is_deferred = exporter->stage->stream == STREAM_DEFERRED;
+    view_report_destroy(&exporter->report);
+    if (calls->report || is_deferred) {
+        pk_error *error = view_report_create(run, analysis, exporter->position, &exporter->report);
         log_end_progress();
-        if (error || !settle_call(exporter, calls->report(exporter->self, &report.shared)))
+        if (error)
             return error;
+        struct report *report = &exporter->report->report;
+        filters_warn_of_misses(report->view, &report->shared, &run->profile);
+        report_take_notes(report);
+        if ((is_deferred && !check_call(exporter, deferred_play(exporter, report))) ||
+            (calls->report &&
+             !check_call(exporter, calls->report(exporter->self, &report->shared))))
+            return NULL;
     }
     commit_outputs(exporter);
     return NULL;
 }
 
-pk_error *export_reports(struct run *run, const struct names *names)
+pk_error *export_reports(struct run *run, const struct analysis *analysis)
 {
     pk_error *first = NULL;
+    uint32_t common_notes = run->profile.notes.count;
+    run->is_reporting = true;
     PK_EACH (exporter, &run->exporters) {
-        pk_error *error = (*exporter)->failed ? NULL : export_report(*exporter, names);
+        pk_error *error = (*exporter)->failed ? NULL : export_report(*exporter, analysis);
+        view_report_destroy(&(*exporter)->report);
+        run->profile.notes.count = common_notes; /* what it had to say is not for the others */
         if (first && error && strcmp(first->message, error->message) != 0)
             log_write(PK_LOG_ERROR, "%s", error->message);
         if (first)

@@ -2,21 +2,17 @@
 #ifndef CORE_PIPELINE_EXPORT_H
 #define CORE_PIPELINE_EXPORT_H
 
-#include "pipeline/state.h"
-#include "report/names.h"
+#include "pipeline/analysis.h"
 
 /* Opens the pipeline's outputs. With `dry_run` it touches no pipe or device. */
 pk_error *export_open_outputs(struct run *run, bool dry_run);
 
 pk_error *export_begin(struct run *run);
 
-/* Whether any exporter reads inline chains, files or lines. */
-bool export_needs_lines(const struct run *run);
-
 /*
  * An exporter that fails is logged, and does not cost the others. The error that is returned is
- * that of a view which does not fit the profile.
+ * that of a view which does not fit the profile, or whose processor failed.
  */
-pk_error *export_reports(struct run *run, const struct names *names);
+pk_error *export_reports(struct run *run, const struct analysis *analysis);
 
 #endif

@@ -1,8 +1,11 @@
 #include "pipeline/instance.h"
 
 #include "model/modules.h"
+#include "pipeline/analysis.h"
 #include "pipeline/blame.h"
 #include "pipeline/intake.h"
+#include "pipeline/processing.h"
+#include "pipeline/replay.h"
 #include "support/log.h"
 
 static struct instance *owner_of(const pk_host *host)
@@ -15,7 +18,7 @@ static struct profile *profile_of(const pk_host *host)
 {
     struct instance *instance = owner_of(host);
     if (instance->is_open)
-        conveyor_settle(&instance->run->conveyor);
+        conveyor_drain(&instance->run->conveyor);
     return &instance->run->profile;
 }
 
@@ -55,7 +58,7 @@ static pk_array host_offers(const pk_host *host, const char *name)
 {
     pk_arena *arena = &profile_of(host)->arena;
     PK_AUTO_VECTOR plugin_list plugins = {0};
-    loader_offers(owner_of(host)->run->plan->loader, name, &plugins);
+    loader_offers(owner_of(host)->run->plan->loader, name, true, &plugins);
     pk_offer *offers = pk_arena_allocate(arena, plugins.count * sizeof *offers);
     for (uint32_t i = 0; i < plugins.count; i++) {
         const struct plugin *plugin = plugins.rows[i];
@@ -68,8 +71,10 @@ static pk_array host_offers(const pk_host *host, const char *name)
 static pk_error *host_emit(const pk_host *host, pk_array batch)
 {
     struct instance *instance = owner_of(host);
+    if (instance->is_in_record_call)
+        return processing_emit(instance, batch);
     if (!instance->is_open)
-        return pk_fail("only a collector may emit, from its open call to its finish call");
+        return pk_fail("only a collector that is open may emit, or a processor in its record call");
     return intake_emit(instance, batch);
 }
 
@@ -111,7 +116,55 @@ static void host_request_stop(const pk_host *host, const char *reason)
     run->stop_requested = true;
 }
 
-pk_error *instance_create(struct run *run, const struct stage *stage, struct instance **result)
+static pk_error *host_replay(const pk_host *host, pk_error *(*take)(void *, pk_array),
+                             void *context)
+{
+    struct instance *exporter = owner_of(host);
+    if (!(exporter->plugin->exporter.flags & PK_EXPORTER_REPLAY) || !exporter->run->is_reporting)
+        return pk_fail("a replay is for the report call of an exporter with PK_EXPORTER_REPLAY");
+    return replay_samples(exporter->run, &exporter->report->report, take, context);
+}
+
+static pk_error *host_snapshot(const pk_host *host, const pk_report **report)
+{
+    struct instance *exporter = owner_of(host);
+    if (!exporter->plugin->exporter.records || exporter->run->is_reporting)
+        return pk_fail("a snapshot is for the records call of an exporter, while the run goes on");
+    pk_error *error = analysis_snapshot(exporter);
+    *report = error ? NULL : &exporter->report->report.shared;
+    return error;
+}
+
+static const pk_event *host_event(const pk_host *host, uint32_t number)
+{
+    const struct profile *profile = profile_of(host);
+    bool is_known =
+        number < profile->events.count || number - DERIVED_EVENT < profile->derived_events.count;
+    return is_known ? profile_event(profile, number) : NULL;
+}
+
+static uint32_t host_define_event(const pk_host *host, const pk_event_record *event)
+{
+    struct instance *processor = owner_of(host);
+    return processor->is_in_record_call ? processing_define_event(processor->run, event) : PK_NONE;
+}
+
+static pk_error *host_add_label(const pk_host *host, pk_sample *sample, const char *key,
+                                const char *value)
+{
+    if (!owner_of(host)->is_in_record_call)
+        return pk_fail("only a processor may add a label, in its record call");
+    return processing_add_label(owner_of(host)->run, sample, (pk_label){key, value});
+}
+
+static void host_want_samples(const pk_host *host, uint32_t wanted)
+{
+    struct instance *processor = owner_of(host);
+    processor->run->sample_takers += (wanted != 0) - processor->wants_samples;
+    processor->wants_samples = wanted;
+}
+
+pk_error *instance_create(struct run *run, const struct stage *stage, instance_list *list)
 {
     PK_AUTO_FREE struct instance *instance = PK_NEW(struct instance);
     *instance = (struct instance){
@@ -133,18 +186,28 @@ pk_error *instance_create(struct run *run, const struct stage *stage, struct ins
                 .output = host_output,
                 .open_output = host_open_output,
                 .request_stop = host_request_stop,
+                .replay = host_replay,
+                .snapshot = host_snapshot,
+                .event = host_event,
+                .define_event = host_define_event,
+                .add_label = host_add_label,
+                .want_samples = host_want_samples,
             },
         .run = run,
         .stage = stage,
         .plugin = stage->plugin,
         .self = &instance->host,
+        .position = list->count,
         .own_files = {.size = sizeof(pk_output), .path = stage->output},
     };
+    const pk_processor *processor = &stage->plugin->processor;
+    if (processor->record && !(processor->flags & PK_PROCESSOR_ASKS_FOR_SAMPLES))
+        host_want_samples(&instance->host, true);
     const pk_plugin *about = &stage->plugin->about;
     pk_error *error = about->create ? about->create(&instance->host, &instance->self) : NULL;
     if (error)
         return blame(instance, error);
-    *result = PK_TAKE(instance);
+    pk_push(list, PK_TAKE(instance));
     return NULL;
 }
 
@@ -157,5 +220,7 @@ void instance_destroy(struct instance *instance)
         output_destroy(*output);
     pk_vector_clear(&instance->outputs);
     pk_vector_clear(&instance->events);
+    pk_vector_clear(&instance->frames);
+    view_report_destroy(&instance->report);
     free(instance);
 }

@@ -4,7 +4,8 @@
 
 #include "pipeline/state.h"
 
-pk_error *instance_create(struct run *run, const struct stage *stage, struct instance **result);
+/* Adds it to the list. */
+pk_error *instance_create(struct run *run, const struct stage *stage, instance_list *list);
 void instance_destroy(struct instance *instance);
 
 #endif

@@ -1,53 +1,16 @@
 #include "pipeline/intake.h"
 
 #include "model/modules.h"
+#include "pipeline/apply.h"
+#include "pipeline/processing.h"
 #include "pipeline/records.h"
 #include "pipeline/stream.h"
-#include "support/log.h"
 
 /* How much is held for ordering. For a collector that advances, it is only a last resort. */
 enum {
     BLIND_WINDOW = 32 << 20,
     ADVANCING_WINDOW = 512 << 20
 };
-
-enum {
-    FETCH_AHEAD = 8,  /* records */
-    FETCH_BYTES = 512 /* of each: a sample with a usual stack */
-};
-
-static void apply_timed(struct run *run, pk_record *record)
-{
-    if (record->time && record->time < run->released_to)
-        run->late_records++;
-    run->released_to = PK_MAX(run->released_to, record->time);
-    if (record->kind == PK_RECORD_RAW_SAMPLE) {
-        pk_sample sample;
-        if (timeline_place(&run->timeline, (const pk_raw_sample_record *)record, &sample))
-            stream_sample(run, &sample);
-        return;
-    }
-    timeline_apply(&run->timeline, record);
-    stream_record(run, record);
-}
-
-static void apply_all(void *context, pk_array records)
-{
-    struct run *run = context;
-    pk_record *const *rows = records.rows;
-    for (uint32_t i = 0; i < records.count; i++) {
-        /* They were written on another core. */
-        const char *soon = (const char *)rows[PK_MIN(i + FETCH_AHEAD, records.count - 1)];
-        for (size_t offset = 0; offset < FETCH_BYTES; offset += CACHE_LINE)
-            __builtin_prefetch(soon + offset);
-        const pk_raw_sample_record *next = (void *)rows[PK_MIN(i + 1, records.count - 1)];
-        if (next->header.kind == PK_RECORD_RAW_SAMPLE)
-            stacks_expect(&run->timeline.stacks, next->user_stack);
-        apply_timed(run, rows[i]);
-    }
-    if (run->stream.count)
-        stream_flush(run);
-}
 
 void intake_init(struct run *run)
 {
@@ -56,7 +19,7 @@ void intake_init(struct run *run)
     PK_EACH (stage, &run->plan->exporters)
         may_overlap &= !stage->plugin->exporter.source_records;
     run->conveyor = (struct conveyor){
-        .order = &run->order, .apply = apply_all, .context = run, .may_overlap = may_overlap};
+        .order = &run->order, .apply = apply_records, .context = run, .may_overlap = may_overlap};
 }
 
 /* A source's labels and date come before its data, so the filters can judge it by then. */
@@ -77,26 +40,48 @@ void intake_end_source(struct run *run)
     source_is_taken(run);
     conveyor_release(&run->conveyor, UINT64_MAX, 0);
     conveyor_stop(&run->conveyor);
-    timeline_end_source(&run->timeline);
-    if (run->late_records)
-        log_write(PK_LOG_INFO, "%s records came too late to be put in order",
-                  pk_grouped(run->late_records).text);
+    apply_end_of_source(run);
     run->source_state = SOURCE_NONE;
-    run->released_to = run->late_records = 0;
     PK_EACH (collector, &run->collectors) {
-        (*collector)->events.count = 0;
+        (*collector)->events.count = (*collector)->frames.count = 0;
         (*collector)->has_advanced = false;
     }
 }
 
 static void define_event(struct run *run, struct instance *collector, pk_event_record *record)
 {
-    uint32_t index = profile_define_event(&run->profile, record, collector->stage->side);
+    uint32_t index = profile_define_event(&run->profile, &run->profile.events, record);
     pk_fill(&collector->events, record->event + 1);
     collector->events.rows[record->event] = index + 1;
     record->event = index;
-    if (record->header.flags & PK_EVENT_SWITCH_OUT)
-        offcpu_activate(&run->timeline.offcpu);
+}
+
+static pk_error *define_frame(struct instance *collector, pk_frame_record *record)
+{
+    if (record->frame != collector->frames.count)
+        return pk_fail("frame %u is defined where %u is next", record->frame,
+                       collector->frames.count);
+    record->frame =
+        *pk_push(&collector->frames, stacks_define_frame(&collector->run->profile, record));
+    return NULL;
+}
+
+/* Gives a sample the profile's numbers of its frames, and labels that last. */
+static pk_error *adopt_sample(struct instance *collector, pk_raw_sample_record *sample)
+{
+    struct run *run = collector->run;
+    run->uses.count = 0;
+    PK_EACH_ROW (pk_frame_use, use, sample->symbolic_stack) {
+        if (use->frame >= collector->frames.count)
+            return pk_fail("a sample refers to frame %u, which its source has not defined",
+                           use->frame);
+        pk_push(&run->uses,
+                (pk_frame_use){collector->frames.rows[use->frame], use->native_callees});
+    }
+    sample->symbolic_stack = PK_ARRAY_OF(&run->uses);
+    if (sample->labels.count)
+        sample->labels = labels_intern(&run->queued_labels, sample->labels);
+    return NULL;
 }
 
 static void define(struct run *run, union any_record *record)
@@ -128,7 +113,8 @@ static void define(struct run *run, union any_record *record)
     default:
         break;
     }
-    stream_record(run, &record->header);
+    stream_to_listeners(run, &record->header);
+    processing_pass(run, 0, &record->header);
     if (run->stream.count)
         stream_flush(run);
 }
@@ -144,10 +130,14 @@ static void begin_source(struct run *run, union any_record *record, uint32_t sid
 
 static void take(struct run *run, union any_record *record)
 {
-    if (!record_is_timed(&record->header))
+    if (!record_is_timed(&record->header)) {
         define(run, record);
-    else if (source_is_taken(run))
-        record_enqueue(&run->order, record, run->wants & PK_WANTS_ORIGINS);
+    } else if (source_is_taken(run)) {
+        if (!(run->wants & PK_WANTS_ORIGINS))
+            record->header.origin.count = 0;
+        record_pack(record,
+                    order_add(&run->order, record->header.time, record_packed_size(record)));
+    }
 }
 
 static pk_error *take_from(struct instance *collector, const pk_record *theirs)
@@ -169,7 +159,7 @@ static pk_error *take_from(struct instance *collector, const pk_record *theirs)
         intake_host_record(run, &unnamed.header, collector->stage->side);
     }
     if (!record_is_timed(&record.header))
-        conveyor_settle(&run->conveyor);
+        conveyor_drain(&run->conveyor);
     uint32_t *event = record_event_field(&record);
     if (event && (*event >= collector->events.count || !collector->events.rows[*event]))
         return pk_fail("a record refers to event %u, which its source has not defined", *event);
@@ -177,8 +167,13 @@ static pk_error *take_from(struct instance *collector, const pk_record *theirs)
         *event = collector->events.rows[*event] - 1;
     if (record.header.kind == PK_RECORD_EVENT)
         define_event(run, collector, &record.event);
-    take(run, &record);
-    return NULL;
+    else if (record.header.kind == PK_RECORD_FRAME)
+        error = define_frame(collector, &record.frame);
+    else if (record.header.kind == PK_RECORD_RAW_SAMPLE)
+        error = adopt_sample(collector, &record.raw_sample);
+    if (!error)
+        take(run, &record);
+    return error;
 }
 
 pk_error *intake_emit(struct instance *collector, pk_array batch)

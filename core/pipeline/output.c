@@ -1,7 +1,7 @@
 #include "pipeline/output.h"
 
 #include "base/text.h"
-#include "support/signals.h"
+#include "support/cleanup.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -62,7 +62,7 @@ static int open_temporary(struct output *output, const struct stat *existing)
     int fd = mkostemp(temporary, O_CLOEXEC);
     if (fd < 0)
         return -1;
-    signals_guard_file(output->temporary = PK_TAKE(temporary));
+    cleanup_add(output->temporary = PK_TAKE(temporary));
     if (!(output->exporter_flags & PK_EXPORTER_RECORDING))
         fchmod(fd, existing ? existing->st_mode & ACCESSPERMS : default_mode());
     output->shared.flags |= PK_OUTPUT_SEEKABLE;
@@ -102,8 +102,8 @@ static pk_error *open_stream(struct output *output)
     const char *path = output->shared.path;
     PK_AUTO_CLOSE int fd = open_descriptor(output);
     if (fd < 0)
-        return pk_fail("cannot write '%s': %s", path,
-                       errno == ENOENT ? "its folder does not exist" : strerror(errno));
+        return errno == ENOENT ? pk_fail("cannot write '%s': its folder does not exist", path)
+                               : pk_fail_errno(errno, "cannot write '%s'", path);
     if (isatty(fd)) {
         if (output->exporter_flags & PK_EXPORTER_BINARY)
             return pk_fail("this format is not for a terminal; name a file with -o, or pipe it");
@@ -163,7 +163,7 @@ pk_error *output_publish(struct output *output)
     }
     if (rename(output->temporary, output->destination) != 0)
         return pk_fail_errno(errno, "cannot write '%s'", output->shared.path);
-    signals_forget_file(output->temporary);
+    cleanup_forget(output->temporary);
     free(PK_TAKE(output->temporary));
     return NULL;
 }
@@ -185,7 +185,7 @@ void output_destroy(struct output *output)
         fclose(output->shared.stream);
     if (output->temporary) {
         unlink(output->temporary);
-        signals_forget_file(output->temporary);
+        cleanup_forget(output->temporary);
     }
     free(output->temporary);
     free(output->destination);

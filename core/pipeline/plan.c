@@ -1,7 +1,7 @@
 #include "pipeline/plan.h"
 
 static const char *const SECTIONS[] = {
-    "target", "collectors", "symbolizers", "exporters", "report", NULL,
+    "target", "collectors", "symbolizers", "exporters", "processors", "report", NULL,
 };
 
 enum {
@@ -14,6 +14,20 @@ static const pk_option OUTPUT = {.name = "output", .type = PK_OPTION_TEXT};
 const char *plan_section(uint32_t kind)
 {
     return SECTIONS[kind];
+}
+
+pk_array plan_report_options(struct loader *loader, pk_arena *arena)
+{
+    PK_AUTO_VECTOR PK_VECTOR(pk_option) options = {0};
+    PK_AUTO_VECTOR plugin_list processors = {0};
+    pk_append(&options, REPORT_OPTIONS.rows, REPORT_OPTIONS.count);
+    loader_default_processors(loader, &processors);
+    PK_EACH (plugin, &processors)
+        PK_EACH_ROW (pk_option, option, (*plugin)->about.options)
+            if ((*plugin)->processor.flags & PK_PROCESSOR_VIEW)
+                pk_push(&options, *option);
+    return (pk_array){pk_arena_copy(arena, options.rows, options.count * sizeof(pk_option)),
+                      options.count, sizeof(pk_option)};
 }
 
 static pk_error *missing_plugin_key(uint32_t kind, const struct node *entry)
@@ -42,7 +56,8 @@ static pk_error *add_stage(struct plan *plan, stage_list *stages, const struct p
                            const struct node *entry, const char *place)
 {
     const pk_plugin *about = &plugin->about;
-    struct stage *stage = pk_push(stages, (struct stage){.plugin = plugin, .is_default = !entry});
+    struct stage *stage =
+        pk_push(stages, (struct stage){.plugin = plugin, .is_default = !entry, .scope = ALL_VIEWS});
     PK_AUTO_FREE char *owner = pk_format("%s %s", plugin_kind_name(about->kind), about->name);
     pk_error *error = settings_init(&stage->settings, about->options, place, &plan->arena);
     if (error || !entry || entry->kind == NODE_TEXT)
@@ -89,6 +104,92 @@ static pk_error *check_sides(const struct plan *plan)
     return NULL;
 }
 
+static bool serves_all_views(const struct plugin *plugin)
+{
+    return plugin->processor.record || plugin->processor.flags & PK_PROCESSOR_DEFAULT;
+}
+
+/* A view asks for a processor by giving one of its options a value. */
+static bool is_asked_for(const struct plan *plan, const struct plugin *plugin,
+                         const struct view *view)
+{
+    bool asked = plugin->processor.flags & PK_PROCESSOR_DEFAULT;
+    PK_EACH_ROW (pk_option, option, plugin->about.options) {
+        const pk_value *value = setting(&view->settings, option->name);
+        asked |=
+            option->type == PK_OPTION_BOOL ? value->integer != 0 : value->text || value->list.count;
+    }
+    /* One that the pipeline lists has the place that it was given there. */
+    PK_EACH (stage, &plan->processors)
+        asked &= stage->plugin != plugin || !serves_all_views(plugin);
+    return asked;
+}
+
+/* Those that serve all views go before the listed ones. `own` is an exporter's report section. */
+static pk_error *add_view_processors(struct plan *plan, struct view *view, uint32_t scope,
+                                     const struct node *own)
+{
+    PK_AUTO_VECTOR plugin_list plugins = {0};
+    loader_default_processors(plan->loader, &plugins);
+    stage_list *stages = &plan->processors;
+    uint32_t first = 0;
+    PK_EACH (row, &plugins) {
+        const struct plugin *plugin = *row;
+        PK_EACH_ROW (pk_option, option, plugin->about.options)
+            if (serves_all_views(plugin) && node_find(own, option->name))
+                return view_check_common(own, option->name);
+        if ((scope == ALL_VIEWS) != serves_all_views(plugin) || !is_asked_for(plan, plugin, view))
+            continue;
+        struct stage stage = {.plugin = plugin, .settings = view->settings, .scope = scope};
+        if (!(plugin->processor.flags & PK_PROCESSOR_VIEW))
+            pk_error_destroy(settings_init(&stage.settings, plugin->about.options,
+                                           view->settings.place, &plan->arena));
+        pk_push(stages, stage);
+        if (scope == ALL_VIEWS) {
+            memmove(stages->rows + first + 1, stages->rows + first,
+                    (stages->count - 1 - first) * sizeof stage);
+            stages->rows[first++] = stage;
+        }
+    }
+    return NULL;
+}
+
+/* Adds the processors of a view, and has the run keep the detail that it needs. */
+static pk_error *use_view(struct plan *plan, struct view *view, uint32_t scope,
+                          const struct node *own, uint32_t exporter_flags)
+{
+    pk_error *error = add_view_processors(plan, view, scope, own);
+    view_set_detail(view, exporter_flags);
+    struct selection *selection = &plan->selection;
+    PK_EACH (stage, &plan->processors) {
+        if (stage->plugin->processor.stack &&
+            (stage->scope == scope || stage->scope == ALL_VIEWS)) {
+            view->has_processors = true;
+            view->shared.flags |= PK_VIEW_FILTERED;
+            selection->detail.lines |= view->show_inlined || stage->scope == ALL_VIEWS;
+        }
+    }
+    selection->detail.ids |= view->detail.ids;
+    selection->detail.cpus |= view->detail.cpus;
+    selection->detail.edges |= view->detail.edges;
+    selection->detail.lines |= view->detail.lines;
+    selection->edge_stacks |= view->detail.edges && view->has_processors;
+    return error;
+}
+
+static enum stream_mode stream_mode_of(const struct stage *stage)
+{
+    const pk_exporter *exporter = &stage->plugin->exporter;
+    const struct view *view = &stage->view;
+    if (!exporter->records || exporter->flags & PK_EXPORTER_DEFINITIONS_ONLY)
+        return STREAM_DEFINITIONS;
+    bool waits =
+        view->has_processors || view_has_filter(view, 0, FILTER_COUNT) ||
+        setting_given(&view->settings, "event") ||
+        (exporter->flags & PK_EXPORTER_SAVES_DERIVED && setting_given(&view->settings, "time"));
+    return waits ? STREAM_DEFERRED : STREAM_DIRECT;
+}
+
 static pk_error *read_exporter(struct plan *plan, struct stage *stage, const struct node *entry,
                                const struct node *root)
 {
@@ -100,15 +201,14 @@ static pk_error *read_exporter(struct plan *plan, struct stage *stage, const str
         return error;
     stage->output = value.text;
     stage->output_place = output ? output->place : stage->settings.place;
-    if ((error = view_read(&stage->view, node_find(root, "report"), node_find(entry, "report"),
-                           plan->is_diff, stage->settings.place, &plan->arena)))
+    const struct node *own = node_find(entry, "report");
+    if ((error = view_read(&stage->view, plan->report.settings.options, node_find(root, "report"),
+                           own, plan->is_diff, stage->settings.place, &plan->arena)) ||
+        (error = use_view(plan, &stage->view, plan->exporters.count - 1, own,
+                          exporter->flags | (exporter->report ? 0 : PK_EXPORTER_NO_LINES))))
         return error;
-
-    view_require(&stage->view, &plan->selection);
-    plan->selection.keep_ids |= !(exporter->flags & PK_EXPORTER_KEYS_ONLY);
-    plan->selection.stream_timed |=
-        exporter->records && !(exporter->flags & PK_EXPORTER_DEFINITIONS_ONLY);
-    plan->selection.keep_edges |= (exporter->flags & PK_EXPORTER_EDGES) != 0;
+    stage->stream = stream_mode_of(stage);
+    plan->selection.edge_stacks |= stage->stream == STREAM_DEFERRED && stage->view.detail.edges;
     return NULL;
 }
 
@@ -164,12 +264,17 @@ pk_error *plan_build(struct plan *plan, const struct document *document, struct 
     if (!plan->collectors.count)
         return fail_at(root->place, "a pipeline needs 'collectors:', with at least one entry");
     if ((error = read_symbolizers(plan, root)) ||
-        (error = view_read(&plan->report, node_find(root, "report"), NULL, plan->is_diff,
-                           root->place, &plan->arena)) ||
-        (error = view_select(&plan->report, &plan->selection)))
+        (error = read_stages(plan, root, PK_PROCESSOR, &plan->processors)) ||
+        (error = view_read(&plan->report, plan_report_options(loader, &plan->arena),
+                           node_find(root, "report"), NULL, plan->is_diff, root->place,
+                           &plan->arena)) ||
+        (error = view_select(&plan->report, &plan->selection)) ||
+        (error = add_view_processors(plan, &plan->report, ALL_VIEWS, NULL)))
         return error;
-    if (setting_given(&plan->report.settings, "fail-above"))
-        view_require(&plan->report, &plan->selection);
+    plan->selection.runs = plan->is_diff;
+    if (setting_given(&plan->report.settings, "fail-above") &&
+        (error = use_view(plan, &plan->report, PIPELINE_VIEW, NULL, PK_EXPORTER_KEYS_ONLY)))
+        return error;
     return read_stages(plan, root, PK_EXPORTER, &plan->exporters);
 }
 
@@ -177,6 +282,7 @@ void plan_deinit(struct plan *plan)
 {
     pk_vector_clear(&plan->collectors);
     pk_vector_clear(&plan->symbolizers);
+    pk_vector_clear(&plan->processors);
     pk_vector_clear(&plan->exporters);
     pk_arena_clear(&plan->arena);
 }

@@ -2,9 +2,7 @@
 #ifndef CORE_PIPELINE_RECORDS_H
 #define CORE_PIPELINE_RECORDS_H
 
-#include "pipeline/order.h"
-
-#include <profkit/error.h>
+#include "model/profile.h"
 
 union any_record {
     pk_record header;
@@ -23,6 +21,8 @@ union any_record {
     pk_throttle_record throttle;
     pk_raw_sample_record raw_sample;
     pk_edge_record edge;
+    pk_frame_record frame;
+    pk_custom_record custom;
 };
 
 /*
@@ -39,7 +39,18 @@ static inline bool record_is_timed(const pk_record *record)
 /* The field in which a record refers to an event that was defined before; or NULL. */
 uint32_t *record_event_field(union any_record *record);
 
-/* Queues a timed record, with copies of all that it points to. */
-void record_enqueue(struct order *order, union any_record *record, bool keep_origin);
+/* NULL, or what is wrong with a sample's labels. */
+const char *record_check_labels(pk_array labels);
+
+/* Has a definition point to the profile's copies of its texts, which last. */
+void record_intern_texts(union any_record *record, struct profile *profile);
+
+/*
+ * A packed record has what it points to right behind it, but for labels and the texts of a
+ * definition. One that has been moved, as through a file, must be linked again.
+ */
+size_t record_packed_size(union any_record *record);
+void record_pack(union any_record *record, pk_record *room);
+void record_link(pk_record *packed);
 
 #endif

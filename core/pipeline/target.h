@@ -1,4 +1,4 @@
-/* A pipeline's `target` section, and finding what it names. */
+/* A pipeline's `target` section. */
 #ifndef CORE_PIPELINE_TARGET_H
 #define CORE_PIPELINE_TARGET_H
 
@@ -28,18 +28,5 @@ pk_error *target_read(struct target_plan *plan, const struct node *section, cons
 
 /* Whether it says what to observe. */
 bool target_is_given(const struct target_plan *plan);
-
-struct target {
-    pk_target shared;
-    pk_ids pids;
-    char *cgroup;
-};
-
-/* Finds the processes or the cgroup, waiting for a name if asked to. Launches nothing. */
-pk_error *target_find(struct target *target, const struct target_plan *plan);
-void target_deinit(struct target *target);
-
-/* Whether every process or thread that it attached to has ended. */
-bool target_is_gone(const struct target *target);
 
 #endif

@@ -71,9 +71,10 @@ static int is_library(const struct dirent *entry)
     return entry->d_name[0] != '.' && pk_ends_with(entry->d_name, ".so");
 }
 
-void loader_list(struct loader *loader, uint32_t kind, plugin_list *plugins)
+static void list_folders(struct loader *loader, uint32_t kind, bool bundled_too,
+                         plugin_list *plugins)
 {
-    for (uint32_t number = 0; number <= loader->folders.count; number++) {
+    for (uint32_t number = 0; number < loader->folders.count + bundled_too; number++) {
         PK_AUTO_FREE char *folder = search_folder(loader, kind, number);
         PK_AUTO_FREE struct dirent **entries = NULL;
         int count = scandir(folder, &entries, is_library, alphasort);
@@ -86,6 +87,11 @@ void loader_list(struct loader *loader, uint32_t kind, plugin_list *plugins)
                 pk_push(plugins, plugin);
         }
     }
+}
+
+void loader_list(struct loader *loader, uint32_t kind, plugin_list *plugins)
+{
+    list_folders(loader, kind, true, plugins);
 }
 
 static const struct plugin *find_by_file_name(struct loader *loader, uint32_t kind,
@@ -107,7 +113,7 @@ static pk_error *not_found(struct loader *loader, uint32_t kind, const char *nam
                            const plugin_list *known)
 {
     const char *kind_name = plugin_kind_name(kind);
-    for (uint32_t other = PK_COLLECTOR; other <= PK_EXPORTER; other++) {
+    for (uint32_t other = PK_COLLECTOR; other <= PK_PROCESSOR; other++) {
         PK_AUTO_VECTOR plugin_list others = {0};
         loader_list(loader, other, &others);
         if (named(&others, name))
@@ -172,10 +178,21 @@ void loader_default_symbolizers(struct loader *loader, plugin_list *plugins)
             log_write(PK_LOG_WARNING, "going on without %s", (*plugin)->problem->message);
 }
 
-void loader_offers(struct loader *loader, const char *extension, plugin_list *plugins)
+void loader_default_processors(struct loader *loader, plugin_list *plugins)
+{
+    PK_AUTO_VECTOR plugin_list processors = {0};
+    loader_list(loader, PK_PROCESSOR, &processors);
+    PK_EACH (plugin, &processors)
+        if ((*plugin)->processor.flags & (PK_PROCESSOR_VIEW | PK_PROCESSOR_DEFAULT))
+            pk_push(plugins, *plugin);
+    pk_sort(plugins, by_priority);
+}
+
+void loader_offers(struct loader *loader, const char *extension, bool bundled_too,
+                   plugin_list *plugins)
 {
     PK_AUTO_VECTOR plugin_list collectors = {0};
-    loader_list(loader, PK_COLLECTOR, &collectors);
+    list_folders(loader, PK_COLLECTOR, bundled_too, &collectors);
     PK_EACH (plugin, &collectors)
         if (plugin_extension(*plugin, extension))
             pk_push(plugins, *plugin);

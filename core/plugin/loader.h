@@ -28,7 +28,11 @@ void loader_list(struct loader *loader, uint32_t kind, plugin_list *plugins);
 /* The symbolizers with a priority, highest first. */
 void loader_default_symbolizers(struct loader *loader, plugin_list *plugins);
 
+/* The processors that can join a run unlisted, by priority. */
+void loader_default_processors(struct loader *loader, plugin_list *plugins);
+
 /* The collectors that offer an extension: vendors' before bundled ones, then by priority. */
-void loader_offers(struct loader *loader, const char *extension, plugin_list *plugins);
+void loader_offers(struct loader *loader, const char *extension, bool bundled_too,
+                   plugin_list *plugins);
 
 #endif

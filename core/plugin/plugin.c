@@ -1,8 +1,8 @@
 #include "plugin/plugin.h"
 
+#include "base/sized.h"
 #include "base/system.h"
 #include "config/settings.h"
-#include "support/sized.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -11,17 +11,25 @@
 /* The least that a struct of ABI 1 holds. */
 #define SIZE_THROUGH(type, field) (offsetof(type, field) + sizeof(((type *)0)->field))
 
+static const struct {
+    const char *name;
+    const char *const host_keys[4];
+} KINDS[] = {
+    [PK_COLLECTOR] = {"collector", {"plugin", "side"}},
+    [PK_SYMBOLIZER] = {"symbolizer", {"plugin"}},
+    [PK_EXPORTER] = {"exporter", {"plugin", "output", "report"}},
+    [PK_PROCESSOR] = {"processor", {"plugin"}},
+    [PK_COMMAND] = {"command", {NULL}},
+};
+
 const char *plugin_kind_name(uint32_t kind)
 {
-    return kind == PK_COLLECTOR ? "collector" : kind == PK_SYMBOLIZER ? "symbolizer" : "exporter";
+    return KINDS[kind].name;
 }
 
 const char *const *plugin_host_keys(uint32_t kind)
 {
-    static const char *const collector[] = {"plugin", "side", NULL};
-    static const char *const symbolizer[] = {"plugin", NULL};
-    static const char *const exporter[] = {"plugin", "output", "report", NULL};
-    return kind == PK_COLLECTOR ? collector : kind == PK_SYMBOLIZER ? symbolizer : exporter;
+    return KINDS[kind].host_keys;
 }
 
 const void *plugin_extension(const struct plugin *plugin, const char *name)
@@ -84,16 +92,21 @@ static pk_error *take_operations(struct plugin *plugin)
 {
     const pk_plugin *about = &plugin->about;
     if (about->kind == PK_COLLECTOR && about->collector)
-        COPY_SIZED(&plugin->collector, about->collector);
+        PK_COPY_SIZED(&plugin->collector, about->collector);
     if (about->kind == PK_SYMBOLIZER && about->symbolizer)
-        COPY_SIZED(&plugin->symbolizer, about->symbolizer);
+        PK_COPY_SIZED(&plugin->symbolizer, about->symbolizer);
     if (about->kind == PK_EXPORTER && about->exporter)
-        COPY_SIZED(&plugin->exporter, about->exporter);
+        PK_COPY_SIZED(&plugin->exporter, about->exporter);
+    if (about->kind == PK_PROCESSOR && about->processor)
+        PK_COPY_SIZED(&plugin->processor, about->processor);
+    if (about->kind == PK_COMMAND && about->command)
+        PK_COPY_SIZED(&plugin->command, about->command);
 
     const pk_exporter *exporter = &plugin->exporter;
     bool works = plugin->collector.read || plugin->symbolizer.symbolize || exporter->report ||
-                 exporter->records || exporter->source_records;
-    if (!works && (about->kind == PK_EXPORTER || !about->extensions.count))
+                 exporter->records || exporter->source_records || plugin->processor.record ||
+                 plugin->processor.stack || plugin->processor.report || plugin->command.execute;
+    if (!works && (about->kind >= PK_EXPORTER || !about->extensions.count))
         return pk_fail("it has nothing to call; set .%s to a table with its .size and functions",
                        plugin_kind_name(about->kind));
     return NULL;
@@ -107,9 +120,9 @@ static pk_error *take_descriptor(struct plugin *plugin, const pk_plugin *theirs)
         return pk_fail("it needs plugin ABI %u, and this profkit has ABI %d; upgrade profkit",
                        theirs->abi, PK_ABI);
     pk_plugin *about = &plugin->about;
-    COPY_SIZED(about, theirs);
-    if (about->kind < PK_COLLECTOR || about->kind > PK_EXPORTER)
-        return pk_fail("its kind must be PK_COLLECTOR, PK_SYMBOLIZER or PK_EXPORTER");
+    PK_COPY_SIZED(about, theirs);
+    if (about->kind < PK_COLLECTOR || about->kind > PK_COMMAND)
+        return pk_fail("its kind must be one of enum pk_plugin_kind, such as PK_EXPORTER");
     if (!is_name(about->name))
         return pk_fail("it needs a name of lower-case letters, digits and hyphens");
     if (!about->summary)
@@ -122,7 +135,8 @@ static pk_error *load(struct plugin *plugin)
 {
     PK_AUTO_CLOSE int fd = pk_open_regular(AT_FDCWD, plugin->path);
     if (fd < 0)
-        return errno == EINVAL ? pk_fail("not a regular file") : pk_fail("%s", strerror(errno));
+        return errno == EINVAL ? pk_fail("not a regular file")
+                               : pk_fail_errno(errno, "cannot open it");
     /* Never closed: errors and names may point into it, and leak traces need its symbols. */
     void *library = dlopen(plugin->path, RTLD_NOW | RTLD_LOCAL);
     if (!library) {

@@ -14,6 +14,8 @@ struct plugin {
     pk_collector collector;
     pk_symbolizer symbolizer;
     pk_exporter exporter;
+    pk_processor processor;
+    pk_command command;
 };
 
 /* Always gives a plugin: look at its `problem`. */

@@ -6,11 +6,11 @@ struct scope_row {
     struct scope key;
     const char *comm;
     pk_count *counts;
-    struct tally *tallies;
+    struct series *series;
 };
 
 /* Of one event in one scope, over the sources that have it. */
-struct tally {
+struct series {
     uint32_t sources;
     uint32_t source; /* the latest + 1 */
     double latest;
@@ -51,13 +51,6 @@ static void lend_metrics(struct report *report)
     report->shared.metrics = (pk_array){metrics, profile->metrics.count, sizeof *metrics};
 }
 
-static pk_ratio divide(const pk_metric *metric, uint64_t numerator, uint64_t denominator)
-{
-    if (!denominator)
-        return (pk_ratio){.status = PK_NOT_COUNTED};
-    return (pk_ratio){.value = metric->scale * (double)numerator / (double)denominator};
-}
-
 static pk_ratio ratio_of_counts(const pk_metric *metric, const pk_count *counts, uint64_t elapsed)
 {
     if (metric->numerator == PK_NONE)
@@ -67,42 +60,9 @@ static pk_ratio ratio_of_counts(const pk_metric *metric, const pk_count *counts,
     const pk_count *below = metric->denominator == PK_NONE ? &time : &counts[metric->denominator];
     if (above->status || below->status)
         return (pk_ratio){.status = above->status ? above->status : below->status};
-    return divide(metric, above->value, below->value);
-}
-
-static bool has_enough(const pk_event *event, const pk_cell *cell)
-{
-    return event->flags & PK_EVENT_EXACT || cell->samples >= PK_ENOUGH_SAMPLES;
-}
-
-static pk_ratio ratio_of_cells(const struct report *report, const pk_metric *metric,
-                               const pk_cell *cells)
-{
-    if (metric->numerator == PK_NONE || metric->denominator == PK_NONE)
-        return (pk_ratio){.status = PK_NOT_SUPPORTED};
-    const pk_event *above = &report->events[metric->numerator];
-    const pk_event *below = &report->events[metric->denominator];
-    if ((above->flags | below->flags) & PK_EVENT_UNSUPPORTED)
-        return (pk_ratio){.status = PK_NOT_SUPPORTED};
-    if (!(above->flags & below->flags & PK_EVENT_SAMPLED))
+    if (!below->value)
         return (pk_ratio){.status = PK_NOT_COUNTED};
-    pk_ratio ratio = divide(metric, cells[metric->numerator].self, cells[metric->denominator].self);
-    if (!ratio.status && !(has_enough(above, &cells[metric->numerator]) &&
-                           has_enough(below, &cells[metric->denominator])))
-        ratio.status = PK_FEW_SAMPLES;
-    return ratio;
-}
-
-pk_array counters_item_metrics(struct report *report, const pk_cell *cells)
-{
-    pk_array metrics = report->shared.metrics;
-    pk_ratio *ratios = NULL;
-    for (uint32_t i = 0; i < metrics.count; i++)
-        if (!ratios && PK_ROW(pk_metric, metrics, i)->flags & PK_METRIC_COLUMN)
-            ratios = report_allocate(report, metrics.count, sizeof *ratios);
-    for (uint32_t i = 0; ratios && i < metrics.count; i++)
-        ratios[i] = ratio_of_cells(report, PK_ROW(pk_metric, metrics, i), cells);
-    return (pk_array){ratios, ratios ? metrics.count : 0, sizeof *ratios};
+    return (pk_ratio){.value = metric->scale * (double)above->value / (double)below->value};
 }
 
 static struct scope_row *row_of(struct report *report, scope_table *scopes,
@@ -112,7 +72,7 @@ static struct scope_row *row_of(struct report *report, scope_table *scopes,
     struct scope_row *row = pk_table_put(scopes, scope, &added);
     if (added) {
         row->counts = report_allocate(report, report->shared.events.count, sizeof *row->counts);
-        row->tallies = report_allocate(report, report->shared.events.count, sizeof *row->tallies);
+        row->series = report_allocate(report, report->shared.events.count, sizeof *row->series);
     }
     return row;
 }
@@ -127,21 +87,21 @@ static void add_reading(struct scope_row *row, const struct reading_row *reading
     count->enabled += reading->count.enabled;
     count->running += reading->count.running;
 
-    struct tally *tally = &row->tallies[reading->key.event];
-    if (tally->source != reading->key.source + 1) {
-        tally->source = reading->key.source + 1;
-        tally->sources++;
-        tally->squares += tally->latest * tally->latest;
-        tally->latest = 0;
+    struct series *series = &row->series[reading->key.event];
+    if (series->source != reading->key.source + 1) {
+        series->source = reading->key.source + 1;
+        series->sources++;
+        series->squares += series->latest * series->latest;
+        series->latest = 0;
     }
-    tally->latest += (double)reading->count.value;
+    series->latest += (double)reading->count.value;
 }
 
-static void take_mean(pk_count *count, const struct tally *tally)
+static void take_mean(pk_count *count, const struct series *series)
 {
-    uint32_t runs = tally->sources;
+    uint32_t runs = series->sources;
     double mean = (double)count->value / runs;
-    double squares = tally->squares + tally->latest * tally->latest;
+    double squares = series->squares + series->latest * series->latest;
     double variance = (squares - runs * mean * mean) / (runs - 1);
     count->spread = variance > 0 ? sqrt(variance) : 0;
     count->value = (count->value + runs / 2) / runs;
@@ -158,10 +118,10 @@ static pk_counter_row finish_row(struct report *report, const struct scope_row *
         pk_count *count = &row->counts[i];
         if (report->events[i].flags & PK_EVENT_UNSUPPORTED)
             count->status = PK_NOT_SUPPORTED;
-        else if (!row->tallies[i].sources || (count->enabled && !count->running))
+        else if (!row->series[i].sources || (count->enabled && !count->running))
             count->status = PK_NOT_COUNTED;
-        else if (report->shared.runs > 1 && row->tallies[i].sources > 1)
-            take_mean(count, &row->tallies[i]);
+        else if (report->shared.runs > 1 && row->series[i].sources > 1)
+            take_mean(count, &row->series[i]);
     }
     const struct scope *scope = &row->key;
     uint64_t end = scope->flags & PK_COUNT_INTERVAL ? scope->end : elapsed;
@@ -204,7 +164,7 @@ static uint64_t counted_time(const struct report *report)
     return sum / report->shared.runs;
 }
 
-static void settle_events(struct report *report)
+static void set_event_statuses(struct report *report)
 {
     const pk_counter_row *total = report->shared.counters.rows;
     for (uint32_t i = 0; i < report->shared.events.count; i++) {
@@ -244,5 +204,5 @@ void counters_build(struct report *report)
         qsort(rows, scopes.count, sizeof *rows, by_time_and_scope);
         report->shared.counters = (pk_array){rows, scopes.count, sizeof *rows};
     }
-    settle_events(report);
+    set_event_statuses(report);
 }

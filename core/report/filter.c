@@ -1,32 +1,14 @@
 #include "report/filter.h"
 
-static bool takes_id(pk_array ids, int32_t id)
-{
-    PK_EACH_ROW (int32_t, wanted, ids)
-        if (*wanted == id)
-            return true;
-    return !ids.count;
-}
+#include <inttypes.h>
 
-static bool takes_comm(pk_array comms, const char *comm)
-{
-    PK_EACH_ROW (const char *, wanted, comms)
-        if (strcmp(*wanted, comm) == 0)
-            return true;
-    return !comms.count;
-}
-
-bool filters_take_thread(const struct filters *filters, const pk_thread *thread)
-{
-    return takes_comm(filters->comms, thread->comm) && takes_id(filters->pids, thread->pid) &&
-           takes_id(filters->tids, thread->tid) && takes_id(filters->cpus, thread->cpu);
-}
-
-bool filters_restrict_code(const struct filters *filters)
-{
-    return filters->dsos.count || filters->funcs.count || filters->addresses.count ||
-           filters->srclines.count;
-}
+/* What a filter is asked about: a thread, or a line of a frame. */
+struct subject {
+    const pk_report *report;
+    const pk_thread *thread;
+    const pk_frame *frame;
+    const pk_line *line;
+};
 
 /* Whether the `length` bytes of `wanted` are the path, or its last parts. */
 static bool ends_path(const char *path, const char *wanted, size_t length)
@@ -36,58 +18,121 @@ static bool ends_path(const char *path, const char *wanted, size_t length)
            (length == whole || path[whole - length - 1] == '/');
 }
 
-static bool takes_module(pk_array dsos, const pk_module *module)
+static bool is_function(const pk_function *function, const char *wanted)
 {
-    PK_EACH_ROW (const char *, wanted, dsos)
-        if (ends_path(module->identity.path, *wanted, strlen(*wanted)))
-            return true;
-    return !dsos.count;
+    size_t length = strlen(wanted);
+    return strcmp(function->linkage_name, wanted) == 0 ||
+           (strncmp(function->name, wanted, length) == 0 &&
+            (!function->name[length] || function->name[length] == '('));
 }
 
-static bool takes_function(pk_array funcs, const pk_function *function)
+static bool is_line(const pk_line *line, const char *wanted)
 {
-    PK_EACH_ROW (const char *, wanted, funcs) {
-        size_t length = strlen(*wanted);
-        if (strcmp(function->linkage_name, *wanted) == 0 ||
-            (strncmp(function->name, *wanted, length) == 0 &&
-             (!function->name[length] || function->name[length] == '(')))
+    const char *colon = strrchr(wanted, ':');
+    size_t length = colon ? (size_t)(colon - wanted) : strlen(wanted);
+    return line->file && ends_path(line->file, wanted, length) &&
+           (!colon || strtoul(colon + 1, NULL, 10) == line->line);
+}
+
+static bool has_label(const pk_thread *thread, const char *wanted)
+{
+    PK_EACH_ROW (pk_label, label, thread->labels)
+        if (label_reads(label->key, label->value, wanted))
             return true;
+    return false;
+}
+
+static bool matches(enum filter filter, const void *wanted, const struct subject *subject)
+{
+    const char *const *text = wanted;
+    switch (filter) {
+    case FILTER_COMMS:
+        return strcmp(*text, subject->thread->comm) == 0;
+    case FILTER_PIDS:
+        return *(const int32_t *)wanted == subject->thread->pid;
+    case FILTER_TIDS:
+        return *(const int32_t *)wanted == subject->thread->tid;
+    case FILTER_CPUS:
+        return *(const int32_t *)wanted == subject->thread->cpu;
+    case FILTER_LABELS:
+        return has_label(subject->thread, *text);
+    case FILTER_DSOS:
+    case FILTER_FROM_DSOS:
+        return ends_path(pk_report_module(subject->report, subject->frame->module)->identity.path,
+                         *text, strlen(*text));
+    case FILTER_ADDRESSES:
+        return *(const uint64_t *)wanted == subject->frame->address;
+    case FILTER_SRCLINES:
+        return is_line(subject->line, *text);
+    default:
+        return is_function(pk_report_function(subject->report, subject->line->function), *text);
     }
-    return !funcs.count;
 }
 
-static bool takes_address(pk_array addresses, uint64_t address)
+static bool passes(const struct view *view, enum filter first, enum filter past,
+                   struct subject subject)
 {
-    PK_EACH_ROW (uint64_t, wanted, addresses)
-        if (*wanted == address)
-            return true;
-    return !addresses.count;
-}
-
-static bool takes_line(pk_array srclines, const pk_line *line)
-{
-    PK_EACH_ROW (const char *, wanted, srclines) {
-        const char *colon = strrchr(*wanted, ':');
-        size_t length = colon ? (size_t)(colon - *wanted) : strlen(*wanted);
-        if (line->file && ends_path(line->file, *wanted, length) &&
-            (!colon || strtoul(colon + 1, NULL, 10) == line->line))
-            return true;
+    for (enum filter filter = first; filter < past; filter++) {
+        pk_array wanted = view->filters[filter];
+        uint32_t i = 0;
+        while (i < wanted.count && !matches(filter, pk_array_row(wanted, i), &subject))
+            i++;
+        if (i && i == wanted.count)
+            return false;
     }
-    return !srclines.count;
+    return true;
 }
 
-bool filters_take_code(const struct filters *filters, const pk_report *report,
-                       const pk_frame *frame, const pk_line *line)
+bool filters_take_thread(const struct view *view, const pk_thread *thread)
 {
-    return takes_module(filters->dsos, pk_report_module(report, frame->module)) &&
-           takes_function(filters->funcs, pk_report_function(report, line->function)) &&
-           takes_address(filters->addresses, frame->address) && takes_line(filters->srclines, line);
+    return passes(view, FILTER_COMMS, FILTER_DSOS, (struct subject){.thread = thread});
 }
 
-bool filters_take_branch_source(const struct filters *filters, const pk_report *report,
+bool filters_take_code(const struct view *view, const pk_report *report, const pk_frame *frame,
+                       const pk_line *line)
+{
+    return passes(view, FILTER_DSOS, FILTER_FROM_DSOS, (struct subject){report, NULL, frame, line});
+}
+
+bool filters_take_branch_source(const struct view *view, const pk_report *report,
                                 const pk_frame *frame)
 {
-    uint32_t function = pk_frame_line(report, frame, 0)->function;
-    return takes_module(filters->from_dsos, pk_report_module(report, frame->module)) &&
-           takes_function(filters->from_funcs, pk_report_function(report, function));
+    return passes(view, FILTER_FROM_DSOS, FILTER_COUNT,
+                  (struct subject){report, NULL, frame, pk_frame_line(report, frame, 0)});
+}
+
+static bool matches_anything(enum filter filter, const void *wanted, const pk_report *report)
+{
+    if (filter < FILTER_DSOS) {
+        PK_EACH_ROW (pk_thread, thread, report->threads)
+            if (matches(filter, wanted, &(struct subject){.thread = thread}))
+                return true;
+        return false;
+    }
+    PK_EACH_ROW (pk_frame, frame, report->frames)
+        for (uint32_t i = 0; i < frame->line_count; i++)
+            if (matches(filter, wanted,
+                        &(struct subject){report, NULL, frame, pk_frame_line(report, frame, i)}))
+                return true;
+    return false;
+}
+
+void filters_warn_of_misses(const struct view *view, const pk_report *report,
+                            struct profile *profile)
+{
+    for (enum filter filter = 0; filter < FILTER_COUNT; filter++) {
+        /* A range of CPUs may well hold idle ones. */
+        for (uint32_t i = 0; i < view->filters[filter].count && filter != FILTER_CPUS; i++) {
+            const void *wanted = pk_array_row(view->filters[filter], i);
+            if (matches_anything(filter, wanted, report))
+                continue;
+            PK_AUTO_FREE char *text = filter == FILTER_ADDRESSES
+                                          ? pk_format("0x%" PRIx64, *(const uint64_t *)wanted)
+                                      : filter == FILTER_PIDS || filter == FILTER_TIDS
+                                          ? pk_format("%d", *(const int32_t *)wanted)
+                                          : pk_strdup(*(const char *const *)wanted);
+            profile_log(profile, PK_LOG_WARNING, "%s: '%s' matches nothing", FILTER_OPTIONS[filter],
+                        text);
+        }
+    }
 }

@@ -1,10 +1,10 @@
 #include "report/names.h"
 
+#include "base/sized.h"
 #include "base/sort.h"
 #include "model/modules.h"
 #include "report/stable_name.h"
 #include "support/log.h"
-#include "support/sized.h"
 
 #include <inttypes.h>
 
@@ -16,30 +16,42 @@ enum {
 struct pending {
     pk_question question; /* first, so that these rows are lent as questions */
     /* Later modules go first, so that a symbolizer can read the kernel's symbols meanwhile. */
-    uint64_t turn;
+    uint64_t order;
     uint32_t module;
     uint32_t frame;
+    uint64_t start; /* the bounds of its function, if a symbolizer knew those but no name */
+    uint64_t length;
 };
 
-struct asking {
-    pk_lookup lookup; /* first: an answer finds the rest from it */
+struct module_lookup {
+    pk_lookup shared; /* first: an answer finds the rest from it */
     struct names *names;
     struct profile *profile;
     const struct naming *naming;
     pk_scratch scratch;
 };
 
-static void add_line(struct asking *asking, pk_frame *frame, const pk_symbol *symbol,
-                     uint32_t flags)
+void names_add_line(struct names *names, pk_frame *frame, const pk_function *function,
+                    const char *file, uint32_t line)
 {
-    struct profile *profile = asking->profile;
+    if (frame->line_count++ == 0)
+        frame->first_line = names->lines.count;
+    pk_push(&names->lines,
+            (pk_line){file, line, pk_table_intern(&names->functions, function, NULL)});
+}
+
+static void add_symbol(struct module_lookup *lookup, pk_frame *frame, const pk_symbol *symbol,
+                       uint32_t flags)
+{
+    struct profile *profile = lookup->profile;
     const char *name = symbol->name;
-    if (asking->naming->across_builds && !(flags & PK_FUNCTION_UNNAMED))
-        name = stable_name(name, &asking->scratch);
+    if (lookup->naming->across_builds && !(flags & PK_FUNCTION_UNNAMED))
+        name = stable_name(name, &lookup->scratch);
     pk_function function = {
         .name = profile_text(profile, name),
         .module = frame->module,
         .flags = flags,
+        .start_line = symbol->start_line,
     };
     function.linkage_name =
         symbol->linkage_name ? profile_text(profile, symbol->linkage_name) : function.name;
@@ -49,107 +61,124 @@ static void add_line(struct asking *asking, pk_frame *frame, const pk_symbol *sy
         function.binding = symbol->binding;
         function.local_rank = symbol->local_rank;
     }
-    if (frame->line_count++ == 0)
-        frame->first_line = asking->names->lines.count;
-    pk_push(&asking->names->lines,
-            (pk_line){
-                .file = symbol->file && *symbol->file ? profile_text(profile, symbol->file) : NULL,
-                .line = symbol->line,
-                .function = pk_table_intern(&asking->names->functions, &function, NULL),
-            });
+    const char *file = symbol->file && *symbol->file ? profile_text(profile, symbol->file) : NULL;
+    names_add_line(lookup->names, frame, &function, file, symbol->line);
 }
 
-static void answer(const pk_lookup *lookup, uint32_t question, uint64_t address, pk_array symbols)
+static void add_chain(struct module_lookup *lookup, struct pending *pending, pk_array symbols)
 {
-    struct asking *asking = (struct asking *)lookup;
-    if (question >= lookup->questions.count)
+    pk_frame *frame = &lookup->names->frames.rows[pending->frame];
+    uint32_t skipped = symbols.count - PK_MIN(symbols.count, INLINE_DEPTH_LIMIT);
+    if (skipped)
+        profile_log(lookup->profile, PK_LOG_WARNING,
+                    "%s: where over %d functions are inlined into each other, the innermost are "
+                    "left out",
+                    lookup->shared.module->name, INLINE_DEPTH_LIMIT);
+    for (uint32_t i = skipped; i < symbols.count; i++) {
+        pk_symbol symbol;
+        PK_COPY_ROW(&symbol, symbols, i);
+        if (symbol.name && *symbol.name) {
+            add_symbol(lookup, frame, &symbol, i + 1 < symbols.count ? PK_FUNCTION_INLINED : 0);
+        } else if (symbols.count == 1 && !pending->length) {
+            pending->start = symbol.start;
+            pending->length = symbol.length;
+        }
+    }
+}
+
+static void answer(const pk_lookup *shared, uint32_t question, uint64_t address, pk_array symbols)
+{
+    struct module_lookup *lookup = (struct module_lookup *)shared;
+    if (question >= shared->questions.count)
         return;
-    uint32_t index = PK_ROW(struct pending, lookup->questions, question)->frame;
-    pk_frame *frame = &asking->names->frames.rows[index];
+    struct pending *pending = (struct pending *)pk_array_row(shared->questions, question);
+    pk_frame *frame = &lookup->names->frames.rows[pending->frame];
     if (frame->line_count)
         return;
     frame->address = address;
     frame->flags |= PK_FRAME_HAS_ADDRESS;
-    uint32_t skipped = symbols.count - PK_MIN(symbols.count, INLINE_DEPTH_LIMIT);
-    if (skipped)
-        profile_log(asking->profile, PK_LOG_WARNING,
-                    "%s: where over %d functions are inlined into each other, the innermost are "
-                    "left out",
-                    lookup->module->name, INLINE_DEPTH_LIMIT);
-    for (uint32_t i = skipped; i < symbols.count; i++) {
-        pk_symbol symbol;
-        COPY_ROW(&symbol, symbols, i);
-        if (symbol.name && *symbol.name)
-            add_line(asking, frame, &symbol, i + 1 < symbols.count ? PK_FUNCTION_INLINED : 0);
-    }
+    add_chain(lookup, pending, symbols);
 }
 
-static void make_up_name(struct asking *asking, pk_frame *frame)
+static void make_up_name(struct module_lookup *lookup, const struct pending *pending)
 {
-    const pk_module *module = modules_get(asking->profile, frame->module);
+    pk_frame *frame = &lookup->names->frames.rows[pending->frame];
+    const pk_module *module = lookup->shared.module;
     if (module->identity.kind == PK_MODULE_MARKER) {
         pk_symbol marker = {.name = frame->offset ? "[truncated]" : "[no stack]"};
-        add_line(asking, frame, &marker, PK_FUNCTION_MARKER);
+        add_symbol(lookup, frame, &marker, PK_FUNCTION_MARKER);
         return;
     }
-    PK_AUTO_FREE char *name = pk_format("%s+0x%" PRIx64, module->name, frame->offset);
-    add_line(asking, frame, &(pk_symbol){.name = name, .start = frame->address},
-             PK_FUNCTION_UNNAMED);
+    PK_AUTO_FREE char *name =
+        pk_format("%s+0x%" PRIx64, module->name, pending->length ? pending->start : frame->offset);
+    pk_symbol symbol = {.name = name,
+                        .start = pending->length ? pending->start : frame->address,
+                        .length = pending->length};
+    add_symbol(lookup, frame, &symbol, PK_FUNCTION_UNNAMED);
 }
 
-static void name_module(struct asking *asking, struct pending *pending, uint32_t count)
+/* Moves those that have no name yet to the front, and returns their number. */
+static uint32_t keep_unnamed(const struct names *names, struct pending *pending, uint32_t count)
 {
-    pk_frame *frames = asking->names->frames.rows;
-    const pk_module *module = asking->lookup.module = modules_get(asking->profile, pending->module);
+    uint32_t left = 0;
+    for (uint32_t i = 0; i < count; i++)
+        if (!names->frames.rows[pending[i].frame].line_count)
+            pending[left++] = pending[i];
+    return left;
+}
+
+static void name_module(struct module_lookup *lookup, struct pending *pending, uint32_t count)
+{
+    pk_frame *frames = lookup->names->frames.rows;
+    const pk_module *module = lookup->shared.module = modules_get(lookup->profile, pending->module);
     uint32_t kind = module->identity.kind;
-    PK_EACH_ROW (struct namer, namer, asking->naming->namers) {
-        if (!count || kind == PK_MODULE_MARKER || kind == PK_MODULE_UNMAPPED)
+    for (uint32_t i = 0; i < count; i++)
+        if (frames[pending[i].frame].flags & PK_FRAME_SYMBOLIC)
+            add_chain(lookup, &pending[i],
+                      pk_array_pool_get(&lookup->profile->chains,
+                                        (uint32_t)pending[i].question.code_epoch));
+    count = keep_unnamed(lookup->names, pending, count);
+    PK_EACH_ROW (struct namer, namer, lookup->naming->namers) {
+        if (!count || kind == PK_MODULE_MARKER || kind == PK_MODULE_UNMAPPED ||
+            kind == PK_MODULE_SYMBOLIC)
             break;
-        asking->lookup.questions = (pk_array){pending, count, sizeof *pending};
-        pk_error *error = namer->symbolize(namer->self, &asking->lookup);
+        lookup->shared.questions = (pk_array){pending, count, sizeof *pending};
+        pk_error *error = namer->symbolize(namer->self, &lookup->shared);
         if (error)
-            profile_log(asking->profile, PK_LOG_WARNING, "symbolizer %s: %s", namer->name,
+            profile_log(lookup->profile, PK_LOG_WARNING, "symbolizer %s: %s", namer->name,
                         error->message);
         pk_error_destroy(error);
-        uint32_t left = 0;
-        for (uint32_t i = 0; i < count; i++)
-            if (!frames[pending[i].frame].line_count)
-                pending[left++] = pending[i];
-        count = left;
+        count = keep_unnamed(lookup->names, pending, count);
     }
     for (uint32_t i = 0; i < count; i++)
-        make_up_name(asking, &frames[pending[i].frame]);
+        make_up_name(lookup, &pending[i]);
 }
 
-static void count_unnamed(const struct names *names, struct profile *profile)
-{
-    PK_EACH (row, &profile->tree.weights) {
-        uint32_t leaf = profile->tree.nodes.rows[row->stack].frame;
-        if (names_innermost(names, leaf)->flags & PK_FUNCTION_UNNAMED)
-            profile->events.rows[row->event].unnamed += row->samples;
-    }
-}
-
-void names_build(struct names *names, struct profile *profile, const struct naming *naming)
+void names_update(struct names *names, struct profile *profile, const struct naming *naming)
 {
     PK_AUTO_VECTOR PK_VECTOR(struct pending) pending = {0};
-    PK_EACH (row, &profile->frames) {
+    while (names->frames.count < profile->frames.count) {
+        const struct frame_row *row = &profile->frames.rows[names->frames.count];
         const struct frame_key *key = &row->key;
         pk_push(&pending, (struct pending){{key->offset, row->first_seen, key->code_epoch},
                                            profile->modules.count - key->module,
                                            key->module,
-                                           names->frames.count});
-        pk_push(&names->frames, (pk_frame){.offset = key->offset,
-                                           .address = key->offset,
-                                           .code_epoch = key->code_epoch,
-                                           .module = key->module,
-                                           .flags = key->flags});
+                                           names->frames.count,
+                                           0,
+                                           0});
+        pk_push(
+            &names->frames,
+            (pk_frame){.offset = key->offset,
+                       .address = key->flags & PK_FRAME_HAS_ADDRESS ? row->address : key->offset,
+                       .code_epoch = key->code_epoch,
+                       .module = key->module,
+                       .flags = key->flags});
     }
     pk_sort_by_number(&pending, question.offset, NULL);
-    pk_sort_by_number(&pending, turn, NULL);
+    pk_sort_by_number(&pending, order, NULL);
 
-    struct asking asking = {
-        .lookup = {.size = sizeof(pk_lookup),
+    struct module_lookup lookup = {
+        .shared = {.size = sizeof(pk_lookup),
                    .flags = naming->want_lines ? PK_LOOKUP_LINES : 0,
                    .answer = answer},
         .names = names,
@@ -160,10 +189,9 @@ void names_build(struct names *names, struct profile *profile, const struct nami
         while (past < pending.count && pending.rows[past].module == pending.rows[first].module)
             past++;
         log_progress("naming addresses", first, pending.count);
-        name_module(&asking, pending.rows + first, past - first);
+        name_module(&lookup, pending.rows + first, past - first);
     }
-    pk_vector_clear(&asking.scratch);
-    count_unnamed(names, profile);
+    pk_vector_clear(&lookup.scratch);
 }
 
 void names_deinit(struct names *names)

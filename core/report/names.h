@@ -19,7 +19,7 @@ struct function_row {
 struct names {
     PK_TABLE(struct function_row) functions;
     PK_VECTOR(pk_line) lines;   /* each belongs to one frame */
-    PK_VECTOR(pk_frame) frames; /* in the order of the profile's */
+    PK_VECTOR(pk_frame) frames; /* in the order of the profile's, unless a view rewrote them */
 };
 
 struct naming {
@@ -28,8 +28,13 @@ struct naming {
     bool across_builds; /* strip what differs between builds of one function */
 };
 
-/* Every frame gets a name, if only library+0xoffset. Counts each event's unnamed samples too. */
-void names_build(struct names *names, struct profile *profile, const struct naming *naming);
+/* Names the frames that are new since the last call, if only as library+0xoffset. */
+void names_update(struct names *names, struct profile *profile, const struct naming *naming);
+
+/* Adds a line to the chain of the frame that was last given one, or begins a frame's chain. */
+void names_add_line(struct names *names, pk_frame *frame, const pk_function *function,
+                    const char *file, uint32_t line);
+
 void names_deinit(struct names *names);
 
 static inline const pk_function *names_innermost(const struct names *names, uint32_t frame)

@@ -1,10 +1,9 @@
 #include "report/report.h"
 
+#include "model/edges.h"
 #include "model/modules.h"
 #include "report/counters.h"
-#include "report/diff.h"
 #include "report/filter.h"
-#include "report/items.h"
 
 #include <strings.h>
 
@@ -13,6 +12,7 @@
 static void lend_tables(struct report *report)
 {
     const struct profile *profile = report->profile;
+    const struct stack_set *stacks = report->stacks;
     pk_source *sources = report_allocate(report, profile->sources.count, sizeof *sources);
     uint32_t source_count = 0;
     PK_EACH (source, &profile->sources)
@@ -24,6 +24,7 @@ static void lend_tables(struct report *report)
                 .duration = source->duration ? source->duration : source->counted_for,
                 .command = PK_ARRAY_OF(&source->command),
                 .properties = PK_ARRAY_OF(&source->properties),
+                .start = source->start,
             };
     /* Counts are means only if all sources are one series of runs; otherwise they are sums. */
     uint32_t repeats = 0;
@@ -32,35 +33,44 @@ static void lend_tables(struct report *report)
     const pk_module **modules = report_allocate(report, profile->modules.count, sizeof *modules);
     for (uint32_t id = 0; id < profile->modules.count; id++)
         modules[id] = modules_get(profile, id);
-    report->events = pk_arena_copy(&report->arena, profile->events.rows,
-                                   profile->events.count * sizeof *report->events);
+    report->events = pk_arena_copy(&report->arena, stacks->events.rows,
+                                   stacks->events.count * sizeof *report->events);
 
     report->shared = (pk_report){
         .size = sizeof(pk_report),
         .view = &report->view->shared,
         .sources = LEND(sources, source_count),
-        .notes = PK_ARRAY_OF(&profile->notes),
-        .events = LEND(report->events, profile->events.count),
+        .events = LEND(report->events, stacks->events.count),
         .modules = LEND(modules, profile->modules.count),
-        .threads = PK_ARRAY_OF(&profile->threads),
-        .functions = PK_ARRAY_OF(&report->names->functions),
-        .lines = PK_ARRAY_OF(&report->names->lines),
-        .frames = PK_ARRAY_OF(&report->names->frames),
-        .nodes = PK_ARRAY_OF(&profile->tree.nodes),
+        .threads = stacks->threads,
+        .functions = PK_ARRAY_OF(&stacks->names->functions),
+        .lines = PK_ARRAY_OF(&stacks->names->lines),
+        .frames = PK_ARRAY_OF(&stacks->names->frames),
+        .nodes = stacks->nodes,
         .runs = repeats + 1 == source_count ? source_count : 1,
     };
 }
 
 static void hide_inlined(struct report *report)
 {
-    uint32_t count = report->names->frames.count;
+    uint32_t count = report->stacks->names->frames.count;
     pk_frame *frames =
-        pk_arena_copy(&report->arena, report->names->frames.rows, count * sizeof *frames);
+        pk_arena_copy(&report->arena, report->stacks->names->frames.rows, count * sizeof *frames);
     for (uint32_t i = 0; i < count; i++) {
         frames[i].first_line += frames[i].line_count - 1;
         frames[i].line_count = 1;
     }
     report->shared.frames = LEND(frames, count);
+}
+
+/* Another view needed them, and must not change this one. */
+static void hide_lines(struct report *report)
+{
+    pk_array all = report->shared.lines;
+    pk_line *lines = report_allocate(report, all.count, sizeof *lines);
+    for (uint32_t i = 0; i < all.count; i++)
+        lines[i].function = PK_ROW(pk_line, all, i)->function;
+    report->shared.lines.rows = lines;
 }
 
 /* Whether `name` is the event's, but for case, a `pmu/` before it, or modifiers after it. */
@@ -131,26 +141,10 @@ static pk_error *choose_events(struct report *report)
     return error ? error : find_event(report, "order-by", &report->ranking_event);
 }
 
-static bool is_named_user_code(const pk_report *shared, uint32_t node)
-{
-    const pk_frame *frame = pk_report_frame(shared, pk_report_node(shared, node)->frame);
-    uint32_t kind = pk_report_module(shared, frame->module)->identity.kind;
-    return kind != PK_MODULE_KERNEL && kind != PK_MODULE_KERNEL_MODULE &&
-           !(pk_frame_function(shared, frame)->flags & (PK_FUNCTION_UNNAMED | PK_FUNCTION_MARKER));
-}
-
-static uint32_t nearest_named(const pk_report *shared, uint32_t stack)
-{
-    for (uint32_t node = stack; node != PK_NONE; node = pk_report_node(shared, node)->parent)
-        if (is_named_user_code(shared, node))
-            return node;
-    return stack;
-}
-
 static bool stack_passes(const struct report *report, uint32_t stack)
 {
     for (pk_walk walk = pk_walk_start(&report->shared, stack); pk_walk_next(&walk);) {
-        if (report->line_passes[walk.line - report->names->lines.rows])
+        if (report->line_passes[walk.line - (const pk_line *)report->shared.lines.rows])
             return true;
         if (!report_has_flag(report, PK_VIEW_CHILDREN))
             break;
@@ -164,28 +158,23 @@ static void filter_lines(struct report *report)
     report->line_passes = report_allocate(report, shared->lines.count, sizeof(bool));
     PK_EACH_ROW (pk_frame, frame, shared->frames)
         for (uint32_t depth = 0; depth < frame->line_count; depth++)
-            report->line_passes[frame->first_line + depth] = filters_take_code(
-                &report->view->filters, shared, frame, pk_frame_line(shared, frame, depth));
+            report->line_passes[frame->first_line + depth] =
+                filters_take_code(report->view, shared, frame, pk_frame_line(shared, frame, depth));
 }
 
-static void filter_weights(struct report *report, const bool *thread_passes, bool all_threads_pass)
+static void filter_weights(struct report *report)
 {
-    pk_array all = report->thread_weights = PK_ARRAY_OF(&report->profile->tree.weights);
-    if (!all_threads_pass || report->view->charge_named) {
+    pk_array all = report->thread_weights = report->stacks->weights;
+    if (view_has_filter(report->view, FILTER_COMMS, FILTER_DSOS)) {
         pk_weight *kept = report_allocate(report, all.count, sizeof *kept);
         uint32_t count = 0;
-        PK_EACH_ROW (pk_weight, weight, all) {
-            if (!thread_passes[weight->thread])
-                continue;
-            kept[count] = *weight;
-            if (report->view->charge_named)
-                kept[count].stack = nearest_named(&report->shared, weight->stack);
-            count++;
-        }
+        PK_EACH_ROW (pk_weight, weight, all)
+            if (report->thread_passes[weight->thread])
+                kept[count++] = *weight;
         report->thread_weights = LEND(kept, count);
     }
     report->shared.weights = report->thread_weights;
-    if (filters_restrict_code(&report->view->filters)) {
+    if (view_has_filter(report->view, FILTER_DSOS, FILTER_FROM_DSOS)) {
         pk_weight *kept = report_allocate(report, report->thread_weights.count, sizeof *kept);
         uint32_t count = 0;
         PK_EACH_ROW (pk_weight, weight, report->thread_weights)
@@ -195,64 +184,95 @@ static void filter_weights(struct report *report, const bool *thread_passes, boo
     }
 }
 
-static pk_array filter_edges(struct report *report, const edge_table *table,
-                             const bool *thread_passes)
+/* Edges that differ only in the stacks that they came with become one. */
+static pk_array filter_edges(struct report *report, pk_array rows)
 {
     const pk_report *shared = &report->shared;
-    pk_edge *kept = report_allocate(report, table->count, sizeof *kept);
-    uint32_t count = 0;
-    PK_EACH (row, table) {
-        const struct edge_key *key = &row->key;
-        if (thread_passes[key->thread] &&
-            report->line_passes[pk_report_frame(shared, key->to)->first_line] &&
-            filters_take_branch_source(&report->view->filters, shared,
-                                       pk_report_frame(shared, key->from)))
-            kept[count++] = (pk_edge){key->from,  key->to,           key->thread, key->event,
-                                      row->count, row->mispredicted, key->before, key->after};
+    PK_AUTO_TABLE edge_table merged = {0};
+    PK_EACH_ROW (struct edge_row, row, rows) {
+        struct edge_key key = row->key;
+        key.stack = PK_NONE;
+        if (report->thread_passes[key.thread] &&
+            report->line_passes[pk_report_frame(shared, key.to)->first_line] &&
+            filters_take_branch_source(report->view, shared, pk_report_frame(shared, key.from)))
+            edges_add(&merged, key, row->count, row->mispredicted);
     }
-    return LEND(kept, count);
+    pk_edge *kept = report_allocate(report, merged.count, sizeof *kept);
+    PK_EACH (row, &merged) {
+        const struct edge_key *key = &row->key;
+        kept[row - merged.rows] = (pk_edge){key->from,  key->to,           key->thread, key->event,
+                                            row->count, row->mispredicted, key->before, key->after};
+    }
+    return LEND(kept, merged.count);
 }
 
 static void apply_filters(struct report *report)
 {
     pk_report *shared = &report->shared;
-    PK_AUTO_FREE bool *thread_passes = pk_allocate(shared->threads.count, sizeof(bool));
-    bool all_pass = true;
-    for (uint32_t i = 0; i < shared->threads.count; i++) {
-        thread_passes[i] = filters_take_thread(&report->view->filters, pk_report_thread(shared, i));
-        all_pass &= thread_passes[i];
-    }
+    report->thread_passes = report_allocate(report, shared->threads.count, sizeof(bool));
+    for (uint32_t i = 0; i < shared->threads.count; i++)
+        report->thread_passes[i] = filters_take_thread(report->view, pk_report_thread(shared, i));
     filter_lines(report);
-    filter_weights(report, thread_passes, all_pass);
-    shared->branches = filter_edges(report, &report->profile->branches, thread_passes);
-    shared->ranges = filter_edges(report, &report->profile->ranges, thread_passes);
+    filter_weights(report);
+    shared->branches = filter_edges(report, report->stacks->branches);
+    shared->ranges = filter_edges(report, report->stacks->ranges);
+}
+
+static void count_shown(struct report *report)
+{
+    const pk_report *shared = &report->shared;
+    PK_AUTO_FREE bool *is_truncated = pk_allocate(shared->nodes.count, sizeof(bool));
+    for (uint32_t i = 0; i < shared->nodes.count; i++) {
+        const pk_node *node = pk_report_node(shared, i);
+        const pk_frame *frame = pk_report_frame(shared, node->frame);
+        is_truncated[i] =
+            node->parent != PK_NONE
+                ? is_truncated[node->parent]
+                : frame->offset && pk_frame_function(shared, frame)->flags & PK_FUNCTION_MARKER;
+    }
+    PK_EACH_ROW (pk_weight, row, shared->weights) {
+        const pk_frame *leaf = pk_report_frame(shared, pk_report_node(shared, row->stack)->frame);
+        pk_shown *shown = &report->events[row->event].shown;
+        shown->samples += row->samples;
+        shown->total += row->weight;
+        shown->truncated += is_truncated[row->stack] ? row->samples : 0;
+        shown->unnamed +=
+            pk_frame_function(shared, leaf)->flags & PK_FUNCTION_UNNAMED ? row->samples : 0;
+    }
 }
 
 static void set_bases(struct report *report)
 {
+    bool filtered = report_has_flag(report, PK_VIEW_FILTERED);
     bool relative = report_has_flag(report, PK_VIEW_RELATIVE);
     bool branches = report_has_flag(report, PK_VIEW_BRANCH);
-    for (uint32_t i = 0; i < report->shared.events.count; i++)
-        report->events[i].base = relative || branches ? 0 : report->events[i].total;
+    if (filtered)
+        count_shown(report);
+    for (uint32_t i = 0; i < report->shared.events.count; i++) {
+        pk_event *event = &report->events[i];
+        if (!filtered || !(event->flags & PK_EVENT_SAMPLED))
+            event->shown =
+                (pk_shown){event->samples, event->total, event->truncated, event->unnamed};
+        event->base = branches ? 0 : relative ? event->shown.total : event->total;
+    }
     if (branches && relative) {
         PK_EACH_ROW (pk_edge, edge, report->shared.branches)
             report->events[edge->event].base += edge->count;
     } else if (branches) {
         PK_EACH (row, &report->profile->branches)
             report->events[row->key.event].base += row->count;
-    } else if (relative) {
-        PK_EACH_ROW (pk_weight, weight, report->shared.weights)
-            report->events[weight->event].base += weight->weight;
     }
 }
 
 pk_error *report_build(struct report *report, const struct profile *profile,
-                       const struct names *names, const struct view *view, bool want_items)
+                       const struct stack_set *stacks, const struct view *view)
 {
-    *report = (struct report){.view = view, .profile = profile, .names = names};
+    *report = (struct report){.view = view, .profile = profile, .stacks = stacks};
     lend_tables(report);
-    if (!view->show_inlined)
+    if (!view->show_inlined || !view->detail.lines)
         hide_inlined(report);
+    if (!view->detail.lines)
+        hide_lines(report);
     pk_error *error = choose_events(report);
     if (error)
         return error;
@@ -261,17 +281,52 @@ pk_error *report_build(struct report *report, const struct profile *profile,
     counters_build(report);
     apply_filters(report);
     set_bases(report);
-    if ((error = diff_pair_events(report)))
-        return error;
-    /* The margins of a diff depend on how many items there are. */
-    if (want_items || report->shared.comparisons.count)
-        items_build(report);
     return NULL;
+}
+
+struct draft {
+    pk_draft shared; /* first: a call from the processor finds the rest from it */
+    pk_arena *arena;
+};
+
+static void *allocate(const pk_draft *draft, size_t size)
+{
+    return pk_arena_allocate(((const struct draft *)draft)->arena, size);
+}
+
+pk_error *report_process(struct report *report, uint32_t flags,
+                         pk_error *(*call)(void *, const pk_draft *), void *self)
+{
+    struct draft draft = {{sizeof(pk_draft), report->view->exporter_flags, &report->shared,
+                           report->thread_weights,
+                           LEND(report->line_passes, report->shared.lines.count),
+                           report->ranking_event, flags, allocate},
+                          &report->arena};
+    return call(self, &draft.shared);
+}
+
+void report_take_notes(struct report *report)
+{
+    pk_array notes = report->shared.notes = PK_ARRAY_OF(&report->profile->notes);
+    report->shared.notes.rows =
+        pk_arena_copy(&report->arena, notes.rows, notes.count * sizeof(pk_note));
+}
+
+bool report_follow_event(const struct report *report, uint32_t *event)
+{
+    *event = stack_set_event(report->stacks, *event);
+    return report->shared.shown_events.count == report->shared.events.count ||
+           report->events[*event].name == report->events[report->shared.main_event].name;
+}
+
+bool report_follow_sample(const struct report *report, pk_replayed_sample *sample, bool *is_changed)
+{
+    return report_follow_event(report, &sample->event) &&
+           stack_set_follow(report->stacks, &sample->thread, &sample->stack, is_changed) &&
+           report->thread_passes[sample->thread] && stack_passes(report, sample->stack);
 }
 
 void report_deinit(struct report *report)
 {
-    pk_vector_clear(&report->items);
-    pk_vector_clear(&report->calls);
     pk_arena_clear(&report->arena);
 }

@@ -1,8 +1,9 @@
 #include "report/view.h"
 
 #include <ctype.h>
+#include <profkit/exporter.h>
 
-#define KEY_NAMES "comm|pid|tid|cpu|dso|func|addr|srcline|from_dso|from_func"
+#define KEY_NAMES "comm|pid|tid|cpu|dso|func|addr|srcline|from_dso|from_func|labels"
 #define SWITCH(option, text)                                     \
     {                                                            \
         .name = (option), .type = PK_OPTION_BOOL, .help = (text) \
@@ -22,8 +23,6 @@ static const pk_option OPTIONS[] = {
     SWITCH("children", "Rank by inclusive weight, and list callers too"),
     {.name = "inline", .type = PK_OPTION_BOOL, .default_value = "true",
      .help = "Show inlined functions as frames of their own"},
-    {.name = "offcpu", .type = PK_OPTION_BOOL, .default_value = "true",
-     .help = "Derive the events off-cpu and wall from context switches"},
     SWITCH("relative", "Give shares of what passes the filters, not of the total"),
     {.name = "limit-percent", .type = PK_OPTION_REAL, .maximum = 100,
      .help = "Leave out rows below this share"},
@@ -35,7 +34,6 @@ static const pk_option OPTIONS[] = {
     SWITCH("combined", "Show one table with a column for each event"),
     SWITCH("bounds", "Show the start, end and length of each function"),
     SWITCH("per-process", "Show a table for each process, with shares of that process"),
-    SWITCH("charge-named", "Charge each sample to its nearest frame of named user or JIT code"),
     FILTER("comms", "Only these thread names"),
     FILTER("pids", "Only these processes"),
     FILTER("tids", "Only these threads"),
@@ -60,14 +58,24 @@ static const pk_option OPTIONS[] = {
     SWITCH("shares", "In a diff, compare shares of the total, not weights"),
     {.name = "fail-above", .type = PK_OPTION_REAL, .maximum = INT64_MAX,
      .help = "Fail a diff if the total or a row grew by more than this percentage, beyond noise"},
+    {.name = "fail-status", .type = PK_OPTION_INTEGER, .default_value = "1", .minimum = 1,
+     .maximum = 255, .help = "Exit with this status if fail-above fails a diff"},
+    {.name = "sample-labels", .type = PK_OPTION_TEXTS,
+     .help = "Only samples that have one of these labels, as KEY=VALUE"},
 };
 /* clang-format on */
 
 const pk_array REPORT_OPTIONS = PK_ARRAY(OPTIONS);
 
+const char *const FILTER_OPTIONS[FILTER_COUNT] = {
+    "comms", "pids",  "tids",     "cpus",      "sample-labels", "dsos",
+    "funcs", "addrs", "srclines", "from-dsos", "from-funcs",
+};
+
 /* These decide what is collected and named, which happens once for all exporters. */
 static const char *const COMMON_ONLY[] = {
-    "offcpu", "time", "labels", "since", "until", "symbol-dir", "explain-symbols", "fail-above",
+    "time",       "labels",          "since",      "until",
+    "symbol-dir", "explain-symbols", "fail-above", "fail-status",
 };
 
 static const struct {
@@ -84,7 +92,8 @@ static const struct {
 static void add_key(struct view *view, pk_sort_key *keys, const char *name)
 {
     static const char *const names[KEY_COUNT] = {
-        "comm", "pid", "tid", "cpu", "dso", "func", "addr", "srcline", "from_dso", "from_func",
+        "comm", "pid",     "tid",      "cpu",       "dso",    "func",
+        "addr", "srcline", "from_dso", "from_func", "labels",
     };
     for (uint32_t key = 0; key < KEY_COUNT; key++) {
         if (strcmp(name, names[key]) == 0 && !view_has_key(view, key)) {
@@ -104,7 +113,7 @@ static void read_keys(struct view *view, bool is_diff, pk_arena *arena)
     PK_EACH_ROW (const char *, name, chosen)
         add_key(view, keys, *name);
     if (view_has_key(view, PK_KEY_FROM_DSO) || view_has_key(view, PK_KEY_FROM_FUNC) ||
-        view->filters.from_dsos.count || view->filters.from_funcs.count)
+        view_has_filter(view, FILTER_FROM_DSOS, FILTER_COUNT))
         view->shared.flags |= PK_VIEW_BRANCH;
     if (chosen.count)
         return;
@@ -134,36 +143,35 @@ static pk_error *read_addresses(const struct settings *settings, pk_arena *arena
     return NULL;
 }
 
-static pk_error *read_filters(const struct settings *settings, pk_arena *arena,
-                              struct filters *filters)
+static pk_error *read_filters(const struct settings *settings, pk_arena *arena, pk_array *filters)
 {
-    *filters = (struct filters){
-        .comms = setting_list(settings, "comms"),
-        .dsos = setting_list(settings, "dsos"),
-        .funcs = setting_list(settings, "funcs"),
-        .srclines = setting_list(settings, "srclines"),
-        .from_dsos = setting_list(settings, "from-dsos"),
-        .from_funcs = setting_list(settings, "from-funcs"),
-    };
+    for (int i = 0; i < FILTER_COUNT; i++)
+        filters[i] = setting_list(settings, FILTER_OPTIONS[i]);
     pk_error *error;
-    if ((error = setting_ids(settings, "pids", arena, &filters->pids)) ||
-        (error = setting_ids(settings, "tids", arena, &filters->tids)) ||
-        (error = setting_cpus(settings, "cpus", arena, &filters->cpus)))
+    if ((error = setting_ids(settings, "pids", arena, &filters[FILTER_PIDS])) ||
+        (error = setting_ids(settings, "tids", arena, &filters[FILTER_TIDS])) ||
+        (error = setting_cpus(settings, "cpus", arena, &filters[FILTER_CPUS])) ||
+        (error = setting_check_labels(settings, "sample-labels")))
         return error;
-    return read_addresses(settings, arena, &filters->addresses);
+    return read_addresses(settings, arena, &filters[FILTER_ADDRESSES]);
+}
+
+pk_error *view_check_common(const struct node *own, const char *key)
+{
+    const struct node *node = node_find(own, key);
+    if (!node)
+        return NULL;
+    return fail_at(node->key_place,
+                   "%s holds for every exporter; move it to the pipeline's own report section",
+                   key);
 }
 
 static pk_error *check_combinations(const struct view *view, const struct node *own, bool is_diff)
 {
     const struct settings *settings = &view->settings;
-    for (size_t i = 0; i < PK_COUNT_OF(COMMON_ONLY); i++) {
-        const struct node *node = node_find(own, COMMON_ONLY[i]);
-        if (node)
-            return fail_at(node->key_place,
-                           "%s holds for every exporter; move it to the "
-                           "pipeline's own report section",
-                           COMMON_ONLY[i]);
-    }
+    for (size_t i = 0; i < PK_COUNT_OF(COMMON_ONLY); i++)
+        if (node_find(own, COMMON_ONLY[i]))
+            return view_check_common(own, COMMON_ONLY[i]);
     const char *diff_only = setting_given(settings, "fail-above") ? "fail-above"
                             : setting_integer(settings, "shares") ? "shares"
                                                                   : NULL;
@@ -176,16 +184,16 @@ static pk_error *check_combinations(const struct view *view, const struct node *
     return NULL;
 }
 
-pk_error *view_read(struct view *view, const struct node *common, const struct node *own,
-                    bool is_diff, const char *place, pk_arena *arena)
+pk_error *view_read(struct view *view, pk_array options, const struct node *common,
+                    const struct node *own, bool is_diff, const char *place, pk_arena *arena)
 {
     *view = (struct view){.shared.size = sizeof view->shared};
     struct settings *settings = &view->settings;
     pk_error *error;
-    if ((error = settings_init(settings, REPORT_OPTIONS, place, arena)) ||
+    if ((error = settings_init(settings, options, place, arena)) ||
         (error = settings_read(settings, common, "report", NULL, arena)) ||
         (error = settings_read(settings, own, "report", NULL, arena)) ||
-        (error = read_filters(settings, arena, &view->filters)))
+        (error = read_filters(settings, arena, view->filters)))
         return error;
 
     for (size_t i = 0; i < PK_COUNT_OF(FLAG_OPTIONS); i++)
@@ -194,7 +202,8 @@ pk_error *view_read(struct view *view, const struct node *common, const struct n
     view->shared.limit_percent = setting(settings, "limit-percent")->real;
     view->shared.call_limit_percent = setting(settings, "call-stack-limit-percent")->real;
     view->show_inlined = setting_integer(settings, "inline");
-    view->charge_named = setting_integer(settings, "charge-named");
+    if (view_has_filter(view, 0, FILTER_COUNT) || setting_given(settings, "time"))
+        view->shared.flags |= PK_VIEW_FILTERED;
     read_keys(view, is_diff, arena);
     return check_combinations(view, own, is_diff);
 }
@@ -240,7 +249,6 @@ static pk_error *read_date(const struct settings *settings, const char *name, co
 pk_error *view_select(const struct view *view, struct selection *selection)
 {
     const struct settings *settings = &view->settings;
-    selection->derive_off_cpu = setting_integer(settings, "offcpu");
     selection->labels = setting_list(settings, "labels");
     pk_error *error;
     if ((error = setting_check_labels(settings, "labels")) ||
@@ -250,17 +258,25 @@ pk_error *view_select(const struct view *view, struct selection *selection)
     return read_time_range(settings, selection);
 }
 
-void view_require(const struct view *view, struct selection *selection)
+bool view_has_filter(const struct view *view, enum filter first, enum filter past)
 {
-    const struct filters *filters = &view->filters;
-    selection->keep_ids |= view_has_key(view, PK_KEY_PID) || view_has_key(view, PK_KEY_TID) ||
-                           filters->pids.count || filters->tids.count;
-    selection->keep_cpus |= view_has_key(view, PK_KEY_CPU) || filters->cpus.count;
-    selection->keep_edges |= (view->shared.flags & PK_VIEW_BRANCH) != 0;
+    while (first < past && !view->filters[first].count)
+        first++;
+    return first < past;
 }
 
-bool view_needs_lines(const struct view *view)
+void view_set_detail(struct view *view, uint32_t exporter_flags)
 {
-    return view->show_inlined || view_has_key(view, PK_KEY_SRCLINE) ||
-           view->filters.srclines.count || view->shared.flags & PK_VIEW_CALL_STACK;
+    bool keys_only = exporter_flags & PK_EXPORTER_KEYS_ONLY;
+    bool shows_lines = !keys_only || view->show_inlined || view_has_key(view, PK_KEY_SRCLINE) ||
+                       view->shared.flags & PK_VIEW_CALL_STACK;
+    view->exporter_flags = exporter_flags;
+    view->detail = (struct detail){
+        .ids = !keys_only || view_has_key(view, PK_KEY_PID) || view_has_key(view, PK_KEY_TID) ||
+               view_has_filter(view, FILTER_PIDS, FILTER_CPUS),
+        .cpus = view_has_key(view, PK_KEY_CPU) || view->filters[FILTER_CPUS].count,
+        .edges = exporter_flags & PK_EXPORTER_EDGES || view->shared.flags & PK_VIEW_BRANCH,
+        .lines = (shows_lines && !(exporter_flags & PK_EXPORTER_NO_LINES)) ||
+                 view->filters[FILTER_SRCLINES].count,
+    };
 }

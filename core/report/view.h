@@ -6,37 +6,49 @@
 #include "model/selection.h"
 
 enum {
-    KEY_COUNT = PK_KEY_FROM_FUNC + 1
+    KEY_COUNT = PK_KEY_LABELS + 1
 };
 
-/* Each is empty, or lists what may pass. */
-struct filters {
-    pk_array comms; /* const char * */
-    pk_array pids;  /* int32_t, as are the next two */
-    pk_array tids;
-    pk_array cpus;
-    pk_array dsos; /* const char *, as are the rest but `addresses` */
-    pk_array funcs;
-    pk_array srclines;
-    pk_array from_dsos;
-    pk_array from_funcs;
-    pk_array addresses; /* uint64_t */
+/* The filters on threads come first, then those on code, then those on where a branch came from. */
+enum filter {
+    FILTER_COMMS,
+    FILTER_PIDS, /* int32_t, as are the next two */
+    FILTER_TIDS,
+    FILTER_CPUS,
+    FILTER_LABELS,
+    FILTER_DSOS,
+    FILTER_FUNCS,
+    FILTER_ADDRESSES, /* uint64_t */
+    FILTER_SRCLINES,
+    FILTER_FROM_DSOS,
+    FILTER_FROM_FUNCS,
+    FILTER_COUNT
 };
+
+extern const char *const FILTER_OPTIONS[FILTER_COUNT];
 
 struct view {
     struct settings settings;
     pk_view shared;
     uint32_t key_bits;
-    struct filters filters;
+    pk_array filters[FILTER_COUNT]; /* each is empty, or lists what may pass, mostly as texts */
     bool show_inlined;
-    bool charge_named;
+    bool has_processors; /* some rewrite its stacks */
+    uint32_t exporter_flags;
+    struct detail detail;
 };
 
 extern const pk_array REPORT_OPTIONS;
 
-/* `own` is an exporter's section, laid over the pipeline's `common` one. Both may be NULL. */
-pk_error *view_read(struct view *view, const struct node *common, const struct node *own,
-                    bool is_diff, const char *place, pk_arena *arena);
+/*
+ * `options` are REPORT_OPTIONS and those of processors. `own` is an exporter's section, laid over
+ * the pipeline's `common` one. Both may be NULL.
+ */
+pk_error *view_read(struct view *view, pk_array options, const struct node *common,
+                    const struct node *own, bool is_diff, const char *place, pk_arena *arena);
+
+/* Refuses a key that holds for every exporter, if it is in one exporter's section. */
+pk_error *view_check_common(const struct node *own, const char *key);
 
 static inline bool view_has_key(const struct view *view, enum pk_key key)
 {
@@ -46,10 +58,10 @@ static inline bool view_has_key(const struct view *view, enum pk_key key)
 /* Sets what the pipeline's own section says of which data to take. */
 pk_error *view_select(const struct view *view, struct selection *selection);
 
-/* Adds the detail that a view needs. */
-void view_require(const struct view *view, struct selection *selection);
+/* Works out the detail that it needs, for an exporter with these flags. */
+void view_set_detail(struct view *view, uint32_t exporter_flags);
 
-/* Whether it shows or filters by anything that only debug information gives. */
-bool view_needs_lines(const struct view *view);
+/* Whether it has any of the filters from `first` up to `past`. */
+bool view_has_filter(const struct view *view, enum filter first, enum filter past);
 
 #endif

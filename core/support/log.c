@@ -86,9 +86,7 @@ void log_write(uint32_t level, const char *format, ...)
 
 void log_error(pk_error *error)
 {
-    /* Any call can run out of descriptors, and the cure is always the same. */
-    bool lacks_cure = pk_ends_with(error->message, strerror(EMFILE));
-    log_write(PK_LOG_ERROR, "%s%s", error->message, lacks_cure ? "; raise `ulimit -n`" : "");
+    log_write(PK_LOG_ERROR, "%s", error->message);
     pk_error_destroy(error);
 }
 

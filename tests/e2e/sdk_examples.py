@@ -3,7 +3,7 @@
 import functools
 import os
 
-NAMES = ["synthetic", "namelist", "csv", "trace", "speedscope"]
+NAMES = ["synthetic", "namelist", "csv", "trace", "speedscope", "redact"]
 
 
 @functools.cache

@@ -107,7 +107,7 @@ def test_every_plugin_passes_verify_and_exports_one_symbol(profkit, with_example
     assert len(libraries) > 20
     for library in libraries:
         result = profkit("plugins", "--verify", library)
-        assert "ok: it keeps to plugin ABI 1" in result.stdout and "warning" not in result.stderr
+        assert "ok: it keeps to plugin ABI 2" in result.stdout and "warning" not in result.stderr
         if profkit.prefix in library.parents:
             symbols = run("nm", "-D", "--defined-only", "--format=just-symbols", library).stdout
             assert [s for s in symbols.split() if not s.startswith("_")] == ["profkit_plugin"]

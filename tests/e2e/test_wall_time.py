@@ -20,11 +20,11 @@ def test_waits_that_are_open_at_either_end_count(script):
     profile = observed(waiting(script), 1000, 2000)
     switch(profile, 1100, out=False).sample("work", time=1200).sample("sleep", event=1, time=1300)
     switch(profile, 1301, out=True)
-    assert profile.folded("--event", "off-cpu") == {"demo;[no stack]": 100, "demo;sleep": 700}
+    assert profile.folded("--event", "off-cpu") == {"demo;[no stack]": 100, "demo;sleep": 699}
     assert profile.folded("--event", "wall") == {
         "demo;[no stack]": 100,
-        "demo;work": 200,
-        "demo;sleep": 700,
+        "demo;work": 201,
+        "demo;sleep": 699,
     }
     events = [(event["name"], event["derived"]) for event in profile.json()["events"]]
     assert events[1:] == [("context-switches", False), ("off-cpu", True), ("wall", True)]

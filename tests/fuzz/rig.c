@@ -1,7 +1,7 @@
 #include "rig.h"
 
-#include "cli/invocation.h"
 #include "config/yaml_file.h"
+#include "run/run.h"
 
 #include <sys/mman.h>
 
@@ -11,7 +11,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
     (void)argc, (void)argv;
     loader_init(&rig_loader);
-    for (uint32_t kind = PK_COLLECTOR; kind <= PK_EXPORTER; kind++) {
+    for (uint32_t kind = PK_COLLECTOR; kind <= PK_PROCESSOR; kind++) {
         PK_AUTO_VECTOR plugin_list plugins = {0};
         loader_list(&rig_loader, kind, &plugins);
     }
@@ -44,5 +44,5 @@ void rig_run(const char *format, ...)
     pk_error *error = yaml_read_text(&document, "pipeline", text, (size_t)size, &document.root);
     if (exit_status_of(error ? error : plan_build(&plan, &document, &rig_loader)) != EXIT_OK)
         abort();
-    run_plan(&plan, &RUN_OPTIONS);
+    run_plan(&plan, false);
 }

@@ -141,7 +141,8 @@ static const pk_option options[] = {
      .help = "The reports to read; - is standard input"},
 };
 
-static const pk_file_reader file_reader = {.size = sizeof file_reader, .accepts = accepts};
+static const pk_file_reader file_reader = {
+    .size = sizeof file_reader, .accepts = accepts, .format = "hiperf's protobuf report, for dump"};
 static const pk_extension extensions[] = {{PK_FILE_READER, &file_reader}};
 static const pk_collector collector = {.size = sizeof collector, .read = read_inputs};
 

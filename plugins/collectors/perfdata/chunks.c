@@ -85,7 +85,7 @@ static bool begin_source(recording *file, pk_source_record *source)
 {
     bool is_later = file->chunks->has_source;
     file->chunks->has_source = true;
-    file->chunks->defined.count = 0;
+    file->chunks->defined.count = file->chunks->frames = 0;
     file->decoder.latest_time = 0;
     source->name = file->path;
     source->header.flags &= ~PK_SOURCE_LIVE;
@@ -115,6 +115,11 @@ static pk_error *apply(recording *file, pk_record *record)
     case PK_RECORD_EVENT:
         give_attr(file, (pk_event_record *)record);
         break;
+    case PK_RECORD_FRAME:
+        if (((const pk_frame_record *)record)->frame != file->chunks->frames++)
+            return pk_fail("offset 0x%" PRIx64 ": a frame is defined out of turn",
+                           file->chunks->partial.offset);
+        break;
     case PK_RECORD_MAPPING:
         file->chunks->replaces_mapping = true;
         break;
@@ -136,6 +141,37 @@ static pk_error *take_chunk(recording *file, raw_chunk *chunk, uint32_t kind, pk
     return NULL;
 }
 
+/* Gives a sample the symbolic frames and labels that came before it, if any did. */
+static pk_error *add_context(recording *file, pk_raw_sample_record *sample)
+{
+    chunk_reader *chunks = file->chunks;
+    if (!chunks->context.bytes.count)
+        return NULL;
+    pk_record *record;
+    pk_error *error = take_chunk(file, &chunks->context, PK_CHUNK_CONTEXT, &record);
+    if (error)
+        return error;
+    const pk_context_chunk *context = (const pk_context_chunk *)record;
+    bool is_sound = context->labels.count <= PK_LABEL_LIMIT;
+    PK_EACH_ROW (pk_frame_use, use, context->symbolic_stack)
+        is_sound &= use->frame < chunks->frames;
+    if (!is_sound)
+        return pk_fail("offset 0x%" PRIx64
+                       ": a sample has over %d labels, or a frame that the file has not defined",
+                       chunks->context.offset, PK_LABEL_LIMIT);
+    sample->symbolic_stack = context->symbolic_stack;
+    sample->labels = context->labels;
+    return NULL;
+}
+
+/* These are read with their sample, because the batch may be emitted before that. */
+static void keep_for_sample(raw_chunk *chunk, raw_chunk *kept)
+{
+    raw_chunk spare = {{kept->bytes.rows, 0, kept->bytes.capacity}, 0};
+    *kept = *chunk;
+    *chunk = spare;
+}
+
 pk_error *chunks_read(recording *file, pk_cursor body)
 {
     chunk_reader *chunks = file->chunks;
@@ -155,12 +191,10 @@ pk_error *chunks_read(recording *file, pk_cursor body)
                        chunk->offset, pk_byte_size(PK_CHUNK_LIMIT).text);
     if (piece.continues)
         return NULL;
-    if (piece.kind == PK_RECORD_RAW_SAMPLE) {
-        /* It is read with its sample, because the batch may be emitted before that. */
-        raw_chunk spare = {{chunks->details.bytes.rows, 0, chunks->details.bytes.capacity}, 0};
-        chunks->details = *chunk;
-        *chunk = spare;
-        chunks->awaits_sample = true;
+    if (piece.kind == PK_RECORD_RAW_SAMPLE || piece.kind == PK_CHUNK_CONTEXT) {
+        keep_for_sample(chunk,
+                        piece.kind == PK_CHUNK_CONTEXT ? &chunks->context : &chunks->details);
+        chunks->awaits_sample |= piece.kind == PK_RECORD_RAW_SAMPLE;
         return NULL;
     }
 
@@ -170,7 +204,12 @@ pk_error *chunks_read(recording *file, pk_cursor body)
         chunks->unknown += !error;
         return error;
     }
-    error = check_event(chunks, record, chunk->offset);
+    if (record->kind == PK_CHUNK_DERIVED_SAMPLE) {
+        record->kind = PK_RECORD_RAW_SAMPLE;
+        error = add_context(file, (pk_raw_sample_record *)record);
+    }
+    if (!error)
+        error = check_event(chunks, record, chunk->offset);
     return error ? error : apply(file, record);
 }
 
@@ -212,7 +251,7 @@ static pk_error *complete_sample(recording *file, pk_raw_sample_record *sample)
     } else {
         sample->registers.count = sample->stack_copy.count = 0;
     }
-    return NULL;
+    return add_context(file, sample);
 }
 
 pk_error *chunks_complete(recording *file, uint32_t first, uint64_t offset)
@@ -236,5 +275,6 @@ void chunks_clear(chunk_reader *chunks)
 {
     pk_vector_clear(&chunks->partial.bytes);
     pk_vector_clear(&chunks->details.bytes);
+    pk_vector_clear(&chunks->context.bytes);
     pk_vector_clear(&chunks->defined);
 }

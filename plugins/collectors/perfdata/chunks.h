@@ -18,6 +18,8 @@ typedef struct chunk_reader {
     bool awaits_sample;
     raw_chunk partial; /* the pieces so far */
     raw_chunk details; /* of the sample that is awaited */
+    raw_chunk context; /* likewise; empty if it has none */
+    uint32_t frames;   /* how many the current source has defined */
     uint32_t stream;   /* the one that was defined last */
     uint64_t unknown;  /* chunks of kinds that were skipped */
     uint64_t code_epoch;

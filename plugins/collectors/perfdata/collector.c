@@ -179,7 +179,7 @@ static void destroy(void *instance)
     free(self);
 }
 
-static uint32_t accepts(pk_array first_bytes)
+static uint32_t recognizes(pk_array first_bytes)
 {
     return input_is_recording(first_bytes.rows, first_bytes.count);
 }
@@ -195,8 +195,23 @@ static const pk_option options[] = {
      .help = "Unwind the copies that `record --keep-stacks` kept, in place of the saved stacks"},
 };
 
-static const pk_file_reader file_reader = {.size = sizeof file_reader, .accepts = accepts};
-static const pk_extension extensions[] = {{PK_FILE_READER, &file_reader}};
+static const pk_file_reader file_reader = {
+    .size = sizeof file_reader,
+    .recognizes = recognizes,
+    .format = "perf.data by profkit, Linux perf, simpleperf or hiperf"};
+
+/* As perf, simpleperf and hiperf spell them, and as Arm's manuals do. */
+static const pk_event_alias alias_rows[] = {
+    {"cycles", "cpu-cycles,cpu_cycles,hw-cpu-cycles"},
+    {"l1i-refill", "l1i_cache_refill,L1-icache-load-misses,raw-l1-icache-refill"},
+    {"l1d-refill", "l1d_cache_refill,L1-dcache-load-misses,raw-l1-dcache-refill"},
+    {"l2i-refill", "l2i_cache_refill"},
+    {"l2d-refill", "l2d_cache_refill,raw-l2-dcache-refill"},
+};
+static const pk_event_aliases aliases = {.size = sizeof aliases, .aliases = PK_ARRAY(alias_rows)};
+
+static const pk_extension extensions[] = {{PK_FILE_READER, &file_reader},
+                                          {PK_EVENT_ALIASES, &aliases}};
 static const pk_collector calls = {.size = sizeof calls, .open = open_inputs, .read = read_inputs};
 
 PK_PLUGIN = {

@@ -11,6 +11,7 @@
 #include <zlib.h>
 
 #define GZIP_MAGIC "\x1f\x8b"
+#define GZIP_WINDOW (MAX_WBITS + 16) /* zlib's way to ask for a gzip header */
 #define BIG_ENDIAN_MAGIC "2ELIFREP"
 #define COPY_SIZE ((size_t)256 * 1024)
 #define SECTION_LIMIT (UINT64_C(256) << 20)
@@ -38,7 +39,16 @@ static bool has_perf_magic(const void *bytes, size_t size)
 
 bool input_is_recording(const void *bytes, size_t size)
 {
-    return has_perf_magic(bytes, size) || begins_with(bytes, size, GZIP_MAGIC);
+    if (!begins_with(bytes, size, GZIP_MAGIC))
+        return has_perf_magic(bytes, size) || begins_with(bytes, size, BIG_ENDIAN_MAGIC);
+    uint8_t magic[PK_PERF_MAGIC_SIZE];
+    z_stream gzip = {
+        .next_in = (Bytef *)bytes, .avail_in = size, .next_out = magic, .avail_out = sizeof magic};
+    if (inflateInit2(&gzip, GZIP_WINDOW) != Z_OK)
+        pk_out_of_memory();
+    inflate(&gzip, Z_SYNC_FLUSH);
+    inflateEnd(&gzip);
+    return has_perf_magic(magic, sizeof magic - gzip.avail_out);
 }
 
 pk_error *input_read(const input *source, uint64_t offset, void *bytes, size_t size, size_t *got)
@@ -103,17 +113,12 @@ pk_error *input_read_section(const input *source, pk_perf_section section, const
 
 /* ---- A file's sections lie after its data, so what cannot seek goes to a temporary file. ---- */
 
-static pk_error *fail_to_spool(void)
-{
-    return pk_fail_errno(errno, "cannot make a temporary copy (TMPDIR chooses its folder)");
-}
-
 static pk_error *create_spool(input *spool)
 {
-    const char *folder = getenv("TMPDIR");
-    PK_AUTO_FREE char *path = pk_format("%s/profkit-XXXXXX", folder && *folder ? folder : P_tmpdir);
-    *spool = (input){.fd = mkostemp(path, O_CLOEXEC), .seekable = true};
-    return spool->fd < 0 || unlink(path) != 0 ? fail_to_spool() : NULL;
+    PK_AUTO_FCLOSE FILE *file = NULL;
+    pk_error *error = pk_temporary_file(&file);
+    *spool = (input){.fd = error ? -1 : fcntl(fileno(file), F_DUPFD_CLOEXEC, 0), .seekable = true};
+    return error || spool->fd >= 0 ? error : pk_fail_temporary(errno);
 }
 
 static pk_error *append(input *spool, const uint8_t *bytes, size_t size)
@@ -122,7 +127,7 @@ static pk_error *append(input *spool, const uint8_t *bytes, size_t size)
         ssize_t written =
             TEMP_FAILURE_RETRY(pwrite(spool->fd, bytes + done, size - done, spool->size));
         if (written < 0)
-            return fail_to_spool();
+            return pk_fail_temporary(errno);
         done += written;
         spool->size += written;
     }
@@ -250,7 +255,8 @@ pk_error *input_open(input *source, const char *path, bool is_part)
     if (!error)
         error = read_fully(source, 0, first.bytes, sizeof first.bytes, &first.size);
     if (!error && !source->seekable && !is_pipe_format(&first) &&
-        input_is_recording(first.bytes, first.size))
+        (has_perf_magic(first.bytes, first.size) ||
+         begins_with(first.bytes, first.size, GZIP_MAGIC)))
         error = spool_with(copy_pipe, source, &first);
     if (!error && source->seekable && begins_with(first.bytes, first.size, GZIP_MAGIC))
         error = spool_with(unpack_gzip, source, &first);

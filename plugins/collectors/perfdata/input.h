@@ -13,7 +13,7 @@ typedef struct input {
     uint64_t size;    /* 0 if it is not seekable */
 } input;
 
-/* Whether a file that starts with these bytes may be a recording. */
+/* Whether a file that starts with these bytes is a recording, gzipped or not. */
 bool input_is_recording(const void *bytes, size_t size);
 
 /*

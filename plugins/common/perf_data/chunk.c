@@ -64,6 +64,22 @@ static void write_identity(writer *out, const pk_module_identity *identity)
     write_bytes(out, identity->build_id, PK_MIN(identity->build_id_size, PK_BUILD_ID_MAX));
 }
 
+static uint64_t count_symbols(pk_array ranges)
+{
+    uint64_t count = 0;
+    PK_EACH_ROW (pk_named_range, range, ranges)
+        count += range->symbols.count;
+    return count;
+}
+
+static void write_start_lines(writer *out, pk_array ranges)
+{
+    write_number(out, count_symbols(ranges));
+    PK_EACH_ROW (pk_named_range, range, ranges)
+        PK_EACH_ROW (pk_symbol, symbol, range->symbols)
+            write_number(out, symbol->start_line);
+}
+
 static void write_fields(writer *out, const pk_layout *layout, const void *structure)
 {
     for (const pk_field *field = layout->fields; field->type != PK_FIELD_END; field++) {
@@ -89,6 +105,9 @@ static void write_fields(writer *out, const pk_layout *layout, const void *struc
             break;
         case PK_FIELD_IDENTITY:
             write_identity(out, at);
+            break;
+        case PK_FIELD_START_LINES:
+            write_start_lines(out, *array);
             break;
         default:
             write_number(out, array->count);
@@ -170,11 +189,20 @@ static void read_identity(reader *in, pk_module_identity *identity)
     identity->inode_generation = pk_cursor_uleb128(in->bytes);
     uint64_t kind = pk_cursor_uleb128(in->bytes);
     /* A later profkit may know more kinds. As files, they still get the names that were saved. */
-    identity->kind = kind > PK_MODULE_MARKER ? PK_MODULE_FILE : (uint32_t)kind;
+    identity->kind = kind > PK_MODULE_SYMBOLIC ? PK_MODULE_FILE : (uint32_t)kind;
     uint64_t size = pk_cursor_uleb128(in->bytes);
     in->bytes->failed |= kind == PK_MODULE_MARKER || size > PK_BUILD_ID_MAX;
     identity->build_id_size = PK_MIN(size, PK_BUILD_ID_MAX);
     pk_cursor_copy(in->bytes, identity->build_id, identity->build_id_size);
+}
+
+static void read_start_lines(reader *in, pk_array ranges)
+{
+    if (!pk_cursor_left(in->bytes) || pk_cursor_uleb128(in->bytes) != count_symbols(ranges))
+        return;
+    PK_EACH_ROW (pk_named_range, range, ranges)
+        PK_EACH_ROW (pk_symbol, symbol, range->symbols)
+            ((pk_symbol *)symbol)->start_line = (uint32_t)pk_cursor_uleb128(in->bytes);
 }
 
 static void read_fields(reader *in, const pk_layout *layout, void *structure);
@@ -217,6 +245,9 @@ static void read_fields(reader *in, const pk_layout *layout, void *structure)
             break;
         case PK_FIELD_IDENTITY:
             read_identity(in, at);
+            break;
+        case PK_FIELD_START_LINES:
+            read_start_lines(in, *(const pk_array *)at);
             break;
         default:
             *(pk_array *)at = read_list(in, field->row);

@@ -18,7 +18,9 @@ enum pk_chunk_kind {
     PK_CHUNK_BEGIN = 256,
     PK_CHUNK_END = 257, /* a bare pk_record: the recording was finished in good order */
     PK_CHUNK_STREAM = 258,
-    PK_CHUNK_NOTE = 259
+    PK_CHUNK_NOTE = 259,
+    PK_CHUNK_CONTEXT = 260,
+    PK_CHUNK_DERIVED_SAMPLE = 261 /* a pk_raw_sample_record that no record of perf's follows */
 };
 
 /* Comes first in the data. From here on, events are defined by chunks alone. */
@@ -42,6 +44,13 @@ typedef struct pk_note_chunk {
     uint32_t level; /* enum pk_log_level */
     const char *text;
 } pk_note_chunk;
+
+/* The symbolic frames and the labels of the next sample. */
+typedef struct pk_context_chunk {
+    pk_record header;
+    pk_array symbolic_stack; /* pk_frame_use */
+    pk_array labels;         /* pk_label */
+} pk_context_chunk;
 
 /* Adds the records that carry `record`. False, with none added, if it is too large or unknown. */
 bool pk_chunk_write(pk_bytes *out, const pk_record *record);

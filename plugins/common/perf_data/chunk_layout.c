@@ -89,7 +89,23 @@ static const pk_layout range = {
 
 static const pk_layout names = {
     sizeof(pk_names_record),
-    {FIELD(IDENTITY, pk_names_record, identity), LIST(range, pk_names_record, ranges)},
+    {FIELD(IDENTITY, pk_names_record, identity), LIST(range, pk_names_record, ranges),
+     FIELD(START_LINES, pk_names_record, ranges)},
+};
+
+static const pk_layout frame_symbol = {
+    sizeof(pk_symbol),
+    {FIELD(TEXT, pk_symbol, name), FIELD(OPTIONAL_TEXT, pk_symbol, linkage_name),
+     FIELD(OPTIONAL_TEXT, pk_symbol, file), FIELD(U32, pk_symbol, line),
+     FIELD(U32, pk_symbol, binding), FIELD(U64, pk_symbol, start), FIELD(U64, pk_symbol, length),
+     FIELD(U32, pk_symbol, local_rank), FIELD(U32, pk_symbol, start_line)},
+};
+
+static const pk_layout frame = {
+    sizeof(pk_frame_record),
+    {FIELD(U32, pk_frame_record, frame), FIELD(IDENTITY, pk_frame_record, identity),
+     FIELD(U64, pk_frame_record, offset), FIELD(U64, pk_frame_record, address),
+     FIELD(U64, pk_frame_record, code_epoch), LIST(frame_symbol, pk_frame_record, symbols)},
 };
 
 static const pk_layout count = {
@@ -133,18 +149,56 @@ static const pk_layout edge = {
      FIELD(U64, pk_edge_record, mispredicted)},
 };
 
+static const pk_layout custom = {
+    sizeof(pk_custom_record),
+    {FIELD(TEXT, pk_custom_record, type), FIELD(BYTES, pk_custom_record, data)},
+};
+
+static const pk_layout frame_use = {
+    sizeof(pk_frame_use),
+    {FIELD(U32, pk_frame_use, frame), FIELD(U32, pk_frame_use, native_callees)},
+};
+
+static const pk_layout label = {sizeof(pk_label),
+                                {FIELD(TEXT, pk_label, key), FIELD(TEXT, pk_label, value)}};
+
+static const pk_layout context = {
+    sizeof(pk_context_chunk),
+    {LIST(frame_use, pk_context_chunk, symbolic_stack), LIST(label, pk_context_chunk, labels)},
+};
+
+static const pk_layout derived_sample = {
+    sizeof(pk_raw_sample_record),
+    {FIELD(ID, pk_raw_sample_record, event), FIELD(U32, pk_raw_sample_record, truncation),
+     FIELD(U64, pk_raw_sample_record, weight), FIELD(U64, pk_raw_sample_record, samples),
+     LIST(number, pk_raw_sample_record, kernel_stack),
+     LIST(number, pk_raw_sample_record, user_stack)},
+};
+
 const pk_layout *pk_chunk_layout(uint32_t kind)
 {
     static const pk_layout *const layouts[] = {
-        [PK_CHUNK_BEGIN] = &begin,        [PK_CHUNK_END] = &bare,
-        [PK_CHUNK_STREAM] = &stream,      [PK_CHUNK_NOTE] = &note,
-        [PK_RECORD_SOURCE] = &source,     [PK_RECORD_PROPERTY] = &property,
-        [PK_RECORD_COMMAND] = &command,   [PK_RECORD_EVENT] = &event,
-        [PK_RECORD_METRIC] = &metric,     [PK_RECORD_MODULE] = &module,
-        [PK_RECORD_NAMES] = &names,       [PK_RECORD_COUNT] = &count,
-        [PK_RECORD_MAPPING] = &mapping,   [PK_RECORD_LOSS] = &loss,
-        [PK_RECORD_EDGE] = &edge,         [PK_RECORD_SPAN] = &bare,
+        [PK_CHUNK_BEGIN] = &begin,
+        [PK_CHUNK_END] = &bare,
+        [PK_CHUNK_STREAM] = &stream,
+        [PK_CHUNK_NOTE] = &note,
+        [PK_RECORD_SOURCE] = &source,
+        [PK_RECORD_PROPERTY] = &property,
+        [PK_RECORD_COMMAND] = &command,
+        [PK_RECORD_EVENT] = &event,
+        [PK_RECORD_METRIC] = &metric,
+        [PK_RECORD_MODULE] = &module,
+        [PK_RECORD_NAMES] = &names,
+        [PK_RECORD_COUNT] = &count,
+        [PK_RECORD_MAPPING] = &mapping,
+        [PK_RECORD_LOSS] = &loss,
+        [PK_RECORD_EDGE] = &edge,
+        [PK_RECORD_SPAN] = &bare,
         [PK_RECORD_RAW_SAMPLE] = &sample,
+        [PK_RECORD_FRAME] = &frame,
+        [PK_RECORD_CUSTOM] = &custom,
+        [PK_CHUNK_CONTEXT] = &context,
+        [PK_CHUNK_DERIVED_SAMPLE] = &derived_sample,
     };
     return kind < PK_COUNT_OF(layouts) ? layouts[kind] : NULL;
 }

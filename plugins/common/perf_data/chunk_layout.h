@@ -13,7 +13,8 @@ typedef enum pk_field_type {
     PK_FIELD_OPTIONAL_TEXT,
     PK_FIELD_BYTES,
     PK_FIELD_IDENTITY,
-    PK_FIELD_LIST
+    PK_FIELD_LIST,
+    PK_FIELD_START_LINES /* of all the symbols of a list of ranges; an older file lacks them */
 } pk_field_type;
 
 typedef struct pk_field {

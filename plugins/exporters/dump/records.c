@@ -75,6 +75,24 @@ static void print_module(dump *self, const pk_record *record)
     print_identity(self, &module->identity);
 }
 
+static void print_chain(dump *self, pk_array symbols)
+{
+    PK_EACH_ROW (pk_symbol, symbol, symbols) {
+        dump_text(self, symbol == symbols.rows ? "" : "inlined in", symbol->name);
+        dump_text(self, "at", symbol->file);
+        if (symbol->line)
+            fprintf(self->out, ":%u", symbol->line);
+    }
+}
+
+static void print_frame(dump *self, const pk_record *record)
+{
+    const pk_frame_record *frame = (const pk_frame_record *)record;
+    fprintf(self->out, " %u offset 0x%" PRIx64, frame->frame, frame->offset);
+    print_chain(self, frame->symbols);
+    print_identity(self, &frame->identity);
+}
+
 static void print_names(dump *self, const pk_record *record)
 {
     const pk_names_record *names = (const pk_names_record *)record;
@@ -82,12 +100,7 @@ static void print_names(dump *self, const pk_record *record)
     PK_EACH_ROW (pk_named_range, range, names->ranges) {
         fprintf(self->out, "\n  offset 0x%" PRIx64 " length %" PRIu64, range->offset,
                 range->length);
-        PK_EACH_ROW (pk_symbol, symbol, range->symbols) {
-            dump_text(self, symbol == range->symbols.rows ? "" : "inlined in", symbol->name);
-            dump_text(self, "at", symbol->file);
-            if (symbol->line)
-                fprintf(self->out, ":%u", symbol->line);
-        }
+        print_chain(self, range->symbols);
     }
 }
 
@@ -152,6 +165,35 @@ void dump_stack_copy(dump *self, pk_array registers, pk_array copy)
         fprintf(self->out, "\n  stack copy %u bytes", copy.count);
 }
 
+static void print_bytes(dump *self, const char *label, pk_array bytes)
+{
+    for (uint32_t at = 0; at < bytes.count; at += PAYLOAD_BYTES_PER_LINE)
+        fprintf(
+            self->out, "\n  %-10s %s", at ? "" : label,
+            pk_hex(pk_array_row(bytes, at), PK_MIN(bytes.count - at, PAYLOAD_BYTES_PER_LINE)).text);
+}
+
+static void print_custom(dump *self, const pk_record *record)
+{
+    dump_text(self, "", ((const pk_custom_record *)record)->type);
+    print_bytes(self, "data", ((const pk_custom_record *)record)->data);
+}
+
+static void print_frames_and_labels(dump *self, const pk_raw_sample_record *sample)
+{
+    /* Records come here as their collector made them, which may be an older one. */
+    if (sample->header.size < offsetof(pk_raw_sample_record, labels) + sizeof sample->labels)
+        return;
+    PK_EACH_ROW (pk_frame_use, use, sample->symbolic_stack)
+        fprintf(self->out, "%s %u", use == sample->symbolic_stack.rows ? "\n  frames    " : "",
+                use->frame);
+    PK_EACH_ROW (pk_label, label, sample->labels) {
+        fputs("\n  label     ", self->out);
+        dump_text(self, "", label->key);
+        dump_text(self, "=", label->value);
+    }
+}
+
 static void print_sample(dump *self, const pk_record *record)
 {
     const pk_raw_sample_record *sample = (const pk_raw_sample_record *)record;
@@ -171,11 +213,8 @@ static void print_sample(dump *self, const pk_record *record)
         fprintf(self->out, "\n  branch     0x%" PRIx64 " -> 0x%" PRIx64 " cycles %u%s",
                 branch->from, branch->to, branch->cycles,
                 branch->flags & PK_BRANCH_MISPREDICTED ? " mispredicted" : "");
-    for (uint32_t at = 0; at < sample->payload.count; at += PAYLOAD_BYTES_PER_LINE)
-        fprintf(self->out, "\n  %-10s %s", at ? "" : "raw",
-                pk_hex(pk_array_row(sample->payload, at),
-                       PK_MIN(sample->payload.count - at, PAYLOAD_BYTES_PER_LINE))
-                    .text);
+    print_bytes(self, "raw", sample->payload);
+    print_frames_and_labels(self, sample);
 }
 
 static void print_edge(dump *self, const pk_record *record)
@@ -200,6 +239,7 @@ static const struct {
     [PK_RECORD_NAMES] = {"names", print_names},
     [PK_RECORD_COUNT] = {"count", print_count},
     [PK_RECORD_OPAQUE] = {"opaque", NULL},
+    [PK_RECORD_FRAME] = {"frame", print_frame},
     [PK_RECORD_SPAN] = {"span", print_span},
     [PK_RECORD_MAPPING] = {"mapping", print_mapping},
     [PK_RECORD_THREAD_NAME] = {"thread-name", print_thread_name},
@@ -210,6 +250,7 @@ static const struct {
     [PK_RECORD_THROTTLE] = {"throttle", print_throttle},
     [PK_RECORD_RAW_SAMPLE] = {"sample", print_sample},
     [PK_RECORD_EDGE] = {"edge", print_edge},
+    [PK_RECORD_CUSTOM] = {"custom", print_custom},
 };
 
 const char *dump_kind_name(uint32_t kind)

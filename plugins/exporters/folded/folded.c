@@ -70,6 +70,15 @@ static uint32_t path_of(struct folding *folding, uint32_t stack)
     return path;
 }
 
+/* PK_NONE if an imported profile names no thread, so that its stacks come out as they went in. */
+static uint32_t comm_of(struct folding *folding, const pk_weight *weight)
+{
+    const pk_thread *thread = pk_report_thread(folding->report, weight->thread);
+    if (thread->flags & PK_THREAD_ABSENT)
+        return PK_NONE;
+    return name_number(folding, thread->comm, &folding->name_of_thread[weight->thread]);
+}
+
 static void add_name(const struct folding *folding, uint32_t name, pk_scratch *text)
 {
     const char *safe = pk_pool_text(&folding->names, name);
@@ -84,10 +93,12 @@ static void write_lines(struct folding *folding, int columns, FILE *stream)
              path = folding->paths.rows[path].key.parent)
             pk_push(&folding->pending, folding->paths.rows[path].key.name);
         text->count = 0;
-        add_name(folding, line->key.comm, text);
+        if (line->key.comm != PK_NONE)
+            pk_push(&folding->pending, line->key.comm);
         while (folding->pending.count) {
-            pk_push(text, ';');
             add_name(folding, folding->pending.rows[--folding->pending.count], text);
+            if (folding->pending.count)
+                pk_push(text, ';');
         }
         fwrite(text->rows, 1, text->count, stream);
         for (int column = 0; column < columns; column++)
@@ -136,11 +147,7 @@ static pk_error *export_report(void *self, const pk_report *report)
         if (weight->event != events[0] && weight->event != events[1])
             continue;
         struct folded_line line = {
-            .key = {
-                name_number(&folding, pk_report_thread(report, weight->thread)->comm,
-                            &folding.name_of_thread[weight->thread]),
-                path_of(&folding, weight->stack),
-            }};
+            .key = {comm_of(&folding, weight), path_of(&folding, weight->stack)}};
         pk_table_put(&folding.lines, &line.key, NULL)->weights[weight->event == events[1]] +=
             weight->weight;
     }

@@ -4,12 +4,6 @@
 #include "protobuf/hiperf_stream.h"
 #include "protobuf/message.h"
 
-typedef struct weight_key {
-    uint32_t stack;
-    uint32_t thread;
-    uint32_t event;
-} weight_key;
-
 typedef struct name_key {
     const char *name;
     uint64_t module;
@@ -31,6 +25,7 @@ typedef struct stream_writer {
     const pk_report *report;
     pk_arena arena;
     pk_bytes packed;
+    uint64_t written;       /* samples */
     uint32_t *config_ids;   /* by event; PK_NONE if it is not written */
     function_place *places; /* by function */
     PK_TABLE(struct {
@@ -146,7 +141,8 @@ static void list_frames(stream_writer *out, uint32_t stack)
     for (pk_walk walk = pk_walk_start(out->report, stack); pk_walk_next(&walk);) {
         function_place place = out->places[walk.line->function];
         pk_hiperf_frame frame = PK_HIPERF_INIT(CALL_STACK_SAMPLE__CALL_STACK_FRAME);
-        frame.has_symbols_vaddr = !(walk.function->flags & PK_FUNCTION_MARKER);
+        uint32_t kind = pk_report_module(out->report, walk.frame->module)->identity.kind;
+        frame.has_symbols_vaddr = kind != PK_MODULE_MARKER && kind != PK_MODULE_SYMBOLIC;
         frame.symbols_vaddr = walk.frame->address + !!(walk.frame->flags & PK_FRAME_CALLER);
         frame.has_symbols_file_id = place.file != PK_NONE;
         frame.symbols_file_id = place.file;
@@ -158,7 +154,7 @@ static void list_frames(stream_writer *out, uint32_t stack)
         pk_push(&out->frame_pointers, frame);
 }
 
-static void write_sample(stream_writer *out, const kept_sample *kept)
+static void write_sample(stream_writer *out, const pk_replayed_sample *kept)
 {
     announce_thread(out, kept->thread);
     list_frames(out, kept->stack);
@@ -175,43 +171,32 @@ static void write_sample(stream_writer *out, const kept_sample *kept)
     WRITE_RECORD(out, SAMPLE, sample, &sample);
 }
 
-static stream_totals write_samples(stream_writer *out, FILE *spool)
+static pk_error *write_samples(void *context, pk_array samples)
 {
-    stream_totals totals = {0};
-    /* Filters by name can only be applied at the end, and the report's weights are their result. */
-    PK_AUTO_TABLE PK_TABLE(struct { weight_key key; }) passing = {0};
-    PK_EACH_ROW (pk_weight, weight, out->report->weights) {
-        weight_key key = {weight->stack, weight->thread, weight->event};
-        if (out->config_ids[weight->event] != PK_NONE) {
-            pk_table_put(&passing, &key, NULL);
-            totals.missing += weight->weight;
+    stream_writer *out = context;
+    PK_EACH_ROW (pk_replayed_sample, sample, samples) {
+        if (out->config_ids[sample->event] != PK_NONE) {
+            write_sample(out, sample);
+            out->written++;
         }
     }
-
-    for (kept_sample kept; fread(&kept, sizeof kept, 1, spool) == 1;) {
-        weight_key key = {kept.stack, kept.thread, kept.event};
-        if (pk_table_find(&passing, &key)) {
-            write_sample(out, &kept);
-            totals.written++;
-            totals.missing -= kept.weight;
-        }
-    }
-    return totals;
+    return NULL;
 }
 
-static void write_statistic(stream_writer *out, uint64_t written)
+static void write_statistic(stream_writer *out)
 {
     pk_hiperf_statistic statistic = PK_HIPERF_INIT(SAMPLE_STATISTIC);
     statistic.has_count = statistic.has_lost = true;
-    statistic.count = written;
+    statistic.count = out->written;
     for (uint32_t i = 0; i < out->report->events.count; i++)
         if (out->config_ids[i] != PK_NONE)
             statistic.lost += pk_report_event(out->report, i)->lost;
     WRITE_RECORD(out, STATISTIC, statistic, &statistic);
 }
 
-stream_totals write_stream(FILE *stream, const pk_report *report, FILE *spool)
+pk_error *write_stream(const pk_host *host, const pk_report *report, uint64_t *written)
 {
+    FILE *stream = host->output(host)->stream;
     stream_writer out = {.stream = stream, .report = report};
     out.config_ids = pk_arena_allocate(&out.arena, report->events.count * sizeof *out.config_ids);
     out.places = pk_arena_allocate(&out.arena, report->functions.count * sizeof *out.places);
@@ -220,8 +205,9 @@ stream_totals write_stream(FILE *stream, const pk_report *report, FILE *spool)
     fwrite(&(uint16_t){PK_HIPERF_VERSION}, sizeof(uint16_t), 1, stream);
     write_info(&out);
     write_files(&out);
-    stream_totals totals = write_samples(&out, spool);
-    write_statistic(&out, totals.written);
+    pk_error *error = host->replay(host, write_samples, &out);
+    write_statistic(&out);
+    *written = out.written;
     fwrite(&(uint32_t){0}, sizeof(uint32_t), 1, stream);
 
     pk_arena_clear(&out.arena);
@@ -229,5 +215,5 @@ stream_totals write_stream(FILE *stream, const pk_report *report, FILE *spool)
     pk_table_clear(&out.announced);
     pk_vector_clear(&out.frames);
     pk_vector_clear(&out.frame_pointers);
-    return totals;
+    return error;
 }

@@ -10,7 +10,7 @@ set_source_files_properties(page.c PROPERTIES
     OBJECT_DEPENDS ${page} COMPILE_DEFINITIONS "PAGE_FILE=\"${page}\"")
 
 profkit_add_plugin(
-    SOURCES html.c facts.c labels.c lines.c page.c payload.c selection.c sources.c tally.c
+    SOURCES html.c facts.c labels.c lines.c page.c payload.c selection.c sources.c totals.c
             tracks.c tree.c fold.c ${page}
     LIBRARIES resolv
     PACKAGES libcjson zlib)

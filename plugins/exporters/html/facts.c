@@ -78,6 +78,17 @@ static void describe_source(cJSON *row, const pk_source *source)
     }
 }
 
+/* What one sample weighs, in an event that adds sampled time to an exact one; otherwise 0. */
+static double sampled_period(const pk_report *report, uint32_t index)
+{
+    const pk_event *event = pk_report_event(report, index);
+    const pk_event *exact = pk_report_event(report, index ? index - 1 : 0);
+    if (!(event->flags & PK_EVENT_EXTENDS_PREVIOUS) || event->samples <= exact->samples ||
+        event->total < exact->total)
+        return 0;
+    return (double)(event->total - exact->total) / (double)(event->samples - exact->samples);
+}
+
 static void describe_event(cJSON *row, const pk_event *event, bool shown)
 {
     json_add_text(row, "name", event->name);
@@ -158,8 +169,11 @@ void facts_export(const selection *chosen, payload *out)
     }
 
     cJSON *events = cJSON_AddArrayToObject(document, "events");
-    for (uint32_t i = 0; i < report->events.count; i++)
-        describe_event(json_add_row(events), pk_report_event(report, i), chosen->shown[i]);
+    for (uint32_t i = 0; i < report->events.count; i++) {
+        cJSON *row = json_add_row(events);
+        describe_event(row, pk_report_event(report, i), chosen->shown[i]);
+        cJSON_AddNumberToObject(row, "period", sampled_period(report, i));
+    }
 
     cJSON *metrics = cJSON_AddArrayToObject(document, "metrics");
     PK_EACH_ROW (pk_metric, metric, report->metrics)

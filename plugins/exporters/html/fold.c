@@ -1,6 +1,6 @@
 #include "fold.h"
 
-#include "tally.h"
+#include "totals.h"
 
 /* Each node's inclusive share, summed over events. No child has more than its parent. */
 static double *find_shares(const call_tree *tree, const selection *chosen)
@@ -39,17 +39,17 @@ static uint32_t *copy_heavy_nodes(const call_tree *whole, const double *shares, 
 }
 
 /* Tallies one stack for the functions that are only in the part of it that is gone. */
-static void tally_lost_frames(tally *lost, const call_tree *whole, uint32_t leaf,
-                              const call_tree *pruned, uint32_t stand_in)
+static void add_lost_frames(totals *lost, const call_tree *whole, uint32_t leaf,
+                            const call_tree *pruned, uint32_t stand_in)
 {
     for (uint32_t node = stand_in; node != TREE_ROOT; node = pruned->nodes.rows[node].key.parent)
-        tally_exempt(lost, label_function(pruned->nodes.rows[node].key.label));
+        totals_exempt(lost, label_function(pruned->nodes.rows[node].key.label));
     for (uint32_t node = leaf; node != TREE_ROOT; node = whole->nodes.rows[node].key.parent)
-        tally_add(lost, label_function(whole->nodes.rows[node].key.label), node == leaf);
+        totals_add(lost, label_function(whole->nodes.rows[node].key.label), node == leaf);
 }
 
 static uint32_t prune(call_tree *tree, const selection *chosen, const track_set *tracks,
-                      uint32_t limit, tally *lost)
+                      uint32_t limit, totals *lost)
 {
     PK_AUTO_FREE double *shares = find_shares(tree, chosen);
     uint32_t frames = tree->nodes.count - 1;
@@ -64,8 +64,8 @@ static uint32_t prune(call_tree *tree, const selection *chosen, const track_set 
         pruned.leaves[i] = copies[leaf];
         if (shares[leaf] <= cutoff) {
             const pk_weight *weight = PK_ROW(pk_weight, chosen->report->weights, i);
-            tally_begin(lost, weight, tracks->by_thread[weight->thread]);
-            tally_lost_frames(lost, tree, leaf, &pruned, copies[leaf]);
+            totals_begin(lost, weight, tracks->by_thread[weight->thread]);
+            add_lost_frames(lost, tree, leaf, &pruned, copies[leaf]);
         }
     }
     tree_deinit(tree);
@@ -80,11 +80,11 @@ static uint32_t prune(call_tree *tree, const selection *chosen, const track_set 
 uint32_t fold_tree(call_tree *tree, const selection *chosen, const track_set *tracks,
                    uint32_t limit, payload *out)
 {
-    PK_AUTO(tally_clear) tally lost = {0};
+    PK_AUTO(totals_clear) totals lost = {0};
     uint32_t frames = tree->nodes.count - 1;
     uint32_t gone = frames > limit ? prune(tree, chosen, tracks, limit, &lost) : 0;
     cJSON_AddNumberToObject(out->document, "frames", frames);
     cJSON_AddNumberToObject(out->document, "foldedFrames", gone);
-    tally_export(PK_ARRAY_OF(&lost.rows), "folded", out);
+    totals_export(PK_ARRAY_OF(&lost.rows), "folded", out);
     return gone;
 }

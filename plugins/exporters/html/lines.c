@@ -1,6 +1,6 @@
 #include "lines.h"
 
-#include "tally.h"
+#include "totals.h"
 
 typedef struct site_key {
     uint32_t function;
@@ -20,7 +20,7 @@ typedef struct line_counter {
     PK_TABLE(site) sites;
     uint32_t *site_by_line; /* the site + 1 of each of the report's lines; 0 until it is needed */
     uint32_t *located;      /* by node: the nearest one outwards that has a line, or PK_NONE */
-    tally sums;
+    totals sums;
 } line_counter;
 
 static bool is_located(const pk_line *line)
@@ -69,7 +69,7 @@ static void count_stack(line_counter *counter, uint32_t leaf)
         const pk_frame *frame = pk_report_frame(report, node->frame);
         for (uint32_t depth = 0; depth < frame->line_count; depth++) {
             if (is_located(pk_frame_line(report, frame, depth)))
-                tally_add(&counter->sums, site_of(counter, frame, depth), at == leaf && !depth);
+                totals_add(&counter->sums, site_of(counter, frame, depth), at == leaf && !depth);
         }
         at = node->parent == PK_NONE ? PK_NONE : counter->located[node->parent];
     }
@@ -79,13 +79,13 @@ static void export_heaviest(line_counter *counter, const selection *chosen, uint
                             payload *out)
 {
     uint32_t count = counter->sums.rows.count;
-    const tally_row *rows = counter->sums.rows.rows;
+    const totals_row *rows = counter->sums.rows.rows;
     PK_AUTO_FREE double *shares = pk_allocate(count, sizeof *shares);
     for (uint32_t i = 0; i < count; i++)
         shares[i] = selection_share(chosen, rows[i].key.event, rows[i].cell.inclusive);
     double cutoff = count > limit ? selection_cutoff(shares, count, limit) : -1;
 
-    PK_AUTO_VECTOR PK_VECTOR(tally_row) kept = {0};
+    PK_AUTO_VECTOR PK_VECTOR(totals_row) kept = {0};
     for (uint32_t i = 0; i < count; i++) {
         if (shares[i] <= cutoff)
             continue;
@@ -94,7 +94,7 @@ static void export_heaviest(line_counter *counter, const selection *chosen, uint
         sources_want_line(counter->sources, place->key.file, place->key.line,
                           pk_report_module(counter->report, place->module));
     }
-    tally_export(PK_ARRAY_OF(&kept), "lines", out);
+    totals_export(PK_ARRAY_OF(&kept), "lines", out);
     cJSON_AddNumberToObject(out->document, "foldedLines", count - kept.count);
 
     pk_array sites = PK_ARRAY_OF(&counter->sites);
@@ -119,10 +119,10 @@ void lines_export(const selection *chosen, label_set *labels, const track_set *t
         bool before = pk_report_event(report, weight->event)->side == PK_SIDE_BEFORE;
         if (!chosen->shown[weight->event] || before)
             continue;
-        tally_begin(&counter.sums, weight, tracks->by_thread[weight->thread]);
+        totals_begin(&counter.sums, weight, tracks->by_thread[weight->thread]);
         count_stack(&counter, weight->stack);
     }
     export_heaviest(&counter, chosen, limit, out);
-    tally_clear(&counter.sums);
+    totals_clear(&counter.sums);
     pk_table_clear(&counter.sites);
 }

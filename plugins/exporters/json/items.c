@@ -21,7 +21,9 @@ static cJSON *json_key(struct writer *writer, const pk_item *item, uint32_t key)
     case PK_KEY_FUNC:
         return json_text(writer, item->func);
     case PK_KEY_ADDR:
-        return json_address(item->addr);
+        return item->flags & PK_ITEM_NO_ADDRESS ? cJSON_CreateNull() : json_address(item->addr);
+    case PK_KEY_LABELS:
+        return json_labels(writer, item->labels);
     case PK_KEY_SRCLINE: {
         PK_AUTO_FREE char *place = item->file ? pk_format("%s:%u", item->file, item->line) : NULL;
         return json_text(writer, place);

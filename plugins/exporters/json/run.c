@@ -68,6 +68,16 @@ static void put_sample_figures(cJSON *object, const pk_event *event)
         put(object, "throttled", json_integer(event->throttled));
 }
 
+static cJSON *json_shown(const pk_shown *shown)
+{
+    cJSON *object = cJSON_CreateObject();
+    put(object, "samples", json_integer(shown->samples));
+    put(object, "total", json_integer(shown->total));
+    put(object, "truncated", json_integer(shown->truncated));
+    put(object, "unnamed", json_integer(shown->unnamed));
+    return object;
+}
+
 static cJSON *json_event(struct writer *writer, const pk_event *event)
 {
     cJSON *object = cJSON_CreateObject();
@@ -76,6 +86,8 @@ static cJSON *json_event(struct writer *writer, const pk_event *event)
     put(object, "samples", json_integer(event->samples));
     put(object, "total", event->status ? cJSON_CreateNull() : json_integer(event->total));
     put_sample_figures(object, event);
+    if (writer->report->view->flags & PK_VIEW_FILTERED && event->flags & PK_EVENT_SAMPLED)
+        put(object, "shown", json_shown(&event->shown));
     put(object, "simulated", cJSON_CreateBool(event->flags & PK_EVENT_SIMULATED));
     put(object, "approximate", cJSON_CreateBool(event->flags & PK_EVENT_APPROXIMATE));
     put(object, "derived", cJSON_CreateBool(event->flags & PK_EVENT_DERIVED));

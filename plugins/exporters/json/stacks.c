@@ -6,14 +6,20 @@ static cJSON *json_frame(struct writer *writer, const pk_frame *frame, const pk_
 {
     const pk_function *function = pk_report_function(writer->report, line->function);
     bool is_code = !(function->flags & PK_FUNCTION_MARKER);
-    const char *path = pk_report_module(writer->report, frame->module)->identity.path;
+    const pk_module_identity *module = &pk_report_module(writer->report, frame->module)->identity;
+    bool has_address = is_code && module->kind != PK_MODULE_SYMBOLIC;
     cJSON *object = cJSON_CreateObject();
     put_text(writer, object, "func", function->name);
-    put(object, "dso", json_text(writer, is_code ? path : NULL));
-    put(object, "addr", is_code ? json_address(frame->address) : cJSON_CreateNull());
+    put(object, "dso", json_text(writer, is_code ? module->path : NULL));
+    put(object, "addr", has_address ? json_address(frame->address) : cJSON_CreateNull());
     put(object, "file", json_text(writer, line->file));
     put(object, "line", line->line ? json_integer(line->line) : cJSON_CreateNull());
     put(object, "inlined", cJSON_CreateBool(function->flags & PK_FUNCTION_INLINED));
+    put_text(writer, object, "kind",
+             frame->flags & PK_FRAME_INTERPRETED ? "interpreted"
+             : frame->flags & PK_FRAME_JIT       ? "jit"
+             : frame->flags & PK_FRAME_SYNTHETIC ? "synthetic"
+                                                 : NULL);
     if (!is_code && frame->offset)
         put_text(writer, object, "reason", truncation_name(frame->offset));
     return object;
@@ -27,6 +33,8 @@ static cJSON *json_thread(struct writer *writer, uint32_t index, uint32_t event)
     put_text(writer, object, "comm", thread->comm);
     put(object, "pid", json_id(thread->pid));
     put(object, "tid", json_id(thread->tid));
+    if (thread->labels.count)
+        put(object, "labels", json_labels(writer, thread->labels));
     return object;
 }
 

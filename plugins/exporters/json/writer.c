@@ -111,6 +111,16 @@ cJSON *json_id(int32_t id)
     return id < 0 ? checked(cJSON_CreateNull()) : json_integer((uint64_t)id);
 }
 
+cJSON *json_labels(struct writer *writer, pk_array labels)
+{
+    cJSON *object = cJSON_CreateObject();
+    PK_EACH_ROW (pk_label, label, labels) {
+        cJSON *value = json_text(writer, label->value);
+        cJSON_AddItemToObject(object, pk_text_utf8(label->key, &writer->scratch), value);
+    }
+    return object;
+}
+
 cJSON *json_ratio(const pk_ratio *ratio)
 {
     bool has_value = ratio->status == PK_MEASURED || ratio->status == PK_FEW_SAMPLES;

@@ -34,6 +34,8 @@ cJSON *json_number(double number);
 cJSON *json_address(uint64_t address);
 /* Null for -1. */
 cJSON *json_id(int32_t id);
+/* An object, from pk_label rows. */
+cJSON *json_labels(struct writer *writer, pk_array labels);
 /* Null unless it has a value. */
 cJSON *json_ratio(const pk_ratio *ratio);
 

@@ -112,6 +112,8 @@ static void destroy(void *self)
     writer *out = self;
     container_deinit(&out->file);
     pk_vector_clear(&out->stream_of_event);
+    pk_table_clear(&out->frames);
+    pk_table_clear(&out->derived_events);
     pk_perf_decoder_clear(&out->checker);
     free(out);
 }
@@ -132,7 +134,7 @@ static const pk_option options[] = {
 static const pk_exporter exporter = {
     .size = sizeof exporter,
     .flags = PK_EXPORTER_BINARY | PK_EXPORTER_RECORDING | PK_EXPORTER_EDGES | PK_EXPORTER_NO_ITEMS |
-             PK_EXPORTER_KEYS_ONLY,
+             PK_EXPORTER_KEYS_ONLY | PK_EXPORTER_SAVES_DERIVED,
     .default_output = "perf.data",
     .suffix = ".data",
     .begin = begin,

@@ -26,22 +26,13 @@ static bool is_named(const pk_report *report, const pk_frame *frame)
 
 static void add_frame(name_list *names, const pk_report *report, const pk_frame *frame)
 {
-    uint32_t depth = is_named(report, frame) ? frame->line_count : 0;
-    for (uint32_t i = 0; i < depth; i++) {
-        const pk_line *line = pk_frame_line(report, frame, i);
-        const pk_function *function = pk_report_function(report, line->function);
-        pk_push(&names->symbols,
-                (pk_symbol){.name = function->name,
-                            .linkage_name = function->linkage_name == function->name
-                                                ? NULL
-                                                : function->linkage_name,
-                            .file = line->file,
-                            .line = line->line,
-                            .binding = function->binding,
-                            .start = function->start,
-                            .length = function->length,
-                            .local_rank = function->local_rank});
-    }
+    const pk_function *compiled = pk_frame_function(report, frame);
+    uint32_t depth = is_named(report, frame) || compiled->length ? frame->line_count : 0;
+    for (uint32_t i = 0; i < depth; i++)
+        pk_push(&names->symbols, pk_line_symbol(report, pk_frame_line(report, frame, i)));
+    /* Of a function without a name, the bounds alone are known. */
+    if (depth && !is_named(report, frame))
+        names->symbols.rows[names->symbols.count - 1].name = "";
     pk_push(&names->ranges, (pk_named_range){.offset = frame->offset,
                                              .length = 1,
                                              .address = frame->address,
@@ -80,7 +71,7 @@ pk_error *write_names(writer *out, const pk_report *report)
     bool left_some_out = false;
     PK_EACH_ROW (pk_frame, frame, report->frames) {
         const pk_module *module = pk_report_module(report, frame->module);
-        if (module->identity.kind == PK_MODULE_MARKER ||
+        if (module->identity.kind == PK_MODULE_MARKER || frame->flags & PK_FRAME_SYMBOLIC ||
             !(is_named(report, frame) || frame->flags & PK_FRAME_HAS_ADDRESS))
             continue;
         if (is_of_earlier_source(report, module))

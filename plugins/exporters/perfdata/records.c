@@ -45,7 +45,6 @@ static struct perf_event_attr attr_as_written(const writer *out, struct perf_eve
                        (has_branches ? PERF_SAMPLE_BRANCH_STACK : 0) | (keeps_copies ? copies : 0);
     attr.branch_sample_type &= has_branches ? PERF_SAMPLE_BRANCH_HW_INDEX - 1 : 0;
     attr.sample_regs_user = keeps_copies ? attr.sample_regs_user : 0;
-    attr.sample_stack_user = keeps_copies ? attr.sample_stack_user : 0;
     attr.exclude_callchain_user = keeps_copies;
     attr.sample_regs_intr = attr.sample_max_stack = 0;
     attr.read_format = PERF_FORMAT_ID;
@@ -106,7 +105,10 @@ void ensure_stream(writer *out)
 static void write_event(writer *out, const pk_event_record *event)
 {
     const pk_record *header = &event->header;
-    if (header->flags & PK_EVENT_SAMPLED) {
+    /* perf has no use for derived samples, which come out of order, so they get no stream. */
+    if (header->flags & PK_EVENT_DERIVED) {
+        pk_table_put(&out->derived_events, &event->event, NULL);
+    } else if (header->flags & PK_EVENT_SAMPLED) {
         struct perf_event_attr attr =
             attr_as_written(out, pk_same_text(header->origin_format, PK_PERF_ATTR_FORMAT)
                                      ? pk_perf_attr_from(header->origin.rows, header->origin.count)
@@ -119,6 +121,15 @@ static void write_event(writer *out, const pk_event_record *event)
         write_stream(out, event->event, known);
     }
     write_chunk(out, header);
+}
+
+/* Each source of the file numbers its frames from 0, and has equal ones only once. */
+static void write_frame(writer *out, pk_frame_record frame)
+{
+    bool added;
+    frame.frame = pk_table_intern(&out->frames, &frame.frame, &added);
+    if (added)
+        write_chunk(out, &frame.header);
 }
 
 /* ---- The kernel's records ---- */
@@ -209,10 +220,15 @@ void write_record(writer *out, const pk_record *record)
     switch (record->kind) {
     case PK_RECORD_SOURCE:
         out->live = record->flags & PK_SOURCE_LIVE;
+        pk_table_clear(&out->frames);
+        pk_table_clear(&out->derived_events);
         write_chunk(out, record);
         break;
     case PK_RECORD_EVENT:
         write_event(out, (const pk_event_record *)record);
+        break;
+    case PK_RECORD_FRAME:
+        write_frame(out, *(const pk_frame_record *)record);
         break;
     case PK_RECORD_MODULE:
         if (((const pk_module_record *)record)->image.count)

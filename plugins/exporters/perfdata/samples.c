@@ -88,6 +88,33 @@ static void write_details(writer *out, const pk_sample *sample, const contents *
     out->code_epoch = sample->code_epoch;
 }
 
+static void write_frames_and_labels(writer *out, const pk_sample *sample)
+{
+    if (!sample->symbolic_stack.count && !sample->labels.count)
+        return;
+    PK_AUTO_VECTOR PK_VECTOR(pk_frame_use) uses = {0};
+    PK_EACH_ROW (pk_frame_use, use, sample->symbolic_stack)
+        pk_push(&uses, (pk_frame_use){pk_table_intern(&out->frames, &use->frame, NULL),
+                                      use->native_callees});
+    pk_context_chunk chunk = {PK_RECORD_HEADER(pk_context_chunk, PK_CHUNK_CONTEXT),
+                              PK_ARRAY_OF(&uses), sample->labels};
+    write_chunk(out, &chunk.header);
+}
+
+static void write_derived_sample(writer *out, const pk_sample *sample)
+{
+    pk_raw_sample_record raw = {sample->header,
+                                sample->event,
+                                sample->truncation,
+                                sample->weight,
+                                sample->samples,
+                                sample->kernel_stack,
+                                .user_stack = sample->user_stack};
+    raw.header.size = sizeof raw;
+    raw.header.kind = PK_CHUNK_DERIVED_SAMPLE;
+    write_chunk(out, &raw.header);
+}
+
 static void put_context(pk_bytes *bytes, uint64_t context, pk_array stack)
 {
     if (stack.count)
@@ -143,6 +170,11 @@ static void put_stack_copy(pk_bytes *bytes, const contents *chosen, uint32_t fla
 
 void write_sample(writer *out, const pk_sample *sample)
 {
+    write_frames_and_labels(out, sample);
+    if (pk_table_find(&out->derived_events, &sample->event)) {
+        write_derived_sample(out, sample);
+        return;
+    }
     const stream *event = stream_of(out, sample->event);
     contents chosen = choose_contents(&event->attr, sample);
     write_details(out, sample, &chosen);

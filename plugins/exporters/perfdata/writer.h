@@ -12,13 +12,17 @@
 /* Every stream has these, so records that are not samples all end in the same trailer. */
 #define STAMP_FIELDS (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU)
 
+typedef PK_TABLE(struct { uint32_t key; }) number_set;
+
 typedef struct writer {
     const pk_host *host;
     container file;
     bool keeps_stacks;
     uint64_t size_limit; /* 0 for none */
     bool full;
-    bool live; /* of the current source */
+    bool live;         /* of the current source, as are the next two */
+    number_set frames; /* the report's indexes, by the file's numbers */
+    number_set derived_events;
     uint64_t samples;
     uint64_t code_epoch;        /* of the last sample */
     pk_indexes stream_of_event; /* its index + 1; 0 for none */

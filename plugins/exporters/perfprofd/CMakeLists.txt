@@ -1,1 +1,1 @@
-profkit_add_plugin(SOURCES perfprofd.c tally.c LIBRARIES profkit::protobuf)
+profkit_add_plugin(SOURCES perfprofd.c programs.c LIBRARIES profkit::protobuf)

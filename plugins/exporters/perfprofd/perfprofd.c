@@ -1,5 +1,5 @@
 /* Exporter `perfprofd`: one event's counts by program, module and address, with no names. */
-#include "tally.h"
+#include "programs.h"
 
 #include "base/text.h"
 #include "protobuf/message.h"
@@ -20,7 +20,7 @@ typedef WirelessAndroidPlayPlaylog__LoadModule module_message;
 typedef struct profile_writer {
     FILE *stream;
     const pk_report *report;
-    tally sums;
+    program_sums sums;
     pk_arena arena; /* holds the part that is being made */
 } profile_writer;
 
@@ -154,7 +154,7 @@ static pk_error *write_report(void *self, const pk_report *report)
     const pk_event *event = pk_report_event(report, report->main_event);
     profile_writer out = {.stream = host->output(host)->stream,
                           .report = report,
-                          .sums = tally_create(report, report->main_event)};
+                          .sums = program_sums_create(report, report->main_event)};
     if (!out.sums.entries.count)
         pk_log(host, PK_LOG_WARNING, "the perfprofd profile is empty: %s has no samples",
                event->name);
@@ -162,7 +162,7 @@ static pk_error *write_report(void *self, const pk_report *report)
     write_programs(&out);
     PK_EACH (module, &out.sums.modules)
         write_module(&out, &(*module)->identity);
-    tally_destroy(&out.sums);
+    program_sums_destroy(&out.sums);
     return NULL;
 }
 

@@ -126,6 +126,7 @@ static void write_function(pprof_writer *writer, uint64_t id, const pk_function 
     function.id = id;
     function.name = writer_text(writer, source->name);
     function.filename = writer_text(writer, file);
+    function.start_line = source->start_line;
     /* If the two names are equal, pprof cuts whatever is in brackets out of them. */
     if (strcmp(source->name, source->linkage_name) != 0 || !strpbrk(source->name, "<("))
         function.system_name = writer_text(writer, source->linkage_name);
@@ -143,7 +144,7 @@ static uint64_t function_id(code_writer *code, const pk_line *line)
     return id;
 }
 
-static void write_location(code_writer *code, uint32_t index)
+static void write_location(code_writer *code, uint64_t id, uint32_t index)
 {
     const pk_frame *frame = pk_report_frame(code->report, index);
     pk_reserve(&code->lines, frame->line_count);
@@ -159,41 +160,44 @@ static void write_location(code_writer *code, uint32_t index)
     segment_key key = segment_of(frame);
     const segment *mapped = pk_table_find(&code->segments, &key);
     pprof_location location = PPROF_INIT(LOCATION);
-    location.id = location_of_frame(index);
+    location.id = id;
     location.mapping_id = mapped ? mapped->slot + 1 : 0;
-    if (!(pk_frame_function(code->report, frame)->flags & PK_FUNCTION_MARKER))
+    uint32_t kind = pk_report_module(code->report, frame->module)->identity.kind;
+    if (kind != PK_MODULE_MARKER && kind != PK_MODULE_SYMBOLIC)
         location.address = frame->address + (mapped ? slot_base(mapped) : 0);
     location.n_line = frame->line_count;
     location.line = code->line_pointers.rows;
     WRITER_ADD_ONE(code->writer, location, &location);
 }
 
-static void write_location_of_counts(code_writer *code)
+static void write_location_of_counts(code_writer *code, uint64_t id)
 {
     pprof_line line = PPROF_INIT(LINE);
-    line.function_id = code->functions.count + 1;
+    function_key key = {NULL, PK_NONE};
+    line.function_id = pk_table_intern(&code->functions, &key, NULL) + 1;
     pk_function marker = {.name = "[no stack]", .linkage_name = "[no stack]"};
     write_function(code->writer, line.function_id, &marker, NULL);
 
     pprof_location location = PPROF_INIT(LOCATION);
-    location.id = location_of_counts(code->report);
+    location.id = id;
     location.n_line = 1;
     location.line = (pprof_line *[]){&line};
     WRITER_ADD_ONE(code->writer, location, &location);
 }
 
-void write_code(pprof_writer *writer, const pk_report *report, const bool *used)
+void write_code(pprof_writer *writer, const pk_report *report, const location_table *locations)
 {
     code_writer code = {.writer = writer, .report = report};
-    for (uint32_t i = 0; i < report->frames.count; i++)
-        if (used[location_of_frame(i)] && is_mapped(report, pk_report_frame(report, i)))
-            cover_frame(&code, pk_report_frame(report, i));
+    PK_EACH (location, locations)
+        if (location->key != PK_NONE && is_mapped(report, pk_report_frame(report, location->key)))
+            cover_frame(&code, pk_report_frame(report, location->key));
     write_mappings(&code);
-    for (uint32_t i = 0; i < report->frames.count; i++)
-        if (used[location_of_frame(i)])
-            write_location(&code, i);
-    if (used[location_of_counts(report)])
-        write_location_of_counts(&code);
+    for (uint32_t i = 0; i < locations->count; i++) {
+        if (locations->rows[i].key == PK_NONE)
+            write_location_of_counts(&code, i + 1);
+        else
+            write_location(&code, i + 1, locations->rows[i].key);
+    }
 
     pk_table_clear(&code.segments);
     pk_table_clear(&code.functions);

@@ -6,18 +6,16 @@
 
 #include <profkit/report.h>
 
-static inline uint64_t location_of_frame(uint32_t frame)
+/* The frames that samples refer to, in the order of their ids. Some readers allow no gaps in those.
+ */
+typedef PK_TABLE(struct { uint32_t key; }) location_table;
+
+/* `frame` is PK_NONE for the place that shows the totals of events which were only counted. */
+static inline uint64_t location_id(location_table *locations, uint32_t frame)
 {
-    return (uint64_t)frame + 1;
+    return (uint64_t)pk_table_intern(locations, &frame, NULL) + 1;
 }
 
-/* Where the totals of events that were counted, and not sampled, are shown. */
-static inline uint64_t location_of_counts(const pk_report *report)
-{
-    return location_of_frame(report->frames.count);
-}
-
-/* `used` says, by id, which locations the samples refer to. */
-void write_code(pprof_writer *writer, const pk_report *report, const bool *used);
+void write_code(pprof_writer *writer, const pk_report *report, const location_table *locations);
 
 #endif

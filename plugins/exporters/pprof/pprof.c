@@ -83,9 +83,9 @@ static pk_error *write_report(void *self, const pk_report *report)
     pk_error *error = writer_open(&writer, host->output(host)->stream);
     if (error)
         return error;
-    PK_AUTO_FREE bool *used = pk_allocate(location_of_counts(report) + 1, sizeof *used);
-    write_samples(&writer, report, used);
-    write_code(&writer, report, used);
+    PK_AUTO_TABLE location_table locations = {0};
+    write_samples(&writer, report, &locations);
+    write_code(&writer, report, &locations);
     write_times(&writer, report);
     write_comments(&writer, report);
     writer_close(&writer);

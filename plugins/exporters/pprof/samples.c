@@ -1,9 +1,7 @@
 #include "samples.h"
 
-#include "code.h"
-
 enum {
-    MOST_LABELS = 5
+    MOST_LABELS = 5 + PK_LABEL_LIMIT
 };
 
 /* Where an event's figures go among a sample's values; PK_NONE for nowhere. */
@@ -15,7 +13,7 @@ typedef struct columns {
 typedef struct sample_writer {
     pprof_writer *writer;
     const pk_report *report;
-    bool *used;
+    location_table *used;
     columns *columns; /* by event */
     PK_VECTOR(int64_t) values;
     pk_numbers locations;
@@ -110,6 +108,10 @@ static void add_label(sample_writer *out, const char *key, const char *text, int
 
 static void label_thread(sample_writer *out, const pk_thread *thread)
 {
+    PK_EACH_ROW (pk_label, label, thread->labels)
+        add_label(out, label->key, label->value, 0);
+    if (thread->flags & PK_THREAD_ABSENT)
+        return;
     if (thread->process)
         add_label(out, "process", thread->process, 0);
     if (thread->comm)
@@ -120,10 +122,9 @@ static void label_thread(sample_writer *out, const pk_thread *thread)
         add_label(out, "tid", NULL, thread->tid);
 }
 
-static void add_location(sample_writer *out, uint64_t id)
+static void add_location(sample_writer *out, uint32_t frame)
 {
-    pk_push(&out->locations, id);
-    out->used[id] = true;
+    pk_push(&out->locations, location_id(out->used, frame));
 }
 
 /* Writes the locations and labels that were added as one sample, and forgets them. */
@@ -156,15 +157,16 @@ static void write_sample(sample_writer *out, uint32_t event, uint64_t samples, u
 static void write_weight(sample_writer *out, const pk_weight *weight)
 {
     for (uint32_t at = weight->stack; at != PK_NONE; at = pk_report_node(out->report, at)->parent)
-        add_location(out, location_of_frame(pk_report_node(out->report, at)->frame));
+        add_location(out, pk_report_node(out->report, at)->frame);
     label_thread(out, pk_report_thread(out->report, weight->thread));
     write_sample(out, weight->event, weight->samples, weight->weight);
 }
 
-void write_samples(pprof_writer *writer, const pk_report *report, bool *used)
+void write_samples(pprof_writer *writer, const pk_report *report, location_table *locations)
 {
     PK_AUTO_FREE columns *by_event = pk_allocate(report->events.count, sizeof *by_event);
-    sample_writer out = {.writer = writer, .report = report, .used = used, .columns = by_event};
+    sample_writer out = {
+        .writer = writer, .report = report, .used = locations, .columns = by_event};
     write_sample_types(&out);
     write_main_event(&out);
     PK_EACH_ROW (pk_weight, weight, report->weights)
@@ -173,7 +175,7 @@ void write_samples(pprof_writer *writer, const pk_report *report, bool *used)
     for (uint32_t i = 0; i < report->events.count; i++) {
         const pk_event *event = pk_report_event(report, i);
         if (by_event[i].weight != PK_NONE && is_only_counted(event)) {
-            add_location(&out, location_of_counts(report));
+            add_location(&out, PK_NONE);
             write_sample(&out, i, 0, event->total);
         }
     }

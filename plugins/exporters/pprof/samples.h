@@ -2,11 +2,9 @@
 #ifndef PROFKIT_PPROF_SAMPLES_H
 #define PROFKIT_PPROF_SAMPLES_H
 
-#include "writer.h"
+#include "code.h"
 
-#include <profkit/report.h>
-
-/* Sets `used[id]` for each location that it refers to. */
-void write_samples(pprof_writer *writer, const pk_report *report, bool *used);
+/* Adds the locations that they refer to. */
+void write_samples(pprof_writer *writer, const pk_report *report, location_table *locations);
 
 #endif

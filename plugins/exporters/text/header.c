@@ -111,6 +111,8 @@ static void print_side(struct page *page, uint32_t side)
     print_shared_fact(page, side, "Command", command_text);
     print_shared_fact(page, side, "Machine", machine_text);
     print_shared_fact(page, side, "Labels", labels_text);
+    if (pk_source_property(first, "filtered"))
+        print_fact(page, "Filtered", "this file has only the samples that passed an earlier view");
     print_fact(page, "PMU", pk_source_property(first, "pmu"));
     print_fact(page, "Caches", pk_source_property(first, "caches"));
 
@@ -167,6 +169,21 @@ static void add_flaw(pk_scratch *text, const char *separator, uint64_t count, ui
         pk_text_append(text, "%s0 %s", separator, flaw);
 }
 
+static void print_shown(struct page *page, const pk_event *event)
+{
+    const pk_shown *shown = &event->shown;
+    PK_AUTO_VECTOR pk_scratch text = {0};
+    pk_text_append(&text, "Passing the filters: %s (%s)",
+                   amount_text(event, (double)shown->total).text,
+                   share_text((double)shown->total, (double)event->total).text);
+    if (!(event->flags & (PK_EVENT_EXACT | PK_EVENT_DERIVED))) {
+        pk_text_append(&text, " in %s samples", pk_grouped(shown->samples).text);
+        add_flaw(&text, "; ", shown->truncated, shown->samples, "truncated");
+        add_flaw(&text, ", ", shown->unnamed, shown->samples, "unnamed");
+    }
+    page_line(page, BOLD, 2, "%s", text.rows);
+}
+
 void print_event_summary(struct page *page, const pk_event *event)
 {
     PK_AUTO_VECTOR pk_scratch caveats = {0};
@@ -191,4 +208,6 @@ void print_event_summary(struct page *page, const pk_event *event)
             pk_text_append(&text, ", throttled %s times", pk_grouped(event->throttled).text);
     }
     page_line(page, BOLD, 2, "%s", text.rows);
+    if (event->shown.samples < event->samples || event->shown.total < event->total)
+        print_shown(page, event);
 }

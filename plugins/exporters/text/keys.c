@@ -5,8 +5,7 @@
 static bool shows_key(const struct page *page, uint32_t key)
 {
     /* There, the process is in the table's heading. */
-    return key <= PK_KEY_FROM_FUNC &&
-           !(key == PK_KEY_PID && page_has_flag(page, PK_VIEW_PER_PROCESS));
+    return key <= PK_KEY_LABELS && !(key == PK_KEY_PID && page_has_flag(page, PK_VIEW_PER_PROCESS));
 }
 
 static bool shows_bounds(const struct page *page)
@@ -33,6 +32,7 @@ void add_key_columns(struct table *table)
         [PK_KEY_SRCLINE] = {"Source line", NAMES},
         [PK_KEY_FROM_DSO] = {"From module", NAMES},
         [PK_KEY_FROM_FUNC] = {"From function", NAMES},
+        [PK_KEY_LABELS] = {"Labels", NAMES},
     };
     if (shows_bounds(table->page)) {
         table_column(table, FIGURES, "Start");
@@ -73,6 +73,14 @@ static void add_id(struct table *table, int32_t id)
         table_format(table, "%d", id);
 }
 
+static void add_labels(struct table *table, pk_array labels)
+{
+    PK_AUTO_VECTOR pk_scratch text = {0};
+    PK_EACH_ROW (pk_label, label, labels)
+        pk_text_append(&text, "%s%s=%s", text.count ? ", " : "", label->key, label->value);
+    table_cell(table, labels.count ? PLAIN : DIM, labels.count ? text.rows : "-");
+}
+
 static void add_key_cell(struct table *table, const pk_item *item, uint32_t key)
 {
     const struct page *page = table->page;
@@ -93,7 +101,13 @@ static void add_key_cell(struct table *table, const pk_item *item, uint32_t key)
         table_format(table, "%s%s", item->func, item->flags & PK_ITEM_INLINED ? " (inlined)" : "");
         break;
     case PK_KEY_ADDR:
-        table_format(table, "0x%" PRIx64, item->addr);
+        if (item->flags & PK_ITEM_NO_ADDRESS)
+            table_cell(table, DIM, "-");
+        else
+            table_format(table, "0x%" PRIx64, item->addr);
+        break;
+    case PK_KEY_LABELS:
+        add_labels(table, item->labels);
         break;
     case PK_KEY_SRCLINE:
         if (item->file)

@@ -3,8 +3,8 @@
  *
  * Growth    A struct that starts with `size` grows only at its end, and a zero in a new field
  *           means "as before". Rows of a pk_array grow the same way, with the stride as their
- *           size. Only pk_array, pk_record, pk_module_identity and pk_change never grow, because
- *           they lie inside others. Set `reserved` fields to 0.
+ *           size. Only pk_array, pk_record, pk_module_identity, pk_change and pk_shown never grow,
+ *           because they lie inside others. Set `reserved` fields to 0.
  * Unknowns  Enums grow too. Ignore flags and record kinds that you do not know, take an unknown
  *           status as not measured, and give every switch a default.
  * Loans     Whatever a pointer argument leads to is on loan until the call returns, unless its
@@ -15,6 +15,7 @@
  * Text      Strings end in NUL. Those that come from a profiled program or a recording are
  *           arbitrary bytes: repair or escape them before they reach a terminal or a format.
  * Manners   A plugin never prints, exits or installs a signal handler.
+ * Age       What ABI 2 added is marked [2].
  * Units     Times and durations are in nanoseconds.
  */
 #ifndef PROFKIT_ABI_H
@@ -28,7 +29,7 @@
  * plugins of every ABI up to its own, and refuses the rest. To run on older hosts too, give an
  * older number in pk_plugin.abi, and check pk_host.abi before using what came later.
  */
-#define PK_ABI 1
+#define PK_ABI 2
 
 /* An index that refers to nothing. */
 #define PK_NONE UINT32_MAX

@@ -76,8 +76,9 @@ typedef struct pk_collector {
 /*
  * ---- Extension: reading a kind of file ----
  *
- * A command that is given a file which is not a recording looks for the collector that accepts it.
- * That collector takes its files in an option named `inputs`.
+ * A command that reads files gives each to the first collector that knows it by its content: those
+ * that are not bundled are asked first. The collector takes its files in an option named `inputs`,
+ * where "-" is standard input.
  */
 
 #define PK_FILE_READER "profkit.file-reader/1"
@@ -87,6 +88,27 @@ typedef struct pk_file_reader {
     uint32_t reserved;
     /* 1 if it reads files that begin with these bytes, of which there are at most 64. */
     uint32_t (*accepts)(pk_array first_bytes);
+    /*
+     * [2] If it is set, it is asked in place of `accepts`, with up to 64 KiB. Of a pipe it may be
+     * shown fewer at first, and be asked again.
+     */
+    uint32_t (*recognizes)(pk_array first_bytes);
+    const char *format; /* [2] for a list of the known formats, such as "folded stacks"; or NULL */
 } pk_file_reader;
+
+/* ---- [2] Extension: what other tools call an event in their recordings ---- */
+
+#define PK_EVENT_ALIASES "profkit.event-aliases/1"
+
+typedef struct pk_event_alias {
+    const char *event;  /* profkit's name for it, such as "l1d-refill" */
+    const char *others; /* with commas between them */
+} pk_event_alias;
+
+typedef struct pk_event_aliases {
+    uint32_t size;
+    uint32_t reserved;
+    pk_array aliases; /* pk_event_alias */
+} pk_event_aliases;
 
 #endif

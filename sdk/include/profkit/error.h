@@ -8,6 +8,7 @@
 
 #include "abi.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -77,9 +78,12 @@ PK_PRINTF(1, 2) static inline pk_error *pk_fail(const char *format, ...)
 /* A failure whose message ends in the system's words for the errno value `number`. */
 PK_PRINTF(2, 3) static inline pk_error *pk_fail_errno(int number, const char *format, ...)
 {
+    /* Any call can run out of descriptors, and the cure is always the same. */
+    const char *cause =
+        number == EMFILE ? "Too many open files; raise `ulimit -n`" : strerror(number);
     va_list arguments;
     va_start(arguments, format);
-    pk_error *error = pk_error_create(PK_ERROR_FAILURE, NULL, strerror(number), format, arguments);
+    pk_error *error = pk_error_create(PK_ERROR_FAILURE, NULL, cause, format, arguments);
     va_end(arguments);
     return error;
 }

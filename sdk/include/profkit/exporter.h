@@ -34,7 +34,16 @@ enum pk_exporter_flags {
     /* It reads no inline chain, file or line: */
     PK_EXPORTER_NO_LINES = 1 << 8,
     /* Its `records` call has no use for timed records, and may not get them: */
-    PK_EXPORTER_DEFINITIONS_ONLY = 1 << 9
+    PK_EXPORTER_DEFINITIONS_ONLY = 1 << 9,
+    /* [2] It calls pk_host.replay, so the host must keep every sample. */
+    PK_EXPORTER_REPLAY = 1 << 10,
+    /* [2] It reads pk_report.tables. */
+    PK_EXPORTER_TABLES = 1 << 11,
+    /*
+     * [2] Its stream is saved to be reported on later. If any filter applies, each source therefore
+     * gets the property `filtered`, and the derived events come too, with their samples.
+     */
+    PK_EXPORTER_SAVES_DERIVED = 1 << 12
 };
 
 typedef struct pk_exporter {
@@ -51,8 +60,12 @@ typedef struct pk_exporter {
 
     /*
      * A batch of `const pk_record *`: definitions, and timed records in order, with a pk_sample in
-     * place of each raw sample. Only the view's time and label filters apply, and derived events
-     * have no samples. During a live run an empty batch comes ten times a second: flush then.
+     * place of each raw sample. Derived events have no samples here. During a live run an empty
+     * batch comes ten times a second: flush then.
+     *
+     * The samples are those of the view. If it filters by more than time, or a processor rewrites
+     * stacks, names are needed first: the host then keeps the stream in a temporary file, and all
+     * of it comes just before the report, without its names records.
      */
     pk_error *(*records)(void *self, pk_array batch);
 

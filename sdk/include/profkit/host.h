@@ -4,7 +4,8 @@
 
 #include "error.h"
 #include "option.h"
-#include "record.h"
+#include "report.h"
+#include "sample.h"
 
 enum pk_log_level {
     PK_LOG_ERROR = 0,
@@ -79,7 +80,10 @@ struct pk_host {
      */
     pk_array (*offers)(const pk_host *host, const char *name);
 
-    /* [collectors] Takes a batch of `const pk_record *`. Pass an error on, and emit no more. */
+    /*
+     * [collectors, processors] Takes a batch of `const pk_record *`. Pass an error on, and emit no
+     * more. processor.h says what a processor may emit.
+     */
     pk_error *(*emit)(const pk_host *host, pk_array batch);
 
     /*
@@ -96,6 +100,34 @@ struct pk_host {
 
     /* Ends a live run in good order, as when its time is up. */
     void (*request_stop)(const pk_host *host, const char *reason);
+
+    /* [2] The rest came with ABI 2. */
+
+    /*
+     * [exporters, in `report`] Calls `take` with batches of pk_replayed_sample: the samples behind
+     * the report's weights, source by source and in order of time. It needs PK_EXPORTER_REPLAY.
+     */
+    pk_error *(*replay)(const pk_host *host, pk_error *(*take)(void *context, pk_array samples),
+                        void *context);
+
+    /*
+     * [exporters, in `records`] The report of the run so far, on loan until that call returns or
+     * asks again. Its indexes hold for itself alone.
+     */
+    pk_error *(*snapshot)(const pk_host *host, const pk_report **report);
+
+    /* [processors] An event of the ordered stream, on loan; or NULL. */
+    const pk_event *(*event)(const pk_host *host, uint32_t number);
+
+    /* [processors] Defines a derived event for the current source, and returns its number. */
+    uint32_t (*define_event)(const pk_host *host, const pk_event_record *event);
+
+    /* [processors] Adds a label to the sample that is being processed, or changes its value. */
+    pk_error *(*add_label)(const pk_host *host, pk_sample *sample, const char *key,
+                           const char *value);
+
+    /* [processors] Turns the flow of samples on or off; see PK_PROCESSOR_ASKS_FOR_SAMPLES. */
+    void (*want_samples)(const pk_host *host, uint32_t wanted);
 };
 
 PK_PRINTF(3, 4)

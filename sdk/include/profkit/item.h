@@ -14,7 +14,8 @@ enum pk_key {
     PK_KEY_ADDR = 6,
     PK_KEY_SRCLINE = 7,
     PK_KEY_FROM_DSO = 8,
-    PK_KEY_FROM_FUNC = 9
+    PK_KEY_FROM_FUNC = 9,
+    PK_KEY_LABELS = 10 /* [2] */
 };
 
 typedef struct pk_sort_key {
@@ -32,7 +33,8 @@ enum pk_view_flags {
     PK_VIEW_COMBINED = 1 << 5,    /* one table with a column for each event */
     PK_VIEW_BOUNDS = 1 << 6,      /* show the start, end and length of functions */
     PK_VIEW_PER_PROCESS = 1 << 7, /* a table for each process, with shares of that process */
-    PK_VIEW_DIFF_SHARES = 1 << 8  /* a diff compares shares, not weights */
+    PK_VIEW_DIFF_SHARES = 1 << 8, /* a diff compares shares, not weights */
+    PK_VIEW_FILTERED = 1 << 9     /* [2] it has a filter, so pk_event.shown may not be all */
 };
 
 typedef struct pk_view {
@@ -78,7 +80,8 @@ enum pk_change_flags {
 /*
  * Self weights (inclusive with PK_VIEW_CHILDREN), or percentages with PK_VIEW_DIFF_SHARES.
  * Each side has the variance value * value / samples, times (1 - share) if it is a share, and none
- * if its event is PK_EVENT_EXACT. The margin is pk_comparison.sigmas * sqrt(both variances).
+ * if its event is PK_EVENT_EXACT; or else the variance between its runs, if that is larger. The
+ * margin is pk_comparison.sigmas * sqrt(both variances).
  */
 typedef struct pk_change {
     double before;
@@ -92,7 +95,7 @@ typedef struct pk_change {
 typedef struct pk_comparison {
     uint32_t before; /* indexes into pk_report.events */
     uint32_t after;
-    pk_change total; /* always in weights */
+    pk_change total; /* always in weights, of what passes the filters */
     double sigmas;   /* from 3 upwards: the more rows, the likelier that one strays by chance */
 } pk_comparison;
 
@@ -106,7 +109,8 @@ typedef struct pk_call {
 } pk_call;
 
 enum pk_item_flags {
-    PK_ITEM_INLINED = 1 << 0 /* `func` was only ever seen inlined */
+    PK_ITEM_INLINED = 1 << 0,   /* `func` was only ever seen inlined */
+    PK_ITEM_NO_ADDRESS = 1 << 1 /* [2] its frames are symbolic, and `addr` means nothing */
 };
 
 /* Only the fields that the view's keys name are set: `func` is NULL after `--sort dso`. */
@@ -129,7 +133,23 @@ typedef struct pk_item {
     pk_array cells;   /* pk_cell, one for each event */
     pk_array metrics; /* pk_ratio, one for each metric, if any has PK_METRIC_COLUMN */
     pk_array changes; /* pk_change, one for each comparison */
+    pk_array labels;  /* [2] pk_label */
 } pk_item;
+
+/*
+ * [2] The items of one table, ranked and limited for it. There is one for each comparison of a
+ * diff; otherwise one for each shown event with samples, or with PK_VIEW_COMBINED for the main one.
+ * PK_VIEW_PER_PROCESS divides each of the latter by process.
+ */
+typedef struct pk_item_table {
+    uint32_t event;      /* whose shares it shows; in a diff, that of the side before */
+    uint32_t comparison; /* or PK_NONE */
+    int32_t pid;
+    uint32_t reserved;
+    const char *process; /* NULL unless it is the table of one process */
+    uint64_t base;       /* what its shares are of */
+    pk_array items;      /* uint32_t: indexes into pk_report.items */
+} pk_item_table;
 
 static inline const pk_cell *pk_item_cell(const pk_item *item, uint32_t event)
 {

@@ -12,7 +12,8 @@ enum pk_module_kind {
     PK_MODULE_KERNEL_MODULE = 3, /* its load address */
     PK_MODULE_ANONYMOUS = 4,     /* address 0: all of one process's code that has no file */
     PK_MODULE_UNMAPPED = 5,      /* address 0: addresses that no known mapping holds */
-    PK_MODULE_MARKER = 6         /* holds the frames [truncated] and [no stack] */
+    PK_MODULE_MARKER = 6,        /* holds the frames [truncated] and [no stack] */
+    PK_MODULE_SYMBOLIC = 7       /* [2] holds symbolic frames that have no address */
 };
 
 #define PK_BUILD_ID_MAX 32

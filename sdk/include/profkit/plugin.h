@@ -13,14 +13,18 @@
 #define PROFKIT_PLUGIN_H
 
 #include "collector.h"
+#include "command.h"
 #include "exporter.h"
 #include "host.h"
+#include "processor.h"
 #include "symbolizer.h"
 
 enum pk_plugin_kind {
     PK_COLLECTOR = 1,
     PK_SYMBOLIZER = 2,
-    PK_EXPORTER = 3
+    PK_EXPORTER = 3,
+    PK_PROCESSOR = 4, /* [2] */
+    PK_COMMAND = 5    /* [2] */
 };
 
 /* An optional ability: a constant, growable struct, found by a name that ends in its number. */
@@ -35,7 +39,8 @@ typedef struct pk_plugin {
     uint32_t kind; /* enum pk_plugin_kind */
     /*
      * A pipeline that lists no symbolizers gets those with a priority above 0, highest first. The
-     * bundled ones lie between 100 and 900. It also ranks offers of one extension.
+     * bundled ones lie between 100 and 900. It also ranks offers of one extension, and the
+     * processors that join a run unlisted.
      */
     int32_t priority;
     const char *name;    /* lower case, digits, hyphens. It is found fastest in NAME.so */
@@ -55,6 +60,8 @@ typedef struct pk_plugin {
     const pk_collector *collector;
     const pk_symbolizer *symbolizer;
     const pk_exporter *exporter;
+    const pk_processor *processor; /* [2] */
+    const pk_command *command;     /* [2] */
 } pk_plugin;
 
 #define PK_PLUGIN_SYMBOL "profkit_plugin"

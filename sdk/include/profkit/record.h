@@ -25,6 +25,7 @@ enum pk_record_kind {
     PK_RECORD_NAMES = 7,
     PK_RECORD_COUNT = 8,
     PK_RECORD_OPAQUE = 9, /* a bare pk_record that is only there for its origin */
+    PK_RECORD_FRAME = 10, /* [2] */
     /* Timed records */
     PK_RECORD_SPAN = 64,
     PK_RECORD_MAPPING = 65,
@@ -36,6 +37,7 @@ enum pk_record_kind {
     PK_RECORD_THROTTLE = 71,
     PK_RECORD_RAW_SAMPLE = 72,
     PK_RECORD_EDGE = 73,
+    PK_RECORD_CUSTOM = 74, /* [2] */
     /* Stands for a raw sample in the ordered stream; see sample.h */
     PK_RECORD_SAMPLE = 128
 };
@@ -45,7 +47,7 @@ typedef struct pk_record {
     uint32_t kind; /* enum pk_record_kind */
     uint64_t time; /* on the source's clock */
     int32_t pid;   /* -1 if unknown or not applicable, as are tid and cpu */
-    int32_t tid;
+    int32_t tid;   /* [2] numbers below -1 tell apart threads whose ids are unknown */
     int32_t cpu;
     uint32_t flags; /* each kind has its own */
     /*
@@ -89,6 +91,9 @@ enum pk_property_flags {
  *   host, os (the kernel's release), cpu (its model), cpus (their number),
  *   arch (as uname -m; it selects the unwinder's registers, so emit it before any sample),
  *   started (UTC, as 2026-01-31T09:30:00Z), clock (monotonic, boottime, ...).
+ * [2] These two hold whatever their value is, and come before the source's events:
+ *   untimed (its samples are sums, and have no times),
+ *   filtered (samples were taken out, so nothing can be derived from those that are left).
  */
 typedef struct pk_property_record {
     pk_record header;
@@ -112,7 +117,9 @@ enum pk_event_flags {
     PK_EVENT_USER_ONLY = 1 << 6,   /* leaves out the kernel */
     PK_EVENT_SWITCH_OUT = 1 << 7,  /* its samples are the stacks with which threads leave the CPU */
     PK_EVENT_EXACT = 1 << 8,       /* its samples are complete counts, free of sampling noise */
-    PK_EVENT_LISTED = 1 << 9       /* an entry in a catalogue: nothing was measured */
+    PK_EVENT_LISTED = 1 << 9,      /* an entry in a catalogue: nothing was measured */
+    /* [2] It repeats the samples of the exact event before it, and only the rest have noise. */
+    PK_EVENT_EXTENDS_PREVIOUS = 1 << 10
 };
 
 /*
@@ -177,6 +184,27 @@ typedef struct pk_names_record {
     uint32_t reserved;
 } pk_names_record;
 
+/*
+ * [2] Defines a frame that samples can refer to, with pk_frame_flags in its header. Equal frames
+ * are merged, across sources too. Code without an address lies in a module of the kind
+ * PK_MODULE_SYMBOLIC, whose path is free text such as "[python]". A frame in any other module needs
+ * its true offset, and if it has no symbols, the symbolizers are asked about that.
+ */
+typedef struct pk_frame_record {
+    pk_record header;
+    /*
+     * The collector's own number for it. Each source counts from 0 and leaves no gaps. In the
+     * ordered stream every frame number has become an index into pk_report.frames.
+     */
+    uint32_t frame;
+    uint32_t reserved;
+    pk_module_identity identity;
+    uint64_t offset;
+    uint64_t address;    /* link-time address, with PK_FRAME_HAS_ADDRESS */
+    uint64_t code_epoch; /* of anonymous code that has no symbols here */
+    pk_array symbols;    /* pk_symbol: the chain */
+} pk_frame_record;
+
 enum pk_count_flags {
     /* Covers the time from `begin` to `end`. Intervals are shown, but not added to totals. */
     PK_COUNT_INTERVAL = 1 << 0
@@ -203,7 +231,8 @@ typedef struct pk_count_record {
 /* ---- Timed records ---- */
 
 enum pk_span_flags {
-    PK_SPAN_END = 1 << 0
+    PK_SPAN_END = 1 << 0,
+    PK_SPAN_IMPLIED = 1 << 1 /* [2] the host made it up for the processors; see below */
 };
 
 /*
@@ -291,8 +320,26 @@ enum pk_raw_sample_flags {
     PK_SAMPLE_HAS_DATA_ADDRESS = 1 << 1,
     PK_SAMPLE_HAS_CODE_EPOCH = 1 << 2,
     PK_SAMPLE_JOINED = 1 << 3, /* its outer frames are a guess, taken from an earlier stack */
-    PK_SAMPLE_EXACT_IP = 1 << 4
+    PK_SAMPLE_EXACT_IP = 1 << 4,
+    /* [2] It lasts from its time for as long as it weighs, and a filter on time clips it. */
+    PK_SAMPLE_INTERVAL = 1 << 5,
+    /* [2] `symbolic_stack` is its whole stack. The addresses are for tools that need some. */
+    PK_SAMPLE_SYMBOLIC_ONLY = 1 << 6
 };
+
+/* [2] The place of a defined frame in a stack. It never grows. */
+typedef struct pk_frame_use {
+    uint32_t frame;
+    uint32_t native_callees; /* how many of the sample's addresses lie between it and the leaf */
+} pk_frame_use;
+
+/* [2] A fact about a sample, such as the request that it served. */
+typedef struct pk_label {
+    const char *key;
+    const char *value;
+} pk_label;
+
+#define PK_LABEL_LIMIT 64 /* for each sample */
 
 /*
  * A sample as it was taken. Each stack holds uint64_t runtime addresses, packed and aligned, leaf
@@ -317,7 +364,9 @@ typedef struct pk_raw_sample_record {
     pk_array branches;      /* pk_taken_branch, newest first */
     pk_array payload;       /* bytes: a tracepoint's raw data */
     uint64_t data_address;
-    uint64_t code_epoch; /* see pk_code_epochs */
+    uint64_t code_epoch;     /* see pk_code_epochs */
+    pk_array symbolic_stack; /* [2] pk_frame_use, packed, leaf first */
+    pk_array labels;         /* [2] pk_label; of two with one key, the later counts */
 } pk_raw_sample_record;
 
 enum pk_edge_flags {
@@ -335,6 +384,16 @@ typedef struct pk_edge_record {
     uint64_t count;
     uint64_t mispredicted;
 } pk_edge_record;
+
+/*
+ * [2] A timed record that only plugins understand. The host puts it in order and passes it on, and
+ * recordings keep it, so a processor can make samples of it during the run or long after.
+ */
+typedef struct pk_custom_record {
+    pk_record header;
+    const char *type; /* named as extensions are: "acme.request/1" */
+    pk_array data;    /* bytes, aligned to 8 in the ordered stream. They must hold no pointers */
+} pk_custom_record;
 
 /* One row of a batch, which is an array of `const pk_record *`. */
 static inline const pk_record *pk_batch_record(pk_array batch, uint32_t index)

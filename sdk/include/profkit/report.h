@@ -35,6 +35,7 @@ typedef struct pk_source {
     uint64_t duration;   /* the time observed, without pauses; 0 if unknown */
     pk_array command;    /* const char * */
     pk_array properties; /* pk_property */
+    uint64_t start;      /* [2] when observation began, on its own clock */
 } pk_source;
 
 enum pk_note_flags {
@@ -50,6 +51,14 @@ typedef struct pk_note {
 } pk_note;
 
 #define PK_TRUNCATION_REASONS 16
+
+/* [2] The samples of an event that pass a view's filters. */
+typedef struct pk_shown {
+    uint64_t samples;
+    uint64_t total;
+    uint64_t truncated;
+    uint64_t unnamed;
+} pk_shown;
 
 typedef struct pk_event {
     const char *name;
@@ -71,6 +80,7 @@ typedef struct pk_event {
     uint64_t joined;                              /* see PK_SAMPLE_JOINED */
     uint64_t throttled;                           /* times */
     uint64_t truncated_by[PK_TRUNCATION_REASONS]; /* by enum pk_truncation */
+    pk_shown shown;                               /* [2] */
 } pk_event;
 
 typedef struct pk_metric {
@@ -84,13 +94,20 @@ typedef struct pk_metric {
     double scale; /* value = scale * numerator / denominator, with the events' scales folded in */
 } pk_metric;
 
-/* Who ran. A thread that changed its name has a row for each name. */
+enum pk_thread_flags {
+    PK_THREAD_ABSENT = 1 << 0 /* [2] a source with symbolic frames gave it neither id nor name */
+};
+
+/* Who ran. A thread has a row for each name that it had, and each set of labels. */
 typedef struct pk_thread {
     const char *comm;
     const char *process; /* the name of its main thread */
     int32_t pid;         /* -1 if unknown, or left out (see PK_EXPORTER_KEYS_ONLY), as is tid */
     int32_t tid;
-    int32_t cpu; /* -1 unless a view sorts by it */
+    int32_t cpu;     /* -1 unless a view sorts by it */
+    uint32_t run;    /* [2] in a diff, tells the sources apart; otherwise 0 */
+    pk_array labels; /* [2] pk_label, by key. Equal sets have equal rows */
+    uint32_t flags;  /* [2] enum pk_thread_flags */
     uint32_t reserved;
 } pk_thread;
 
@@ -110,6 +127,8 @@ typedef struct pk_function {
     uint32_t flags; /* enum pk_function_flags */
     uint32_t binding;
     uint32_t local_rank;
+    uint32_t start_line; /* [2] */
+    uint32_t reserved;
 } pk_function;
 
 typedef struct pk_line {
@@ -118,16 +137,11 @@ typedef struct pk_line {
     uint32_t function;
 } pk_line;
 
-enum pk_frame_flags {
-    PK_FRAME_CALLER = 1 << 0,     /* `offset` and `address` are a return address - 1 */
-    PK_FRAME_HAS_ADDRESS = 1 << 1 /* a symbolizer knew `address`; otherwise it equals `offset` */
-};
-
-/* One address in one module. */
+/* One address in one module, or a symbolic frame. */
 typedef struct pk_frame {
-    uint64_t offset;  /* in the module; for [truncated], the enum pk_truncation */
-    uint64_t address; /* link-time address */
-    uint64_t code_epoch;
+    uint64_t offset;     /* in the module; for [truncated], the enum pk_truncation */
+    uint64_t address;    /* link-time address */
+    uint64_t code_epoch; /* it also tells apart the symbolic frames of one offset */
     uint32_t module;
     uint32_t flags;      /* enum pk_frame_flags */
     uint32_t first_line; /* its inline chain in pk_report.lines, innermost first */
@@ -214,6 +228,7 @@ typedef struct pk_report {
     pk_array calls;        /* pk_call */
     uint32_t runs;         /* how many runs the counts are the mean of */
     uint32_t reserved;
+    pk_array tables; /* [2] pk_item_table, with PK_EXPORTER_TABLES */
 } pk_report;
 
 static inline const pk_event *pk_report_event(const pk_report *report, uint32_t index)
@@ -258,6 +273,22 @@ static inline const pk_function *pk_frame_function(const pk_report *report, cons
 {
     const pk_line *outermost = pk_frame_line(report, frame, frame->line_count - 1);
     return pk_report_function(report, outermost->function);
+}
+
+/* [2] A line of a frame in the form that records and symbolizers use. */
+static inline pk_symbol pk_line_symbol(const pk_report *report, const pk_line *line)
+{
+    const pk_function *function = pk_report_function(report, line->function);
+    pk_symbol symbol = {function->name,
+                        function->linkage_name == function->name ? NULL : function->linkage_name,
+                        line->file,
+                        line->line,
+                        function->binding,
+                        function->start,
+                        function->length,
+                        function->local_rank,
+                        function->start_line};
+    return symbol;
 }
 
 /* The value of a source's property, or NULL. */

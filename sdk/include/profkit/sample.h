@@ -12,7 +12,7 @@ typedef struct pk_sample {
     uint32_t event;   /* index into pk_report.events */
     /*
      * Index into pk_report.nodes. Names are only known at the end, so an exporter that needs them
-     * keeps these indexes and writes when it gets the report.
+     * asks for a replay, or keeps these indexes until it gets the report.
      */
     uint32_t stack;
     uint32_t thread;     /* index into pk_report.threads */
@@ -24,6 +24,21 @@ typedef struct pk_sample {
     pk_array kernel_stack;           /* uint64_t runtime addresses, as in a raw sample */
     pk_array user_stack;             /* likewise, after unwinding */
     const pk_raw_sample_record *raw; /* for its branches, data address, payload and stack copy */
+    pk_array symbolic_stack;         /* [2] pk_frame_use */
+    pk_array labels;                 /* [2] pk_label, by key. They live as long as the run */
 } pk_sample;
+
+/* [2] What a replay gives of a sample. The indexes are into the tables of the exporter's report. */
+typedef struct pk_replayed_sample {
+    uint64_t time; /* on its source's clock; see pk_source.start */
+    uint64_t weight;
+    uint64_t samples;
+    uint32_t source;
+    uint32_t event;
+    uint32_t thread;
+    uint32_t stack;
+    int32_t cpu;
+    uint32_t flags; /* enum pk_raw_sample_flags */
+} pk_replayed_sample;
 
 #endif

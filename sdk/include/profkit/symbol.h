@@ -24,8 +24,18 @@ typedef struct pk_symbol {
     uint64_t start;           /* link-time address */
     uint64_t length;
     uint32_t local_rank; /* from 1, by address, among the local symbols of this name; or 0 */
-    uint32_t reserved;
+    uint32_t start_line; /* [2] where the function is declared; 0 if unknown */
 } pk_symbol;
+
+/* A frame is native, and named from its address, or symbolic, and came with its names. */
+enum pk_frame_flags {
+    PK_FRAME_CALLER = 1 << 0,      /* `offset` and `address` are a return address - 1 */
+    PK_FRAME_HAS_ADDRESS = 1 << 1, /* `address` is known; otherwise it equals `offset` */
+    PK_FRAME_SYMBOLIC = 1 << 2,    /* [2] as are the rest, which say what kind of code ran */
+    PK_FRAME_INTERPRETED = 1 << 3,
+    PK_FRAME_JIT = 1 << 4,
+    PK_FRAME_SYNTHETIC = 1 << 5 /* no code at all, but a state such as (garbage collector) */
+};
 
 /* Names for the offsets from `offset` up to `offset + length` in a module. */
 typedef struct pk_named_range {

@@ -1,6 +1,7 @@
 /*
  * A symbolizer names addresses. When collection is over it is asked once for each module, about
- * the addresses that no symbolizer before it could name. Extensions let it do more.
+ * the addresses that no symbolizer before it could name. A snapshot asks earlier too, about the
+ * addresses that are new since the last one. Extensions let it do more.
  */
 #ifndef PROFKIT_SYMBOLIZER_H
 #define PROFKIT_SYMBOLIZER_H
@@ -29,6 +30,8 @@ struct pk_lookup {
     /*
      * Answers one question with its link-time address and its chain of pk_symbol, which the host
      * copies. An empty chain gives the address alone, and leaves the name to later symbolizers.
+     * [2] So does one symbol with an empty name, but it gives the function's start and length too:
+     * if the name is never found, all of its addresses count as one function, module+0xSTART.
      */
     void (*answer)(const pk_lookup *lookup, uint32_t question, uint64_t address, pk_array symbols);
 };

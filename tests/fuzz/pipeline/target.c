@@ -7,7 +7,7 @@
 /* A pipeline may name any library by its path, and loading that would run its code. */
 static bool names_a_library(const struct node *root)
 {
-    for (uint32_t kind = PK_COLLECTOR; kind <= PK_EXPORTER; kind++) {
+    for (uint32_t kind = PK_COLLECTOR; kind <= PK_PROCESSOR; kind++) {
         const struct node *section = node_find(root, plan_section(kind));
         EACH_CHILD (entry, section) {
             const struct node *name = entry->kind == NODE_TEXT ? entry : node_find(entry, "plugin");

@@ -1,3 +1,3 @@
-foreach(name order schedule space stable_name)
+foreach(name order space stable_name)
     profkit_add_unit_test(${name} LIBRARIES core)
 endforeach()

@@ -140,8 +140,10 @@ export class Selection {
   change(amounts, sigmas = this.channel.sigmas) {
     const values = amounts.map((amount, side) => this.value(amount, this.sides[side]));
     const variance = values.reduce((sum, value, side) => {
-      const { samples } = amounts[side];
-      if (!samples || this.sides[side].event.exact) return sum;
+      const { exact, period } = this.sides[side].event;
+      if (!amounts[side].samples || exact) return sum;
+      // A measured wait is at least as sure as if the clock had sampled it.
+      const samples = Math.max(amounts[side].samples, period ? amounts[side].weight / period : 0);
       const rest = this.unit === "value" ? 1 : Math.max(0, 1 - value / 100);
       return sum + (value * value * rest) / samples;
     }, 0);

@@ -103,7 +103,7 @@ export class Measure {
   }
 
   /**
-   * Adds the selected rows of a table that tally.c wrote.
+   * Adds the selected rows of a table that totals.c wrote.
    * @param {Amounts} sums
    * @param {Table} table
    * @param {keyof Figures} column

@@ -27,6 +27,7 @@
  * @property {string} total In decimal, and exact.
  * @property {number} base What shares are of.
  * @property {number} samples
+ * @property {number} period Of an event that is part exact, the weight of one sample of the rest.
  * @property {number} lost
  * @property {number} truncated
  * @property {number} unnamed

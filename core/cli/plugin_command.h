@@ -1,0 +1,9 @@
+/* A command that is a plugin, and what the host does for it. */
+#ifndef CORE_CLI_PLUGIN_COMMAND_H
+#define CORE_CLI_PLUGIN_COMMAND_H
+
+#include "cli/invocation.h"
+
+struct command plugin_command(const struct plugin *plugin);
+
+#endif

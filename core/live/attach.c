@@ -1,0 +1,99 @@
+#include "live/attach.h"
+
+#include "live/proc.h"
+#include "live/signals.h"
+#include "support/log.h"
+
+enum {
+    NAME_POLL_MILLISECONDS = 10
+};
+
+static pk_error *find_by_name(const struct target_plan *plan, pk_ids *pids)
+{
+    uint64_t limit = (uint64_t)setting_integer(&plan->settings, "wait-limit");
+    bool wait = limit || setting_integer(&plan->settings, "wait");
+    uint64_t deadline = limit ? pk_now(CLOCK_MONOTONIC) + limit : UINT64_MAX;
+    for (bool first = true;; first = false) {
+        proc_find_named(plan->name, pids);
+        if (pids->count)
+            return NULL;
+        if (!wait)
+            return pk_fail("no process is named '%s'; --wait waits for one to start", plan->name);
+        if (signals_stop_requests() || pk_now(CLOCK_MONOTONIC) > deadline)
+            return pk_fail("no process named '%s' started", plan->name);
+        if (first)
+            log_write(PK_LOG_HINT, "waiting for a process named '%s'", plan->name);
+        signals_wait(NAME_POLL_MILLISECONDS);
+    }
+}
+
+static pk_error *find_cgroup(const char *name, char **path)
+{
+    /* A version 1 hierarchy for perf events takes them away from the version 2 one. */
+    static const char *const roots[] = {
+        "",
+        "/sys/fs/cgroup/perf_event",
+        "/sys/fs/cgroup/unified",
+        "/sys/fs/cgroup",
+    };
+    for (size_t i = 0; i < PK_COUNT_OF(roots); i++) {
+        PK_AUTO_FREE char *folder = pk_format("%s%s%s", roots[i], i ? "/" : "", name);
+        PK_AUTO_FREE char *members = pk_format("%s/cgroup.procs", folder);
+        if (access(members, F_OK) == 0) {
+            *path = PK_TAKE(folder);
+            return NULL;
+        }
+    }
+    return pk_fail("there is no cgroup '%s'; /proc/PID/cgroup gives that of a process", name);
+}
+
+static pk_error *check_alive(pk_array ids, const char *kind)
+{
+    PK_EACH_ROW (int32_t, id, ids)
+        if (!proc_is_alive(*id, true))
+            return pk_fail("there is no %s %d", kind, *id);
+    return NULL;
+}
+
+pk_error *target_find(struct target *target, const struct target_plan *plan)
+{
+    *target = (struct target){.shared = {
+                                  .size = sizeof(pk_target),
+                                  .flags = plan->system ? PK_TARGET_SYSTEM : 0,
+                                  .pids = plan->pids,
+                                  .tids = plan->tids,
+                                  .cpus = plan->cpus,
+                                  .clock = plan->clock,
+                              }};
+    if (setting_integer(&plan->settings, "paused") || setting_integer(&plan->settings, "delay"))
+        target->shared.flags |= PK_TARGET_PAUSED;
+    if (plan->command.count && !plan->system && !plan->cgroup)
+        target->shared.flags |= PK_TARGET_LAUNCHED;
+
+    pk_error *error =
+        plan->tids.count ? check_alive(plan->tids, "thread") : check_alive(plan->pids, "process");
+    if (plan->name) {
+        error = find_by_name(plan, &target->pids);
+        target->shared.pids = PK_ARRAY_OF(&target->pids);
+    } else if (plan->cgroup) {
+        error = find_cgroup(plan->cgroup, &target->cgroup);
+        target->shared.cgroup = target->cgroup;
+    }
+    return error;
+}
+
+void target_deinit(struct target *target)
+{
+    pk_vector_clear(&target->pids);
+    free(target->cgroup);
+}
+
+bool target_is_gone(const struct target *target)
+{
+    bool whole = !target->shared.tids.count;
+    pk_array ids = whole ? target->shared.pids : target->shared.tids;
+    PK_EACH_ROW (int32_t, id, ids)
+        if (proc_is_alive(*id, whole))
+            return false;
+    return ids.count > 0;
+}

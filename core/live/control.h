@@ -1,0 +1,36 @@
+/*
+ * The listening end of a control socket. A client connects, sends one command as a line, and gets
+ * one line back once it has taken effect: "ok STATE" or "error REASON".
+ */
+#ifndef CORE_LIVE_CONTROL_H
+#define CORE_LIVE_CONTROL_H
+
+#include <profkit/error.h>
+
+enum control_command {
+    CONTROL_NOTHING,
+    CONTROL_START,
+    CONTROL_PAUSE,
+    CONTROL_STOP,
+    CONTROL_STATUS,
+};
+
+struct control {
+    const char *path; /* NULL if there is no socket */
+    int listener;
+    int client; /* the one that waits for an answer, or -1 */
+};
+
+#define CONTROL_NONE ((struct control){.listener = -1, .client = -1})
+
+/* Only the owner can use it. A socket that nobody listens on any more is replaced. */
+pk_error *control_open(struct control *control, const char *path);
+void control_close(struct control *control);
+
+/* The command of a client that is waiting, which must then be answered. */
+enum control_command control_receive(struct control *control);
+
+/* Does nothing if no client waits. */
+void control_answer(struct control *control, const char *outcome, const char *text);
+
+#endif

@@ -1,0 +1,87 @@
+#include "report/stack_set.h"
+
+static void list_events(struct profile_stacks *stacks, const struct profile *profile)
+{
+    pk_append(&stacks->events, profile->events.rows, profile->events.count);
+    PK_EACH (event, &profile->derived_events)
+        pk_push(&stacks->event_of_derived, event_list_add(&stacks->events, event));
+    stacks->set.events = PK_ARRAY_OF(&stacks->events);
+    stacks->set.event_of_derived = stacks->event_of_derived.rows;
+}
+
+static void count_unnamed(struct profile_stacks *stacks)
+{
+    const struct stack_set *set = &stacks->set;
+    PK_EACH_ROW (pk_weight, row, set->weights) {
+        uint32_t leaf = PK_ROW(pk_node, set->nodes, row->stack)->frame;
+        if (names_innermost(set->names, leaf)->flags & PK_FUNCTION_UNNAMED)
+            stacks->events.rows[stack_set_event(set, row->event)].unnamed += row->samples;
+    }
+}
+
+/* Leaves out what lies outside the window of time, and gives the events their final indexes. */
+static void copy_weights(struct profile_stacks *stacks)
+{
+    PK_EACH_ROW (pk_weight, row, stacks->set.weights)
+        if (row->thread != PK_NONE)
+            pk_push(&stacks->weights, *row)->event = stack_set_event(&stacks->set, row->event);
+    stacks->set.weights = PK_ARRAY_OF(&stacks->weights);
+}
+
+/* What one row loses by rounding goes to the next, so that the rows still add up to the total. */
+static void divide_by_runs(struct profile_stacks *stacks)
+{
+    PK_AUTO_FREE uint64_t *rests = pk_allocate(stacks->events.count, sizeof *rests);
+    PK_EACH (row, &stacks->weights) {
+        uint32_t runs = PK_MAX(stacks->set.runs[stacks->events.rows[row->event].side], 1);
+        uint64_t sum = row->weight + rests[row->event];
+        row->weight = sum / runs;
+        rests[row->event] = sum % runs;
+    }
+    PK_EACH (event, &stacks->events)
+        event->total /= PK_MAX(stacks->set.runs[event->side], 1);
+}
+
+void profile_stacks_init(struct profile_stacks *stacks, const struct profile *profile,
+                         const struct selection *selection, const struct names *names)
+{
+    *stacks = (struct profile_stacks){.set = {
+                                          .names = names,
+                                          .threads = PK_ARRAY_OF(&profile->threads),
+                                          .nodes = PK_ARRAY_OF(&profile->tree.nodes),
+                                          .weights = PK_ARRAY_OF(&profile->tree.weights),
+                                          .branches = PK_ARRAY_OF(&profile->branches),
+                                          .ranges = PK_ARRAY_OF(&profile->ranges),
+                                      }};
+    struct stack_set *set = &stacks->set;
+    PK_EACH (source, &profile->sources)
+        set->runs[source->side] += !source->left_out;
+    set->per_run = set->runs[PK_SIDE_BEFORE] != set->runs[PK_SIDE_AFTER];
+    list_events(stacks, profile);
+    count_unnamed(stacks);
+    if (profile->derived_events.count || selection_has_window(selection) || set->per_run)
+        copy_weights(stacks);
+    if (set->per_run)
+        divide_by_runs(stacks);
+}
+
+void profile_stacks_deinit(struct profile_stacks *stacks)
+{
+    pk_vector_clear(&stacks->events);
+    pk_vector_clear(&stacks->event_of_derived);
+    pk_vector_clear(&stacks->weights);
+}
+
+bool stack_set_follow(const struct stack_set *set, uint32_t *thread, uint32_t *stack,
+                      bool *is_changed)
+{
+    if (!set->origin)
+        return true;
+    if (!stack_set_follow(set->origin, thread, stack, is_changed))
+        return false;
+    struct rewritten_stack result = set->stack_of_origin[*stack];
+    *thread = set->thread_of_origin[*thread];
+    *stack = result.stack;
+    *is_changed |= result.is_changed;
+    return result.stack != PK_NONE;
+}

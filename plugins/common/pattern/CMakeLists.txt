@@ -1,0 +1,1 @@
+profkit_add_library(pattern SOURCES pattern.c LIBRARIES profkit::base)

@@ -1,0 +1,17 @@
+/* Comparing the two sides of a diff, and telling a change from the noise of sampling. */
+#ifndef PROFKIT_ITEMS_DIFF_H
+#define PROFKIT_ITEMS_DIFF_H
+
+#include "sums.h"
+
+/* Makes the report's comparisons, if its events have sides. */
+pk_error *diff_pair_events(struct report *report);
+
+/* Widens the margins by as much as comparing this many rows calls for. */
+void diff_allow_for_rows(struct report *report, const sum_table *all_sums);
+
+/* An item's pk_change rows, and the size of the one that ranks it. */
+pk_array diff_changes(struct report *report, const struct item_sums *sums);
+double diff_rank(const struct report *report, pk_array changes);
+
+#endif

@@ -1,0 +1,103 @@
+#include "tables.h"
+
+#include <math.h>
+
+struct ranked {
+    double rank;
+    uint32_t item;
+};
+
+struct process {
+    int32_t key;
+    const char *name;
+    uint64_t weight;
+    pk_indexes items;
+};
+
+typedef PK_VECTOR(pk_item_table) table_list;
+
+/* Ties keep the report's order. */
+static int by_rank(const void *left, const void *right)
+{
+    const struct ranked *a = left;
+    const struct ranked *b = right;
+    return a->rank != b->rank ? PK_COMPARE(b->rank, a->rank) : PK_COMPARE(a->item, b->item);
+}
+
+/* Negative if the item is not in the table. */
+static double rank_in(const struct report *report, const pk_item_table *table, const pk_item *item)
+{
+    if (table->comparison != PK_NONE) {
+        const pk_change *change = PK_ROW(pk_change, item->changes, table->comparison);
+        return change->before > 0 || change->after > 0 ? fabs(change->after - change->before) : -1;
+    }
+    if (report_has_flag(report, PK_VIEW_COMBINED))
+        return 0;
+    const pk_cell *cell = pk_item_cell(item, table->event);
+    return report_shows(report, cell, table->base) ? (double)report_weight(report, cell) : -1;
+}
+
+static void add_table(struct report *report, table_list *tables, pk_item_table table,
+                      const pk_indexes *candidates)
+{
+    PK_AUTO_VECTOR PK_VECTOR(struct ranked) rows = {0};
+    PK_EACH (item, candidates) {
+        double rank = rank_in(report, &table, &report->items.rows[*item]);
+        if (rank >= 0)
+            pk_push(&rows, (struct ranked){rank, *item});
+    }
+    pk_sort(&rows, by_rank);
+    uint32_t *items = report_allocate(report, rows.count, sizeof *items);
+    for (uint32_t i = 0; i < rows.count; i++)
+        items[i] = rows.rows[i].item;
+    table.items = (pk_array){items, rows.count, sizeof *items};
+    pk_push(tables, table);
+}
+
+static void add_processes(struct report *report, table_list *tables, uint32_t event)
+{
+    PK_AUTO_TABLE PK_TABLE(struct process) processes = {0};
+    for (uint32_t i = 0; i < report->items.count; i++) {
+        struct process *process = pk_table_put(&processes, &report->items.rows[i].pid, NULL);
+        pk_push(&process->items, i);
+    }
+    PK_EACH_ROW (pk_weight, weight, report->shared.weights) {
+        const pk_thread *thread = pk_report_thread(&report->shared, weight->thread);
+        struct process *process = pk_table_find(&processes, &thread->pid);
+        if (process) {
+            process->name = thread->process;
+            process->weight += weight->event == event ? weight->weight : 0;
+        }
+    }
+    PK_EACH (process, &processes) {
+        pk_item_table table = {event, PK_NONE, process->key, .base = process->weight,
+                               .process = process->name ? process->name : "unnamed"};
+        add_table(report, tables, table, &process->items);
+        pk_vector_clear(&process->items);
+    }
+}
+
+void tables_build(struct report *report)
+{
+    pk_report *shared = &report->shared;
+    PK_AUTO_VECTOR table_list tables = {0};
+    PK_AUTO_VECTOR pk_indexes all = {0};
+    for (uint32_t i = 0; i < report->items.count; i++)
+        pk_push(&all, i);
+    for (uint32_t i = 0; i < shared->comparisons.count; i++) {
+        uint32_t before = PK_ROW(pk_comparison, shared->comparisons, i)->before;
+        add_table(report, &tables, (pk_item_table){before, i, .pid = -1}, &all);
+    }
+    PK_EACH_ROW (uint32_t, index, shared->shown_events) {
+        const pk_event *event = &report->events[*index];
+        if (shared->comparisons.count || !(event->flags & PK_EVENT_SAMPLED) ||
+            (report_has_flag(report, PK_VIEW_COMBINED) && *index != shared->main_event))
+            continue;
+        if (report_has_flag(report, PK_VIEW_PER_PROCESS) && all.count)
+            add_processes(report, &tables, *index);
+        else if (event->samples || event->base)
+            add_table(report, &tables, (pk_item_table){*index, PK_NONE, -1, .base = event->base},
+                      &all);
+    }
+    shared->tables = report_keep(report, PK_ARRAY_OF(&tables));
+}

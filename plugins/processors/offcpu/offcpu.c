@@ -1,0 +1,292 @@
+/*
+ * Processor `offcpu`: derives the events `off-cpu` and `wall`. A wait is charged to the stack with
+ * which its thread left the CPU. Time on the CPU is charged to the thread's next sample, or else to
+ * its last one. So for each thread, wall time is the time for which it was observed.
+ */
+#include "base/table.h"
+
+#include <profkit/plugin.h>
+
+enum state {
+    UNKNOWN,
+    RUNNING,
+    LEAVING, /* it has given the sample of a switch, and the switch's record has yet to come */
+    WAITING
+};
+
+/* What time is charged to: the stack and labels of a sample. */
+struct charge {
+    uint32_t stack;
+    pk_array labels;
+};
+
+struct thread {
+    int32_t key; /* its tid */
+    int32_t pid;
+    int32_t cpu;
+    bool exited;
+    enum state state;
+    uint64_t since; /* while its state is unknown: its birth, or 0 */
+    uint64_t ran;   /* time on a CPU that no sample has been given yet */
+    struct charge wait;
+    struct charge run;
+};
+
+/* All but the first two fields are of the current source. */
+struct offcpu {
+    const pk_host *host;
+    pk_error *error;
+    PK_TABLE(struct thread) threads;
+    bool is_filtered;  /* it lacks samples, and has its derived events already */
+    bool active;       /* it has switch records, or samples of switches */
+    bool has_switches; /* it has the records, so every change of state is seen */
+    bool observing;
+    uint64_t span_begin;
+    uint32_t off_cpu_event;
+    uint32_t wall_event;
+    uint32_t running_event; /* the first event with samples: they stand for time on the CPU */
+};
+
+static const struct charge NO_STACK = {.stack = PK_NONE};
+
+static void begin_life(struct thread *thread, const pk_record *record, uint64_t birth)
+{
+    *thread = (struct thread){thread->key,    record->pid,      record->cpu,
+                              .since = birth, .wait = NO_STACK, .run = NO_STACK};
+}
+
+static struct thread *thread_of(struct offcpu *self, const pk_record *record)
+{
+    bool added;
+    struct thread *thread = pk_table_put(&self->threads, &record->tid, &added);
+    if (added)
+        begin_life(thread, record, 0);
+    thread->pid = record->pid >= 0 ? record->pid : thread->pid;
+    return thread;
+}
+
+static uint32_t define_event(const pk_host *host, const char *name, uint32_t flags)
+{
+    pk_event_record event = {PK_RECORD_HEADER(pk_event_record, PK_RECORD_EVENT), .name = name,
+                             .unit = "ns"};
+    event.header.flags = flags;
+    return host->define_event(host, &event);
+}
+
+static void activate(struct offcpu *self)
+{
+    if (self->active || self->is_filtered || !pk_option_integer(self->host, "offcpu"))
+        return;
+    self->active = true;
+    /* Waits are measured, not sampled. Only where the time on a CPU went is a matter of chance. */
+    self->off_cpu_event = define_event(self->host, "off-cpu", PK_EVENT_EXACT);
+    self->wall_event = define_event(self->host, "wall", PK_EVENT_EXTENDS_PREVIOUS);
+    self->host->want_samples(self->host, true);
+}
+
+static void emit(struct offcpu *self, const struct thread *thread, uint32_t event, struct charge to,
+                 uint64_t time, uint64_t weight, uint32_t flags)
+{
+    pk_sample sample = {
+        .header = {sizeof sample, PK_RECORD_SAMPLE, time, thread->pid, thread->key, thread->cpu,
+                   .flags = flags},
+        .event = event,
+        .stack = to.stack,
+        .weight = weight,
+        .labels = to.labels,
+    };
+    if (weight && !self->error)
+        self->error = pk_emit(self->host, &sample.header);
+}
+
+static void charge_run(struct offcpu *self, struct thread *thread, uint64_t time)
+{
+    emit(self, thread, self->wall_event, thread->run, time, thread->ran, 0);
+    thread->ran = 0;
+}
+
+static bool is_followed(const struct offcpu *self, const struct thread *thread)
+{
+    /* Thread 0 is what an idle CPU runs. */
+    return self->active && self->observing && thread->key > 0 && !thread->exited;
+}
+
+/* Ends the current state. If that is unknown, it was `assumed` since observation began. */
+static void end_state(struct offcpu *self, struct thread *thread, uint64_t time, enum state assumed)
+{
+    if (thread->state == UNKNOWN) {
+        thread->state = assumed;
+        thread->since = self->has_switches ? PK_MAX(thread->since, self->span_begin) : time;
+    }
+    uint64_t length = time > thread->since ? time - thread->since : 0;
+    if (thread->state == RUNNING) {
+        thread->ran += length;
+    } else {
+        emit(self, thread, self->off_cpu_event, thread->wait, thread->since, length,
+             PK_SAMPLE_INTERVAL);
+        emit(self, thread, self->wall_event, thread->wait, thread->since, length,
+             PK_SAMPLE_INTERVAL);
+        thread->wait = NO_STACK;
+    }
+    thread->since += length;
+}
+
+static void see_switch(struct offcpu *self, const pk_record *record)
+{
+    self->has_switches = true;
+    activate(self);
+    struct thread *thread = thread_of(self, record);
+    if (!is_followed(self, thread))
+        return;
+    bool out = record->flags & PK_SWITCH_OUT;
+    /* Taking the sample of a switch is still time on the CPU, and the CPU's clock counts it so. */
+    if (out && thread->state == LEAVING)
+        thread->state = RUNNING;
+    end_state(self, thread, record->time, out ? RUNNING : WAITING);
+    thread->state = out ? WAITING : RUNNING;
+    thread->cpu = record->cpu;
+}
+
+static void see_sample(struct offcpu *self, const pk_sample *sample)
+{
+    struct thread *thread = thread_of(self, &sample->header);
+    struct charge charge = {sample->stack, sample->labels};
+    uint32_t flags = self->host->event(self->host, sample->event)->flags;
+    bool leaves = flags & PK_EVENT_SWITCH_OUT;
+    if (!leaves && sample->event > self->running_event)
+        return;
+    self->running_event = leaves ? self->running_event : sample->event;
+    /* An interrupt can still take a sample between the sample of a switch and its record. */
+    if (!is_followed(self, thread) || (!leaves && self->has_switches && thread->state == LEAVING))
+        return;
+    end_state(self, thread, sample->header.time, RUNNING);
+    thread->state = leaves ? LEAVING : RUNNING;
+    thread->cpu = sample->header.cpu;
+    *(leaves ? &thread->wait : &thread->run) = charge;
+    if (!leaves)
+        charge_run(self, thread, sample->header.time);
+}
+
+/* Charges all that is open of a thread's time. */
+static void close_thread(struct offcpu *self, struct thread *thread, uint64_t time,
+                         enum state assumed)
+{
+    if (!is_followed(self, thread))
+        return;
+    end_state(self, thread, time, assumed);
+    charge_run(self, thread, time);
+    thread->state = UNKNOWN;
+}
+
+static void see_span(struct offcpu *self, const pk_span_record *span)
+{
+    if (span->flags & PK_SPAN_END) {
+        PK_EACH (thread, &self->threads)
+            close_thread(self, thread, PK_MAX(span->time, self->span_begin), WAITING);
+        self->observing = false;
+        return;
+    }
+    self->span_begin = self->observing ? self->span_begin : span->time;
+    self->observing = true;
+    /* Our own collectors ask for switch records, so their absence means that nothing ran. */
+    self->has_switches |= self->active && !(span->flags & PK_SPAN_IMPLIED);
+}
+
+static void begin_source(struct offcpu *self)
+{
+    pk_table_clear(&self->threads);
+    *self = (struct offcpu){.host = self->host, .running_event = PK_NONE};
+    self->host->want_samples(self->host, false);
+}
+
+static void see_thread_change(struct offcpu *self, const pk_record *record)
+{
+    struct thread *thread = thread_of(self, record);
+    /* A thread that execs takes over the id of the main thread, which exited before it. */
+    bool is_born = record->kind == PK_RECORD_FORK
+                       ? !(record->flags & PK_FORK_EXISTING)
+                       : record->kind == PK_RECORD_THREAD_NAME && record->flags & PK_THREAD_EXEC &&
+                             thread->exited;
+    if (is_born)
+        begin_life(thread, record, record->time);
+    if (record->kind == PK_RECORD_EXIT) {
+        close_thread(self, thread, record->time, RUNNING);
+        thread->exited = true;
+    }
+}
+
+static pk_error *see_record(void *instance, pk_record *record, uint32_t *drop)
+{
+    (void)drop;
+    struct offcpu *self = instance;
+    switch (record->kind) {
+    case PK_RECORD_SAMPLE:
+        see_sample(self, (const pk_sample *)record);
+        break;
+    case PK_RECORD_SWITCH:
+        see_switch(self, record);
+        break;
+    case PK_RECORD_FORK:
+    case PK_RECORD_THREAD_NAME:
+    case PK_RECORD_EXIT:
+        see_thread_change(self, record);
+        break;
+    case PK_RECORD_SPAN:
+        see_span(self, record);
+        break;
+    case PK_RECORD_SOURCE:
+        begin_source(self);
+        break;
+    case PK_RECORD_PROPERTY:
+        self->is_filtered |=
+            !record->flags && strcmp(((const pk_property_record *)record)->key, "filtered") == 0;
+        break;
+    case PK_RECORD_EVENT:
+        if (record->flags & PK_EVENT_SWITCH_OUT)
+            activate(self);
+        break;
+    default:
+        break;
+    }
+    return PK_TAKE(self->error);
+}
+
+static pk_error *create(const pk_host *host, void **instance)
+{
+    struct offcpu *self = *instance = PK_NEW(struct offcpu);
+    self->host = host;
+    return NULL;
+}
+
+static void destroy(void *instance)
+{
+    struct offcpu *self = instance;
+    pk_table_clear(&self->threads);
+    free(self);
+}
+
+static const pk_option OPTIONS[] = {
+    {.name = "offcpu",
+     .type = PK_OPTION_BOOL,
+     .default_value = "true",
+     .help = "Derive the events off-cpu and wall from context switches"},
+};
+
+static const pk_processor PROCESSOR = {
+    .size = sizeof(pk_processor),
+    .flags = PK_PROCESSOR_VIEW | PK_PROCESSOR_ASKS_FOR_SAMPLES,
+    .record = see_record,
+};
+
+PK_PLUGIN = {
+    .size = sizeof(pk_plugin),
+    .abi = PK_ABI,
+    .kind = PK_PROCESSOR,
+    .priority = 800,
+    .name = "offcpu",
+    .summary = "Derives off-CPU and wall time from context switches",
+    .options = PK_ARRAY(OPTIONS),
+    .create = create,
+    .destroy = destroy,
+    .processor = &PROCESSOR,
+};

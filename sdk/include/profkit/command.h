@@ -1,0 +1,71 @@
+/*
+ * [2] A command plugin is run as `profkit NAME PIPELINE`, and decides when and how often that
+ * pipeline runs. Its options are its flags, beside --set and those of a target.
+ *
+ * Unlike other plugins it has the process to itself, and may fork and handle signals. Of its host
+ * it may use `log` and `option`.
+ */
+#ifndef PROFKIT_COMMAND_H
+#define PROFKIT_COMMAND_H
+
+#include "error.h"
+#include "exporter.h"
+#include "option.h"
+
+typedef struct pk_pipeline_output {
+    const char *exporter; /* its name */
+    const char *path;     /* "-" for standard output */
+    const char *suffix;   /* see pk_exporter, as for `flags` */
+    uint32_t flags;
+    uint32_t is_default; /* 1 if the user did not choose the path */
+} pk_pipeline_output;
+
+enum pk_run_flags {
+    PK_RUN_CHECK = 1 << 0, /* as `profkit check` does: collect nothing */
+    PK_RUN_QUIET = 1 << 1  /* log only warnings and errors, unless the user asked for more */
+};
+
+/* A pipeline that has been read and checked. A later change of its file does not affect it. */
+typedef struct pk_pipeline pk_pipeline;
+struct pk_pipeline {
+    uint32_t size;
+    uint32_t reserved;
+    pk_array outputs; /* pk_pipeline_output, one for each exporter */
+
+    /* A key of its `target` section, and where that was set, for messages. */
+    const pk_value *(*target)(const pk_pipeline *pipeline, const char *key, const char **place);
+
+    /*
+     * Runs it, once, in a child that the command has forked for this. `settings` are texts as --set
+     * takes them, and `paths` has a text for each output. It logs its own errors, and returns 0, 1
+     * for a failure or 2 for a mistake, whatever became of a launched command. SIGINT and SIGTERM
+     * end it in good order, if they are not blocked and still have the host's handlers.
+     */
+    int32_t (*run)(pk_pipeline *pipeline, pk_array settings, pk_array paths, uint32_t flags);
+
+    void (*destroy)(pk_pipeline *pipeline);
+};
+
+typedef struct pk_invocation pk_invocation;
+struct pk_invocation {
+    uint32_t size;
+    uint32_t reserved;
+    const char *path; /* of the pipeline's file */
+
+    /* Reads that file as it is now, and applies the command line to it. */
+    pk_error *(*load)(const pk_invocation *invocation, pk_pipeline **pipeline);
+
+    /* In a child that is about to exec: gives back the signal actions and limits of the start. */
+    void (*restore)(void);
+};
+
+typedef struct pk_command {
+    uint32_t size;
+    uint32_t reserved;
+    const char *usage;            /* what follows its name */
+    const char *example;          /* a whole command line */
+    const char *default_exporter; /* for a pipeline that lists none; NULL for text */
+    pk_error *(*execute)(void *self, const pk_invocation *invocation);
+} pk_command;
+
+#endif
