@@ -97,6 +97,64 @@ def test_a_symbol_without_a_size_does_not_reach_over_a_stripped_function(profkit
     assert named.functions() == {"frame_dummy", f"a+{bar[0]:#x}"}
 
 
+STATIC_FUNCTIONS = """
+static int first(int n) { return n * 3; }
+static int second(int n) { return first(n) + 5; }
+int main(int n) { return second(n); }
+"""
+
+
+def strip_with_a_sample_everywhere(*flags, compiler="gcc", keep=()):
+    """The name that each sample should get, by its label."""
+    known = symbols(compile_text(STATIC_FUNCTIONS, *flags, compiler=compiler))
+    run("strip", *keep, "a")
+    functions = [known["first"], known["second"]]
+    place("a", [address for function in functions for address in function])
+    return {f"{at:x}": (f"a+{function[0]:#x}",) for function in functions for at in function}
+
+
+NO_EH_FRAME = "-g -fno-asynchronous-unwind-tables"
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "-pie",
+        "-no-pie",
+        "-static",
+        "-Wl,--no-eh-frame-hdr",
+        "-fexceptions -mcmodel=large -fno-dwarf2-cfi-asm -no-pie -fno-pic",
+        NO_EH_FRAME,
+        NO_EH_FRAME + " -gz",
+    ],
+)
+def test_a_stripped_function_is_one_row_named_by_its_start(profkit, flags):
+    expected = strip_with_a_sample_everywhere(*flags.split(), keep=["--keep-section=.debug_frame"])
+    assert Named(profkit, "placed.data").chains == expected
+    report = profkit.json("report", "-i", "placed.data", "--sort", "func")
+    assert len(report["items"]) == 2 and report["events"][0]["unnamed"] == len(expected)
+    by_address = profkit.json("report", "-i", "placed.data", "--sort", "addr")
+    assert len(by_address["items"]) == len(expected)
+
+
+def test_code_without_an_unwind_entry_keeps_a_row_for_each_address(profkit):
+    expected = strip_with_a_sample_everywhere(*NO_EH_FRAME.split())
+    assert len(Named(profkit, "placed.data").functions()) == len(expected)
+
+
+def test_saved_bounds_need_no_binary_and_give_way_to_names(profkit):
+    expected = strip_with_a_sample_everywhere("-g")
+    profkit("report", "-i", "placed.data", "-f", "perfdata", "-o", "saved.data")
+    Path("a").unlink()
+    assert Named(profkit, "saved.data").chains == expected
+
+    compile_text(STATIC_FUNCTIONS, "-g")
+    assert Named(profkit, "saved.data").functions() == {"first", "second"}
+    profkit("report", "-i", "placed.data", "-f", "perfdata", "-o", "named.data")
+    Path("a").unlink()
+    assert Named(profkit, "saved.data", "-i", "named.data").functions() == {"first", "second"}
+
+
 def test_aliases_versions_and_labels(profkit):
     Path("versions").write_text("V1 { global: *; }; V2 { } V1;")
     source = r"""

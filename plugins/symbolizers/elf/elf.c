@@ -1,4 +1,5 @@
 /* The symbolizer `elf`: functions from symbol tables; inlined functions and lines from DWARF. */
+#include "bounds.h"
 #include "debuginfod.h"
 #include "minidebuginfo.h"
 #include "plt.h"
@@ -176,6 +177,20 @@ static void find_functions(module_files *files)
     }
 }
 
+static void bound_unnamed_functions(module_files *files)
+{
+    bool has_unnamed = false;
+    PK_EACH (subject, &files->list.queries)
+        has_unnamed |= subject->function == PK_NONE;
+    /* The entries of a kernel module would have to be relocated first. */
+    if (!has_unnamed || files->search.module->identity.kind == PK_MODULE_KERNEL_MODULE)
+        return;
+    if (files->binary)
+        bounds_find(&files->list, files->binary);
+    if (files->debug)
+        bounds_find(&files->list, files->debug);
+}
+
 /* ---- The plugin ---- */
 
 static bool has_elf_file(const pk_module *module)
@@ -210,6 +225,7 @@ static pk_error *symbolize(void *instance, const pk_lookup *lookup)
     pk_error *error = read_symbols(&files);
     translate_questions(&files, lookup);
     find_functions(&files);
+    bound_unnamed_functions(&files);
     const pk_elf *owner = has_dwarf ? files.binary : files.debug;
     if (!error && wants_lines && owner && files.list.queries.count)
         error = units_answer(&files.search, owner, &files.list);

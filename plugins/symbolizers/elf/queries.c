@@ -30,6 +30,11 @@ void queries_answer(query_list *list, query *subject, pk_symbol *chain, uint32_t
         function.file = chain[count - 1].file;
         function.line = chain[count - 1].line;
         chain[count - 1] = function;
+    } else if (!count && subject->bounds.size) {
+        alone =
+            (pk_symbol){.name = "", .start = subject->bounds.start, .length = subject->bounds.size};
+        chain = &alone;
+        count = 1;
     }
     subject->answered = true;
     list->lookup->answer(list->lookup, subject->question, subject->address,

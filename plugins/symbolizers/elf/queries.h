@@ -3,6 +3,7 @@
 #define PROFKIT_SYMBOLIZERS_ELF_QUERIES_H
 
 #include "base/vector.h"
+#include "elf/section.h"
 
 #include <profkit/symbolizer.h>
 
@@ -15,6 +16,7 @@ typedef struct query {
     bool answered;
     const char *file; /* from that unit's line table */
     uint32_t line;
+    pk_elf_extent bounds; /* of its unwind entry; sought only if some query has no function */
 } query;
 
 typedef struct query_list {
@@ -37,7 +39,8 @@ query_span queries_between(const query_list *list, uint64_t start, uint64_t end)
 
 /*
  * Answers with a chain that came from DWARF, or an empty one. The symbol table has the last word on
- * the outermost function, so that its name is the same with lines and without.
+ * the outermost function, so that its name is the same with lines and without. Where neither has a
+ * name, the answer gives the function's bounds alone.
  */
 void queries_answer(query_list *list, query *subject, pk_symbol *chain, uint32_t count);
 

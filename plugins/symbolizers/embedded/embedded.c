@@ -17,7 +17,8 @@ typedef struct stored_range {
     uint64_t address;
     uint32_t first_symbol;
     uint32_t depth;
-    bool mangled; /* it is from a symbol table, whose names may be */
+    bool mangled;   /* it is from a symbol table, whose names may be */
+    uint8_t detail; /* see detail_of */
 } stored_range;
 
 /* Many recordings of one program repeat its names, so they are kept in a table. */
@@ -29,16 +30,25 @@ typedef struct embedded {
     pk_pool texts;
 } embedded;
 
+/* 0 for an address alone, 1 with its function's bounds, and 2 with a name too. */
+static uint8_t detail_of(pk_array chain)
+{
+    const char *name = chain.count ? PK_ROW(pk_symbol, chain, chain.count - 1)->name : NULL;
+    return name && *name ? 2 : chain.count > 0;
+}
+
 static void add_range(embedded *self, module_names *names, const pk_named_range *range,
                       bool mangled)
 {
     range_key key = {range->code_epoch, range->offset,
                      PK_MIN(range->length, UINT64_MAX - range->offset)};
     stored_range *known = pk_table_put(names, &key, NULL);
-    if (known->depth)
+    /* Of several recordings, the first that knows the most about an address counts. */
+    if (known->depth && known->detail >= detail_of(range->symbols))
         return;
     *known =
-        (stored_range){key, range->address, self->symbols.count, range->symbols.count, mangled};
+        (stored_range){key,     range->address,           self->symbols.count, range->symbols.count,
+                       mangled, detail_of(range->symbols)};
     PK_EACH_ROW (pk_symbol, symbol, range->symbols) {
         pk_symbol *copy = pk_push(&self->symbols, *symbol);
         copy->name = pk_intern(&self->texts, symbol->name ? symbol->name : "");
