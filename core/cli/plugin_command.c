@@ -7,6 +7,10 @@
 #include "live/signals.h"
 #include "support/log.h"
 
+#include <signal.h>
+
+static sigset_t inherited_mask;
+
 struct command_host {
     pk_host host; /* first: a call from the plugin finds the rest from it */
     pk_invocation shared;
@@ -35,6 +39,7 @@ static int32_t pipeline_run(pk_pipeline *pipeline, pk_array settings, pk_array p
 {
     struct loaded *loaded = (struct loaded *)pipeline;
     signals_after_fork();
+    sigprocmask(SIG_SETMASK, &inherited_mask, NULL);
     PK_AUTO(plan_deinit) struct plan plan = {0};
     pk_error *error = NULL;
     for (uint32_t i = 0; i < settings.count && !error; i++)
@@ -94,6 +99,12 @@ static pk_error *load(const pk_invocation *shared, pk_pipeline **result)
     return NULL;
 }
 
+static void restore(void)
+{
+    launch_restore();
+    sigprocmask(SIG_SETMASK, &inherited_mask, NULL);
+}
+
 static void host_log(const pk_host *host, uint32_t level, const char *message)
 {
     (void)host;
@@ -110,14 +121,17 @@ static int execute(struct invocation *invocation)
     const struct plugin *plugin = invocation->command->plugin;
     struct command_host host = {
         {sizeof(pk_host), PK_ABI, PROFKIT_VERSION, .log = host_log, .option = host_option},
-        {sizeof(pk_invocation), 0, invocation->arguments.rows[0], load, launch_restore},
+        {sizeof(pk_invocation), 0, invocation->arguments.rows[0], load, restore},
         invocation,
     };
+    sigprocmask(SIG_BLOCK, NULL, &inherited_mask);
     void *self = &host.host;
     pk_error *error = plugin->about.create ? plugin->about.create(&host.host, &self) : NULL;
     if (error)
         return exit_status_of(error);
-    int status = exit_status_of(plugin->command.execute(self, &host.shared));
+    error = plugin->command.execute(self, &host.shared);
+    int status = !error ? EXIT_OK : error->kind == PK_ERROR_USAGE ? EXIT_USAGE : EXIT_FAILED;
+    (error && *error->message ? log_error : pk_error_destroy)(error);
     if (plugin->about.create && plugin->about.destroy)
         plugin->about.destroy(self);
     return status;

@@ -1,4 +1,4 @@
-#include "daemon/schedule.h"
+#include "schedule.h"
 
 #include "base/table.h"
 

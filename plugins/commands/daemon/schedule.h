@@ -2,8 +2,8 @@
  * When a daemon's rounds start: once in each interval, at a random moment that lets the round end
  * within it. Intervals are counted from the daemon's start, so nothing drifts.
  */
-#ifndef CORE_DAEMON_SCHEDULE_H
-#define CORE_DAEMON_SCHEDULE_H
+#ifndef DAEMON_SCHEDULE_H
+#define DAEMON_SCHEDULE_H
 
 #include <stdint.h>
 

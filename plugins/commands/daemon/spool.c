@@ -1,9 +1,7 @@
-#include "daemon/spool.h"
+#include "spool.h"
 
 #include "base/system.h"
 #include "base/text.h"
-#include "pipeline/output.h"
-#include "support/log.h"
 
 #include <ctype.h>
 #include <dirent.h>
@@ -96,11 +94,22 @@ static void list_names(const char *path, pk_texts *names, pk_arena *arena)
     }
 }
 
-pk_error *spool_open(struct spool *spool, const char *path)
+static pk_error *make_folders(const char *path)
 {
-    *spool = (struct spool){.path = pk_strdup(path), .lock = -1};
-    PK_AUTO_FREE char *inside = pk_format("%s/", path);
-    pk_error *error = output_make_folders(inside);
+    PK_AUTO_FREE char *folder = pk_format("%s/", path);
+    for (char *slash = folder; (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        if (mkdir(folder, ACCESSPERMS) != 0 && errno != EEXIST)
+            return pk_fail_errno(errno, "cannot make the folder '%s'", folder);
+        *slash = '/';
+    }
+    return NULL;
+}
+
+pk_error *spool_open(struct spool *spool, const pk_host *host, const char *path)
+{
+    *spool = (struct spool){.host = host, .path = pk_strdup(path), .lock = -1};
+    pk_error *error = make_folders(path);
     if (error)
         return error;
     spool->lock = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -120,7 +129,8 @@ pk_error *spool_open(struct spool *spool, const char *path)
             continue;
         PK_AUTO_FREE char *unfinished = pk_format("%s/%s", path, *name);
         remove_tree(unfinished);
-        log_write(PK_LOG_HINT, "removed %s, which an earlier daemon left unfinished", *name);
+        pk_log(spool->host, PK_LOG_HINT, "removed %s, which an earlier daemon left unfinished",
+               *name);
     }
     return NULL;
 }
@@ -151,8 +161,8 @@ pk_error *spool_publish(const struct spool *spool, const char *stem)
                                     : pk_format("%s/%s-%s", spool->path, stem, *name);
         if (!make_durable(from) || rename(from, to) != 0)
             return pk_fail_errno(errno, "cannot write '%s'", to);
-        log_write(PK_LOG_HINT, "spooled %s (%s)", pk_base_name(to),
-                  pk_byte_size(walk(to, false)).text);
+        pk_log(spool->host, PK_LOG_HINT, "spooled %s (%s)", pk_base_name(to),
+               pk_byte_size(walk(to, false)).text);
     }
     rmdir(workspace);
     return make_durable(spool->path) ? NULL
@@ -204,8 +214,8 @@ void spool_trim(const struct spool *spool, uint64_t most_rounds, uint64_t most_b
         }
         remove_tree(file->path);
         bytes -= file->size;
-        log_write(PK_LOG_HINT, "removed %s, the oldest: the spool keeps at most %s%s", file->name,
-                  too_many ? pk_grouped(most_rounds).text : pk_byte_size(most_bytes).text,
-                  too_many ? " profiles" : "");
+        pk_log(spool->host, PK_LOG_HINT, "removed %s, the oldest: the spool keeps at most %s%s",
+               file->name, too_many ? pk_grouped(most_rounds).text : pk_byte_size(most_bytes).text,
+               too_many ? " profiles" : "");
     }
 }

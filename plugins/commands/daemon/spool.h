@@ -4,14 +4,15 @@
  * writes into a hidden folder, and its files are moved out when they are whole. Files with other
  * names are never touched.
  */
-#ifndef CORE_DAEMON_SPOOL_H
-#define CORE_DAEMON_SPOOL_H
+#ifndef DAEMON_SPOOL_H
+#define DAEMON_SPOOL_H
 
 #include "base/vector.h"
 
-#include <profkit/error.h>
+#include <profkit/host.h>
 
 struct spool {
+    const pk_host *host;
     char *path;
     int lock;
 };
@@ -26,7 +27,7 @@ struct spooled_file {
 typedef PK_VECTOR(struct spooled_file) spooled_files;
 
 /* Makes and locks the folder, and removes what a killed daemon left unfinished. */
-pk_error *spool_open(struct spool *spool, const char *path);
+pk_error *spool_open(struct spool *spool, const pk_host *host, const char *path);
 void spool_close(struct spool *spool);
 
 char *spool_new_stem(void);

@@ -1,14 +1,14 @@
 /* Handing finished files to the user's upload command. */
-#ifndef CORE_DAEMON_UPLOAD_H
-#define CORE_DAEMON_UPLOAD_H
+#ifndef DAEMON_UPLOAD_H
+#define DAEMON_UPLOAD_H
 
-#include "daemon/spool.h"
+#include "daemon.h"
 
 /*
  * Runs the command for each file, oldest first, with the path in place of `{}` or else at the end.
  * A file is removed once its command succeeds, so whatever is in the spool has yet to be sent.
  * A `command` of one text is split at spaces.
  */
-void upload_spool(const struct spool *spool, pk_array command, uint64_t time_limit);
+void upload_spool(struct daemon *daemon, pk_array command, uint64_t time_limit);
 
 #endif

@@ -38,8 +38,9 @@ struct pk_pipeline {
     /*
      * Runs it, once, in a child that the command has forked for this. `settings` are texts as --set
      * takes them, and `paths` has a text for each output. It logs its own errors, and returns 0, 1
-     * for a failure or 2 for a mistake, whatever became of a launched command. SIGINT and SIGTERM
-     * end it in good order, if they are not blocked and still have the host's handlers.
+     * for a failure or 2 for a mistake, whatever became of a launched command. It gives back the
+     * signal mask of the start. SIGINT and SIGTERM then end it in good order, if they still have
+     * the host's handlers.
      */
     int32_t (*run)(pk_pipeline *pipeline, pk_array settings, pk_array paths, uint32_t flags);
 
@@ -55,7 +56,7 @@ struct pk_invocation {
     /* Reads that file as it is now, and applies the command line to it. */
     pk_error *(*load)(const pk_invocation *invocation, pk_pipeline **pipeline);
 
-    /* In a child that is about to exec: gives back the signal actions and limits of the start. */
+    /* In a child that is about to exec: gives back the start's signal actions, mask and limits. */
     void (*restore)(void);
 };
 
@@ -65,6 +66,8 @@ typedef struct pk_command {
     const char *usage;            /* what follows its name */
     const char *example;          /* a whole command line */
     const char *default_exporter; /* for a pipeline that lists none; NULL for text */
+
+    /* An error with an empty message, for what was already logged, only sets the exit status. */
     pk_error *(*execute)(void *self, const pk_invocation *invocation);
 } pk_command;
 

@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "daemon/schedule.h"
+#include "schedule.h"
 
 enum {
     START = 5000,

@@ -1,0 +1,1 @@
+profkit_add_plugin(SOURCES daemon.c round.c schedule.c signals.c spool.c upload.c)

@@ -1,0 +1,1 @@
+profkit_add_unit_test(schedule LIBRARIES commands-daemon)
