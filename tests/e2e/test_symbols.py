@@ -375,6 +375,45 @@ def test_a_go_table_that_leaves_its_start_to_the_module(profkit, linker):
     assert [name for name, in named.chains.values()].count("main.f") == len(body)
 
 
+def start_lines(profkit, recording):
+    """{function: the line on which it is declared}, as pprof reads them."""
+    need("go")
+    profkit("report", "-i", recording, "-f", "pprof", "-o", "profile.gz")
+    listing = run("go", "tool", "pprof", "-raw", "-symbolize=none", "profile.gz").stdout
+    return {name: int(line) for name, line in re.findall(r"(\S+) \S*:\d+ s=(\d+)", listing)}
+
+
+@large
+@pytest.mark.parametrize("compiler, flag", [("gcc", "-g"), ("clang", "-gsplit-dwarf")])
+def test_each_function_of_a_chain_has_the_line_that_declares_it(profkit, compiler, flag):
+    need(compiler)
+    source = """int outer(int n);
+        __attribute__((always_inline)) static inline int inner(int n)
+        { return n * n; }
+        int outer(int n)
+        { return inner(n) + 1; }"""
+    known = symbols(compile_text(source, "-g", flag, "-shared", compiler=compiler))
+    profkit("report", "-i", place("a", known["outer"]), "-f", "perfdata", "-o", "saved.data")
+    assert start_lines(profkit, "placed.data") == {"inner": 2, "outer": 4}
+    Path("a").unlink()
+    assert start_lines(profkit, "saved.data") == {"inner": 2, "outer": 4}
+
+
+@large
+@pytest.mark.parametrize("magic, line", [(0xFFFFFFF1, 77), (0xFFFFFFF0, 0)])
+def test_gos_table_has_start_lines_from_1_20_on(profkit, magic, line):
+    source = f""".text; start: nop; .size start, 1
+        .section .go.buildinfo, "a"; .byte 0
+        .section .gopclntab, "a"
+        table: .long {magic}, 0x08010000; .quad 1, 0, start, names - table, 0, 0, 0, index - table
+        names: .asciz "main.f"
+        index: .long 0, 12, 1; .fill 9, 4; .long 77, 0
+    """
+    body = symbols(compile_text(source, "-static", "-nostdlib", suffix=".s"))["start"]
+    run("strip", "a")
+    assert start_lines(profkit, place("a", body)) == {"main.f": line}
+
+
 OCAML = """let[@inline never] rec spin n sum = if n = 0 then sum else spin (n - 1) (sum + n)
 let () = print_int (spin 9 0)"""
 FORTRAN = "module work\ncontains\nsubroutine spin\nend subroutine\nend module\nend\n"

@@ -12,6 +12,7 @@ enum {
     INDEX_RECORD_OFFSET = 4,
     NAME_OFFSET = 4,
     FRAME_SIZES_OFFSET = 16,
+    START_LINE_OFFSET_1_20 = 36,
     FLAGS_OFFSET_1_18 = 37,
     FLAGS_OFFSET_1_20 = 41,
     MODULE_TEXT_WORD = 22
@@ -34,6 +35,7 @@ static pk_go_table read_header(pk_cursor start)
     if ((magic != MAGIC_1_18 && magic != MAGIC_1_20) || padding || (word != 4 && word != 8))
         return table;
     table.flags_offset = magic == MAGIC_1_18 ? FLAGS_OFFSET_1_18 : FLAGS_OFFSET_1_20;
+    table.has_start_lines = magic == MAGIC_1_20;
     uint64_t count = pk_cursor_number(&header, word);
     pk_cursor_number(&header, word); /* the number of source files */
     table.text = pk_cursor_number(&header, word);
@@ -113,9 +115,12 @@ pk_go_function pk_go_function_at(const pk_go_table *table, uint64_t index)
         table->functions, u32_at(table->functions, index * INDEX_ROW_SIZE + INDEX_RECORD_OFFSET));
     pk_cursor name = pk_cursor_from(table->names, u32_at(record, NAME_OFFSET));
     pk_cursor flags = pk_cursor_from(record, table->flags_offset);
-    return (pk_go_function){start_of(table, index), start_of(table, index + 1),
-                            record.failed ? "" : pk_cursor_text(&name), pk_cursor_u8(&flags),
-                            u32_at(record, FRAME_SIZES_OFFSET)};
+    return (pk_go_function){start_of(table, index),
+                            start_of(table, index + 1),
+                            record.failed ? "" : pk_cursor_text(&name),
+                            pk_cursor_u8(&flags),
+                            u32_at(record, FRAME_SIZES_OFFSET),
+                            table->has_start_lines ? u32_at(record, START_LINE_OFFSET_1_20) : 0};
 }
 
 bool pk_go_find_function(const pk_go_table *table, uint64_t address, pk_go_function *function)

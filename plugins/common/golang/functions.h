@@ -15,6 +15,7 @@ typedef struct pk_go_table {
     unsigned word_size;
     unsigned instruction_unit;
     unsigned flags_offset; /* in a function's record */
+    bool has_start_lines;  /* from Go 1.20 on */
     pk_cursor names, values, functions;
 } pk_go_table;
 
@@ -29,6 +30,7 @@ typedef struct pk_go_function {
     const char *name; /* "" if the table is damaged */
     uint32_t flags;   /* enum pk_go_function_flags */
     uint32_t frame_sizes;
+    uint32_t start_line; /* where it is declared; 0 if unknown */
 } pk_go_function;
 
 pk_go_table pk_go_table_of(const pk_elf *file);

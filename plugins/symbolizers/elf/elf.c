@@ -7,6 +7,7 @@
 
 #include "elf/demangle.h"
 #include "elf/section.h"
+#include "golang/functions.h"
 
 #include <profkit/plugin.h>
 
@@ -177,6 +178,16 @@ static void find_functions(module_files *files)
     }
 }
 
+/* Go's own table has them even where there is no DWARF. */
+static void find_go_start_lines(module_files *files)
+{
+    pk_go_table table = pk_go_table_of(files->binary);
+    pk_go_function found;
+    PK_EACH (symbol, &files->list.functions)
+        if (pk_go_find_function(&table, symbol->start, &found) && found.start == symbol->start)
+            symbol->start_line = found.start_line;
+}
+
 static void bound_unnamed_functions(module_files *files)
 {
     bool has_unnamed = false;
@@ -226,6 +237,8 @@ static pk_error *symbolize(void *instance, const pk_lookup *lookup)
     translate_questions(&files, lookup);
     find_functions(&files);
     bound_unnamed_functions(&files);
+    if (wants_lines && files.binary)
+        find_go_start_lines(&files);
     const pk_elf *owner = has_dwarf ? files.binary : files.debug;
     if (!error && wants_lines && owner && files.list.queries.count)
         error = units_answer(&files.search, owner, &files.list);

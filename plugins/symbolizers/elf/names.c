@@ -123,7 +123,10 @@ static function_name resolve_name(name_cache *cache, Dwarf_Die *entry)
     }
     if (name && name == cache->scratch.rows)
         name = pk_arena_text(&cache->arena, name, strlen(name));
-    return (function_name){name, pk_same_text(name, linkage_name) ? NULL : linkage_name};
+    Dwarf_Attribute attribute;
+    Dwarf_Word line = 0;
+    dwarf_formudata(dwarf_attr_integrate(entry, DW_AT_decl_line, &attribute), &line);
+    return (function_name){name, pk_same_text(name, linkage_name) ? NULL : linkage_name, line};
 }
 
 function_name names_of(name_cache *cache, Dwarf_Die *entry)

@@ -10,6 +10,7 @@
 typedef struct function_name {
     const char *name;
     const char *linkage_name; /* or NULL */
+    uint32_t start_line;      /* where it is declared; 0 if unknown */
 } function_name;
 
 /* A zeroed one is empty. It must not outlive the DWARF that it has seen. */

@@ -29,6 +29,8 @@ void queries_answer(query_list *list, query *subject, pk_symbol *chain, uint32_t
         pk_symbol function = list->functions.rows[subject->function];
         function.file = chain[count - 1].file;
         function.line = chain[count - 1].line;
+        if (!function.start_line)
+            function.start_line = chain[count - 1].start_line;
         chain[count - 1] = function;
     } else if (!count && subject->bounds.size) {
         alone =

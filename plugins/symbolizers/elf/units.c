@@ -57,6 +57,7 @@ static void answer(reader *self, query *subject)
         function_name names = names_of(&self->names, entry);
         next.name = names.name;
         next.linkage_name = names.linkage_name;
+        next.start_line = names.start_line;
         bool outermost = self->scopes.rows[i].parent == PK_NONE;
         if (names.name || (outermost && subject->function != PK_NONE))
             pk_push(&self->chain, next);
