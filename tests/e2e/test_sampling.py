@@ -153,17 +153,18 @@ def test_a_program_that_runs_from_memory(profkit, program, user):
 
 
 @pytest.mark.parametrize("copy, build_id", [("cp", "sha1"), ("rm -f a; cp", "none")])
-def test_a_program_that_is_replaced_never_lends_its_names(profkit, program, copy, build_id):
+def test_a_program_that_is_replaced_keeps_its_own_names(profkit, program, copy, build_id):
     first, second = (program(name, f"-Wl,--build-id={build_id}") for name in ("shares.c", "nap.c"))
     script = f"{copy} {first} a; ./a 0.2; {copy} {second} a; ./a 0.2 0"
     report = recorded(profkit, "--", "sh", "-c", script)
     assert share(report, "compute") == pytest.approx(50, abs=10)
-    assert ("sixty" in seen(report)) == (copy != "cp")
+    assert share(report, "sixty") == pytest.approx(30, abs=10)
 
 
 def test_overwriting_a_program_without_a_build_id_is_warned_of(profkit, program):
+    """One that is too large to be copied as a precaution."""
     first, second = (program(name, "-Wl,--build-id=none") for name in ("shares.c", "nap.c"))
-    script = f"cp {first} a; ./a 0.2; cp {second} a; ./a 0.2 0"
+    script = f"cp {first} a; truncate -s 40M a; ./a 0.2; cp {second} a; ./a 0.2 0"
     report = recorded(profkit, "--", "sh", "-c", script)
     assert "overwritten" in report["stderr"] and share(report, "compute") > 40
 

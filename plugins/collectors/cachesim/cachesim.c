@@ -98,6 +98,7 @@ static pk_error *read_log(void *self, uint32_t *finished)
 {
     cachesim *sim = self;
     *finished = 0;
+    pk_held_files_release(&sim->run->objects.files);
     return control_switch(sim->run, sim->wanted);
 }
 
@@ -131,6 +132,7 @@ static pk_error *finish(void *self)
     pk_error *error = simulation_follow(sim->run);
     if (!error)
         error = results_emit(sim->run, sim->mode, sim->time);
+    pk_held_files_warn(&sim->run->objects.files, sim->host);
     simulation_destroy(PK_TAKE(sim->run));
     return error;
 }

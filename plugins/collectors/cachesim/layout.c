@@ -2,7 +2,6 @@
 
 #include "base/system.h"
 
-#include <fcntl.h>
 #include <sys/stat.h>
 
 /* Valgrind keeps a program far below these made-up places. */
@@ -19,12 +18,13 @@ static pk_error *announce(const pk_host *host, const object *file, int fd)
     return pk_emit(host, &record.header);
 }
 
-pk_error *objects_open(objects *all, const char *path, const object **opened)
+pk_error *objects_open(objects *all, int32_t pid, const char *path, const object **opened)
 {
-    PK_AUTO_CLOSE int fd = pk_open_regular(AT_FDCWD, path);
+    /* The process may have a mount namespace of its own. */
+    PK_AUTO_FREE char *their_path = pk_format("/proc/%d/root%s", pid, path);
     struct stat status = {0};
-    if (fd >= 0)
-        fstat(fd, &status);
+    if (stat(their_path, &status) != 0)
+        stat(path, &status);
     struct object_key key = {pk_hash(path, strlen(path)), status.st_ino,
                              status.st_mtim.tv_sec * PK_SECOND + status.st_mtim.tv_nsec};
     object **file = &pk_table_put(&all->known, &key, NULL)->object;
@@ -34,15 +34,18 @@ pk_error *objects_open(objects *all, const char *path, const object **opened)
     }
     *opened = *file = PK_NEW(object);
     (*file)->identity = (pk_module_identity){.path = pk_strdup(path), .inode = status.st_ino};
-    if (fd >= 0)
-        pk_error_destroy(pk_elf_open_fd(fd, path, &(*file)->elf));
-    if (!(*file)->elf) {
+    pk_mapped_file mapped = {
+        .id = {status.st_dev, status.st_ino}, .path = path, .pid = pid, .tid = pid};
+    const pk_held_file *held = pk_hold_file(&all->files, &mapped);
+    if (held)
+        pk_error_destroy(pk_elf_open_fd(held->fd, path, &(*file)->elf));
+    if (!held || !(*file)->elf) {
         pk_log(all->host, PK_LOG_WARNING, "%s could no longer be read, so its code has no names",
                path);
         return NULL;
     }
     pk_identity_set_build_id(&(*file)->identity, (*file)->elf->build_id);
-    return announce(all->host, *file, fd);
+    return announce(all->host, *file, held->fd);
 }
 
 void objects_clear(objects *all)
@@ -53,6 +56,7 @@ void objects_clear(objects *all)
         free(row->object);
     }
     pk_table_clear(&all->known);
+    pk_held_files_clear(&all->files);
 }
 
 static bool overlap(const load *a, const load *b)
@@ -101,7 +105,7 @@ uint64_t layout_bias(void *context, const char *path)
     if (space->error)
         return 0;
     const object *file;
-    space->error = objects_open(space->objects, path, &file);
+    space->error = objects_open(space->objects, space->pid, path, &file);
     return pk_push(&space->loads, (load){file, spare_bias(space)})->bias;
 }
 

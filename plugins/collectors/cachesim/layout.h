@@ -4,6 +4,7 @@
 
 #include "base/table.h"
 #include "elf/file.h"
+#include "perf_event/modules.h"
 
 #include <profkit/host.h>
 
@@ -24,10 +25,11 @@ struct known_object {
 typedef struct objects {
     const pk_host *host;
     PK_TABLE(struct known_object) known;
+    pk_held_files files;
 } objects;
 
-/* The file that is now at `path`. The host gets it at once, since it may be gone by the end. */
-pk_error *objects_open(objects *all, const char *path, const object **opened);
+/* The file that `pid` has at `path`. The host gets it at once, since it may be gone by the end. */
+pk_error *objects_open(objects *all, int32_t pid, const char *path, const object **opened);
 void objects_clear(objects *all);
 
 typedef struct load {
@@ -40,6 +42,7 @@ typedef PK_VECTOR(load) loads;
 /* The address space of one program, over all its life. */
 typedef struct layout {
     objects *objects;
+    int32_t pid;
     loads loads;
     uint64_t moved;  /* how many loads were given a made-up place */
     pk_error *error; /* from a file that layout_bias() had to open */

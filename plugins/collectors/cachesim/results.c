@@ -196,7 +196,7 @@ static pk_error *read_dumps(const simulation *run, const program *code, layout *
 static pk_error *emit_program(simulation *run, const program *code, result out)
 {
     const program *origin = exec_ancestor_of(run, code);
-    PK_AUTO(layout_clear) layout space = {.objects = &run->objects};
+    PK_AUTO(layout_clear) layout space = {.objects = &run->objects, .pid = code->pid};
     PK_AUTO(profile_clear) profile counts = {0};
     layout_add(&space, &code->loads);
     if (origin)

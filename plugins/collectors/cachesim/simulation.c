@@ -246,7 +246,7 @@ static pk_error *follow_message(simulation *run, int32_t pid, const char *text)
     if (!code)
         return NULL;
     if ((rest = after(text, "Reading syms from ")))
-        return objects_open(&run->objects, rest, &code->loading);
+        return objects_open(&run->objects, pid, rest, &code->loading);
     if ((rest = after(text, "   svma ")))
         note_place(code, rest);
     else if (after(text, "Start dumping at ") && (rest = strchr(text, '(')))

@@ -6,7 +6,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/sysmacros.h>
 
 #define KERNEL_HALF (UINT64_C(1) << 63)
 
@@ -163,21 +162,13 @@ static void describe_thread(pk_describer *describer, int32_t pid, int32_t tid, u
         name_thread(describer, pid, tid, time, status.comm);
 }
 
-/* A line reads: start-end permissions offset major:minor inode path. */
 static void describe_mapping(pk_describer *describer, pk_held_files *files, pk_record header,
                              char *line)
 {
-    pk_mapped_file mapped = {.pid = header.pid, .tid = header.tid};
-    mapped.start = strtoull(line, &line, 16);
-    mapped.end = strtoull(line + (*line == '-'), &line, 16);
-    if (strnlen(line, sizeof " r-xp") < sizeof " r-xp" || line[strlen(" r-")] != 'x')
+    pk_mapped_file mapped = {.pid = header.pid, .tid = header.tid, .existing = true};
+    uint64_t offset;
+    if (!pk_parse_maps_line(line, "??x?", &mapped, &offset))
         return;
-    uint64_t offset = strtoull(line + strlen(" r-xp"), &line, 16);
-    unsigned major = strtoul(line, &line, 16);
-    unsigned minor = strtoul(line + (*line == ':'), &line, 16);
-    mapped.id = (pk_file_id){makedev(major, minor), strtoull(line, &line, 10)};
-    mapped.path = line + strspn(line, " ");
-
     pk_mapping_record mapping = {
         .header = header,
         .identity = pk_perf_identify(describer->batch,

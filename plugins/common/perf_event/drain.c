@@ -19,6 +19,7 @@ enum {
 
 /* A record is stamped before it is written, and a virtual CPU can be stopped in between. */
 #define WRITE_DELAY (50 * PK_MILLISECOND)
+#define LONG_COPYING (5 * PK_MILLISECOND)
 
 static void add_note(pk_drain *drain, uint32_t type, uint64_t time, pk_held_file *file)
 {
@@ -43,25 +44,6 @@ static pk_held_file *hold_file(pk_drain *drain, struct perf_event_header *header
     return pk_hold_file(&drain->files, &mapped);
 }
 
-static void take_tracking(pk_drain *drain)
-{
-    drain->tracked.count = 0;
-    PK_EACH (ring, &drain->tracking)
-        pk_ring_take(ring, 0, &drain->tracked);
-    PK_EACH_TAKEN(header, &drain->tracked)
-    {
-        pk_held_file *file = header->type == PERF_RECORD_MMAP2 ? hold_file(drain, header) : NULL;
-        /* A counter in the same collector may want to know of a new thread at once. */
-        if (header->type == PERF_RECORD_FORK)
-            drain->woken_at = 0;
-        pthread_mutex_lock(&drain->lock);
-        if (file)
-            add_note(drain, PK_NOTE_FILE, 0, file);
-        pk_append(&drain->queue, header, header->size);
-        pthread_mutex_unlock(&drain->lock);
-    }
-}
-
 static size_t queued(pk_drain *drain)
 {
     pthread_mutex_lock(&drain->lock);
@@ -79,6 +61,32 @@ static void take_samples(pk_drain *drain, uint64_t began)
     if (began > WRITE_DELAY)
         add_note(drain, PK_NOTE_WATERMARK, began - WRITE_DELAY, NULL);
     pthread_mutex_unlock(&drain->lock);
+}
+
+static void take_tracking(pk_drain *drain)
+{
+    uint64_t emptied_at = pk_now(CLOCK_MONOTONIC);
+    drain->tracked.count = 0;
+    PK_EACH (ring, &drain->tracking)
+        pk_ring_take(ring, 0, &drain->tracked);
+    PK_EACH_TAKEN(header, &drain->tracked)
+    {
+        pk_held_file *file = header->type == PERF_RECORD_MMAP2 ? hold_file(drain, header) : NULL;
+        /* A counter in the same collector may want to know of a new thread at once. */
+        if (header->type == PERF_RECORD_FORK)
+            drain->woken_at = 0;
+        pthread_mutex_lock(&drain->lock);
+        if (file)
+            add_note(drain, PK_NOTE_FILE, 0, file);
+        pk_append(&drain->queue, header, header->size);
+        pthread_mutex_unlock(&drain->lock);
+        /* Copying one file after another can take longer than the rings of samples last. */
+        if (file && pk_now(CLOCK_MONOTONIC) - emptied_at > LONG_COPYING &&
+            queued(drain) < QUEUE_LIMIT) {
+            take_samples(drain, 0);
+            emptied_at = pk_now(CLOCK_MONOTONIC);
+        }
+    }
 }
 
 static void pass(pk_drain *drain)

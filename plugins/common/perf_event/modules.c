@@ -1,71 +1,25 @@
 #include "perf_event/modules.h"
 
 #include "base/system.h"
+#include "base/text.h"
 
+#include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
-#include <linux/magic.h>
+#include <signal.h>
 #include <sys/stat.h>
-#include <sys/statfs.h>
+#include <sys/statvfs.h>
 
 enum {
-    SPARE_DESCRIPTORS = 32
+    SPARE_DESCRIPTORS = 32,
+    /* Limits on copies that are only made in case they are needed. */
+    SMALL_FILE = 32 << 20,
+    PRECAUTIONS_TOTAL = 256 << 20,
+    /* A file that is larger than this part of the free space is one whose room will be missed. */
+    FREE_SPACE_SHARE = 16
 };
 
-/* These give stat() another device than the one that mappings name. */
-static bool renames_devices(int fd)
-{
-    struct statfs system;
-    return fstatfs(fd, &system) == 0 &&
-           (system.f_type == OVERLAYFS_SUPER_MAGIC || (uint32_t)system.f_type == BTRFS_SUPER_MAGIC);
-}
-
-/* A file that takes the place of a deleted one often gets its inode, but never its generation. */
-static bool is_successor(int fd, const pk_mapped_file *mapped)
-{
-    uint32_t generation = pk_inode_generation(fd);
-    return mapped->generation && generation && generation != (uint32_t)mapped->generation;
-}
-
-/* Takes `path`. Within the process's own view of the files, the inode is proof enough. */
-static int open_if_mapped(char *path, const pk_mapped_file *mapped, bool own_view)
-{
-    PK_AUTO_CLOSE int fd = pk_open_regular(AT_FDCWD, path);
-    free(path);
-    struct stat status;
-    if (fd < 0 || fstat(fd, &status) != 0 || status.st_ino != mapped->id.inode ||
-        is_successor(fd, mapped))
-        return -1;
-    return own_view || status.st_dev == mapped->id.device || renames_devices(fd) ? pk_take_fd(&fd)
-                                                                                 : -1;
-}
-
-static int open_mapped(const pk_mapped_file *mapped)
-{
-    /* The main thread's links are gone if it has ended before the others. */
-    const int32_t viewers[] = {mapped->tid, mapped->pid};
-    int fd = open_if_mapped(pk_strdup(mapped->path), mapped, false);
-    for (size_t i = 0; fd < 0 && i < PK_COUNT_OF(viewers); i++) {
-        int32_t id = viewers[i];
-        fd = open_if_mapped(pk_format("/proc/%d/root%s", id, mapped->path), mapped, true);
-        if (fd < 0) /* only for root */
-            fd = open_if_mapped(pk_format("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, id,
-                                          mapped->start, mapped->end),
-                                mapped, true);
-        if (fd < 0)
-            fd = open_if_mapped(pk_format("/proc/%d/exe", id), mapped, true);
-    }
-    return fd;
-}
-
-/* Holding a file keeps its inode from being reused, but `cp` writes a new program into it. */
-static uint64_t version_of(int fd)
-{
-    struct stat status = {0};
-    fstat(fd, &status);
-    const int64_t marks[] = {status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
-    return pk_hash(marks, sizeof marks);
-}
+#define RELEASE_INTERVAL (20 * PK_MILLISECOND)
+#define RELEASE_INTERVAL_PER_FILE (PK_MILLISECOND / 4)
 
 static bool is_elf(int fd)
 {
@@ -73,12 +27,101 @@ static bool is_elf(int fd)
     return pread(fd, magic, SELFMAG, 0) == SELFMAG && memcmp(magic, ELFMAG, SELFMAG) == 0;
 }
 
+static bool is_memfd(const pk_mapped_file *mapped)
+{
+    return pk_starts_with(mapped->path, PK_MEMFD_PREFIX);
+}
+
 /* Descriptors are handed out from the lowest, and the host needs one for each of ours. */
 static bool has_room(const pk_held_files *held)
 {
     PK_AUTO_CLOSE int lowest = open("/", O_PATH | O_CLOEXEC);
-    return lowest >= 0 &&
-           lowest + held->versions.count + SPARE_DESCRIPTORS <= sysconf(_SC_OPEN_MAX);
+    return lowest >= 0 && lowest + held->descriptors + SPARE_DESCRIPTORS <= sysconf(_SC_OPEN_MAX);
+}
+
+/* `cp` writes a new program into the same inode, and once we close a file its inode is reused. */
+static bool is_current(const pk_held_file *file, const pk_mapped_file *mapped)
+{
+    if (!file->is_copy)
+        return pk_file_version(file->fd) == file->version;
+    const pk_mapped_file *first = &file->first_mapping;
+    if (first->generation && mapped->generation && first->generation != mapped->generation)
+        return false;
+    uint64_t version = pk_mapped_file_version(mapped);
+    /* The files of a container are out of reach as soon as the process has exited. */
+    return version ? version == file->version
+                   : !file->is_new && strcmp(first->path, mapped->path) == 0;
+}
+
+static bool is_space_short(const pk_held_file *file)
+{
+    struct statvfs disk;
+    return fstatvfs(file->fd, &disk) == 0 && disk.f_blocks && !(disk.f_flag & ST_RDONLY) &&
+           file->size > (uint64_t)disk.f_bavail * disk.f_frsize / FREE_SPACE_SHARE;
+}
+
+static bool should_copy_now(const pk_held_files *held, const pk_held_file *file)
+{
+    /* A jitdump is still growing. */
+    if (!file->is_elf || is_memfd(&file->first_mapping))
+        return false;
+    bool cheap = file->size <= SMALL_FILE &&
+                 held->copies.in_memory + held->copies.on_disk < PRECAUTIONS_TOTAL;
+    if (file->first_mapping.existing)
+        return cheap && file->mount_effect == PK_MOUNT_BUSY;
+    return (cheap && (file->is_new || file->mount_effect != PK_MOUNT_UNCHANGED)) ||
+           is_space_short(file);
+}
+
+static const pk_held_file *find_copy(const pk_held_files *held, const pk_held_file *file)
+{
+    for (pk_held_file *other = held->newest; other; other = other->older) {
+        if (other->is_copy && other->size == file->size && file->build_id.size &&
+            pk_build_ids_match(other->build_id, file->build_id))
+            return other;
+    }
+    return NULL;
+}
+
+static void copy_if_in_the_way(pk_held_files *held, pk_held_file *file)
+{
+    const pk_held_file *twin = find_copy(held, file);
+    int copy = twin                          ? twin->fd
+               : should_copy_now(held, file) ? pk_copy_file(&held->copies, file->fd)
+                                             : -1;
+    if (copy < 0) {
+        pk_mark_replaceable(file->fd);
+        return;
+    }
+    close(file->fd);
+    file->fd = copy;
+    file->shares_fd = twin;
+    file->is_copy = true;
+}
+
+static pk_held_file *add_file(pk_held_files *held, const pk_mapped_file *mapped, int fd,
+                              pk_mount_effect mount_effect)
+{
+    struct stat status = {0};
+    fstat(fd, &status);
+    pk_held_file *file = pk_arena_allocate(&held->arena, sizeof *file);
+    *file = (pk_held_file){.older = held->newest,
+                           .fd = fd,
+                           .build_id = pk_build_id_of_fd(fd),
+                           .first_mapping = *mapped,
+                           .mount_effect = is_memfd(mapped) ? PK_MOUNT_UNCHANGED : mount_effect,
+                           .size = (uint64_t)status.st_size,
+                           .version = pk_file_version(fd),
+                           .is_elf = is_elf(fd),
+                           .is_new = status.st_ctime + 1 >= held->began,
+                           .was_deleted = !status.st_nlink};
+    file->first_mapping.path = pk_arena_text(&held->arena, mapped->path, strlen(mapped->path));
+    /* A jitdump keeps growing, and stays one module. */
+    file->generation = (file->is_elf ? file->version << 32 : 0) | pk_inode_generation(fd);
+    copy_if_in_the_way(held, file);
+    held->descriptors += !file->shares_fd;
+    held->newest = file;
+    return pk_table_put(&held->files, &mapped->id, NULL)->file = file;
 }
 
 pk_held_file *pk_hold_file(pk_held_files *held, const pk_mapped_file *mapped)
@@ -86,27 +129,62 @@ pk_held_file *pk_hold_file(pk_held_files *held, const pk_mapped_file *mapped)
     if (!mapped->id.inode || mapped->path[0] != '/')
         return NULL;
     __auto_type known = pk_table_find(&held->files, &mapped->id);
-    if (known && version_of(known->file->fd) == known->file->version)
+    if (known && is_current(known->file, mapped))
         return known->file;
 
     if (!has_room(held)) {
         held->turned_away++;
         return NULL;
     }
-    PK_AUTO_CLOSE int fd = open_mapped(mapped);
+    if (!held->began)
+        held->began = time(NULL);
+    pk_mount_effect mount_effect;
+    PK_AUTO_CLOSE int fd = pk_mapped_file_open(mapped, &mount_effect);
     /* Shared memory has an inode too, but what runs there is mostly made at run time. */
-    if (fd < 0 || (pk_starts_with(mapped->path, PK_MEMFD_PREFIX) && !is_elf(fd)))
+    if (fd < 0 || (is_memfd(mapped) && !is_elf(fd)))
         return NULL;
-    pk_held_file *file = pk_arena_allocate(&held->arena, sizeof *file);
-    file->path = pk_arena_text(&held->arena, mapped->path, strlen(mapped->path));
-    file->version = version_of(fd);
-    file->is_elf = is_elf(fd);
-    /* A jitdump keeps growing, and stays one module. */
-    file->generation = (file->is_elf ? file->version << 32 : 0) | pk_inode_generation(fd);
-    file->build_id = pk_build_id_of_fd(fd);
-    file->fd = pk_take_fd(&fd);
-    pk_push(&held->versions, file);
-    return pk_table_put(&held->files, &mapped->id, NULL)->file = file;
+    return add_file(held, mapped, pk_take_fd(&fd), mount_effect);
+}
+
+/* ---- Letting go ---- */
+
+static bool should_release(const pk_held_file *file)
+{
+    struct statx status;
+    bool deleted = statx(file->fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_NLINK, &status) ||
+                   !status.stx_nlink;
+    /* A library may have been unloaded by a process that goes on. */
+    if (deleted && file->is_elf && !file->was_deleted)
+        return true;
+    return (deleted || file->mount_effect != PK_MOUNT_UNCHANGED) &&
+           kill(file->first_mapping.pid, 0) != 0 && errno == ESRCH;
+}
+
+static void release(pk_held_files *held, pk_held_file *file)
+{
+    PK_AUTO_CLOSE int copy = pk_copy_file(&held->copies, file->fd);
+    if (copy < 0 && (copy = pk_blank_file(file->size)) >= 0)
+        held->dropped++;
+    if (copy < 0)
+        return;
+    file->is_copy = true;
+    pk_replace_file(file->fd, file->first_mapping.id, file->size, copy);
+}
+
+void pk_held_files_release(pk_held_files *held)
+{
+    uint64_t now = pk_now(CLOCK_MONOTONIC);
+    if (now < held->next_release)
+        return;
+    uint64_t interval = 0;
+    for (pk_held_file *file = held->newest; file; file = file->older) {
+        if (file->is_copy || is_memfd(&file->first_mapping))
+            continue;
+        interval += RELEASE_INTERVAL_PER_FILE;
+        if (should_release(file))
+            release(held, file);
+    }
+    held->next_release = now + PK_MAX(interval, RELEASE_INTERVAL);
 }
 
 void pk_held_files_warn(const pk_held_files *held, const pk_host *host)
@@ -115,22 +193,29 @@ void pk_held_files_warn(const pk_held_files *held, const pk_host *host)
         pk_log(host, PK_LOG_WARNING,
                "too many open files to keep all that were mapped, so those that are gone by now "
                "have no names; raise `ulimit -n`");
+    if (held->dropped)
+        pk_log(host, PK_LOG_WARNING,
+               "some mapped files (%u) were closed without a copy, so those that are gone by now "
+               "have no names; set TMPDIR to a folder with more room, or raise `ulimit -f`",
+               held->dropped);
     /* Symbolizers find out by themselves about one with a build id. */
-    PK_EACH (version, &held->versions) {
-        const pk_held_file *file = *version;
-        if (!file->build_id.size && file->is_elf && version_of(file->fd) != file->version)
+    for (pk_held_file *file = held->newest; file; file = file->older) {
+        if (!file->build_id.size && file->is_elf && pk_file_version(file->fd) != file->version &&
+            is_elf(file->fd))
             pk_log(host, PK_LOG_WARNING,
                    "%s was overwritten during the run and has no build id, so its earlier samples "
                    "may have wrong names; link it with --build-id",
-                   file->path);
+                   file->first_mapping.path);
     }
 }
 
 void pk_held_files_clear(pk_held_files *held)
 {
-    PK_EACH (file, &held->versions)
-        close((*file)->fd);
-    pk_vector_clear(&held->versions);
+    for (pk_held_file *file = held->newest; file; file = file->older) {
+        if (!file->shares_fd)
+            close(file->fd);
+    }
+    held->newest = NULL;
     pk_table_clear(&held->files);
     pk_arena_clear(&held->arena);
 }

@@ -231,7 +231,7 @@ int32_t pk_sampler_descriptor(const pk_sampler *sampler)
     return sampler->drain.ready;
 }
 
-pk_error *pk_sampler_read(pk_sampler *sampler)
+static pk_error *relay_queue(pk_sampler *sampler)
 {
     pk_drain_take(&sampler->drain, &sampler->records);
     pk_error *error = pk_relay_records(&sampler->relay, &sampler->records);
@@ -239,6 +239,13 @@ pk_error *pk_sampler_read(pk_sampler *sampler)
         pk_now(CLOCK_MONOTONIC) - sampler->losses_checked_at >= LOSS_CHECK_INTERVAL)
         error = emit_losses(sampler);
     return error;
+}
+
+pk_error *pk_sampler_read(pk_sampler *sampler)
+{
+    pk_held_files_release(&sampler->drain.files);
+    pk_held_files_release(&sampler->relay.joined_files);
+    return relay_queue(sampler);
 }
 
 pk_error *pk_sampler_stop(pk_sampler *sampler)
@@ -251,13 +258,14 @@ pk_error *pk_sampler_finish(pk_sampler *sampler)
     /* A tracker that went on while the last records are handled would count losses. */
     pk_error *error = pk_attachment_disable(&sampler->tracker);
     pk_drain_end(&sampler->drain);
-    if (!error && !(error = pk_sampler_read(sampler)))
+    if (!error && !(error = relay_queue(sampler)))
         error = emit_losses(sampler);
     PK_EACH (stream, &sampler->relay.decoder.streams)
         pk_perf_ticks_explain(&stream->ticks, sampler->host);
     if (!has_lost_any(sampler))
         pk_coverage_warn(&sampler->relay.coverage, &sampler->samples, sampler->host);
     pk_held_files_warn(&sampler->drain.files, sampler->host);
+    pk_held_files_warn(&sampler->relay.joined_files, sampler->host);
     pk_sampler_destroy(sampler);
     return error;
 }
