@@ -162,23 +162,52 @@ static void describe_thread(pk_describer *describer, int32_t pid, int32_t tid, u
         name_thread(describer, pid, tid, time, status.comm);
 }
 
-static void describe_mapping(pk_describer *describer, pk_held_files *files, pk_record header,
+/* Adds the mapping of a range, whose content is that of `file` from `offset` on. */
+static const pk_mapping_record *add_mapping(pk_describer *describer, pk_held_files *files,
+                                            const pk_mapped_file *file, pk_code_range range,
+                                            uint64_t offset)
+{
+    pk_mapping_record mapping = {
+        .header = header_of(sizeof mapping, PK_RECORD_MAPPING, file->pid, file->tid, range.time),
+        .identity = pk_perf_identify(describer->batch,
+                                     *file->path ? kept(describer, file->path) : "//anon"),
+        .start = range.start,
+        .length = range.end - range.start,
+        .offset = offset};
+    mapping.identity.inode = file->id.inode;
+    pk_describe_content(describer, &mapping, pk_hold_file(files, file));
+    return pk_batch_add(describer->batch, &mapping.header);
+}
+
+/* Takes `moved`. */
+static void add_moved_text(pk_describer *describer, pk_held_files *files, pk_moved_text moved)
+{
+    PK_EACH (run, &moved.runs) {
+        add_mapping(describer, files, &run->file, run->range, run->offset);
+        pk_code_history_add(&describer->code_history, run->file.pid, run->range);
+    }
+    pk_moved_text_clear(&moved);
+}
+
+void pk_describe_moved_text(pk_describer *describer, pk_held_files *files, const pk_record *record)
+{
+    if (record->kind == PK_RECORD_MAPPING || record->kind == PK_RECORD_EXIT)
+        add_moved_text(describer, files, pk_moved_text_follow(&describer->code_history, record));
+}
+
+/* Returns whether the line is of anonymous code. */
+static bool describe_mapping(pk_describer *describer, pk_held_files *files, pk_record header,
                              char *line)
 {
     pk_mapped_file mapped = {.pid = header.pid, .tid = header.tid, .existing = true};
     uint64_t offset;
     if (!pk_parse_maps_line(line, "??x?", &mapped, &offset))
-        return;
-    pk_mapping_record mapping = {
-        .header = header,
-        .identity = pk_perf_identify(describer->batch,
-                                     *mapped.path ? kept(describer, mapped.path) : "//anon"),
-        .start = mapped.start,
-        .length = mapped.end - mapped.start,
-        .offset = offset};
-    mapping.identity.inode = mapped.id.inode;
-    pk_describe_content(describer, &mapping, pk_hold_file(files, &mapped));
-    pk_batch_add(describer->batch, &mapping.header);
+        return false;
+    pk_code_range range = {mapped.start, mapped.end, header.time};
+    if (add_mapping(describer, files, &mapped, range, offset)->identity.kind == PK_MODULE_ANONYMOUS)
+        return true;
+    pk_code_history_add(&describer->code_history, header.pid, range);
+    return false;
 }
 
 /* Any thread shows the mappings, but a main thread that has ended shows none. */
@@ -194,8 +223,12 @@ static void describe_mappings(pk_describer *describer, pk_held_files *files, int
         if (!maps || !*maps)
             continue;
         pk_record header = header_of(sizeof(pk_mapping_record), PK_RECORD_MAPPING, pid, *tid, time);
+        bool has_anonymous = false;
         for (char *rest = maps, *line; (line = strsep(&rest, "\n"));)
-            describe_mapping(describer, files, header, line);
+            has_anonymous |= describe_mapping(describer, files, header, line);
+        if (has_anonymous)
+            add_moved_text(describer, files,
+                           pk_moved_text_find(pid, *tid, (pk_code_range){0, UINT64_MAX, time}));
         return;
     }
 }

@@ -8,6 +8,7 @@
 #include "base/batch.h"
 #include "perf_event/attachment.h"
 #include "perf_event/modules.h"
+#include "perf_event/moved_text.h"
 
 /* Set the first two fields. Records gather in the batch, which only pk_describe_target emits. */
 typedef struct pk_describer {
@@ -20,6 +21,7 @@ typedef struct pk_describer {
         bool should_warn; /* no warning was given yet, and it has not run another program */
     })
     unreadable; /* processes whose mappings we may not read */
+    pk_code_history code_history;
 } pk_describer;
 
 void pk_describe_kernel(pk_describer *describer);
@@ -33,5 +35,8 @@ void pk_describe_process(pk_describer *describer, pk_held_files *files, int32_t 
 
 /* Gives a mapping its build id, and the host its content. `file` is what pk_hold_file gave. */
 void pk_describe_content(pk_describer *describer, pk_mapping_record *mapping, pk_held_file *file);
+
+/* Follows a record that is in the batch. If a file's code has been moved, maps it as that file. */
+void pk_describe_moved_text(pk_describer *describer, pk_held_files *files, const pk_record *record);
 
 #endif

@@ -141,6 +141,7 @@ static pk_error *relay_record(pk_relay *relay, const struct perf_event_header *h
     if (complete_record(relay, header, record)) {
         pk_coverage_add(&relay->coverage, record);
         pk_push(&batch->records, record);
+        pk_describe_moved_text(&relay->describer, &relay->joined_files, record);
     }
     return pk_batch_is_full(batch) ? pk_batch_emit(batch, relay->host) : NULL;
 }
@@ -170,6 +171,7 @@ void pk_relay_clear(pk_relay *relay)
 {
     pk_perf_decoder_clear(&relay->decoder);
     pk_table_clear(&relay->describer.unreadable);
+    pk_code_history_clear(&relay->describer.code_history);
     pk_vector_clear(&relay->coverage.events);
     pk_table_clear(&relay->kept_ids);
     pk_table_clear(&relay->forks);

@@ -44,7 +44,8 @@ typedef struct pk_relay {
 
     /* For a cgroup, which processes may join at any time. */
     PK_TABLE(struct { int32_t key; }) known_pids;
-    pk_held_files joined_files;
+
+    pk_held_files joined_files; /* of those processes, and of any that has moved its code */
 } pk_relay;
 
 /* Both attachments are open. */
