@@ -6,8 +6,10 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/fs.h>
+#include <linux/magic.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
 
 enum {
     CPU_LIMIT = 65536,
@@ -64,7 +66,19 @@ pk_error *pk_temporary_file(FILE **file)
 uint32_t pk_inode_generation(int fd)
 {
     long generation = 0;
-    return ioctl(fd, FS_IOC_GETVERSION, &generation) == 0 ? (uint32_t)generation : 0;
+    if (ioctl(fd, FS_IOC_GETVERSION, &generation) == 0)
+        return (uint32_t)generation;
+
+    /* Each new tmpfs has the same inodes, and tells a generation only at the start of a handle. */
+    struct statfs system;
+    PK_AUTO_FREE struct file_handle *handle = pk_allocate(1, sizeof *handle + MAX_HANDLE_SZ);
+    handle->handle_bytes = MAX_HANDLE_SZ;
+    int mount;
+    uint32_t first_word = 0;
+    if (fstatfs(fd, &system) == 0 && system.f_type == TMPFS_MAGIC &&
+        name_to_handle_at(fd, "", handle, &mount, AT_EMPTY_PATH) == 0)
+        memcpy(&first_word, handle->f_handle, sizeof first_word);
+    return first_word;
 }
 
 char *pk_read_text(const char *path_format, ...)
