@@ -60,7 +60,13 @@ def test_the_column_walk_comes_first_and_totals_are_callgrinds(simulate, program
     assert all(event["simulated"] for event in report["events"])
 
     geometry = ("--I1=32768,8,64", "--D1=32768,8,64", "--LL=524288,8,64")
-    own = run("valgrind", "--tool=callgrind", "--cache-sim=yes", *geometry, matrix).stderr
+    own = run(
+        shutil.which("valgrind.bin") or "valgrind",
+        "--tool=callgrind",
+        "--cache-sim=yes",
+        *geometry,
+        matrix,
+    ).stderr
     costs = map(int, re.search(r"Collected : (.*)", own)[1].split())
     ir, dr, dw, i1mr, d1mr, d1mw, ilmr, dlmr, dlmw = costs
     assert {event["name"]: event["total"] for event in report["events"]} == {

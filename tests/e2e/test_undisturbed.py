@@ -76,6 +76,17 @@ def test_a_job_unmounts_as_soon_as_its_program_ends(
     assert_named_with_stacks(record_job(profkit, user, place, script), "a")
 
 
+@pytest.mark.root
+def test_a_later_file_with_the_same_path_and_inode_is_left_alone(profkit, program):
+    """profkit is stopped until the first program's file system has given way to another."""
+    first, second = (program(name, "-Wl,--build-id=none") for name in ("shares.c", "nap.c"))
+    script = f"""kill -STOP $PPID; mount -t tmpfs x box; cp {first} box/a; box/a 0.05; umount box
+        mount -t tmpfs x box; cp {second} box/a; kill -CONT $PPID; sleep 0.4; umount box"""
+    report = record_job(profkit, {}, "inside", script)
+    assert {item["func"][:2] for item in report["items"] if item["comm"] == "a"} >= {"a+"}
+    assert not {"compute", "rest"} & seen(report)
+
+
 def files_of(pid):
     """The paths that a process has open or mapped."""
     links = (os.path.realpath(fd) for fd in Path(f"/proc/{pid}/fd").glob("*"))
@@ -112,3 +123,68 @@ def test_copies_of_one_program_are_kept_once(profkit, program):
     size = program("shares.c").stat().st_size
     assert len({line for line in report["stdout"].splitlines() if line.endswith(f" {size}")}) == 1
     assert share(report, "sixty") > 30
+
+
+def state_of_target(*launcher):
+    """What a command inherits, from a parent in an unusual state."""
+
+    def prepare():
+        signal.signal(signal.SIGHUP, signal.SIG_IGN)
+        signal.signal(signal.SIGPIPE, signal.SIG_IGN)
+        signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGUSR1})
+        for kind, soft in ((resource.RLIMIT_NOFILE, 900), (resource.RLIMIT_MEMLOCK, 32 << 10)):
+            resource.setrlimit(kind, (soft, resource.getrlimit(kind)[1]))
+        os.umask(0o027)
+
+    pattern = r"^(Sig(Blk|Ign)|Umask|Cpus_allowed|NoNewPrivs|NSpgid|NSsid|Max |[A-Z_]+=)"
+    commands = [
+        ("grep", "-ahzE", "", "/proc/self/environ"),
+        ("grep", "-hE", pattern, "/proc/self/status", "/proc/self/limits"),
+        ("ls", "/proc/self/fd"),
+        ("nice",),
+        ("cat",),
+    ]
+    options = {"preexec_fn": prepare, "input": "typed", "env": {"PATH": os.environ["PATH"]}}
+    options["env"] |= {name: value for name, value in os.environ.items() if "SAN_OPT" in name}
+    return [run(*launcher, *command, **options).stdout for command in commands]
+
+
+@pytest.mark.parametrize(
+    "command", ["record", "record --offcpu", "stat -o counts", "stat -o counts --per thread -I 10"]
+)
+def test_a_command_inherits_what_it_would_alone(profkit, command):
+    assert state_of_target(profkit.path, *command.split(), "--") == state_of_target()
+
+
+SIMULATE = ("cachemiss", "--simulate", "-o", "table", "--")
+
+
+@pytest.mark.large
+def test_a_simulated_command_gets_only_valgrinds_own_variables(profkit):
+    need("valgrind")
+    alone = set(run("env").stdout.splitlines())
+    added = set(profkit(*SIMULATE, "env").stdout.splitlines()) - alone
+    assert {line.split("=")[0] for line in added} <= {"LD_PRELOAD", "VALGRIND_LIB"}
+
+
+@pytest.mark.large
+def test_a_simulated_command_can_run_a_set_user_id_program(profkit):
+    need("valgrind")
+    os.chmod(shutil.copy(shutil.which("echo"), "privileged"), 0o4755)
+    environment = os.environ | {"PATH": f"{Path.cwd()}:{os.environ['PATH']}"}
+    result = profkit(*SIMULATE, "sh", "-c", "privileged ran; exit 3", env=environment, status=3)
+    assert result.stdout == "ran\n" and "gain privileges (1)" in result.stderr
+
+
+@pytest.mark.large
+@pytest.mark.parametrize("ending", ["exit", "kill -9 $PPID"])
+def test_a_simulated_process_outlives_profkit(profkit, ending):
+    need("valgrind")
+    os.mkfifo("go")
+    os.mkdir("temporary")
+    script = f"(read line <go; /bin/echo ok >late) >/dev/null 2>&1 & {ending}"
+    environment = os.environ | {"TMPDIR": str(Path("temporary").resolve())}
+    profkit(*SIMULATE, "sh", "-c", script, env=environment, status=None)
+    Path("go").write_text("now\n")
+    wait_until(lambda: not os.listdir("temporary"), "the simulation's folder to be removed")
+    assert Path("late").read_text() == "ok\n"

@@ -1,6 +1,8 @@
 /* The collector `cachesim`: exact cache misses and branches from Valgrind's callgrind. */
 #include "base/system.h"
 #include "control.h"
+#include "log_keeper.h"
+#include "programs.h"
 #include "results.h"
 
 #include <profkit/plugin.h>
@@ -55,10 +57,15 @@ static pk_error *wrap(void *self, uint32_t target_flags, pk_array command, pk_ar
     for (cache_id i = 0; i < CACHES; i++)
         if (!sim->caches[i].size)
             sim->caches[i] = geometry_of_machine(sim->host, i);
-    pk_error *error = control_check_installed();
-    if (!error)
-        error = simulation_create(sim->host, sim->caches, target_flags & PK_TARGET_PAUSED, command,
-                                  &sim->run);
+    const char *valgrind = valgrind_name();
+    if (!valgrind)
+        return pk_fail("the simulation needs valgrind on PATH: install the package valgrind");
+    pk_error *error = simulation_create(sim->host, target_flags & PK_TARGET_PAUSED, &sim->run);
+    if (error)
+        return error;
+    PK_AUTO_FREE char *privileged = privileged_programs();
+    simulation_set_command(sim->run, valgrind, sim->caches, privileged, command);
+    error = log_keeper_start(sim->run->folder, &sim->run->keeper);
     if (!error)
         *wrapped = PK_ARRAY_OF(&sim->run->arguments);
     return error;

@@ -19,19 +19,6 @@ typedef struct request {
     pid_t vgdb;
 } request;
 
-pk_error *control_check_installed(void)
-{
-    const char *path = getenv("PATH");
-    PK_AUTO_FREE char *folders = pk_strdup(path ? path : "/usr/bin:/bin");
-    char *rest = folders;
-    for (const char *folder; (folder = strsep(&rest, ":"));) {
-        PK_AUTO_FREE char *file = pk_format("%s/valgrind", *folder ? folder : ".");
-        if (access(file, X_OK) == 0)
-            return NULL;
-    }
-    return pk_fail("the simulation needs valgrind on PATH: install the package valgrind");
-}
-
 typedef enum presence {
     GONE,          /* a process that was killed logged nothing */
     NOT_LISTENING, /* it is still starting, or its id is another's by now */

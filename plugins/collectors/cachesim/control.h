@@ -4,9 +4,6 @@
 
 #include "simulation.h"
 
-/* Fails, with the cure, unless valgrind is on PATH. */
-pk_error *control_check_installed(void);
-
 /*
  * Brings every process to the wanted state, and waits for that. One that is switched off writes
  * its counts, so it may be killed afterwards.

@@ -226,10 +226,23 @@ static void warn_of_missing_counts(const simulation *run)
                pids.rows);
 }
 
+static void warn_of_native_programs(const simulation *run)
+{
+    uint32_t native = 0;
+    PK_EACH (code, &run->programs)
+        native += code->in_exec && !code->ended;
+    if (native)
+        pk_log(run->host, PK_LOG_WARNING,
+               "programs that gain privileges (%u) cannot run under Valgrind, so they and their "
+               "children ran without it and are not counted",
+               native);
+}
+
 pk_error *results_emit(simulation *run, pk_cache_mode mode, simulated_time time)
 {
     result out = {.host = run->host, .mode = mode, .time = time};
     warn_of_missing_counts(run);
+    warn_of_native_programs(run);
     PK_EACH (code, &run->programs) {
         run->host->progress(run->host, "reading callgrind's counts",
                             (uint64_t)(code - run->programs.rows), run->programs.count);

@@ -1,7 +1,9 @@
 #include "simulation.h"
 
+#include "base/system.h"
+#include "base/text.h"
 #include "dump.h"
-#include "events/machine.h"
+#include "log_keeper.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -21,7 +23,6 @@ enum {
 };
 
 static const char *const fixed_arguments[] = {
-    "valgrind",
     "--command-line-only=yes", /* no .valgrindrc */
     "--tool=callgrind",
     DUMP_FORMAT_OPTIONS,
@@ -42,17 +43,21 @@ static void add_argument(simulation *run, char *taken)
     free(taken);
 }
 
-static void add_arguments(simulation *run, const geometry caches[CACHES], pk_array command)
+void simulation_set_command(simulation *run, const char *valgrind, const geometry caches[CACHES],
+                            const char *native, pk_array command)
 {
     static const char *const cache_options[CACHES] = {"I1", "D1", "LL"};
+    pk_push(&run->arguments, valgrind);
     pk_append(&run->arguments, fixed_arguments, PK_COUNT_OF(fixed_arguments));
+    if (*native)
+        add_argument(run, pk_format("--trace-children-skip=%s", native));
     for (cache_id i = 0; i < CACHES; i++)
         add_argument(run, pk_format("--%s=%" PRIu64 ",%" PRIu64 ",%" PRIu64, cache_options[i],
                                     caches[i].size, caches[i].ways, caches[i].line));
     PK_AUTO_VECTOR pk_scratch escaped = {0};
     for (const char *next = run->folder; *next; next++)
         pk_text_append(&escaped, *next == '%' ? "%%%c" : "%c", *next);
-    add_argument(run, pk_format("--log-file=%s/log", escaped.rows));
+    add_argument(run, pk_format("--log-file=%s/" LOG_NAME, escaped.rows));
     add_argument(run, pk_format("--callgrind-out-file=%s/" NEW_DUMP "%%p", escaped.rows));
     add_argument(run, pk_format("--vgdb-prefix=%s/vgdb", run->folder));
     add_argument(run, pk_format("--instr-atstart=%s", run->at_exec ? "yes" : "no"));
@@ -70,7 +75,7 @@ static pk_error *make_folder(simulation *run)
         return pk_fail_errno(errno, "cannot make a folder in %s; set TMPDIR", parent);
 
     /* Open for writing too, so that it never reads as ended while no process has it open. */
-    PK_AUTO_FREE char *log = pk_format("%s/log", run->folder);
+    PK_AUTO_FREE char *log = pk_format("%s/" LOG_NAME, run->folder);
     if (mkfifo(log, S_IRUSR | S_IWUSR) != 0 ||
         (run->log = open(log, O_RDWR | O_NONBLOCK | O_CLOEXEC)) < 0)
         return pk_fail_errno(errno, "%s", log);
@@ -78,19 +83,17 @@ static pk_error *make_folder(simulation *run)
     return NULL;
 }
 
-pk_error *simulation_create(const pk_host *host, const geometry caches[CACHES], bool paused,
-                            pk_array command, simulation **created)
+pk_error *simulation_create(const pk_host *host, bool paused, simulation **created)
 {
     simulation *run = PK_NEW(simulation);
     run->host = run->objects.host = host;
-    run->log = -1;
+    run->log = run->keeper = -1;
     run->at_exec = paused ? INSTRUMENTATION_OFF : INSTRUMENTATION_ON;
     pk_error *error = make_folder(run);
     if (error) {
         simulation_destroy(run);
         return error;
     }
-    add_arguments(run, caches, command);
     *created = run;
     return NULL;
 }
@@ -99,13 +102,10 @@ void simulation_destroy(simulation *run)
 {
     if (!run)
         return;
-    if (run->folder) {
-        PK_AUTO(globfree) glob_t files = pk_glob(run->folder, "*");
-        for (size_t i = 0; i < files.gl_pathc; i++)
-            unlink(files.gl_pathv[i]);
-        rmdir(run->folder);
-    }
     pk_close_at_exit_(&run->log);
+    if (run->folder && (run->keeper < 0 || !log_has_writers(run->folder)))
+        remove_folder(run->folder);
+    pk_close_at_exit_(&run->keeper);
     PK_EACH (code, &run->programs) {
         pk_vector_clear(&code->loads);
         pk_vector_clear(&code->dumps);
@@ -205,6 +205,7 @@ static void note_dump(simulation *run, program *code)
     code->inherits = false;
     code->ended = strstr(code->trigger, AT_EXIT);
     code->has_undumped_counts = after_fork;
+    code->in_exec = before_exec;
     code->dumping = NULL;
 }
 

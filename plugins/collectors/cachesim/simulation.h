@@ -32,6 +32,7 @@ typedef struct program {
     instrumentation state;
     bool inherits;            /* its next dump holds its parent's counts */
     bool has_undumped_counts; /* it may have some that are in no dump yet */
+    bool in_exec;             /* its last dump was written just before an exec */
     bool ended;
     /* From one line of the log to a later one */
     const object *loading;
@@ -48,6 +49,7 @@ typedef struct simulation {
     const pk_host *host;
     char *folder;
     int log;
+    int keeper;        /* the lifeline of log_keeper.h; or -1 */
     pk_scratch unread; /* the log's last, unfinished line */
     instrumentation at_exec;
     PK_VECTOR(program) programs;     /* in the order of their start */
@@ -58,9 +60,11 @@ typedef struct simulation {
     pk_texts arguments;
 } simulation;
 
-/* Afterwards `arguments` is the command to run. */
-pk_error *simulation_create(const pk_host *host, const geometry caches[CACHES], bool paused,
-                            pk_array command, simulation **created);
+pk_error *simulation_create(const pk_host *host, bool paused, simulation **created);
+
+/* Makes `arguments` the command to run. The programs in the list `native` are not simulated. */
+void simulation_set_command(simulation *run, const char *valgrind, const geometry caches[CACHES],
+                            const char *native, pk_array command);
 
 /* Takes in what has been logged. It does not wait. */
 pk_error *simulation_follow(simulation *run);
@@ -68,7 +72,7 @@ pk_error *simulation_follow(simulation *run);
 /* Free it. */
 char *simulation_dump_path(const simulation *run, uint32_t dump);
 
-/* Removes its folder too. NULL is ignored. */
+/* Removes its folder too, unless processes still need it. NULL is ignored. */
 void simulation_destroy(simulation *run);
 
 #endif

@@ -69,11 +69,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
                                  .log = ignore_message,
                                  .progress = ignore_progress,
                                  .emit = emit};
-    static const geometry caches[CACHES];
     size_t log_size = strnlen((const char *)data, size);
     size_t dump_start = PK_MIN(log_size + 1, size);
     simulation *run;
-    if (simulation_create(&host, caches, false, (pk_array){0}, &run))
+    if (simulation_create(&host, false, &run))
         abort();
     write_dumps(run, data + dump_start, size - dump_start);
     write_log(run, data, log_size);

@@ -14,9 +14,8 @@ static void announce_dump(simulation *run, const char *name)
 TEST(the_log_can_have_no_file_moved_but_a_new_dump)
 {
     const pk_host host = {.size = sizeof host, .log = ignore_text};
-    const geometry caches[CACHES] = {0};
     simulation *run;
-    assert_ok(simulation_create(&host, caches, false, (pk_array){0}, &run));
+    assert_ok(simulation_create(&host, false, &run));
     dprintf(run->log, "==7== Command: a\n");
     PK_AUTO_FREE char *roundabout = pk_format("../%s/other", pk_base_name(run->folder));
     announce_dump(run, roundabout);
