@@ -2,15 +2,22 @@
 
 #include "base/system.h"
 #include "base/text.h"
+#include "failure.h"
+#include "files.h"
+#include "schedule.h"
 
 #include <errno.h>
 #include <inttypes.h>
-#include <sys/prctl.h>
+#include <signal.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 
-/* How long naming and writing may take before a round is taken to hang. */
-#define ANALYSIS_LIMIT (600 * PK_SECOND)
+struct order {
+    const struct spool *spool;
+    const struct round_plan *plan;
+    const char *stem;
+    bool is_check;
+};
 
 static char *output_name(const pk_pipeline_output *output, const char *stem, bool has_company)
 {
@@ -23,13 +30,18 @@ static char *output_name(const pk_pipeline_output *output, const char *stem, boo
                      output->suffix ? output->suffix : "");
 }
 
-static int work(const struct spool *spool, const struct round_plan *plan, const char *stem,
-                bool dry_run)
+static int work(const void *context, struct job_result *result)
 {
+    (void)result;
+    const struct order *order = context;
+    const struct spool *spool = order->spool;
+    const char *stem = order->stem;
+    /* It is meant for the daemon, even if it is sent to the whole group. */
+    signal(SIGHUP, SIG_IGN);
     PK_AUTO_FREE char *workspace = spool_workspace(spool, stem);
     if (mkdir(workspace, S_IRWXU) != 0)
         return log_failure(spool->host, pk_fail_errno(errno, "cannot write in '%s'", spool->path));
-    pk_pipeline *pipeline = plan->pipeline;
+    pk_pipeline *pipeline = order->plan->pipeline;
     PK_AUTO(pk_arena_clear) pk_arena arena = {0};
     PK_AUTO_VECTOR pk_texts paths = {0};
     PK_EACH_ROW (pk_pipeline_output, output, pipeline->outputs) {
@@ -37,57 +49,73 @@ static int work(const struct spool *spool, const struct round_plan *plan, const 
         PK_AUTO_FREE char *path = pk_format("%s/%s", workspace, name);
         pk_push(&paths, pk_arena_text(&arena, path, strlen(path)));
     }
-    PK_AUTO_FREE char *duration = pk_format("target.duration=%" PRIu64 "ns", plan->duration);
+    PK_AUTO_FREE char *duration = pk_format("target.duration=%" PRIu64 "ns", order->plan->duration);
     /* Notices would repeat in every round, and the profile keeps them. */
     int status = pipeline->run(pipeline, (pk_array){&duration, 1, sizeof duration},
-                               PK_ARRAY_OF(&paths), dry_run ? PK_RUN_CHECK : PK_RUN_QUIET);
-    return status || dry_run ? status : log_failure(spool->host, spool_publish(spool, stem));
+                               PK_ARRAY_OF(&paths), order->is_check ? PK_RUN_CHECK : PK_RUN_QUIET);
+    return status || order->is_check ? status : log_failure(spool->host, spool_commit(spool, stem));
 }
 
-static int await(struct daemon *daemon, pid_t child, uint64_t limit)
+pk_error *round_start(struct round *round, const struct spool *spool, const struct round_plan *plan,
+                      bool is_check)
 {
-    uint64_t deadline = pk_now(CLOCK_MONOTONIC) + limit;
-    bool told_to_stop = false;
-    int status = 0;
-    while (waitpid(child, &status, WNOHANG) == 0) {
-        if (daemon->signals.stop_requests && !told_to_stop)
-            told_to_stop = kill(child, SIGTERM) == 0;
-        if (pk_now(CLOCK_MONOTONIC) > deadline || daemon->signals.stop_requests > 1)
-            kill(child, SIGKILL);
-        signals_wait_until(&daemon->signals, pk_now(CLOCK_MONOTONIC) + PK_SECOND);
-    }
-    if (WIFSIGNALED(status))
-        return log_failure(daemon->host,
-                           pk_fail("the round's process ended: %s", strsignal(WTERMSIG(status))));
-    return WEXITSTATUS(status);
+    free(round->stem);
+    uint64_t expected = is_check ? 0 : plan->length;
+    *round = (struct round){.stem = spool_new_stem(), .is_check = is_check, .limit = plan->limit};
+    round->due = time_after(pk_now(CLOCK_MONOTONIC), expected);
+    round->deadline = time_after(round->due, plan->limit);
+    PK_AUTO_FREE char *workspace = spool_workspace(spool, round->stem);
+    struct order order = {spool, plan, round->stem, is_check};
+    return job_start(&round->job, &(struct job_plan){work, &order, spool->lock, workspace, true});
 }
 
-static int in_child(struct daemon *daemon, const struct round_plan *plan, bool dry_run)
+void round_stop(struct round *round, uint64_t grace)
 {
-    const struct spool *spool = &daemon->spool;
-    PK_AUTO_FREE char *stem = spool_new_stem();
-    PK_AUTO_FREE char *workspace = spool_workspace(spool, stem);
-    pid_t child = fork();
-    if (child < 0)
-        return log_failure(daemon->host, pk_fail_errno(errno, "cannot start a round"));
-    if (child == 0) {
-        /* If the daemon is killed, the round finishes its profile, and lets a new daemon in. */
-        close(spool->lock);
-        signal(SIGHUP, SIG_IGN);
-        prctl(PR_SET_PDEATHSIG, SIGTERM);
-        exit(work(spool, plan, stem, dry_run));
+    if (grace)
+        job_ask_to_finish(&round->job);
+    uint64_t deadline = time_after(pk_now(CLOCK_MONOTONIC), grace);
+    round->was_stopped |= deadline < round->deadline;
+    round->deadline = PK_MIN(round->deadline, deadline);
+}
+
+static pk_error *explain(const struct round *round, const struct job_result *result)
+{
+    if (result->exec_error)
+        return pk_fail_errno(result->exec_error, "cannot start a round");
+    if (result->was_ended && round->was_stopped)
+        return round->is_check ? NULL
+                               : pk_fail("the round had not finished when the daemon had to stop");
+    if (result->was_ended)
+        return pk_fail(
+            "%s took more than %s%s, and was ended; if no plugin hangs, raise --round-limit",
+            round->is_check ? "checking the pipeline" : "the round",
+            pk_duration((double)round->limit).text, round->is_check ? "" : " beyond its duration");
+    if (WIFSIGNALED(result->status))
+        return pk_fail("the round's process ended: %s", strsignal(WTERMSIG(result->status)));
+    if (!result->returned)
+        return pk_fail("the round's process exited half way, with status %d",
+                       WEXITSTATUS(result->status));
+    return NULL;
+}
+
+enum round_state round_poll(struct round *round, const struct spool *spool)
+{
+    struct job_result result;
+    if (!job_reap(&round->job, &result)) {
+        if (pk_now(CLOCK_MONOTONIC) >= round->deadline) {
+            round->deadline = UINT64_MAX;
+            job_end(&round->job);
+        }
+        return ROUND_RUNNING;
     }
-    int status = await(daemon, child, plan->duration + ANALYSIS_LIMIT);
+    PK_AUTO_FREE char *workspace = spool_workspace(spool, round->stem);
     remove_tree(workspace);
-    return status;
-}
-
-int round_check(struct daemon *daemon, const struct round_plan *plan)
-{
-    return in_child(daemon, plan, true);
-}
-
-int round_run(struct daemon *daemon, const struct round_plan *plan)
-{
-    return in_child(daemon, plan, false);
+    log_failure(spool->host, explain(round, &result));
+    if (spool_is_committed(spool, round->stem))
+        return ROUND_SUCCEEDED;
+    if (result.was_ended || !result.returned || WIFSIGNALED(result.status))
+        return ROUND_DIED;
+    if (result.status)
+        return WEXITSTATUS(result.status) == STATUS_MISTAKE ? ROUND_MISTAKEN : ROUND_FAILED;
+    return round->is_check ? ROUND_SUCCEEDED : ROUND_FAILED;
 }

@@ -19,6 +19,12 @@ struct turn {
     uint64_t missed; /* intervals that had already passed */
 };
 
+/* Limits that a user gives can be centuries. */
+static inline uint64_t time_after(uint64_t time, uint64_t span)
+{
+    return span > UINT64_MAX - time ? UINT64_MAX : time + span;
+}
+
 void schedule_init(struct schedule *schedule, uint64_t now, uint64_t interval, uint64_t seed);
 struct turn schedule_next(struct schedule *schedule, uint64_t now, uint64_t duration);
 

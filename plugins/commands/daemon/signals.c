@@ -25,16 +25,27 @@ static void note_stop_request(struct signals *signals)
     signals->stop_requests++;
 }
 
-void signals_wait_until(struct signals *signals, uint64_t time)
+bool signals_stop_is_pending(void)
+{
+    sigset_t pending;
+    sigpending(&pending);
+    return sigismember(&pending, SIGINT) || sigismember(&pending, SIGTERM);
+}
+
+int signal_take(const sigset_t *set, uint64_t time)
 {
     uint64_t now = pk_now(CLOCK_MONOTONIC);
     uint64_t left = time > now ? PK_MIN(time - now, LONGEST_WAIT) : 0;
     struct timespec timeout = {(time_t)(left / PK_SECOND), (long)(left % PK_SECOND)};
-    for (int number; (number = sigtimedwait(&signals->awaited, NULL, &timeout)) > 0;) {
+    return sigtimedwait(set, NULL, &timeout);
+}
+
+void signals_wait_until(struct signals *signals, uint64_t time)
+{
+    for (int number; (number = signal_take(&signals->awaited, time)) > 0; time = 0) {
         if (number == SIGHUP)
             signals->reload = true;
         else if (number != SIGCHLD)
             note_stop_request(signals);
-        timeout = (struct timespec){0};
     }
 }

@@ -18,4 +18,10 @@ void signals_block(struct signals *signals);
 /* Returns after a signal or the end of a child, or at this time on the monotonic clock. */
 void signals_wait_until(struct signals *signals, uint64_t time);
 
+/* Whether a request to stop has come since the last wait. */
+bool signals_stop_is_pending(void);
+
+/* Waits until this time for one of a set of blocked signals. Returns it, or -1. */
+int signal_take(const sigset_t *set, uint64_t time);
+
 #endif

@@ -2,12 +2,11 @@
 
 #include "base/system.h"
 #include "base/text.h"
+#include "files.h"
 
 #include <ctype.h>
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <fts.h>
 #include <inttypes.h>
 #include <sys/file.h>
 #include <sys/random.h>
@@ -15,36 +14,14 @@
 #include <sys/utsname.h>
 
 #define WORKSPACE_PREFIX ".unfinished-"
+#define FINISHED_PREFIX ".finished-"
 #define TIME_FORM "00000000T000000.000Z-"
 enum {
     RANDOM_DIGITS = 12,
     LONGEST_HOST = 40
 };
 
-/* Returns the bytes in a file or folder. */
-static uint64_t walk(const char *path, bool removing)
-{
-    uint64_t size = 0;
-    FTS *tree =
-        fts_open((char *[]){(char *)path, NULL}, FTS_PHYSICAL | FTS_NOCHDIR | FTS_XDEV, NULL);
-    for (const FTSENT *entry; tree && (entry = fts_read(tree));) {
-        if (entry->fts_info == FTS_F)
-            size += (uint64_t)entry->fts_statp->st_size;
-        if (removing && entry->fts_info != FTS_D)
-            remove(entry->fts_path);
-    }
-    if (tree)
-        fts_close(tree);
-    return size;
-}
-
-void remove_tree(const char *path)
-{
-    walk(path, true);
-}
-
-/* 0 if the name does not begin with a stem. */
-static size_t stem_length(const char *name)
+size_t spool_stem_length(const char *name)
 {
     const char *next = name;
     for (const char *form = TIME_FORM; *form; form++, next++)
@@ -81,141 +58,149 @@ char *spool_workspace(const struct spool *spool, const char *stem)
     return pk_format("%s/" WORKSPACE_PREFIX "%s", spool->path, stem);
 }
 
-/* The names in a folder, sorted. They live in the arena. */
-static void list_names(const char *path, pk_texts *names, pk_arena *arena)
+/* The stem in the name of a round's hidden folder, or NULL for any other name. */
+static const char *stem_after(const char *prefix, const char *name)
 {
-    PK_AUTO_FREE struct dirent **entries = NULL;
-    int count = scandir(path, &entries, NULL, alphasort);
-    for (int i = 0; i < count; i++) {
-        const char *name = entries[i]->d_name;
-        if (strcmp(name, ".") != 0 && strcmp(name, "..") != 0)
-            pk_push(names, pk_arena_text(arena, name, strlen(name)));
-        free(entries[i]);
-    }
+    if (!pk_starts_with(name, prefix))
+        return NULL;
+    const char *stem = name + strlen(prefix);
+    return *stem && !stem[spool_stem_length(stem)] ? stem : NULL;
 }
 
-static pk_error *make_folders(const char *path)
+static pk_error *remove_unfinished(const struct spool *spool)
 {
-    PK_AUTO_FREE char *folder = pk_format("%s/", path);
-    for (char *slash = folder; (slash = strchr(slash + 1, '/'));) {
-        *slash = '\0';
-        if (mkdir(folder, ACCESSPERMS) != 0 && errno != EEXIST)
-            return pk_fail_errno(errno, "cannot make the folder '%s'", folder);
-        *slash = '/';
+    PK_AUTO(pk_arena_clear) pk_arena arena = {0};
+    PK_AUTO_VECTOR pk_texts names = {0};
+    pk_error *error = list_names(spool->path, &names, &arena);
+    PK_EACH (name, &names) {
+        if (!stem_after(WORKSPACE_PREFIX, *name))
+            continue;
+        PK_AUTO_FREE char *unfinished = pk_format("%s/%s", spool->path, *name);
+        int number = remove_tree(unfinished);
+        if (number)
+            pk_log(spool->host, PK_LOG_WARNING, "cannot remove '%s': %s", unfinished,
+                   strerror(number));
+        else
+            pk_log(spool->host, PK_LOG_HINT, "removed %s, which an earlier daemon left unfinished",
+                   *name);
     }
-    return NULL;
+    return error;
 }
 
-pk_error *spool_open(struct spool *spool, const pk_host *host, const char *path)
+static pk_error *take_folder(struct spool *spool)
 {
-    *spool = (struct spool){.host = host, .path = pk_strdup(path), .lock = -1};
-    pk_error *error = make_folders(path);
+    const char *path = spool->path;
+    pk_error *error = make_folders(path, spool->mode);
     if (error)
         return error;
-    spool->lock = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (spool->lock < 0 || access(path, W_OK) != 0)
+    PK_AUTO_CLOSE int lock = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (lock < 0 || access(path, W_OK) != 0)
         return pk_fail_usage(NULL, "cannot use '%s' as the spool: %s", path, strerror(errno));
-    if (flock(spool->lock, LOCK_EX | LOCK_NB) != 0)
+    if (flock(lock, LOCK_EX | LOCK_NB) != 0)
         return errno == EWOULDBLOCK
                    ? pk_fail("another daemon is using the spool '%s'; stop it, or choose another",
                              path)
                    : pk_fail_errno(errno, "cannot lock the spool '%s'", path);
+    spool->lock = pk_take_fd(&lock);
+    return remove_unfinished(spool);
+}
 
-    PK_AUTO(pk_arena_clear) pk_arena arena = {0};
-    PK_AUTO_VECTOR pk_texts names = {0};
-    list_names(path, &names, &arena);
-    PK_EACH (name, &names) {
-        if (!pk_starts_with(*name, WORKSPACE_PREFIX))
-            continue;
-        PK_AUTO_FREE char *unfinished = pk_format("%s/%s", path, *name);
-        remove_tree(unfinished);
-        pk_log(spool->host, PK_LOG_HINT, "removed %s, which an earlier daemon left unfinished",
-               *name);
-    }
-    return NULL;
+pk_error *spool_open(struct spool *spool, const pk_host *host, const char *path)
+{
+    *spool = (struct spool){.host = host, .path = path, .lock = -1, .mode = ACCESSPERMS};
+    return take_folder(spool);
 }
 
 void spool_close(struct spool *spool)
 {
     if (spool->lock >= 0)
-        close(spool->lock);
-    free(spool->path);
+        close(pk_take_fd(&spool->lock));
 }
 
-static bool make_durable(const char *path)
+pk_error *spool_ensure(struct spool *spool)
 {
-    PK_AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
-    return fd >= 0 && fsync(fd) == 0;
+    struct stat held;
+    struct stat named;
+    if (spool->lock >= 0 && fstat(spool->lock, &held) == 0) {
+        if (stat(spool->path, &named) == 0 && named.st_dev == held.st_dev &&
+            named.st_ino == held.st_ino)
+            return NULL;
+        /* A private spool stays private. */
+        spool->mode = held.st_mode & ACCESSPERMS;
+        pk_log(spool->host, PK_LOG_WARNING,
+               "the spool '%s' was removed or replaced; opening it anew", spool->path);
+    }
+    spool_close(spool);
+    return take_folder(spool);
 }
 
-pk_error *spool_publish(const struct spool *spool, const char *stem)
+static char *finished_folder(const struct spool *spool, const char *stem)
+{
+    return pk_format("%s/" FINISHED_PREFIX "%s", spool->path, stem);
+}
+
+pk_error *spool_commit(const struct spool *spool, const char *stem)
 {
     PK_AUTO_FREE char *workspace = spool_workspace(spool, stem);
+    PK_AUTO_FREE char *finished = finished_folder(spool, stem);
+    if (rmdir(workspace) == 0)
+        return pk_fail("no exporter wrote a file");
+    int number = sync_tree(workspace);
+    if (!number)
+        number = rename(workspace, finished) == 0 ? sync_file(spool->path) : errno;
+    return number ? pk_fail_errno(number, "cannot write in '%s'", spool->path) : NULL;
+}
+
+bool spool_is_committed(const struct spool *spool, const char *stem)
+{
+    PK_AUTO_FREE char *finished = finished_folder(spool, stem);
+    return access(finished, F_OK) == 0;
+}
+
+/* An exporter that names its own files may choose a name that another's output has. */
+static char *unused_path(const struct spool *spool, const char *stem, const char *name)
+{
+    char *path = pk_starts_with(name, stem) ? pk_format("%s/%s", spool->path, name)
+                                            : pk_format("%s/%s-%s", spool->path, stem, name);
+    struct stat status;
+    for (int copy = 2; lstat(path, &status) == 0; copy++) {
+        free(path);
+        path = pk_format("%s/%s-%d-%s", spool->path, stem, copy, name);
+    }
+    return path;
+}
+
+static pk_error *publish_round(const struct spool *spool, const char *stem)
+{
+    PK_AUTO_FREE char *finished = finished_folder(spool, stem);
     PK_AUTO(pk_arena_clear) pk_arena arena = {0};
     PK_AUTO_VECTOR pk_texts names = {0};
-    list_names(workspace, &names, &arena);
+    pk_error *error = list_names(finished, &names, &arena);
     PK_EACH (name, &names) {
-        PK_AUTO_FREE char *from = pk_format("%s/%s", workspace, *name);
-        PK_AUTO_FREE char *to = pk_starts_with(*name, stem)
-                                    ? pk_format("%s/%s", spool->path, *name)
-                                    : pk_format("%s/%s-%s", spool->path, stem, *name);
-        if (!make_durable(from) || rename(from, to) != 0)
-            return pk_fail_errno(errno, "cannot write '%s'", to);
+        PK_AUTO_FREE char *from = pk_format("%s/%s", finished, *name);
+        PK_AUTO_FREE char *to = unused_path(spool, stem, *name);
+        if (rename(from, to) != 0)
+            return pk_fail_errno(errno, "cannot move '%s' into the spool, and will try again",
+                                 from);
         pk_log(spool->host, PK_LOG_HINT, "spooled %s (%s)", pk_base_name(to),
-               pk_byte_size(walk(to, false)).text);
+               pk_byte_size(tree_size(to)).text);
     }
-    rmdir(workspace);
-    return make_durable(spool->path) ? NULL
-                                     : pk_fail_errno(errno, "cannot write '%s'", spool->path);
+    rmdir(finished);
+    return error;
 }
 
-void spool_list(const struct spool *spool, spooled_files *files)
+pk_error *spool_publish(const struct spool *spool)
 {
     PK_AUTO(pk_arena_clear) pk_arena arena = {0};
     PK_AUTO_VECTOR pk_texts names = {0};
-    list_names(spool->path, &names, &arena);
+    pk_error *first = list_names(spool->path, &names, &arena);
     PK_EACH (name, &names) {
-        if (!stem_length(*name))
-            continue;
-        char *path = pk_format("%s/%s", spool->path, *name);
-        pk_push(files, (struct spooled_file){path, pk_base_name(path), stem_length(*name),
-                                             walk(path, false)});
+        const char *stem = stem_after(FINISHED_PREFIX, *name);
+        pk_error *error = stem ? publish_round(spool, stem) : NULL;
+        if (first)
+            pk_error_destroy(error);
+        else
+            first = error;
     }
-}
-
-void spooled_files_clear(spooled_files *files)
-{
-    PK_EACH (file, files)
-        free(file->path);
-    pk_vector_clear(files);
-}
-
-static bool begins_round(const spooled_files *files, const struct spooled_file *file)
-{
-    return file == files->rows || strncmp(file->name, file[-1].name, file->stem_length) != 0;
-}
-
-void spool_trim(const struct spool *spool, uint64_t most_rounds, uint64_t most_bytes)
-{
-    PK_AUTO(spooled_files_clear) spooled_files files = {0};
-    spool_list(spool, &files);
-    uint64_t rounds = 0;
-    uint64_t bytes = 0;
-    PK_EACH (file, &files) {
-        rounds += begins_round(&files, file);
-        bytes += file->size;
-    }
-    bool too_many = false;
-    PK_EACH (file, &files) {
-        if (begins_round(&files, file)) {
-            too_many = rounds-- > most_rounds;
-            if (!too_many && bytes <= most_bytes)
-                return;
-        }
-        remove_tree(file->path);
-        bytes -= file->size;
-        pk_log(spool->host, PK_LOG_HINT, "removed %s, the oldest: the spool keeps at most %s%s",
-               file->name, too_many ? pk_grouped(most_rounds).text : pk_byte_size(most_bytes).text,
-               too_many ? " profiles" : "");
-    }
+    return first;
 }

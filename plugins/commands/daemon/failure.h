@@ -1,22 +1,12 @@
-/* What the parts of the daemon share. */
-#ifndef DAEMON_DAEMON_H
-#define DAEMON_DAEMON_H
+/* The daemon outlives most errors: it logs them, and goes on. */
+#ifndef DAEMON_FAILURE_H
+#define DAEMON_FAILURE_H
 
-#include "signals.h"
-#include "spool.h"
-
-#include <profkit/plugin.h>
+#include <profkit/host.h>
 
 enum {
     STATUS_FAILED = 1,
     STATUS_MISTAKE = 2
-};
-
-struct daemon {
-    const pk_host *host;
-    const pk_invocation *invocation;
-    struct signals signals;
-    struct spool spool;
 };
 
 /* Logs and destroys an error. Returns the exit status that stands for it, or 0 for NULL. */
