@@ -42,7 +42,10 @@ def by_perf(*arguments, **options):
     found = {}
     for row in filter(None, rows.decode().splitlines()):
         samples, period, symbol = row.split(";")
-        found[symbol.strip()[len("[.] ") :]] = (int(samples), int(period))  # noqa: E203
+        # Two symbols can have one name, and each has a row.
+        name = symbol.strip()[len("[.] ") :]
+        earlier = found.get(name, (0, 0))
+        found[name] = (earlier[0] + int(samples), earlier[1] + int(period))
     return found
 
 
@@ -259,6 +262,20 @@ def test_several_inputs_are_saved_as_one(profkit, shares, output):
     assert Counter(re.findall(r"^ *(\S+:)", listing.decode(), re.MULTILINE)) == {
         f"{event['name']}:": event["samples"] for event in direct["events"]
     }
+
+
+@pytest.mark.large
+@pytest.mark.parametrize("output", ["perf.data", "-"])
+def test_autofdo_reads_our_recordings(profkit, program, output):
+    need("sample_merger")
+    spin = program("spin.c", "-O2", "-g", "-no-pie")
+    piped = profkit("record", "-e", "cpu-clock:u", "-o", output, spin, 0.2, text=False).stdout
+    if output == "-":
+        Path("perf.data").write_bytes(piped)
+    run("sample_merger", f"--binary={spin}", "--profile=perf.data", "--output_file=counts")
+    counts = re.findall(r"^[0-9a-f]+:(\d+)$", Path("counts").read_text(), re.M)
+    items = profkit.json("report", "--sort", "dso", "--dsos", "spin")["items"]
+    assert sum(map(int, counts)) == items[0]["samples"][0] > 0
 
 
 def test_a_recording_streams_into_a_report(profkit, shares):

@@ -172,12 +172,13 @@ static void keep_for_sample(raw_chunk *chunk, raw_chunk *kept)
     *chunk = spare;
 }
 
-pk_error *chunks_read(recording *file, pk_cursor body)
+pk_error *chunks_read(recording *file, uint32_t type, pk_cursor body)
 {
     chunk_reader *chunks = file->chunks;
     pk_chunk_piece piece;
-    if (!pk_chunk_read_piece(body, &piece)) {
-        events_read_type(file, body);
+    if (!pk_chunk_read_piece(type, body, &piece)) {
+        if (type == PK_PERF_RECORD_EVENT_TYPE)
+            events_read_type(file, body);
         return NULL;
     }
     if (!file->is_own && piece.kind != PK_CHUNK_BEGIN)
@@ -234,6 +235,10 @@ static pk_error *complete_sample(recording *file, pk_raw_sample_record *sample)
 {
     chunk_reader *chunks = file->chunks;
     sample->truncation = PK_STACK_WHOLE;
+    /* perf's record needs an address, so a sample that had none was saved with 0. */
+    if (sample->user_stack.count == 1 && pk_perf_word(sample->user_stack, 0) == 0 &&
+        !sample->kernel_stack.count)
+        sample->user_stack.count = 0;
     if (chunks->awaits_sample) {
         chunks->awaits_sample = false;
         pk_record *details;

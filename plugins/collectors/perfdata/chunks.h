@@ -26,8 +26,8 @@ typedef struct chunk_reader {
     PK_VECTOR(bool) defined; /* by event, in the current source */
 } chunk_reader;
 
-/* The body of a record of type PK_PERF_RECORD_EVENT_TYPE, be it a chunk's or an early perf's. */
-pk_error *chunks_read(recording *file, pk_cursor body);
+/* The body of a record of a type that carries chunks, be it a chunk's or perf's own. */
+pk_error *chunks_read(recording *file, uint32_t type, pk_cursor body);
 
 /*
  * Completes what was decoded from the record at `offset`, which is the batch from `first` on, with

@@ -110,7 +110,8 @@ static pk_error *take_tool_record(recording *file, struct perf_event_header head
     case PK_PERF_RECORD_ATTR:
         return file->is_own ? NULL : events_read_attr_record(file, body);
     case PK_PERF_RECORD_EVENT_TYPE:
-        return chunks_read(file, body);
+    case PK_PERF_RECORD_ID_INDEX:
+        return chunks_read(file, header.type, body);
     case PK_PERF_RECORD_EVENT_UPDATE:
         events_read_update(file, body);
         return NULL;

@@ -20,8 +20,6 @@ typedef struct piece_header {
     uint32_t size;
 } piece_header;
 
-#define PIECE_LIMIT (PK_PERF_RECORD_LIMIT - sizeof(struct perf_event_header) - sizeof(piece_header))
-
 /* ---- Writing ---- */
 
 typedef struct writer {
@@ -117,23 +115,29 @@ static void write_fields(writer *out, const pk_layout *layout, const void *struc
     }
 }
 
-static void write_pieces(pk_bytes *out, uint32_t kind, pk_bytes chunk)
+static void write_pieces(pk_bytes *out, uint32_t kind, pk_bytes chunk, bool in_pipe)
 {
-    for (size_t at = 0; at < chunk.count; at += PIECE_LIMIT) {
-        size_t size = PK_MIN(chunk.count - at, PIECE_LIMIT);
+    const uint64_t no_entries = 0;
+    size_t lead = sizeof(struct perf_event_header) + sizeof(piece_header);
+    lead += in_pipe ? sizeof no_entries : 0;
+    for (size_t at = 0; at < chunk.count; at += PK_PERF_RECORD_LIMIT - lead) {
+        size_t size = PK_MIN(chunk.count - at, PK_PERF_RECORD_LIMIT - lead);
         size_t padding = -size % sizeof(uint64_t);
         piece_header piece = {CHUNK_MAGIC, kind, at + size < chunk.count ? PIECE_CONTINUES : 0,
                               size};
-        struct perf_event_header header = {PK_PERF_RECORD_EVENT_TYPE, 0,
-                                           sizeof header + sizeof piece + size + padding};
+        struct perf_event_header header = {in_pipe ? PK_PERF_RECORD_ID_INDEX
+                                                   : PK_PERF_RECORD_EVENT_TYPE,
+                                           0, lead + size + padding};
         pk_append(out, &header, sizeof header);
+        if (in_pipe)
+            pk_append(out, &no_entries, sizeof no_entries);
         pk_append(out, &piece, sizeof piece);
         pk_append(out, chunk.rows + at, size);
         memset(pk_extend(out, padding), 0, padding);
     }
 }
 
-bool pk_chunk_write(pk_bytes *out, const pk_record *record)
+bool pk_chunk_write(pk_bytes *out, const pk_record *record, bool in_pipe)
 {
     const pk_layout *layout = pk_chunk_layout(record->kind);
     if (!layout || record->size < layout->size)
@@ -143,7 +147,7 @@ bool pk_chunk_write(pk_bytes *out, const pk_record *record)
     write_fields(&chunk, layout, record);
     bool fits = chunk.bytes.count <= PK_CHUNK_LIMIT;
     if (fits)
-        write_pieces(out, record->kind, chunk.bytes);
+        write_pieces(out, record->kind, chunk.bytes, in_pipe);
     pk_vector_clear(&chunk.bytes);
     pk_pool_clear(&chunk.texts);
     return fits;
@@ -255,8 +259,11 @@ static void read_fields(reader *in, const pk_layout *layout, void *structure)
     }
 }
 
-bool pk_chunk_read_piece(pk_cursor body, pk_chunk_piece *piece)
+bool pk_chunk_read_piece(uint32_t type, pk_cursor body, pk_chunk_piece *piece)
 {
+    if (type == PK_PERF_RECORD_ID_INDEX ? pk_cursor_u64(&body) != 0
+                                        : type != PK_PERF_RECORD_EVENT_TYPE)
+        return false;
     piece_header header;
     pk_cursor_copy(&body, &header, sizeof header);
     *piece = (pk_chunk_piece){header.kind, header.flags & PIECE_CONTINUES,

@@ -52,8 +52,11 @@ typedef struct pk_context_chunk {
     pk_array labels;         /* pk_label */
 } pk_context_chunk;
 
-/* Adds the records that carry `record`. False, with none added, if it is too large or unknown. */
-bool pk_chunk_write(pk_bytes *out, const pk_record *record);
+/*
+ * Adds the records that carry `record`. False, with none added, if it is too large or unknown. In a
+ * pipe, AutoFDO would take the records that carry a file's chunks for the names of events.
+ */
+bool pk_chunk_write(pk_bytes *out, const pk_record *record, bool in_pipe);
 
 /* The part of a chunk that one record holds. */
 typedef struct pk_chunk_piece {
@@ -62,8 +65,8 @@ typedef struct pk_chunk_piece {
     pk_cursor bytes;
 } pk_chunk_piece;
 
-/* Reads the body of a record of type PK_PERF_RECORD_EVENT_TYPE. False if it is not a chunk's. */
-bool pk_chunk_read_piece(pk_cursor body, pk_chunk_piece *piece);
+/* Reads the body of a record of this type. False if it is not a chunk's. */
+bool pk_chunk_read_piece(uint32_t type, pk_cursor body, pk_chunk_piece *piece);
 
 /*
  * Makes a record from the joined pieces of a chunk, in the memory of `batch` but without adding it.

@@ -45,6 +45,7 @@ enum pk_perf_record_type {
     PK_PERF_RECORD_TRACING_DATA = 66,
     PK_PERF_RECORD_BUILD_ID = 67,
     PK_PERF_RECORD_FINISHED_ROUND = 68,
+    PK_PERF_RECORD_ID_INDEX = 69, /* with no entries, it carries our chunks in a pipe */
     PK_PERF_RECORD_AUXTRACE = 71,
     PK_PERF_RECORD_STAT = 76,
     PK_PERF_RECORD_EVENT_UPDATE = 78,

@@ -68,7 +68,7 @@ void dump_perf_header(dump *self, pk_array origin)
     struct perf_event_header header = pk_perf_read_header(&body);
     const char *name = pk_perf_record_name(header.type);
     pk_chunk_piece piece;
-    if (header.type == PK_PERF_RECORD_EVENT_TYPE && pk_chunk_read_piece(body, &piece))
+    if (pk_chunk_read_piece(header.type, body, &piece))
         fprintf(self->out, "CHUNK kind %u", piece.kind);
     else if (name)
         fputs(name, self->out);

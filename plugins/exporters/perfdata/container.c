@@ -26,7 +26,7 @@ void container_deinit(container *file)
     ZSTD_freeCCtx(file->zstd);
 }
 
-static bool is_pipe(const container *file)
+bool container_is_pipe(const container *file)
 {
     return !(file->output->flags & PK_OUTPUT_SEEKABLE);
 }
@@ -53,7 +53,7 @@ static pk_error *write_out(container *file)
     file->size += size;
     file->outgoing.count = 0;
     bool written = fwrite(file->outgoing.rows, 1, size, out) == size && fflush(out) == 0;
-    if (written && !is_pipe(file))
+    if (written && !container_is_pipe(file))
         written = pwrite(fileno(out), &file->header, sizeof file->header, 0) == sizeof file->header;
     return written ? NULL : fail_to_write(file, file->size > size);
 }
@@ -178,11 +178,11 @@ pk_error *container_flush(container *file)
 {
     if (file->records.count == 0)
         return NULL;
-    if (file->size == 0 && is_pipe(file))
+    if (file->size == 0 && container_is_pipe(file))
         put_pipe_header(file);
     else if (file->size == 0)
         put_file_header(file);
-    else if (is_pipe(file))
+    else if (container_is_pipe(file))
         put_attr_records(file);
 
     pk_error *error = NULL;
@@ -200,7 +200,7 @@ pk_error *container_flush(container *file)
 pk_error *container_finish(container *file)
 {
     pk_error *error = container_flush(file);
-    if (error || is_pipe(file))
+    if (error || container_is_pipe(file))
         return error;
     put_features(file);
     /* The attrs before the data lack those of events that were defined later. */

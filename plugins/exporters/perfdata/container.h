@@ -23,6 +23,7 @@ typedef struct container {
 
 void container_init(container *file, const pk_output *output, bool compressed);
 void container_deinit(container *file);
+bool container_is_pipe(const container *file);
 
 /* There must be a stream by the first. */
 pk_error *container_flush(container *file);

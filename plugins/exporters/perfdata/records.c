@@ -6,7 +6,7 @@
 
 void write_chunk(writer *out, const pk_record *record)
 {
-    if (!pk_chunk_write(&out->file.records, record))
+    if (!pk_chunk_write(&out->file.records, record, container_is_pipe(&out->file)))
         pk_log(out->host, PK_LOG_WARNING,
                "a record of kind %u is not saved: it is over %s, or of a kind that recordings "
                "cannot hold",

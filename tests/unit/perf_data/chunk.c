@@ -6,7 +6,7 @@
 static pk_bytes chunk_of(const pk_record *record, uint32_t expected_pieces)
 {
     PK_AUTO_VECTOR pk_bytes written = {0};
-    assert_true(pk_chunk_write(&written, record));
+    assert_true(pk_chunk_write(&written, record, false));
     pk_bytes joined = {0};
     pk_cursor records = pk_cursor_over(written.rows, written.count, 0);
     for (uint32_t left = expected_pieces; left > 0; left--) {
@@ -14,8 +14,8 @@ static pk_bytes chunk_of(const pk_record *record, uint32_t expected_pieces)
         assert_int_equal(header.type, PK_PERF_RECORD_EVENT_TYPE);
         assert_int_equal(header.size % 8, 0);
         pk_chunk_piece piece;
-        assert_true(
-            pk_chunk_read_piece(pk_cursor_part(&records, header.size - sizeof header), &piece));
+        assert_true(pk_chunk_read_piece(
+            header.type, pk_cursor_part(&records, header.size - sizeof header), &piece));
         assert_int_equal(piece.kind, record->kind);
         assert_int_equal(piece.continues, left > 1);
         pk_append(&joined, piece.bytes.next, pk_cursor_left(&piece.bytes));
@@ -48,7 +48,7 @@ TEST(names_come_back_whole_or_not_at_all)
 {
     const pk_symbol chain[] = {
         {.name = "inner", .file = "a.c", .line = 7},
-        {"outer()", "_Z5outerv", "a.c", 9, PK_BINDING_LOCAL, UINT64_MAX, 64, 2, 0}};
+        {"outer()", "_Z5outerv", "a.c", 9, PK_BINDING_LOCAL, UINT64_MAX, 64, 2, 5}};
     const pk_named_range ranges[] = {{0x10, 1, 0x1010, 3, PK_ARRAY(chain)}};
     pk_names_record names = {.header = PK_RECORD_HEADER(pk_names_record, PK_RECORD_NAMES),
                              .identity = {.path = "/a\xff",
@@ -72,8 +72,13 @@ TEST(names_come_back_whole_or_not_at_all)
     assert_string_equal(outer->file, "a.c");
     assert_memory_equal(&outer->line, &chain[1].line, sizeof *outer - offsetof(pk_symbol, line));
 
+    /* The first release's chunks end before the start lines: their count, and one for each symbol.
+     */
+    size_t released_size = bytes.count - 1 - PK_COUNT_OF(chain);
+    assert_non_null(read_back(&batch, PK_RECORD_NAMES, bytes.rows, released_size));
     for (size_t size = 0; size < bytes.count; size++)
-        assert_null(read_back(&batch, PK_RECORD_NAMES, bytes.rows, size));
+        if (size != released_size)
+            assert_null(read_back(&batch, PK_RECORD_NAMES, bytes.rows, size));
 }
 
 TEST(a_large_chunk_spans_records)
