@@ -23,6 +23,14 @@ def need(*tools):
             pytest.skip(f"{tool} is not installed")
 
 
+def from_conda_forge(package, name):
+    """The path of a program that `./dev test --all` has installed; or it skips the test."""
+    path = ROOT / "build" / "conda" / package / "bin" / name
+    if not path.exists():
+        pytest.skip(f"needs {package} from conda-forge, which ./dev installs with micromamba")
+    return path
+
+
 def run(*command, status=0, **options):
     """Runs a command and checks its exit status, unless that is None. Output is text."""
     if options.setdefault("text", True):

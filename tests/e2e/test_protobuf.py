@@ -2,8 +2,10 @@
 
 import ast
 import gzip
+import os
 import platform
 import re
+import shutil
 import struct
 from collections import Counter, defaultdict
 from pathlib import Path
@@ -11,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from branch_recording import record_branches
-from harness import need, run
+from harness import WORKLOADS, from_conda_forge, need, run
 
 HIPERF_RECORD = "OHOS.Developtools.Hiperf.Proto.HiperfRecord"
 PERFPROFD_PROFILE = "wireless_android_play_playlog.AndroidPerfProfile"
@@ -177,6 +179,45 @@ def test_pprof_finds_the_same_code_from_the_addresses_alone(profkit, report):
     assert all(theirs[name][1] == ours[name][1] for name in ("hot", "mid", "sixty"))
 
 
+def raw_pprof(profkit, *arguments):
+    content = profkit("report", "-f", "pprof", "-o", "-", *arguments, text=False).stdout
+    return decode(profkit, "pprof.proto", "perftools.profiles.Profile", gzip.decompress(content))
+
+
+@pytest.mark.large
+def test_pprof_has_the_ids_and_types_that_servers_need(profkit, program):
+    profkit("record", "-e", "cpu-clock:u", program("shares.c"), 0.2)
+    profile = raw_pprof(profkit, "--focus", "^thirty$")
+    for table in ("location", "function", "mapping"):
+        assert sorted(row["id"][0] for row in profile[table]) == list(
+            range(1, len(profile[table]) + 1)
+        )
+    texts = profile["string_table"]
+    assert [(texts[t["type"][0]], texts[t["unit"][0]]) for t in profile["sample_type"]] == [
+        ("cpu-clock_u-samples", "count"),
+        ("cpu-clock_u", "nanoseconds"),
+        ("samples", "count"),
+        ("cpu", "nanoseconds"),
+    ]
+    assert all(sample["value"][:2] == sample["value"][2:] for sample in profile["sample"])
+
+
+@pytest.mark.large
+def test_go_inlines_a_hot_call_by_our_profile(profkit, scratch):
+    go = from_conda_forge("go-nocgo", "go")
+    env = {**os.environ, "GOCACHE": str(scratch / "go-cache"), "GOTOOLCHAIN": "local"}
+    shutil.copy(WORKLOADS / "hot_call.go", ".")
+
+    def inlines(*flags):
+        build = run(go, "build", "-gcflags=-m", *flags, "hot_call.go", env=env)
+        return "inlining call to mix" in build.stderr
+
+    assert not inlines()
+    profkit("record", "-e", "cpu-clock:u", "./hot_call")
+    profkit("report", "-f", "pprof")
+    assert inlines("-pgo=profile.pb.gz")
+
+
 @pytest.mark.large
 def test_pprof_shows_a_diff_and_counts(profkit, program):
     for name, seconds in (("before", "0.3"), ("after", "0.1")):
@@ -234,12 +275,13 @@ def test_hiperf_follows_filters_and_names_threads_first(profkit, report):
     assert weight == next(item["self"][0] for item in items if item["comm"] == "spin")
 
 
-def test_hiperf_refuses_a_view_that_moves_samples(profkit, program):
+def test_hiperf_follows_a_view_that_moves_samples(profkit, program):
     partly_named = ("--strip-symbol=hot", "--strip-debug")
     run("strip", *partly_named, program("spin.c", "-O0"), "-o", "spin")
     profkit("record", "--", "./spin", "0.05")
-    assert "--charge-named" in profkit("report", "-f", "hiperf", "--charge-named", status=1).stderr
-    assert not Path("perf.proto").exists()
+    profkit("report", "-f", "hiperf", "--charge-named", "--focus", "^mid$")
+    text = profkit("dump", "-i", "perf.proto").stdout
+    assert " mid (" in text and "spin+0x" not in text
 
 
 def test_dump_reads_hiperf_back(profkit, report, spin):

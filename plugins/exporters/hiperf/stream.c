@@ -75,6 +75,39 @@ static void write_info(stream_writer *out)
     WRITE_RECORD(out, INFO, info, &info);
 }
 
+static int by_path_and_name(const void *a, const void *b, void *report)
+{
+    const pk_function *first = pk_report_function(report, *(const uint32_t *)a);
+    const pk_function *second = pk_report_function(report, *(const uint32_t *)b);
+    int order = strcmp(pk_report_module(report, first->module)->identity.path,
+                       pk_report_module(report, second->module)->identity.path);
+    return order ? order : strcmp(first->name, second->name);
+}
+
+/* The report's own list depends on the other exporters, and has what the filters have dropped. */
+static pk_indexes list_used_functions(const pk_report *report)
+{
+    PK_AUTO_FREE bool *used = pk_allocate(report->functions.count, sizeof *used);
+    PK_AUTO_FREE bool *visited = pk_allocate(report->nodes.count, sizeof *visited);
+    PK_EACH_ROW (pk_weight, weight, report->weights) {
+        for (uint32_t at = weight->stack; at != PK_NONE && !visited[at];) {
+            const pk_node *node = pk_report_node(report, at);
+            const pk_frame *frame = pk_report_frame(report, node->frame);
+            for (uint32_t depth = 0; depth < frame->line_count; depth++)
+                used[pk_frame_line(report, frame, depth)->function] = true;
+            visited[at] = true;
+            at = node->parent;
+        }
+    }
+    pk_indexes list = {0};
+    for (uint32_t i = 0; i < report->functions.count; i++)
+        if (used[i])
+            pk_push(&list, i);
+    if (list.count)
+        qsort_r(list.rows, list.count, sizeof *list.rows, by_path_and_name, (void *)report);
+    return list;
+}
+
 static void write_files(stream_writer *out)
 {
     const pk_report *report = out->report;
@@ -83,7 +116,9 @@ static void write_files(stream_writer *out)
         name_key key;
         int32_t index;
     }) known = {0};
-    for (uint32_t i = 0; i < report->functions.count; i++) {
+    PK_AUTO_VECTOR pk_indexes used = list_used_functions(report);
+    PK_EACH (number, &used) {
+        uint32_t i = *number;
         const pk_function *function = pk_report_function(report, i);
         out->places[i] = (function_place){PK_NONE, -1};
         if (pk_report_module(report, function->module)->identity.kind == PK_MODULE_UNMAPPED)

@@ -8,7 +8,11 @@ enum {
 typedef struct columns {
     uint32_t weight;
     uint32_t samples;
+    uint32_t weight_alias;
+    uint32_t samples_alias;
 } columns;
+
+#define NO_COLUMNS ((columns){PK_NONE, PK_NONE, PK_NONE, PK_NONE})
 
 typedef struct sample_writer {
     pprof_writer *writer;
@@ -33,14 +37,20 @@ static pprof_value_type weight_type(pprof_writer *writer, const pk_event *event)
     const char *unit = scaled                            ? "count"
                        : pk_same_text(event->unit, "ns") ? "nanoseconds"
                                                          : event->unit;
+    /* Pyroscope joins a type to its unit with a colon, and splits them there again. */
+    PK_AUTO_FREE char *name = pk_strdup(event->name);
+    for (char *colon = name; (colon = strchr(colon, ':'));)
+        *colon = '_';
     pprof_value_type type = PPROF_INIT(VALUE_TYPE);
-    type.type = writer_text(writer, event->name);
+    type.type = writer_text(writer, name);
     type.unit = writer_text(writer, unit);
     return type;
 }
 
-static uint32_t add_column(sample_writer *out, pprof_value_type type)
+static uint32_t add_column(sample_writer *out, const char *name, const char *unit, double scale)
 {
+    pprof_value_type type =
+        weight_type(out->writer, &(pk_event){.name = name, .unit = unit, .scale = scale});
     WRITER_ADD_ONE(out->writer, sample_type, &type);
     pk_push(&out->values, 0);
     return out->values.count - 1;
@@ -48,14 +58,13 @@ static uint32_t add_column(sample_writer *out, pprof_value_type type)
 
 static columns add_columns(sample_writer *out, const pk_event *event)
 {
-    columns added = {.samples = PK_NONE};
+    columns added = NO_COLUMNS;
     if ((event->flags & PK_EVENT_SAMPLED) &&
         !(event->flags & (PK_EVENT_DERIVED | PK_EVENT_EXACT))) {
         PK_AUTO_FREE char *name = pk_format("%s-samples", event->name);
-        pk_event counting = {.name = name, .unit = "count"};
-        added.samples = add_column(out, weight_type(out->writer, &counting));
+        added.samples = add_column(out, name, "count", 1);
     }
-    added.weight = add_column(out, weight_type(out->writer, event));
+    added.weight = add_column(out, event->name, event->unit, event->scale);
     return added;
 }
 
@@ -73,7 +82,7 @@ static uint32_t partner_of(const pk_report *report, uint32_t event)
 static void write_sample_types(sample_writer *out)
 {
     for (uint32_t i = 0; i < out->report->events.count; i++)
-        out->columns[i] = (columns){PK_NONE, PK_NONE};
+        out->columns[i] = NO_COLUMNS;
     PK_EACH_ROW (uint32_t, index, out->report->shown_events) {
         const pk_event *event = pk_report_event(out->report, *index);
         if (event->status != PK_MEASURED || (event->flags & PK_EVENT_LISTED))
@@ -81,6 +90,31 @@ static void write_sample_types(sample_writer *out)
         columns shared = out->columns[partner_of(out->report, *index)];
         out->columns[*index] = shared.weight != PK_NONE ? shared : add_columns(out, event);
     }
+}
+
+static bool has_event(const pk_report *report, const char *name)
+{
+    PK_EACH_ROW (uint32_t, index, report->shown_events)
+        if (strcmp(pk_report_event(report, *index)->name, name) == 0)
+            return true;
+    return false;
+}
+
+/* Go's compiler, and servers made for Go's profiles, know a CPU profile by these two types. */
+static void add_aliases(sample_writer *out)
+{
+    const pk_report *report = out->report;
+    uint32_t index = report->main_event;
+    if (index >= report->events.count || out->columns[index].samples == PK_NONE ||
+        has_event(report, "samples") || has_event(report, "cpu"))
+        return;
+    const char *name = pk_report_event(report, index)->name;
+    columns *place = &out->columns[index];
+    place->samples_alias = add_column(out, "samples", "count", 1);
+    if (pk_starts_with(name, "cpu-clock") || pk_starts_with(name, "task-clock"))
+        place->weight_alias = add_column(out, "cpu", "ns", 1);
+    out->columns[partner_of(report, index)] = *place;
+    WRITER_ADD_ONE(out->writer, comment, writer_text(out->writer, "Alias: cpu"));
 }
 
 static void write_main_event(sample_writer *out)
@@ -136,7 +170,9 @@ static void write_sample(sample_writer *out, uint32_t event, uint64_t samples, u
         add_label(out, "pprof::base", "true", 0);
     columns place = out->columns[event];
     for (uint32_t i = 0; i < out->values.count; i++) {
-        uint64_t value = i == place.weight ? weight : i == place.samples ? samples : 0;
+        uint64_t value = i == place.weight || i == place.weight_alias     ? weight
+                         : i == place.samples || i == place.samples_alias ? samples
+                                                                          : 0;
         out->values.rows[i] = (int64_t)(is_base ? -value : value);
     }
 
@@ -168,6 +204,7 @@ void write_samples(pprof_writer *writer, const pk_report *report, location_table
     sample_writer out = {
         .writer = writer, .report = report, .used = locations, .columns = by_event};
     write_sample_types(&out);
+    add_aliases(&out);
     write_main_event(&out);
     PK_EACH_ROW (pk_weight, weight, report->weights)
         if (by_event[weight->event].weight != PK_NONE)
