@@ -1,16 +1,16 @@
 # Outside cli/, each file uses only those that are listed before it.
 add_library(core STATIC
     support/cleanup.c support/log.c support/mapped_files.c
-    config/document.c config/settings.c config/value.c config/yaml_print.c config/yaml_read.c
+    config/document.c config/value.c config/settings.c config/yaml_print.c config/yaml_read.c
     plugin/plugin.c plugin/loader.c
     model/labels.c model/space.c model/tree.c model/profile.c model/modules.c model/selection.c
     model/stacks.c model/edges.c model/tasks.c model/timeline.c model/samples.c
     report/stable_name.c report/names.c report/stack_set.c report/rewrite.c report/view.c
     report/filter.c report/counters.c report/report.c report/gate.c
-    pipeline/target.c pipeline/plan.c pipeline/output.c pipeline/order.c pipeline/conveyor.c
-    pipeline/records.c pipeline/blame.c pipeline/replay.c pipeline/deferred.c pipeline/stream.c
-    pipeline/processing.c pipeline/apply.c pipeline/intake.c pipeline/analysis.c pipeline/export.c
-    pipeline/instance.c
+    pipeline/target.c pipeline/plan.c pipeline/staged_file.c pipeline/output.c pipeline/order.c
+    pipeline/conveyor.c pipeline/records.c pipeline/blame.c pipeline/replay.c pipeline/deferred.c
+    pipeline/stream.c pipeline/processing.c pipeline/apply.c pipeline/intake.c pipeline/analysis.c
+    pipeline/export.c pipeline/instance.c
     live/signals.c live/proc.c live/attach.c live/launch.c live/control.c live/machine.c
     live/session.c
     run/run.c

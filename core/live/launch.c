@@ -166,19 +166,19 @@ static void signal_family(pk_ids *family, int number)
     }
 }
 
-void launch_end(struct launch *launch)
+bool launch_end(struct launch *launch)
 {
     if (launch->line >= 0) {
         close(pk_take_fd(&launch->line));
         reap(launch, 0);
     }
     if (launch_has_ended(launch))
-        return;
+        return false;
     PK_AUTO_VECTOR pk_ids family = {0};
     pk_push(&family, launch->pid);
     if (signals_interrupted() && ends_within(&family, INTERRUPT_GRACE)) {
         reap(launch, 0);
-        return;
+        return false;
     }
     signal_family(&family, SIGTERM);
     if (!ends_within(&family, TERMINATE_GRACE)) {
@@ -187,4 +187,5 @@ void launch_end(struct launch *launch)
     }
     reap(launch, 0);
     launch->status = 0;
+    return true;
 }

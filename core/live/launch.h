@@ -32,7 +32,7 @@ pk_error *launch_release(struct launch *launch, const char *program);
 /* Whether it has ended. Does not wait. */
 bool launch_has_ended(struct launch *launch);
 
-/* Ends it and its descendants: with SIGTERM, then SIGKILL if they linger. */
-void launch_end(struct launch *launch);
+/* Ends it and its descendants: with SIGTERM, then SIGKILL if they linger. False if it had ended. */
+bool launch_end(struct launch *launch);
 
 #endif

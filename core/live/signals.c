@@ -47,8 +47,25 @@ static void on_signal(int number)
     errno = saved;
 }
 
+static void on_crash(int number)
+{
+    cleanup_run();
+    raise(number);
+}
+
+/* A handler that is there already belongs to a sanitizer. An exec drops ours. */
+static void clean_up_after_crashes(void)
+{
+    static const int crashes[] = {SIGSEGV, SIGABRT, SIGILL, SIGFPE, SIGQUIT};
+    struct sigaction action = {.sa_handler = on_crash, .sa_flags = SA_RESETHAND}, present;
+    for (size_t i = 0; i < PK_COUNT_OF(crashes); i++)
+        if (sigaction(crashes[i], NULL, &present) == 0 && present.sa_handler == SIG_DFL)
+            sigaction(crashes[i], &action, NULL);
+}
+
 void signals_install(void)
 {
+    clean_up_after_crashes();
     struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART | SA_NOCLDSTOP};
     sigfillset(&action.sa_mask);
     state.wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);

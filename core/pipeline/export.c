@@ -106,7 +106,7 @@ static void commit_outputs(struct instance *exporter)
     pk_error *error = NULL;
     for (uint32_t i = 0; i < exporter->outputs.count && !error; i++) {
         struct output *output = exporter->outputs.rows[i];
-        if (!(error = output_commit(output)) && output->destination)
+        if (!(error = output_commit(output)) && output->file.destination)
             log_write(is_unnamed ? PK_LOG_HINT : PK_LOG_INFO, "wrote %s", output->shared.path);
     }
     check_call(exporter, error);

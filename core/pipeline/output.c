@@ -1,11 +1,11 @@
 #include "pipeline/output.h"
 
 #include "base/text.h"
-#include "support/cleanup.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <profkit/exporter.h>
+#include <sys/file.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 
@@ -50,40 +50,38 @@ static bool may_replace(const char *resolved, const struct stat *existing)
     return access(resolved, W_OK) == 0;
 }
 
-static int open_temporary(struct output *output, const struct stat *existing)
+static pk_error *open_staged(struct output *output, const struct stat *existing, int *fd)
 {
     const char *path = output->shared.path;
-    output->destination = existing ? resolve(path) : pk_strdup(path);
-    if (existing && !may_replace(output->destination, existing))
-        return -1;
-    const char *name = pk_base_name(output->destination);
-    PK_AUTO_FREE char *temporary = pk_format(
-        "%.*s.%.200s.XXXXXX", (int)(name - output->destination), output->destination, name);
-    int fd = mkostemp(temporary, O_CLOEXEC);
-    if (fd < 0)
-        return -1;
-    cleanup_add(output->temporary = PK_TAKE(temporary));
+    PK_AUTO_FREE char *destination = existing ? resolve(path) : pk_strdup(path);
+    if (existing && !may_replace(destination, existing))
+        return NULL;
+    pk_error *error = staged_create(&output->file, PK_TAKE(destination));
+    if (error)
+        return error;
     if (!(output->exporter_flags & PK_EXPORTER_RECORDING))
-        fchmod(fd, existing ? existing->st_mode & ACCESSPERMS : default_mode());
+        fchmod(output->file.fd, existing ? existing->st_mode & ACCESSPERMS : default_mode());
     output->shared.flags |= PK_OUTPUT_SEEKABLE;
-    return fd;
+    *fd = fcntl(output->file.fd, F_DUPFD_CLOEXEC, 0);
+    return NULL;
 }
 
-static int open_descriptor(struct output *output)
+static pk_error *open_descriptor(struct output *output, int *fd)
 {
     const char *path = output->shared.path;
-    /* Reopening these would start again at the beginning of a file that the shell has open. */
-    if (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0)
-        return fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
-    if (strcmp(path, "/dev/stderr") == 0)
-        return fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
     struct stat status;
     bool exists = stat(path, &status) == 0;
-    if (!exists && errno != ENOENT)
-        return -1;
-    if (!*pk_base_name(path) || (exists && !S_ISREG(status.st_mode)))
-        return open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
-    return open_temporary(output, exists ? &status : NULL);
+    pk_error *error = NULL;
+    /* Reopening these would start again at the beginning of a file that the shell has open. */
+    if (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0)
+        *fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+    else if (strcmp(path, "/dev/stderr") == 0)
+        *fd = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
+    else if (!*pk_base_name(path) || (exists && !S_ISREG(status.st_mode)))
+        *fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+    else if (exists || errno == ENOENT)
+        error = open_staged(output, exists ? &status : NULL, fd);
+    return error || *fd >= 0 ? error : pk_fail_errno(errno, "cannot write '%s'", path);
 }
 
 static void describe_terminal(pk_output *shared, int fd)
@@ -99,11 +97,10 @@ static void describe_terminal(pk_output *shared, int fd)
 
 static pk_error *open_stream(struct output *output)
 {
-    const char *path = output->shared.path;
-    PK_AUTO_CLOSE int fd = open_descriptor(output);
-    if (fd < 0)
-        return errno == ENOENT ? pk_fail("cannot write '%s': its folder does not exist", path)
-                               : pk_fail_errno(errno, "cannot write '%s'", path);
+    PK_AUTO_CLOSE int fd = -1;
+    pk_error *error = open_descriptor(output, &fd);
+    if (error)
+        return error;
     if (isatty(fd)) {
         if (output->exporter_flags & PK_EXPORTER_BINARY)
             return pk_fail("this format is not for a terminal; name a file with -o, or pipe it");
@@ -154,18 +151,8 @@ pk_error *output_check(struct output *output)
 
 pk_error *output_publish(struct output *output)
 {
-    if (!output->temporary)
-        return NULL;
-    if (output->exporter_flags & PK_EXPORTER_RECORDING) {
-        PK_AUTO_FREE char *old = pk_format("%s.old", output->destination);
-        if (rename(output->destination, old) != 0 && errno != ENOENT)
-            return pk_fail_errno(errno, "cannot keep the earlier recording as '%s'", old);
-    }
-    if (rename(output->temporary, output->destination) != 0)
-        return pk_fail_errno(errno, "cannot write '%s'", output->shared.path);
-    cleanup_forget(output->temporary);
-    free(PK_TAKE(output->temporary));
-    return NULL;
+    bool keep_old = output->exporter_flags & PK_EXPORTER_RECORDING;
+    return output->file.destination ? staged_publish(&output->file, keep_old) : NULL;
 }
 
 pk_error *output_commit(struct output *output)
@@ -175,20 +162,17 @@ pk_error *output_commit(struct output *output)
         return error;
     if (fclose(PK_TAKE(output->shared.stream)) != 0 && !output->write_error)
         output->write_error = errno;
-    error = output_check(output);
-    return error ? error : output_publish(output);
+    output->is_committed = !(error = output_check(output)) && !(error = output_publish(output));
+    if (output->is_committed && output->file.destination)
+        flock(output->file.fd, LOCK_UN);
+    return error;
 }
 
 void output_destroy(struct output *output)
 {
     if (output->shared.stream)
         fclose(output->shared.stream);
-    if (output->temporary) {
-        unlink(output->temporary);
-        cleanup_forget(output->temporary);
-    }
-    free(output->temporary);
-    free(output->destination);
+    staged_deinit(&output->file, output->is_committed);
     free((char *)output->shared.path);
     free(output);
 }

@@ -1,19 +1,17 @@
-/*
- * An exporter's file. It is written under a hidden name and renamed when it is whole, so a failed
- * run leaves an earlier file as it was. Pipes and devices are written directly.
- */
+/* An exporter's output: a staged file, or a pipe or device that is written directly. */
 #ifndef CORE_PIPELINE_OUTPUT_H
 #define CORE_PIPELINE_OUTPUT_H
 
+#include "pipeline/staged_file.h"
+
 #include <profkit/host.h>
-#include <stdbool.h>
 
 struct output {
     pk_output shared;
     uint32_t exporter_flags;
-    char *destination; /* the file that it becomes, past any symbolic link; NULL if direct */
-    char *temporary;   /* NULL once it has its name */
-    int write_error;   /* an errno value, or 0 */
+    struct staged_file file; /* its destination lies past any symbolic link */
+    bool is_committed;
+    int write_error; /* an errno value, or 0 */
 };
 
 pk_error *output_open(const char *path, uint32_t exporter_flags, struct output **result);
@@ -30,7 +28,7 @@ pk_error *output_publish(struct output *output);
 /* Closes it and gives it its name. */
 pk_error *output_commit(struct output *output);
 
-/* Removes the file unless it has its name. */
+/* Unless it was committed, what it was to replace stays. */
 void output_destroy(struct output *output);
 
 /* Whether two paths lead to one file, which need not exist. */
