@@ -50,8 +50,9 @@ void compose_target(struct invocation *invocation)
 {
     struct node *target = edit_section(invocation, "target");
     PK_EACH_ROW (pk_option, option, TARGET_OPTIONS)
-        if (strcmp(option->name, "command") != 0)
+        if (strcmp(option->name, "command") != 0 && strcmp(option->name, "descendants") != 0)
             flags_offer(invocation, "Target", (pk_array){option, 1, sizeof *option}, target);
+    invocation->late_target_option = options_find(TARGET_OPTIONS, "descendants");
     compose_in_milliseconds(invocation, "delay");
 }
 

@@ -55,12 +55,32 @@ static pk_error *check_alive(pk_array ids, const char *kind)
     return NULL;
 }
 
+/* Collectors follow the children that start from now on, but not those that are there. */
+static void consider_descendants(pk_ids *pids, bool wanted)
+{
+    PK_AUTO_VECTOR pk_ids family = {0};
+    pk_append(&family, pids->rows, pids->count);
+    proc_add_descendants(&family);
+    uint32_t left_out = 0;
+    for (uint32_t i = pids->count; i < family.count; i++) {
+        if (family.rows[i] == getpid() || !proc_is_alive(family.rows[i], true))
+            continue;
+        if (wanted)
+            pk_push(pids, family.rows[i]);
+        else
+            left_out++;
+    }
+    if (left_out)
+        log_write(PK_LOG_HINT,
+                  "the target has started %u other process%s; --descendants observes %s too",
+                  left_out, left_out == 1 ? "" : "es", left_out == 1 ? "it" : "them");
+}
+
 pk_error *target_find(struct target *target, const struct target_plan *plan)
 {
     *target = (struct target){.shared = {
                                   .size = sizeof(pk_target),
                                   .flags = plan->system ? PK_TARGET_SYSTEM : 0,
-                                  .pids = plan->pids,
                                   .tids = plan->tids,
                                   .cpus = plan->cpus,
                                   .clock = plan->clock,
@@ -72,10 +92,14 @@ pk_error *target_find(struct target *target, const struct target_plan *plan)
 
     pk_error *error =
         plan->tids.count ? check_alive(plan->tids, "thread") : check_alive(plan->pids, "process");
-    if (plan->name) {
+    pk_append(&target->pids, plan->pids.rows, plan->pids.count);
+    if (plan->name)
         error = find_by_name(plan, &target->pids);
+    if (!error && target->pids.count) {
+        consider_descendants(&target->pids, setting_integer(&plan->settings, "descendants"));
         target->shared.pids = PK_ARRAY_OF(&target->pids);
-    } else if (plan->cgroup) {
+    }
+    if (plan->cgroup) {
         error = find_cgroup(plan->cgroup, &target->cgroup);
         target->shared.cgroup = target->cgroup;
     }

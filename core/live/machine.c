@@ -39,6 +39,9 @@ static void emit_command(struct run *run, const pk_target *target)
         PK_AUTO_FREE char *argument = NULL;
         for (size_t room = 0; file && getdelim(&argument, &room, '\0', file) > 0;)
             pk_push(&arguments, profile_text(&run->profile, argument));
+        /* A process that has rewritten its title leaves zeros where its arguments were. */
+        while (arguments.count && !*arguments.rows[arguments.count - 1])
+            arguments.count--;
         record.arguments = PK_ARRAY_OF(&arguments);
     }
     if (record.arguments.count)

@@ -202,7 +202,7 @@ static pk_error *watch(struct session *session)
 {
     PK_AUTO_VECTOR PK_VECTOR(struct pollfd) watched = {0};
     pk_push(&watched, (struct pollfd){.fd = signals_descriptor(), .events = POLLIN});
-    pk_push(&watched, (struct pollfd){.fd = session->control->listener, .events = POLLIN});
+    pk_push(&watched, (struct pollfd){.fd = session->control->events, .events = POLLIN});
     PK_EACH (collector, &session->collectors) {
         int32_t (*descriptor)(void *) = (*collector)->plugin->collector.descriptor;
         if (descriptor)
@@ -231,14 +231,17 @@ static pk_error *first_of(pk_error *first, pk_error *later)
     return first ? first : later;
 }
 
-static pk_error *end(struct session *session)
+static pk_error *end(struct session *session, bool has_failed)
 {
     if (session->start_at != NEVER)
         profile_log(&session->run->profile, PK_LOG_WARNING,
                     "the run ended before its delay of %s did, so nothing was observed",
                     pk_duration((double)target_setting(session, "delay")).text);
     pk_error *error = set_observing(session, false);
-    launch_end(&session->launch);
+    if (launch_end(&session->launch))
+        log_write(has_failed ? PK_LOG_WARNING : PK_LOG_HINT,
+                  "%s was still running when the run %s, so profkit ended it", session->program,
+                  has_failed ? "failed" : "was over");
     PK_EACH (collector, &session->collectors) {
         pk_error *(*finish)(void *) = (*collector)->plugin->collector.finish;
         if ((*collector)->is_open && finish)
@@ -263,7 +266,7 @@ static pk_error *observe(struct session *session)
     bool began = !error;
     if (began)
         error = watch(session);
-    error = first_of(error, end(session));
+    error = first_of(error, end(session, error || run->has_failed));
     machine_describe_load(run, cpu_times);
     intake_end_source(run);
     session->has_launched = session->program && began;

@@ -10,6 +10,8 @@ static const pk_option OPTIONS[] = {
     {.name = "wait", .type = PK_OPTION_BOOL,
      .help = "If no process has that name, wait until one does"},
     {.name = "wait-limit", .type = PK_OPTION_DURATION, .help = "Wait at most this long for it"},
+    {.name = "descendants", .type = PK_OPTION_BOOL,
+     .help = "Also attach to the processes that those have started, such as a server's workers"},
     {.name = "cgroup", .type = PK_OPTION_TEXT, .letter = 'G',
      .help = "Observe this cgroup, by its name or the path of its folder"},
     {.name = "system", .type = PK_OPTION_BOOL, .letter = 'a', .help = "Observe the whole system"},
@@ -88,6 +90,9 @@ static pk_error *check_details(const struct target_plan *plan, const struct node
                        "nothing could start a paused run; give it a control socket");
     if (setting_integer(settings, "wait") && !plan->name)
         return fail_at(setting_place(settings, "wait"), "wait needs the name of a process");
+    if (setting_integer(settings, "descendants") && !plan->name && !plan->pids.count)
+        return fail_at(setting_place(settings, "descendants"),
+                       "descendants needs processes to attach to, by their pids or their name");
     return setting_check_labels(settings, "labels");
 }
 

@@ -133,10 +133,11 @@ static pk_error *take_descriptor(struct plugin *plugin, const pk_plugin *theirs)
 
 static pk_error *load(struct plugin *plugin)
 {
-    PK_AUTO_CLOSE int fd = pk_open_regular(AT_FDCWD, plugin->path);
+    int fd = pk_open_regular(AT_FDCWD, plugin->path);
     if (fd < 0)
         return errno == EINVAL ? pk_fail("not a regular file")
                                : pk_fail_errno(errno, "cannot open it");
+    close(fd); /* it may be the last one free, which dlopen needs */
     /* Never closed: errors and names may point into it, and leak traces need its symbols. */
     void *library = dlopen(plugin->path, RTLD_NOW | RTLD_LOCAL);
     if (!library) {

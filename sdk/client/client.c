@@ -104,8 +104,10 @@ static pk_error *explain(pk_client *client, pk_error *error)
 {
     if (!error)
         return NULL;
-    if (!has_ended(client, WNOHANG))
+    if (!has_ended(client, WNOHANG)) {
         kill(client->profiler, SIGTERM);
+        kill(client->profiler, SIGCONT);
+    }
     has_ended(client, 0);
     char text[MESSAGE_LIMIT];
     ssize_t length = pread(client->messages, text, sizeof text - 1, 0);

@@ -1,13 +1,24 @@
 /* The sending end of a control socket: one line out, and one line back. */
 #include <errno.h>
+#include <poll.h>
 #include <profkit/client.h>
+#include <stdbool.h>
 #include <sys/socket.h>
 #include <sys/un.h>
+#include <time.h>
 #include <unistd.h>
 
 enum {
-    LONGEST_LINE = 1024
+    LONGEST_LINE = 1024,
+    PATIENCE_SECONDS = 10
 };
+
+static pk_error *fail_to_answer(const char *path)
+{
+    return pk_fail("the run on %s did not answer within %d s; if it is suspended, continue it with "
+                   "fg or SIGCONT",
+                   path, PATIENCE_SECONDS);
+}
 
 static pk_error *connect_to(int fd, const char *path)
 {
@@ -19,17 +30,39 @@ static pk_error *connect_to(int fd, const char *path)
         return NULL;
     if (errno == ENOENT || errno == ECONNREFUSED)
         return pk_fail("no run is listening on %s; start one with --control", path);
+    if (errno == EAGAIN)
+        return fail_to_answer(path);
     if (errno == EACCES)
         return pk_fail("%s: only the user who started the run may control it", path);
     return pk_fail_errno(errno, "cannot connect to %s", path);
 }
 
-static pk_error *converse(int fd, const char *command, pk_run_state *state)
+static long long milliseconds_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000LL + now.tv_nsec / 1000000;
+}
+
+/* The caller's signals, such as those of a timer, must not start the wait anew. */
+static bool answers_in_time(int fd)
+{
+    long long deadline = milliseconds_now() + PATIENCE_SECONDS * 1000LL;
+    for (long long left; (left = deadline - milliseconds_now()) > 0;)
+        if (poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, (int)left) > 0)
+            return true;
+    return false;
+}
+
+static pk_error *converse(int fd, const char *path, const char *command, pk_run_state *state)
 {
     char line[LONGEST_LINE];
     snprintf(line, sizeof line, "%s\n", command);
     /* If this fails, the run has hung up, and may have said why. */
     TEMP_FAILURE_RETRY(send(fd, line, strlen(line), MSG_NOSIGNAL));
+    /* A run that stops removes its socket, and answers when its outputs are written. */
+    if (!answers_in_time(fd) && access(path, F_OK) == 0)
+        return fail_to_answer(path);
     size_t length = 0;
     for (ssize_t got;
          (got = TEMP_FAILURE_RETRY(read(fd, line + length, sizeof line - 1 - length))) > 0;)
@@ -52,9 +85,12 @@ pk_error *pk_control(const char *socket_path, const char *command, pk_run_state 
     int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     if (fd < 0)
         return pk_fail_errno(errno, "cannot make a socket");
+    /* It limits the wait to connect. */
+    struct timeval patience = {.tv_sec = PATIENCE_SECONDS};
+    setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
     pk_error *error = connect_to(fd, socket_path);
     if (!error)
-        error = converse(fd, command, state);
+        error = converse(fd, socket_path, command, state);
     close(fd);
     return error;
 }

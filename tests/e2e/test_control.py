@@ -1,7 +1,9 @@
 """Steering a run from outside, and from inside a program through the client library."""
 
+import contextlib
 import json
 import os
+import signal
 import socket
 from pathlib import Path
 
@@ -68,6 +70,26 @@ def test_a_socket_in_use_is_refused_and_a_silent_client_holds_nothing_up(profkit
     with socket.socket(socket.AF_UNIX) as silent:
         silent.connect("run.sock")
         assert steered("status") == "paused"
+
+
+def test_a_crowd_of_silent_clients_delays_nobody(steered):
+    with contextlib.ExitStack() as stack:
+        clients = [stack.enter_context(socket.socket(socket.AF_UNIX)) for _ in range(120)]
+        for client in clients:
+            client.connect("run.sock")
+        assert steered("start") == "running"
+        # One that takes its time is still heard.
+        clients[-1].sendall(b"pause\n")
+        assert clients[-1].recv(99) == b"ok paused\n"
+        assert steered("stop") == "stopped"
+
+
+def test_a_suspended_run_is_not_awaited_for_ever(profkit, steered):
+    steered.recorder.send_signal(signal.SIGSTOP)
+    message = profkit("control", "run.sock", "stop", status=1).stderr
+    assert "did not answer within 10 s" in message and "SIGCONT" in message
+    steered.recorder.send_signal(signal.SIGCONT)
+    assert steered.recorder.wait() == 0
 
 
 def test_an_abandoned_socket_is_replaced_but_a_file_is_not(profkit):

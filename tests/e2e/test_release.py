@@ -119,6 +119,13 @@ def test_plugins_built_from_released_headers_run(profkit, expected, release):
     assert results(profkit, build_plugins(profkit, release / "include", "old")) == expected
 
 
+@pytest.mark.parametrize("name", ["focus", "rename", "fail-status", "descendants"])
+def test_a_later_flag_gives_way_to_a_plugins_option(profkit, plugin, name):
+    flags = ["-f", plugin("faulty", f'-DOPTION="{name}"'), f"--{name}", 7, "--print-pipeline"]
+    pipeline = profkit("stat", *flags, "true").stdout
+    assert f"{name}: 7" in pipeline[pipeline.index("exporters:") :]
+
+
 def test_plugins_with_larger_structs_run(profkit, expected):
     include = Path(shutil.copytree(profkit.prefix / "include", "include"))
     headers.grow(include / "profkit")

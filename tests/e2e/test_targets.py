@@ -154,3 +154,24 @@ def test_a_binary_in_another_mount_and_pid_namespace(profkit, program, spawn, us
     else:
         report = recorded(profkit, "--", *contained, script + " 0.4", **user)
     assert share(report, "sixty") > 45 and "compute" not in seen(report)
+
+
+@pytest.fixture
+def server(program, spawn):
+    server = spawn(program("workers.c"), "--some", "arguments", stdout=subprocess.PIPE)
+    assert server.stdout.readline() == b"ready\n"
+    return server
+
+
+def test_workers_that_are_processes_get_a_hint_and_a_flag(profkit, server):
+    alone = recorded(profkit, "-d", "0.1s", "-p", server.pid)
+    assert "has started 1 other process; --descendants" in alone["stderr"]
+    assert "serve" not in seen(alone)
+    family = recorded(profkit, "-d", "0.5s", "-p", server.pid, "--descendants")
+    assert "serve" in seen(family) and "--descendants" not in family["stderr"]
+    assert "needs processes" in profkit("record", "--descendants", "true", status=2).stderr
+
+
+def test_a_rewritten_title_is_the_command(profkit, server):
+    report = recorded(profkit, "-d", "0.1s", "-p", server.pid)
+    assert report["sources"][0]["command"] == ["server *:6379"]

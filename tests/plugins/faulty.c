@@ -7,6 +7,9 @@
 #ifndef SIZE
 #define SIZE sizeof(pk_plugin)
 #endif
+#ifndef OPTION
+#define OPTION "level"
+#endif
 #ifndef DEFAULT
 #define DEFAULT "1"
 #endif
@@ -33,7 +36,7 @@ static pk_error *export_report(void *self, const pk_report *report)
 }
 
 static const pk_option OPTIONS[] = {
-    {.name = "level", .type = PK_OPTION_INTEGER, .default_value = DEFAULT, .help = "Unused"},
+    {.name = OPTION, .type = PK_OPTION_INTEGER, .default_value = DEFAULT, .help = "Unused"},
 };
 static const pk_exporter EXPORTER = {.size = sizeof(pk_exporter), .report = export_report};
 

@@ -53,7 +53,7 @@ typedef struct pk_run_state {
 
 /*
  * Sends start, pause, resume, stop or status to any run that was given `--control SOCKET`.
- * `state` may be NULL.
+ * `state` may be NULL. It fails if the run has not taken the command within ten seconds.
  */
 pk_error *pk_control(const char *socket_path, const char *command, pk_run_state *state);
 
