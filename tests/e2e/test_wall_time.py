@@ -1,5 +1,6 @@
 """The derived events off-cpu and wall, against scripted truth."""
 
+import pytest
 from script import EXIT, PID, SAMPLED, SPAN, SWITCH, SWITCH_OUT
 
 
@@ -50,3 +51,44 @@ def test_a_time_filter_clips_a_wait(script):
     profile = observed(waiting(script), 1000, 2000).sample("sleep", event=1, time=1100)
     switch(profile, 1100, out=True)
     assert profile.folded("--event", "off-cpu", "--time", "500ns,700ns") == {"demo;sleep": 200}
+
+
+def test_a_switch_between_two_threads_is_no_wait_of_the_one_that_comes(script):
+    profile = observed(waiting(script), 0, 10**5)
+    # Thread 8 follows 7 at once, but something else runs before 7 is back.
+    for time, tid, out in (
+        (10**4, 7, 1),
+        (10**4 + 700, 8, 0),
+        (5 * 10**4, 8, 1),
+        (6 * 10**4, 7, 0),
+    ):
+        profile.add("bare", kind=SWITCH, time=time, pid=PID, tid=tid, cpu=0, flags=out)
+    items = profile.json("--sort", "tid")["items"]
+    assert {item["tid"]: item["self"][2] for item in items} == {7: 5 * 10**4, 8: 6 * 10**4}
+
+
+def test_a_new_wait_is_no_noise(script):
+    def run_with(wait):
+        profile = observed(waiting(script), 0, 10**10).add("bare", kind=SWITCH, time=1, pid=PID)
+        switch(profile.sample("work", time=5).sample("sleep", event=1, time=10), 10, out=True)
+        return switch(profile, 10 + wait, out=False)
+
+    report = run_with(1).json("--event", "off-cpu", after=run_with(3 * 10**9))
+    row = next(item for item in report["items"] if item["func"] == "sleep")
+    assert [change["noise"] for change in row["changes"] if change["change"] > 10**9][0] is False
+
+
+@pytest.mark.root
+@pytest.mark.sampled
+def test_running_and_waiting_add_up_for_threads_that_switch_all_the_time(profkit, program):
+    ping_pong = program("ping_pong.c", "-O2", "-pthread")
+    profkit("record", "--offcpu", "-e", "cpu-clock", "--call-graph", "fp", ping_pong, 0.5)
+    report = profkit.json("report", "--sort", "tid")
+    names = [event["name"] for event in report["events"]]
+    assert len(report["items"]) == 2
+    for item in report["items"]:
+        running, waited, wall = (
+            item["self"][names.index(n)] for n in ("cpu-clock", "off-cpu", "wall")
+        )
+        assert running + waited == pytest.approx(wall, rel=0.08)
+        assert wall == pytest.approx(report["sources"][0]["duration_ns"], rel=0.08)

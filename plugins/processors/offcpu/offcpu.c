@@ -7,6 +7,9 @@
 
 #include <profkit/plugin.h>
 
+/* A thread that comes this soon after another has left took the CPU straight from it. */
+#define LONGEST_SWITCH UINT64_C(5000) /* ns */
+
 enum state {
     UNKNOWN,
     RUNNING,
@@ -32,11 +35,20 @@ struct thread {
     struct charge run;
 };
 
+/* The last switch away from a CPU. */
+struct cpu {
+    int32_t key;
+    int32_t tid;
+    uint64_t left_at;  /* 0 once another thread has come */
+    uint64_t sampling; /* how long it took, before that, to sample the switch */
+};
+
 /* All but the first two fields are of the current source. */
 struct offcpu {
     const pk_host *host;
     pk_error *error;
     PK_TABLE(struct thread) threads;
+    PK_TABLE(struct cpu) cpus;
     bool is_filtered;  /* it lacks samples, and has its derived events already */
     bool active;       /* it has switch records, or samples of switches */
     bool has_switches; /* it has the records, so every change of state is seen */
@@ -131,18 +143,40 @@ static void end_state(struct offcpu *self, struct thread *thread, uint64_t time,
     thread->since += length;
 }
 
+/*
+ * The CPU's clock runs on during a switch between two observed threads, with interrupts off, so its
+ * samples land on the one that comes. That thread gets the time too. Returns when its wait ended.
+ */
+static uint64_t take_cpu(struct offcpu *self, struct cpu *cpu, uint64_t time)
+{
+    uint64_t left_at = cpu->left_at;
+    cpu->left_at = 0;
+    if (!left_at || time - left_at > LONGEST_SWITCH)
+        return time;
+    struct thread *left = pk_table_find(&self->threads, &cpu->tid);
+    if (left->state != WAITING || left->since != left_at || left->ran < cpu->sampling)
+        return left_at;
+    left->ran -= cpu->sampling;
+    return left->since -= cpu->sampling;
+}
+
 static void see_switch(struct offcpu *self, const pk_record *record)
 {
     self->has_switches = true;
     activate(self);
     struct thread *thread = thread_of(self, record);
+    struct cpu *cpu = pk_table_put(&self->cpus, &record->cpu, NULL);
+    bool out = record->flags & PK_SWITCH_OUT;
+    uint64_t time = out ? record->time : take_cpu(self, cpu, record->time);
+    if (out && record->cpu >= 0)
+        *cpu = (struct cpu){cpu->key, record->tid, time,
+                            thread->state == LEAVING ? time - thread->since : 0};
     if (!is_followed(self, thread))
         return;
-    bool out = record->flags & PK_SWITCH_OUT;
     /* Taking the sample of a switch is still time on the CPU, and the CPU's clock counts it so. */
     if (out && thread->state == LEAVING)
         thread->state = RUNNING;
-    end_state(self, thread, record->time, out ? RUNNING : WAITING);
+    end_state(self, thread, time, out ? RUNNING : WAITING);
     thread->state = out ? WAITING : RUNNING;
     thread->cpu = record->cpu;
 }
@@ -195,6 +229,7 @@ static void see_span(struct offcpu *self, const pk_span_record *span)
 static void begin_source(struct offcpu *self)
 {
     pk_table_clear(&self->threads);
+    pk_table_clear(&self->cpus);
     *self = (struct offcpu){.host = self->host, .running_event = PK_NONE};
     self->host->want_samples(self->host, false);
 }
@@ -262,6 +297,7 @@ static void destroy(void *instance)
 {
     struct offcpu *self = instance;
     pk_table_clear(&self->threads);
+    pk_table_clear(&self->cpus);
     free(self);
 }
 
