@@ -60,7 +60,7 @@ def zoom_times(browser: Browser) -> list[float]:
 
 def measure_round(browser: Browser, page: Path) -> dict[str, float]:
     browser.open(page, "view=flame")
-    browser.settle()
+    browser.wait_until_drawn()
     drawn = browser.run("return performance.getEntriesByName('shown')[0].startTime")
     zooms = zoom_times(browser)
     return {

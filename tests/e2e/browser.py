@@ -61,7 +61,7 @@ class Browser:
     def wait(self, condition):
         WebDriverWait(self.driver, PATIENCE, poll_frequency=0.05).until(lambda _: condition())
 
-    def settle(self):
+    def wait_until_drawn(self):
         """Waits until the page has taken what is queued for it, and has drawn."""
         self.driver.execute_async_script(
             "setTimeout(() => requestAnimationFrame(() => requestAnimationFrame(arguments[0])))"
@@ -83,7 +83,7 @@ class Browser:
         # The driver's own scrolling can leave it under a table's headings.
         self.run("arguments[0].scrollIntoView({block: 'nearest'})", element)
         element.click()
-        self.settle()
+        self.wait_until_drawn()
 
     def click(self, selector):
         self._click(self.one(selector))
@@ -98,16 +98,16 @@ class Browser:
 
     def press(self, *keys):
         ActionChains(self.driver).send_keys(*keys).perform()
-        self.settle()
+        self.wait_until_drawn()
 
     def tab_back(self):
         actions = ActionChains(self.driver).key_down(Keys.SHIFT)
         actions.send_keys(Keys.TAB).key_up(Keys.SHIFT).perform()
-        self.settle()
+        self.wait_until_drawn()
 
     def back(self):
         self.driver.back()
-        self.settle()
+        self.wait_until_drawn()
 
     def fragment(self):
         return self.driver.current_url.partition("#")[2]

@@ -45,10 +45,12 @@ class Script:
     def entry(self, **keys):
         return {"plugin": self.library, "records": self.lines, **keys}
 
-    def run(self, *flags, exporter="text", after=None, **options):
+    def run(self, *flags, exporter="text", after=None, processors=(), **options):
         """With `after`, a second script, the run is a diff."""
         sides = [self.entry(side="before"), after.entry(side="after")] if after else [self.entry()]
         pipeline = {"collectors": sides, "symbolizers": ["embedded"], "exporters": [exporter]}
+        if processors:
+            pipeline["processors"] = list(processors)
         return self.profkit.pipeline(pipeline, *flags, **options)
 
     def text(self, *flags, **options):
@@ -57,8 +59,8 @@ class Script:
     def json(self, *flags, **options):
         return json.loads(self.text(*flags, exporter="json", **options))
 
-    def folded(self, *flags):
-        stacks = parse_folded(self.text(*flags, exporter="folded"))
+    def folded(self, *flags, **options):
+        stacks = parse_folded(self.text(*flags, exporter="folded", **options))
         return {";".join(frames): weight for frames, weight in stacks.items()}
 
 

@@ -1,4 +1,4 @@
-"""Runs a failed test again if a hypervisor took the CPUs away meanwhile.
+"""Runs a failed test that is marked `sampled` again if a hypervisor took the CPUs away meanwhile.
 
 The kernel's timers count stolen time and a workload's own clock does not, so no tolerance makes the
 two agree. Every such test is listed at the end of the run.
@@ -20,6 +20,8 @@ def ticks():
 
 
 def pytest_runtest_protocol(item, nextitem):
+    if not item.get_closest_marker("sampled"):
+        return None
     item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
     for attempt in range(1, ATTEMPTS + 1):
         before = ticks()

@@ -1,6 +1,7 @@
 """Diffs: joining rows across builds, telling noise from change, and failing a check."""
 
 import json
+from pathlib import Path
 
 import pytest
 from harness import WORKLOADS, run
@@ -85,3 +86,53 @@ def test_a_slower_function_ranks_first_and_a_rerun_flags_nothing(profkit, workdi
 
     rerun = profkit.json("diff", "old.data", "again.data", "--fail-above", 0)
     assert [item for item in rerun["items"] if not item["changes"][0]["noise"]] == []
+
+
+def save_runs(script, folder, *counts):
+    """One recording for each count of samples in f."""
+    Path(folder).mkdir()
+    for number, count in enumerate(counts):
+        output = f"{folder}/{number}.data"
+        side(script, {"f": count, "g": 5000}).run(exporter={"plugin": "perfdata", "output": output})
+
+
+def test_sides_with_different_numbers_of_runs_are_compared_per_run(profkit, script):
+    save_runs(script, "base", 9900, 10000, 10100)
+    save_runs(script, "new", 14400)
+    result = profkit("diff", "base", "new/0.data", "--fail-above", 10, "-f", "json", status=1)
+    assert "f grew by 44.0%" in result.stderr and "mean of a side's runs" in result.stderr
+    rows = changes(json.loads(result.stdout))
+    figures = [rows["f"]["before"], rows["f"]["after"], rows["g"]["change"]]
+    assert figures == pytest.approx([100000, 144000, 0], abs=2)
+    lines = profkit("diff", "base", "new", "-f", "folded").stdout.splitlines()
+    assert [sum(int(line.split()[side]) for line in lines) for side in (1, 2)] == [150000, 194000]
+
+
+@pytest.mark.parametrize("after", [[12000], [12000] * 3])
+def test_the_spread_between_runs_counts_as_noise(profkit, script, after):
+    save_runs(script, "steady", 9990, 10000, 10010)
+    save_runs(script, "shaky", 7000, 10000, 13000)
+    save_runs(script, "new", *after)
+    profkit("diff", "steady", "new", "--fail-above", 10, status=1)
+    assert changes(profkit.json("diff", "shaky", "new", "--fail-above", 10))["f"]["noise"]
+
+
+def test_a_gate_that_compared_nothing_is_an_error_and_no_regression(script):
+    before, slower = side(script, {"f": 1000}), side(script, {"f": 2000})
+    gate = ("--fail-above", 10, "--fail-status", 3)
+    for sides, flags in (
+        ((before, script("f")), ()),
+        ((script("f"), before), ()),
+        ((before, slower), ("--funcs", "other")),
+        ((before, slower), ("--focus", "other")),
+    ):
+        assert (
+            "nothing was compared" in sides[0].run(*gate, *flags, after=sides[1], status=1).stderr
+        )
+    before.run(*gate, after=slower, status=3)
+
+
+def test_a_renamed_function_of_equal_weight_is_no_regression(script):
+    before = side(script, {"old": 5000, "g": 5000})
+    before.run("--fail-above", 5, after=side(script, {"new": 5010, "g": 5000}))
+    before.run("--fail-above", 5, after=side(script, {"new": 8000, "g": 5000}), status=1)

@@ -48,13 +48,21 @@ def shell_lines(page):
     return "".join(re.findall(r"^```sh\n(.*?)^```", page.read_text(), re.M | re.S)).splitlines()
 
 
+def written_files():
+    return {path: path.stat().st_mtime_ns for path in Path().rglob("*") if path.is_file()}
+
+
 def run_and_look(shell, line):
-    """A command must leave the file that it names, or else say something."""
+    """A command must write the file that it names, or else a file or a report; and no error."""
+    before = written_files()
     result = shell(line)
+    written = {path for path, time in written_files().items() if before.get(path) != time}
+    assert "error:" not in result.stderr, line
+    assert all(path.stat().st_size for path in written), line
     if output := re.search(r" (?:-o|>) (\S+)", line):
-        assert Path(output[1]).stat().st_size, line
-    elif "-f html" not in line:
-        assert result.stdout or result.stderr, line
+        assert any(path.is_relative_to(output[1]) for path in written), line
+    else:
+        assert written or result.stdout.strip(), line
     assert "--funcs parse" not in line or "parse" in result.stdout or "shares.c:" in result.stdout
 
 

@@ -327,7 +327,7 @@ def test_deep_stacks_scroll_and_truncated_ones_are_flagged(browser, profkit, bin
     browser.open("profile.html", "view=function&function=stir&calls=callers")
     assert browser.one("#flame").get_property("scrollHeight") > 2500 * 20
     browser.run("document.getElementById('flame').scrollTop = 2400 * 20")
-    browser.settle()
+    browser.wait_until_drawn()
     assert browser.colour(2405, 0.1)[3] == 255
 
     record_kitchen(profkit, binary, "cut.data", "0", "2500", flags=["--stack-size", "4096"])

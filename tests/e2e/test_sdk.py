@@ -124,6 +124,15 @@ def test_pkg_config_builds_a_plugin_for_the_drop_in_folder(profkit, workdir):
     assert "next_token" in result.stdout
 
 
+def test_pkg_config_builds_every_example_in_c(profkit):
+    env = {**os.environ, "PKG_CONFIG_PATH": str(next(profkit.prefix.rglob("pkgconfig")))}
+    flags = run("pkg-config", "--cflags", "--libs", "profkit", env=env).stdout.split()
+    for name in set(sdk_examples.NAMES) - {"speedscope"}:
+        source = ROOT / "sdk" / "examples" / name / f"{name}.c"
+        run("gcc", "-shared", "-fPIC", source, *flags, *profkit.c_flags.split(), "-o", "plugin.so")
+        assert name in profkit("plugins", "--verify", "./plugin.so").stdout
+
+
 @pytest.mark.parametrize("compiler", [("gcc", "-xc", "-std=c11"), ("g++", "-xc++", "-std=c++11")])
 def test_each_header_compiles_alone_and_strictly(profkit, compiler):
     strict = ["-pedantic-errors", "-Wall", "-Wextra", "-Wconversion", "-Werror", "-fsyntax-only"]

@@ -60,6 +60,51 @@ static pk_array numbers(const struct line *line, const char *key, uint64_t *room
     return (pk_array){room, count, sizeof *room};
 }
 
+/* This file is also built against the headers of the first release. */
+#if PK_ABI >= 2
+static pk_array symbolic_stack(const struct line *line)
+{
+    static uint64_t pairs[MOST_ITEMS];
+    static pk_frame_use uses[MOST_ITEMS];
+    uint32_t count = numbers(line, "symbolic", pairs).count / 2;
+    for (size_t i = 0; i < count; i++)
+        uses[i] = (pk_frame_use){(uint32_t)pairs[2 * i], (uint32_t)pairs[2 * i + 1]};
+    return (pk_array){uses, count, sizeof *uses};
+}
+
+/* "key:value,key:value" */
+static pk_array labels(const struct line *line)
+{
+    static pk_label rows[MOST_ITEMS];
+    uint32_t count = 0;
+    for (char *rest = text(line, "labels"); rest; count++) {
+        rows[count].key = strsep(&rest, ":");
+        rows[count].value = strsep(&rest, ",");
+    }
+    return (pk_array){rows, count, sizeof *rows};
+}
+
+static pk_error *emit_frame(const struct line *line)
+{
+    pk_symbol symbol = {
+        .name = text(line, "name"), .file = text(line, "file"), .line = number(line, "line")};
+    return EMIT(PK_RECORD_FRAME, pk_frame_record, .frame = number(line, "frame"),
+                .identity.kind = PK_MODULE_SYMBOLIC, .identity.path = "[script]",
+                .symbols = {&symbol, 1, sizeof symbol});
+}
+
+static pk_error *emit_custom(const struct line *line)
+{
+    const char *data = text(line, "data");
+    return EMIT(PK_RECORD_CUSTOM, pk_custom_record, .type = text(line, "type"),
+                .data = {data, strlen(data) + 1, 1});
+}
+
+#define LATER_SAMPLE_FIELDS .symbolic_stack = symbolic_stack(line), .labels = labels(line)
+#else
+#define LATER_SAMPLE_FIELDS
+#endif
+
 static pk_error *emit_sample(const struct line *line)
 {
     static uint64_t user[MOST_ITEMS], kernel[MOST_ITEMS], ends[MOST_ITEMS];
@@ -71,7 +116,7 @@ static pk_error *emit_sample(const struct line *line)
                 .truncation = number(line, "truncation"), .weight = number_or(line, "weight", 1),
                 .samples = number(line, "samples"), .user_stack = numbers(line, "stack", user),
                 .kernel_stack = numbers(line, "kernel", kernel),
-                .branches = {branches, branch_count, sizeof *branches});
+                .branches = {branches, branch_count, sizeof *branches}, LATER_SAMPLE_FIELDS);
 }
 
 /* "a|b^c": function a, and then c with b inlined into it. */
@@ -130,6 +175,12 @@ static pk_error *obey(const struct line *line)
     const char *word = line->fields[0];
     if (!strcmp(word, "sample"))
         return emit_sample(line);
+#if PK_ABI >= 2
+    if (!strcmp(word, "frame"))
+        return emit_frame(line);
+    if (!strcmp(word, "custom"))
+        return emit_custom(line);
+#endif
     if (!strcmp(word, "map"))
         return EMIT(PK_RECORD_MAPPING, pk_mapping_record, .identity.path = text(line, "path"),
                     .identity.kind = number(line, "kind"), .start = number(line, "start"),
