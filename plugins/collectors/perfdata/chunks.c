@@ -235,10 +235,6 @@ static pk_error *complete_sample(recording *file, pk_raw_sample_record *sample)
 {
     chunk_reader *chunks = file->chunks;
     sample->truncation = PK_STACK_WHOLE;
-    /* perf's record needs an address, so a sample that had none was saved with 0. */
-    if (sample->user_stack.count == 1 && pk_perf_word(sample->user_stack, 0) == 0 &&
-        !sample->kernel_stack.count)
-        sample->user_stack.count = 0;
     if (chunks->awaits_sample) {
         chunks->awaits_sample = false;
         pk_record *details;

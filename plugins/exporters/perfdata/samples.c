@@ -60,7 +60,10 @@ static contents choose_contents(const struct perf_event_attr *attr, const pk_sam
 static void write_details(writer *out, const pk_sample *sample, const contents *chosen)
 {
     const pk_raw_sample_record *raw = sample->raw;
-    uint32_t flags = sample->header.flags & ~FLAGS_NOT_SAVED;
+    /* perf's record needs an address, and the 0 that it gets must not become a frame. */
+    bool has_address = sample->kernel_stack.count || sample->user_stack.count;
+    uint32_t all_flags = sample->header.flags | (has_address ? 0 : PK_SAMPLE_SYMBOLIC_ONLY);
+    uint32_t flags = all_flags & ~FLAGS_NOT_SAVED;
     uint32_t implied =
         (flags & PK_SAMPLE_EXACT_IP) | (chosen->data_address ? PK_SAMPLE_HAS_DATA_ADDRESS : 0);
     bool lacks_frames = chosen->kernel_stack.count < sample->kernel_stack.count ||
@@ -83,7 +86,7 @@ static void write_details(writer *out, const pk_sample *sample, const contents *
         .data_address = raw->data_address,
         .code_epoch = sample->code_epoch,
     };
-    details.header.flags = sample->header.flags & ~PK_SAMPLE_HAS_CODE_EPOCH;
+    details.header.flags = all_flags & ~PK_SAMPLE_HAS_CODE_EPOCH;
     write_chunk(out, &details.header);
     out->code_epoch = sample->code_epoch;
 }
