@@ -72,12 +72,20 @@ MACHINES = {
     "epyc-milan": amd(25, 1),  # from the manual
     "epyc-genoa": amd(25, 17),
     "epyc-turin": amd(26, 2),
-    "ryzen-1800x": amd(23, 1),  # from the manual; Zen 1 has no table
+    "ryzen-1800x": amd(23, 1),  # from the manual
     "core-m7-6y75": intel(78),
     "xeon-8173m": intel(85),
     "xeon-icelake": intel(106),  # from the manual
     "xeon-sapphirerapids": intel(143),  # from the manual
     "core-i7-1365u": intel(186, hybrid=True),
+    # These seven are from the kernel's list of models.
+    "core-i7-1165g7": intel(0x8C),
+    "core-i9-11900k": intel(0xA7),
+    "xeon-emeraldrapids": intel(0xCF),
+    "xeon-graniterapids": intel(0xAD),
+    "xeon-sierraforest": intel(0xAF),
+    "core-ultra-155h": intel(0xAA, hybrid=True),
+    "core-ultra-258v": intel(0xBD, hybrid=True),
     "core-i7-5600u": intel(61),  # Broadwell has no table
     "neoverse-n1": arm("0x41", "0xd0c"),
     "neoverse-v2": arm("0x41", "0xd4f", l1i_cache_lmiss=0x4006),

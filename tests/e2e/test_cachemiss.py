@@ -112,7 +112,7 @@ def test_stat_uses_the_tables_roles_and_metrics(profkit, software, faults):
     "machine, reason",
     [
         (cpuinfo({"vendor_id": "Virtual"}), "no hardware counters"),
-        (MACHINES["ryzen-1800x"], "no event table serves this CPU (AuthenticAMD, family 23"),
+        (MACHINES["core-i7-5600u"], "no event table serves this CPU (GenuineIntel, family 6"),
     ],
 )
 def test_without_cache_events_it_fails_before_the_command_runs(profkit, machine, reason):

@@ -17,6 +17,7 @@ ROLES = [
 # unavailable, and one that starts with ~ is approximate.
 ZEN_L2 = "764 164 f864 864"
 INTEL_REST = "~81d0 ~8d1 e424 2424 ~e124 ~2124"
+LATER_HYBRID = "~380 ~e424+280 ~81d0+81d0 ~8d1+40d1 ~e424 ~2424 ~e124+40d1 ~2124+80d1"
 EXPECTED = {
     "ryzen-3900x": ("zen2 (pmu-amd)", f"- 1060 ~729 5b43 {ZEN_L2}"),
     "epyc-milan": ("zen3 (pmu-amd)", f"~100001f8e ~10000188e ~729 5f43 {ZEN_L2}"),
@@ -34,7 +35,20 @@ EXPECTED = {
     "neoverse-v2": ("neoverse (pmu-arm)", "~14 1 4 3 - - ~16 ~17"),
     "kunpeng-920": ("kunpeng920 (pmu-arm)", "14 1 4 3 27 28 16 17"),
     "cortex-a72": ("pmuv3 (pmu-arm)", "14 1 4 3 - - ~16 ~17"),
-    "ryzen-1800x": (None, "- - - - - - - -"),
+    "ryzen-1800x": ("zen1 (pmu-amd)", f"- 1060 ~729 ~c860 {ZEN_L2}"),
+    "core-i7-1165g7": ("icelake (pmu-intel)", f"~383 283 {INTEL_REST}"),
+    "core-i9-11900k": ("icelake (pmu-intel)", f"~383 283 {INTEL_REST}"),
+    "xeon-emeraldrapids": ("goldencove (pmu-intel)", f"- ~e424 {INTEL_REST}"),
+    "xeon-graniterapids": ("redwoodcove (pmu-intel)", f"- ~e424 {INTEL_REST}"),
+    "xeon-sierraforest": ("crestmont (pmu-intel)", "380 280 ~81d0 ~40d1 - - ~40d1 ~80d1"),
+    "core-ultra-155h": (
+        "redwoodcove (pmu-intel) for cpu_core, crestmont (pmu-intel) for cpu_atom",
+        LATER_HYBRID,
+    ),
+    "core-ultra-258v": (
+        "lioncove (pmu-intel) for cpu_core, skymont (pmu-intel) for cpu_atom",
+        LATER_HYBRID,
+    ),
     "core-i7-5600u": (None, "- - - - - - - -"),
 }
 
@@ -61,7 +75,7 @@ def test_each_machine_gets_its_table_and_roles(profkit, machine):
 @pytest.mark.parametrize(
     "machine, table",
     [
-        (amd(23, 0x2F), None),
+        (amd(23, 0x2F), "zen1"),
         (amd(23, 0x30), "zen2"),
         (amd(25, 0x0F), "zen3"),
         (amd(25, 0x10), "zen4"),
@@ -71,6 +85,8 @@ def test_each_machine_gets_its_table_and_roles(profkit, machine):
         (amd(26, 0x50), None),
         (intel(0xBE), "gracemont"),
         (intel(0x97), "goldencove"),
+        (intel(0xC6, hybrid=True), "lioncove"),
+        (intel(0xCC, hybrid=True), None),
         (arm("0x61", "0x022"), None),
     ],
 )
@@ -112,6 +128,7 @@ LIBPFM_NAMES = {
         f"ANY_DATA_CACHE_FILLS_FROM_SYSTEM:{FILLS_3}",
         f"ANY_DATA_CACHE_FILLS_FROM_SYSTEM:{FILLS_4}:ALT_MEM_NEAR_FAR",
     ],
+    "l2_cache_accesses_from_dc_misses": ["REQUESTS_TO_L2_GROUP1:RD_BLK_L:RD_BLK_X:CHANGE_TO_X"],
     "icache_64b.iftag_all": ["ICACHE_64B:IFTAG_HIT", "ICACHE_64B:IFTAG_MISS"],
 }
 
@@ -122,6 +139,7 @@ x86 = pytest.mark.skipif(os.uname().machine != "x86_64", reason="needs libpfm4's
 @pytest.mark.parametrize(
     "machine, pmu",
     [
+        ("ryzen-1800x", "amd64_fam17h_zen1"),
         ("ryzen-3900x", "amd64_fam17h_zen2"),
         ("epyc-milan", "amd64_fam19h_zen3"),
         ("epyc-genoa", "amd64_fam19h_zen4"),
@@ -143,6 +161,13 @@ def test_every_event_is_encoded_as_libpfm_does(profkit, program, machine, pmu):
             pairs = zip(theirs.get(name, ("0", "0")), known[other])
             theirs[name] = tuple(hex(int(a, 16) | int(b, 16)) for a, b in pairs)
     assert len(ours) > 10 and ours == theirs
+
+
+@pytest.mark.parametrize("model, config", [(0xCF, "0x1c6"), (0xAD, "0x3c6"), (0xC6, "0x3c6")])
+def test_the_frontend_events_changed_their_code_with_redwood_cove(profkit, model, config):
+    ours = encodings(profkit.json("list", "raw", "frontend", env=on_machine(intel(model))))
+    assert ours["frontend_retired.l1i_miss"] == (config, "0x12")
+    assert ours["frontend_retired.l2_miss"] == (config, "0x13")
 
 
 @x86

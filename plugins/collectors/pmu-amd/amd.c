@@ -1,5 +1,5 @@
 /*
- * Event tables for AMD Zen 2 to 5, under the names that perf has for them. The kernel's generic
+ * Event tables for AMD Zen 1 to 5, under the names that perf has for them. The kernel's generic
  * L1-icache events are no use for the roles: on these cores they count something else.
  */
 #include <profkit/plugin.h>
@@ -45,7 +45,7 @@ static const pk_pmu_event zen_events[] = {
 };
 
 static const pk_pmu_role zen_roles[] = {
-    {.role = "l1i-access", .caveat = "Zen 2 has no event for instruction cache accesses"},
+    {.role = "l1i-access", .caveat = "Zen 1 and 2 have no event for instruction cache accesses"},
     {.role = "l1i-refill", .event = "l2_request_g1.cacheable_ic_read"},
     {.role = "l1d-access",
      .event = "ls_dispatch.all",
@@ -105,6 +105,22 @@ static const pk_pmu_table later_zen = {
         .base = &(shared)                                                             \
     }
 
+static const pk_pmu_cpus zen1_cpus[] = {MODELS(23, 0x00, 0x2f)};
+static const pk_pmu_event zen1_events[] = {
+    EVENT("l2_cache_accesses_from_dc_misses", 0x60, 0xc8, "Lines that the data cache asked for"),
+};
+static const pk_pmu_role zen1_roles[] = {
+    {.role = "l1d-refill",
+     .event = "l2_cache_accesses_from_dc_misses",
+     .caveat = "it is counted as level 2 data requests, prefetches too"},
+};
+static const pk_pmu_table zen1_base = {
+    .size = sizeof(pk_pmu_table),
+    .roles = PK_ARRAY(zen1_roles),
+    .base = &zen,
+};
+static const pk_pmu_table zen1 = GENERATION(zen1, zen1_base);
+
 static const pk_pmu_cpus zen2_cpus[] = {MODELS(23, 0x30, 0xff)};
 static const pk_pmu_event zen2_events[] = {DEMAND_FILLS(0x5b)};
 static const pk_pmu_table zen2 = GENERATION(zen2, zen);
@@ -124,7 +140,7 @@ static const pk_pmu_cpus zen5_cpus[] = {MODELS(26, 0x00, 0x2f), MODELS(26, 0x40,
 static const pk_pmu_event zen5_events[] = {DEMAND_FILLS(0xff), ALL_FILLS(0xff)};
 static const pk_pmu_table zen5 = GENERATION(zen5, later_zen);
 
-static const pk_pmu_table *const tables[] = {&zen2, &zen3, &zen4, &zen5};
+static const pk_pmu_table *const tables[] = {&zen1, &zen2, &zen3, &zen4, &zen5};
 
 static const pk_pmu pmu = {.size = sizeof pmu, .tables = PK_ARRAY(tables)};
 static const pk_extension extensions[] = {{PK_PMU, &pmu}};
@@ -135,6 +151,6 @@ PK_PLUGIN = {
     .kind = PK_COLLECTOR,
     .priority = 100,
     .name = "pmu-amd",
-    .summary = "Event tables for AMD Zen 2 to Zen 5",
+    .summary = "Event tables for AMD Zen 1 to Zen 5",
     .extensions = PK_ARRAY(extensions),
 };
