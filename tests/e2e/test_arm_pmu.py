@@ -1,6 +1,7 @@
 """Hardware events on QEMU's emulated Arm PMU, where each instruction takes two cycles."""
 
 import json
+import re
 
 import pytest
 from arm import arm  # noqa: F401
@@ -22,6 +23,8 @@ def guest(arm):  # noqa: F811
     children = f"sh -c '{brief}; {brief}; :'"
     oracle = arm.program("counters/pfm_encode.c", "-lpfm")
     twelve = ",".join(["instructions:u"] * 12)
+    crowded = "r8:uD,'{r8,r8,r8,r8,r8,r8}:u'"
+    perfmon = arm.program("counters/with_perfmon.c")
     script = f"""
         profkit stat -f json -o single -e instructions:u,cycles:u,l1d-refill -- {loop}
         profkit stat -f json -o spellings -e r8:u,inst_retired:u,armv8_pmuv3/event=8/u -- {loop}
@@ -32,6 +35,17 @@ def guest(arm):  # noqa: F811
         profkit report -f json -o sampled
         profkit list -f json -o list
         profkit cachemiss -- true 2>cachemiss || echo failed >>cachemiss
+        profkit record --precise 2 -- true 2>precise
+        profkit record -c 10000000 -e cycles:uD,{twelve} -- {loop} 2>uneven
+        profkit record -c 10000000 -e {crowded} -- {brief} 2>unsampled
+        mkdir -p watched/proc/sys/kernel; ln -s /sys watched; cp /proc/cpuinfo watched/proc
+        echo 1 >watched/proc/sys/kernel/nmi_watchdog
+        PROFKIT_MACHINE=watched profkit stat -f json -o watchdog -e {crowded} -- {brief}
+        cp -r {arm.folder}/profkit /tmp/copy; chmod -R a+rX /tmp
+        for level in 3 2; do
+            echo $level >/proc/sys/kernel/perf_event_paranoid
+            (cd /; {perfmon} /tmp/copy/bin/profkit stat -e cycles:k -- true) >level$level 2>&1 || :
+        done
     """
     for machine, pmu in LIBPFM_PMUS.items():
         folder = write_machine(MACHINES[machine], arm.folder / machine)
@@ -95,6 +109,27 @@ def test_the_list_tells_what_the_emulator_has(guest):
 
 def test_cachemiss_takes_no_counter_that_stays_at_zero(guest):
     assert "--simulate" in guest("cachemiss") and guest("cachemiss").endswith("failed\n")
+
+
+def test_precision_that_the_driver_ignores_is_warned_of(guest):
+    assert "cycles is not sampled precisely" in guest("precise")
+
+
+def test_a_ratio_of_events_that_took_turns_is_warned_of(guest):
+    factor = re.search(r"ipc:u is off by a factor of (\S+),", guest("uneven"))
+    assert float(factor[1]) == pytest.approx(0.5, abs=0.1)
+
+
+def test_a_group_that_finds_a_counter_held_says_so(guest):
+    """A pinned event holds it, as the NMI watchdog's does."""
+    assert totals(guest("watchdog"))[1:] == [None] * 6
+    assert guest("watchdog").count("kernel.nmi_watchdog=0") == 1
+    assert guest("unsampled").count("never got a counter") == 1
+
+
+def test_debians_paranoid_level_asks_for_more_than_cap_perfmon(guest):
+    assert re.search("CAP_SYS_ADMIN.*paranoid=2.*CAP_PERFMON is not enough", guest("level3"))
+    assert re.search(r"\d +cycles:k", guest("level2"))
 
 
 @pytest.mark.parametrize("machine", LIBPFM_PMUS)

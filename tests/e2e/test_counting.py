@@ -150,6 +150,14 @@ def test_a_running_process_and_one_of_its_threads(profkit, program, spawn):
         assert {row["comm"] for row in rows(report, "tid") if row["values"][0] > 1e6} == busy
 
 
+def test_a_group_attaches_to_a_process_whose_threads_come_and_go(profkit, program, spawn):
+    team = start_team(spawn, program, "storm")
+    group = "{task-clock,page-faults,minor-faults,major-faults}"
+    for _ in range(15):
+        counts = totals(profkit.json("stat", "-e", group, "-p", team.pid, "-d", "20ms"))
+        assert None not in counts.values()
+
+
 @pytest.mark.root
 def test_the_whole_system(profkit):
     report = profkit.json("stat", "-a", "-e", "cpu-clock", "--per", "cpu", "-d", 0.2)

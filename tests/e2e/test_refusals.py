@@ -120,6 +120,21 @@ def test_rings_shrink_to_fit_locked_memory(profkit, program):
 
 @at_paranoid_2
 @pytest.mark.root
+@pytest.mark.parametrize("cpus", [64, 256])
+def test_rings_keep_the_kernels_allowance_on_a_machine_with_many_cpus(profkit, cpus):
+    """Each CPU has the share of the usual 8 MiB that it would have among that many."""
+    if Path("/proc/sys/kernel/perf_event_mlock_kb").read_text() != "516\n":
+        pytest.skip("needs the default perf_event_mlock_kb")
+    limit = (8 << 20) * os.cpu_count() // cpus
+    user = {"user": 54323, "group": 54323, "extra_groups": []}
+    result = profkit(
+        "record", "--", "true", **limited(resource.RLIMIT_MEMLOCK, limit, limit), **user
+    )
+    assert re.search("to 512 KiB .* about 15 samples", result.stderr)
+
+
+@at_paranoid_2
+@pytest.mark.root
 def test_no_locked_memory_at_all_is_named_and_leaves_no_child(profkit, program):
     """Each collector takes what the ones before it have left."""
     user = {"user": 54321, "group": 54321, "extra_groups": []}

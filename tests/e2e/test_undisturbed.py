@@ -76,6 +76,18 @@ def test_a_job_unmounts_as_soon_as_its_program_ends(
     assert_named_with_stacks(record_job(profkit, user, place, script), "a")
 
 
+@pytest.mark.parametrize("user", USERS)
+def test_an_attached_process_is_ended_and_its_file_system_unmounted(profkit, program, user):
+    script = f"""mount -t tmpfs x box; cp {program("shares.c")} box/a; box/a 1000 & target=$!
+        trap 'kill $target || :' EXIT
+        until grep -q box/a /proc/$target/maps; do sleep 0.01; done
+        {profkit.path} record -p $target & recorder=$!
+        until grep -qs drain /proc/$recorder/task/*/comm; do sleep 0.01; done
+        sleep 0.3; kill $target; wait $target || :; umount box; wait $recorder"""
+    run(*private_mounts(user), "sh", "-ec", script, **user)
+    assert_named_with_stacks(profkit.json("report", "--children", "--sort", "comm,func"), "a")
+
+
 @pytest.mark.root
 def test_a_later_file_with_the_same_path_and_inode_is_left_alone(profkit, program):
     """profkit is stopped until the first program's file system has given way to another."""
@@ -165,6 +177,14 @@ def test_a_simulated_command_gets_only_valgrinds_own_variables(profkit):
     alone = set(run("env").stdout.splitlines())
     added = set(profkit(*SIMULATE, "env").stdout.splitlines()) - alone
     assert {line.split("=")[0] for line in added} <= {"LD_PRELOAD", "VALGRIND_LIB"}
+
+
+@pytest.mark.large
+def test_a_simulated_job_unmounts_as_soon_as_its_program_ends(profkit, program):
+    need("valgrind")
+    script = f"mount -t tmpfs x box; cp {program('shares.c')} box/a; box/a 0.6; umount box"
+    run(*private_mounts({}), profkit.path, *SIMULATE, "sh", "-ec", script)
+    assert "sixty" in Path("table").read_text()
 
 
 @pytest.mark.large

@@ -4,6 +4,7 @@
  *     team pair         the threads "left" and "right" spin in functions of those names
  *     team orphans      likewise, and the main thread ends
  *     team churn        threads spin for a millisecond each, one after another
+ *     team storm        three threads each start and end threads as fast as they can
  *     team idle COUNT   that many threads wait, and the main thread spins in left()
  *     team late LIBRARY like pair; after a line of input, the main thread loads a library whose
  *                       function `left` then runs
@@ -49,6 +50,18 @@ static void *idle(void *unused)
     return unused;
 }
 
+static void *nothing(void *unused)
+{
+    return unused;
+}
+
+static void *storm(void *unused)
+{
+    for (pthread_t thread; pthread_create(&thread, NULL, nothing, NULL) == 0;)
+        pthread_join(thread, NULL);
+    return unused;
+}
+
 static pthread_t start(void *(*function)(void *), const char *name)
 {
     pthread_t thread;
@@ -70,6 +83,12 @@ int main(int argc, char **argv)
     if (strcmp(mode, "churn") == 0) {
         for (ready();;)
             pthread_join(start(brief, "brief"), NULL);
+    }
+    if (strcmp(mode, "storm") == 0) {
+        start(storm, "storm");
+        start(storm, "storm");
+        ready();
+        storm(NULL);
     }
     if (strcmp(mode, "idle") == 0 && argc > 2) {
         for (long count = strtol(argv[2], NULL, 10); count > 0; count--)

@@ -39,24 +39,23 @@ static pk_cache_mode mode_of(const pk_host *host)
     return (pk_cache_mode)pk_option_integer(host, "mode");
 }
 
-/* Each on its own, so that one which the hardware cannot place does not stop the others. */
-static pk_error *add_sampled(pk_engine *run)
+/* The two sides of a ratio are a group, so that they cover the same time however they multiplex. */
+static pk_error *add_pair(pk_events *events, pk_cache_role refill)
 {
-    pk_error *error = pk_events_add(&run->sampled, "cycles");
-    for (pk_cache_role role = 0; !error && role < PK_CACHE_ROLES; role++)
-        if (pk_cache_role_mode(role) == mode_of(run->host))
-            error = pk_events_add(&run->sampled, pk_cache_role_name(role));
-    return error;
+    PK_AUTO_FREE char *pair =
+        pk_format("{%s,%s}", pk_cache_role_name(refill), pk_cache_role_name(refill + 1));
+    return pk_events_add(events, pair);
 }
 
-/* The two sides of a ratio are a group, so that they cover the same time however they multiplex. */
-static pk_error *add_counted(pk_engine *run)
+static pk_error *add_events(pk_engine *run)
 {
-    pk_error *error = pk_events_add(&run->counted, "{cycles,instructions}");
+    pk_error *error = pk_events_add(&run->sampled, "cycles");
+    if (!error)
+        error = pk_events_add(&run->counted, "{cycles,instructions}");
     for (pk_cache_role refill = 0; !error && refill < PK_CACHE_ROLES; refill += 2) {
-        PK_AUTO_FREE char *pair =
-            pk_format("{%s,%s}", pk_cache_role_name(refill), pk_cache_role_name(refill + 1));
-        error = pk_events_add(&run->counted, pair);
+        error = add_pair(&run->counted, refill);
+        if (!error && pk_cache_role_mode(refill) == mode_of(run->host))
+            error = add_pair(&run->sampled, refill);
     }
     return error;
 }
@@ -77,8 +76,7 @@ static pk_error *create(const pk_host *host, void **self)
     run->counting.user_only = true;
     run->sampled.all_roles = run->counted.all_roles = true;
     run->no_metrics = true;
-    pk_error *error = add_sampled(run);
-    return pk_engine_hand_over(run, error ? error : add_counted(run), self);
+    return pk_engine_hand_over(run, add_events(run), self);
 }
 
 /* Cycles alone would make a table with nothing about caches in it. */
@@ -104,10 +102,17 @@ static pk_error *open_run(void *self, const pk_target *target)
 {
     pk_engine *run = self;
     run->counting.scope = target->pids.count || target->tids.count ? PK_PER_PROCESS : PK_PER_TARGET;
-    pk_error *error = check_counters(run);
-    if (!error)
-        error = pk_engine_open(run, target);
-    return error ? error : pk_cache_emit_metrics(run->host, mode_of(run->host), true);
+    PK_AUTO_VECTOR pk_metric_records metrics = {0};
+    pk_cache_metrics(mode_of(run->host), true, &metrics);
+    PK_EACH (metric, &metrics) {
+        pk_metric_record column = *metric;
+        pk_events_match_cores(&run->sampled, &column);
+        pk_events_match_cores(&run->counted, metric);
+    }
+    pk_error *error = pk_replace_unavailable_samples(&run->sampled);
+    if (error || (error = check_counters(run)) || (error = pk_engine_open(run, target)))
+        return error;
+    return pk_emit_metrics(run->host, &metrics);
 }
 
 static const pk_collector collector = PK_ENGINE_COLLECTOR(open_run);

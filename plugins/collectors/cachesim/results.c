@@ -73,7 +73,9 @@ pk_error *results_define(const pk_host *host, pk_cache_mode mode, const geometry
         for (uint32_t event = 0; !error && event < EVENTS; event++)
             if (is_sampled(event, mode) == sampled)
                 error = define_event(host, event, mode);
-    return error ? error : pk_cache_emit_metrics(host, mode, false);
+    PK_AUTO_VECTOR pk_metric_records metrics = {0};
+    pk_cache_metrics(mode, false, &metrics);
+    return error ? error : pk_emit_metrics(host, &metrics);
 }
 
 /* One program on its way to the host. */

@@ -134,6 +134,8 @@ static pk_error *choose_default_event(pk_engine *engine)
     if (needs_pmu && !pk_events_have_core_pmu(&engine->sampled))
         return pk_fail("branch stacks and precise samples need a PMU, and this machine has none; "
                        "record without them");
+    if (engine->sampling.branch_filter && pk_has_brs())
+        return pk_events_add(&engine->sampled, "branch-brs");
     pk_error *error = pk_events_add(&engine->sampled, "cycles");
     if (error || needs_pmu || pk_event_opens(&engine->sampled.list.rows[0], true))
         return error;

@@ -1,4 +1,4 @@
 profkit_add_library(events
-    SOURCES cache.c catalogue.c events.c generic.c groups.c libpfm.c machine.c metrics.c names.c
+    SOURCES cache.c catalogue.c events.c generic.c groups.c hybrid.c libpfm.c machine.c metrics.c names.c
             table_check.c syntax.c tables.c terms.c tracepoints.c
     LIBRARIES profkit::base ${CMAKE_DL_LIBS})

@@ -23,7 +23,7 @@ void pk_roles_list(pk_catalogue *catalogue)
     pk_append(catalogue, roles, PK_CACHE_ROLES);
 }
 
-pk_error *pk_cache_emit_metrics(const pk_host *host, pk_cache_mode mode, bool has_cycles)
+void pk_cache_metrics(pk_cache_mode mode, bool has_cycles, pk_metric_records *records)
 {
     bool data = mode == PK_DATA_CACHES;
     const struct {
@@ -37,12 +37,19 @@ pk_error *pk_cache_emit_metrics(const pk_host *host, pk_cache_mode mode, bool ha
         {"l2i-mpki", !data, false},     {"l1d-mpki", data, false},
         {"l2d-mpki", data, false},
     };
-    pk_events no_tables = {.host = host};
-    pk_error *error = NULL;
-    for (size_t i = 0; !error && i < PK_COUNT_OF(metrics); i++) {
+    pk_events no_tables = {0};
+    for (size_t i = 0; i < PK_COUNT_OF(metrics); i++) {
         pk_metric_record record = pk_metric_to_record(pk_metric_find(&no_tables, metrics[i].name));
         record.header.flags = metrics[i].column ? PK_METRIC_COLUMN : 0;
-        error = metrics[i].wanted ? pk_emit(host, &record.header) : NULL;
+        if (metrics[i].wanted)
+            pk_push(records, record);
     }
+}
+
+pk_error *pk_emit_metrics(const pk_host *host, const pk_metric_records *metrics)
+{
+    pk_error *error = NULL;
+    for (uint32_t i = 0; !error && i < metrics->count; i++)
+        error = pk_emit(host, &metrics->rows[i].header);
     return error;
 }

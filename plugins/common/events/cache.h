@@ -2,8 +2,7 @@
 #ifndef PROFKIT_EVENTS_CACHE_H
 #define PROFKIT_EVENTS_CACHE_H
 
-#include <profkit/host.h>
-#include <stdbool.h>
+#include "events/definitions.h"
 
 typedef enum pk_cache_mode {
     PK_INSTRUCTION_CACHES,
@@ -38,9 +37,11 @@ static inline pk_cache_mode pk_cache_role_mode(pk_cache_role role)
 }
 
 /*
- * Emits the four miss rates, of which the mode's two are columns, then IPC if there are cycles,
+ * Adds the four miss rates, of which the mode's two are columns, then IPC if there are cycles,
  * then the mode's refills per thousand instructions.
  */
-pk_error *pk_cache_emit_metrics(const pk_host *host, pk_cache_mode mode, bool has_cycles);
+void pk_cache_metrics(pk_cache_mode mode, bool has_cycles, pk_metric_records *records);
+
+pk_error *pk_emit_metrics(const pk_host *host, const pk_metric_records *metrics);
 
 #endif

@@ -111,6 +111,18 @@ static pk_error *add_tracepoints(pk_events *events, const pk_written_event *writ
     return error;
 }
 
+static void keep_common_cores(pk_events *events, pk_event_spec pair[2])
+{
+    uint64_t cores = pk_common_cores(events, &pair[0], &pair[1]);
+    for (pk_event_spec *spec = pair; spec < pair + 2; spec++) {
+        if (!pk_event_exceeds(events, spec, cores))
+            continue;
+        pk_event_spec part = pk_event_on_cores(events, spec, cores);
+        pk_spec_clear(spec);
+        *spec = part;
+    }
+}
+
 static pk_error *add_metric(pk_events *events, const pk_written_event *written,
                             const pk_pmu_metric *metric)
 {
@@ -123,6 +135,8 @@ static pk_error *add_metric(pk_events *events, const pk_written_event *written,
         if (error)
             return error;
     }
+    if (events->list.count == first + 2)
+        keep_common_cores(events, &events->list.rows[first]);
     return written->grouped ? NULL : pk_group_close(events, first);
 }
 

@@ -87,14 +87,20 @@ static pk_short_text levels_of(const pk_event_spec *event)
     return levels;
 }
 
-/* Two events are comparable if they count in the same levels; of those, one in the same group. */
+static bool are_comparable(const pk_events *events, const pk_event_spec *a, const pk_event_spec *b)
+{
+    uint64_t cores = pk_common_cores(events, a, b);
+    return strcmp(levels_of(a).text, levels_of(b).text) == 0 &&
+           !pk_event_exceeds(events, a, cores) && !pk_event_exceeds(events, b, cores);
+}
+
+/* One in the same group is preferred. */
 static const pk_event_spec *find_partner(const pk_events *events, const pk_event_spec *numerator,
                                          const char *name)
 {
     const pk_event_spec *best = NULL;
     PK_EACH (event, &events->list)
-        if (strcasecmp(event->plain_name, name) == 0 &&
-            strcmp(levels_of(event).text, levels_of(numerator).text) == 0 &&
+        if (strcasecmp(event->plain_name, name) == 0 && are_comparable(events, event, numerator) &&
             (!best || event->group == numerator->group))
             best = event;
     return best;

@@ -53,9 +53,9 @@ static pk_error *encode_table_text(pk_events *events, const char *text, pk_event
     return error ? error : pk_apply_modifiers(event->modifiers, spec);
 }
 
-/* Copies the encodings of `found` that serve this core. One that serves all is tied to it. */
-static bool copy_encodings(pk_events *events, const pk_core *core, const pk_event_spec *found,
-                           pk_event_spec *spec)
+/* An encoding that serves all cores is tied to this one. */
+bool pk_copy_encodings(pk_events *events, const pk_core *core, const pk_event_spec *found,
+                       pk_event_spec *spec)
 {
     uint32_t before = spec->encodings.count;
     uint32_t core_type = (uint32_t)(core - events->machine->cores.rows);
@@ -66,6 +66,7 @@ static bool copy_encodings(pk_events *events, const pk_core *core, const pk_even
         copy->attr = encoding->attr;
         copy->pmu = encoding->pmu;
         copy->row = encoding->row;
+        copy->sampled_role = encoding->sampled_role;
     }
     if (spec->encodings.count == before)
         return false;
@@ -75,6 +76,14 @@ static bool copy_encodings(pk_events *events, const pk_core *core, const pk_even
     spec->levels_given |= found->levels_given;
     spec->most_precise |= found->most_precise;
     return true;
+}
+
+static pk_error *encode_role_text(pk_events *events, const char *text, pk_event_spec *spec)
+{
+    events->machine->inside_role = true;
+    pk_error *error = encode_table_text(events, text, spec);
+    events->machine->inside_role = false;
+    return error;
 }
 
 static const char *why_no_role(pk_events *events, const pk_core *core, const pk_pmu_role *row)
@@ -97,9 +106,9 @@ static pk_error *encode_role_on_core(pk_events *events, const pk_core *core, con
     }
     const char *text = events->sampling && row->sampled_event ? row->sampled_event : row->event;
     PK_AUTO(pk_spec_clear) pk_event_spec found = pk_spec_begin(text);
-    events->machine->inside_role = true;
-    pk_error *error = encode_table_text(events, text, &found);
-    events->machine->inside_role = false;
+    pk_error *error = encode_role_text(events, text, &found);
+    PK_EACH (encoding, &found.encodings)
+        encoding->sampled_role = text == row->event ? NULL : row;
     if (!error && !pk_spec_is_known(&found) && !strchr(text, '/'))
         error = pk_fail("no such event");
     if (!error && found.system_only)
@@ -107,7 +116,7 @@ static pk_error *encode_role_on_core(pk_events *events, const pk_core *core, con
     if (error)
         return pk_error_wrap(error, "table %s: %s", core->table->name, text);
 
-    if (!copy_encodings(events, core, &found, spec)) {
+    if (!pk_copy_encodings(events, core, &found, spec)) {
         add_remark(events, core, &spec->caveat,
                    pk_events_text(events, "this CPU does not have %s", text));
         return NULL;
@@ -115,7 +124,42 @@ static pk_error *encode_role_on_core(pk_events *events, const pk_core *core, con
     add_remark(events, core, &spec->source, text);
     if (row->caveat)
         add_remark(events, core, &spec->caveat, row->caveat);
+    else if (text != row->event)
+        add_remark(events, core, &spec->caveat,
+                   pk_events_text(events,
+                                  "it is counted as %s, which its samples only come close to",
+                                  row->event));
     return NULL;
+}
+
+pk_error *pk_role_use_counted_event(pk_events *events, pk_event_spec *spec, pk_encoding *encoding)
+{
+    const pk_pmu_role *role = PK_TAKE(encoding->sampled_role);
+    PK_AUTO(pk_spec_clear) pk_event_spec found = pk_spec_begin(role->event);
+    pk_error *error = encode_role_text(events, role->event, &found);
+    PK_EACH (counted, &found.encodings) {
+        if (counted->hybrid && counted->core_type != encoding->core_type)
+            continue;
+        encoding->attr.type = counted->attr.type;
+        encoding->attr.config = counted->attr.config;
+        encoding->attr.config1 = counted->attr.config1;
+        encoding->attr.config2 = counted->attr.config2;
+        if (spec->most_precise)
+            encoding->attr.precise_ip = counted->attr.precise_ip;
+        encoding->row = counted->row;
+
+        const char *replaced = strstr(spec->source, role->sampled_event);
+        spec->source =
+            pk_events_text(events, "%.*s%s%s", (int)(replaced - spec->source), spec->source,
+                           role->event, replaced + strlen(role->sampled_event));
+        spec->flags |= PK_EVENT_APPROXIMATE;
+        spec->caveat = pk_events_text(
+            events, "%s is not available here, so %s is sampled, which lands after its cause%s%s",
+            role->sampled_event, role->event, role->caveat ? "; " : "", role->caveat ?: "");
+        pk_log(events->host, PK_LOG_WARNING, "%s: %s", spec->name, spec->caveat);
+        break;
+    }
+    return error;
 }
 
 static pk_error *encode_role(pk_events *events, const char *role, pk_event_spec *spec)

@@ -73,6 +73,19 @@ static inline bool pk_spec_is_known(const pk_event_spec *spec)
 
 void pk_spec_clear(pk_event_spec *spec);
 
+/* Adds to `spec` the encodings of `found` that serve one type of core. False if there are none. */
+bool pk_copy_encodings(pk_events *events, const pk_core *core, const pk_event_spec *found,
+                       pk_event_spec *spec);
+
+/* ---- hybrid.c: sets of core types are as from pk_event_cores() ---- */
+
+/* Those that have both events. An event that no core has limits nothing. */
+uint64_t pk_common_cores(const pk_events *events, const pk_event_spec *a, const pk_event_spec *b);
+bool pk_event_exceeds(const pk_events *events, const pk_event_spec *spec, uint64_t cores);
+
+/* A copy that counts only on those cores. */
+pk_event_spec pk_event_on_cores(pk_events *events, const pk_event_spec *spec, uint64_t cores);
+
 /* ---- groups.c ---- */
 
 /* Makes one group of the events from `first` to the end of the list. */

@@ -6,7 +6,10 @@
 #define PMU_OPTION "pmu"
 
 enum {
-    BASE_LIMIT = 64
+    BASE_LIMIT = 64,
+    /* Recent Intel cores offer precision 3 on one counter only, which events would have to share.
+     */
+    TABLE_PRECISION = 2
 };
 
 static bool covers(const pk_pmu_cpus *cpus, const pk_core *core)
@@ -239,7 +242,7 @@ void pk_table_encode(pk_events *events, const char *name, pk_event_spec *spec)
         encoding.attr.config2 = row->config2;
         encoding.row = row;
         if (events->sampling && row->flags & PK_PMU_PRECISE) {
-            encoding.attr.precise_ip = PK_MOST_PRECISE;
+            encoding.attr.precise_ip = TABLE_PRECISION;
             spec->most_precise = true;
         }
         pk_push(&spec->encodings, encoding);

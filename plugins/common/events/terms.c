@@ -182,6 +182,7 @@ static pk_error *set_event(const builder *build, const char *name)
         if (strcmp(encoding->pmu, build->pmu->name) == 0) {
             build->encoding->attr = encoding->attr;
             build->encoding->row = encoding->row;
+            build->encoding->sampled_role = encoding->sampled_role;
             build->spec->source = found.source;
             build->spec->caveat = found.caveat;
             build->spec->flags |= found.flags;

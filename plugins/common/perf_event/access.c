@@ -1,5 +1,7 @@
 #include "perf_event/access.h"
 
+#include "events/definitions.h"
+#include "events/machine.h"
 #include "perf_data/fields.h"
 
 #include <errno.h>
@@ -17,7 +19,9 @@ enum {
 };
 
 enum {
-    TRIAL_PERIOD = 1000003
+    TRIAL_PERIOD = 1000003,
+    BRS_EVENT = 0xc4,
+    IBS_SOFTWARE_FILTER = 1 /* in config2 */
 };
 
 int pk_perf_event_open(const struct perf_event_attr *attr, int32_t pid, int32_t cpu, int leader,
@@ -82,6 +86,34 @@ static bool names_core_type(const struct perf_event_attr *attr)
            attr->config > PERF_HW_EVENT_MASK;
 }
 
+static bool sysfs_has(const char *pmu_file)
+{
+    PK_AUTO_FREE char *path =
+        pk_format("%s/sys/bus/event_source/devices/%s", pk_machine_root(), pmu_file);
+    return access(path, F_OK) == 0;
+}
+
+bool pk_has_brs(void)
+{
+    return sysfs_has("cpu/events/branch-brs");
+}
+
+bool pk_is_brs_event(const struct perf_event_attr *attr)
+{
+    return attr->sample_type & PERF_SAMPLE_BRANCH_STACK && attr->type == PERF_TYPE_RAW &&
+           attr->config == BRS_EVENT && pk_has_brs();
+}
+
+static bool goes_to_ibs(const struct perf_event_attr *attr)
+{
+    return attr->precise_ip && sysfs_has("ibs_op");
+}
+
+static bool excludes_a_level(const struct perf_event_attr *attr)
+{
+    return attr->exclude_kernel || attr->exclude_user || attr->exclude_hv;
+}
+
 /* Some drivers take an event only if it is asked for in another way. */
 static int try_variants(const pk_trial *trial, struct perf_event_attr *attr)
 {
@@ -101,6 +133,11 @@ static int try_variants(const pk_trial *trial, struct perf_event_attr *attr)
     /* Apple's PMU cannot count in guests, and has to be told not to. */
     if (answer == EOPNOTSUPP && !other.exclude_guest && !other.exclude_host) {
         other.exclude_guest = 1;
+        answer = try_open(other, pid, cpu);
+    }
+    /* AMD's IBS cannot tell privilege levels apart, but newer kernels can filter its samples. */
+    if (answer == EINVAL && excludes_a_level(&other) && goes_to_ibs(&other)) {
+        other.config2 |= IBS_SOFTWARE_FILTER;
         answer = try_open(other, pid, cpu);
     }
     /* On older kernels AMD's IBS follows no thread, so a trial on this process says nothing. */
@@ -140,16 +177,31 @@ int pk_negotiate(const pk_trial *trial, struct perf_event_attr *attr)
     return second;
 }
 
+static int try_encoding(const pk_event_spec *event, const pk_encoding *encoding, bool sampled)
+{
+    struct perf_event_attr attr = encoding->attr;
+    attr.freq = 0;
+    attr.sample_period = sampled ? TRIAL_PERIOD : 0;
+    return pk_negotiate(&(pk_trial){.event = event, .encoding = encoding}, &attr);
+}
+
 bool pk_event_opens(const pk_event_spec *event, bool sampled)
 {
-    PK_EACH (encoding, &event->encodings) {
-        struct perf_event_attr attr = encoding->attr;
-        attr.freq = 0;
-        attr.sample_period = sampled ? TRIAL_PERIOD : 0;
-        if (pk_negotiate(&(pk_trial){.event = event, .encoding = encoding}, &attr) == 0)
+    PK_EACH (encoding, &event->encodings)
+        if (try_encoding(event, encoding, sampled) == 0)
             return true;
-    }
     return false;
+}
+
+pk_error *pk_replace_unavailable_samples(pk_events *events)
+{
+    pk_error *error = NULL;
+    PK_EACH (event, &events->list)
+        PK_EACH (encoding, &event->encodings)
+            if (!error && encoding->sampled_role &&
+                pk_means_unsupported(try_encoding(event, encoding, true)))
+                error = pk_role_use_counted_event(events, event, encoding);
+    return error;
 }
 
 static int paranoid_level(void)
@@ -158,19 +210,34 @@ static int paranoid_level(void)
 }
 
 /* Capabilities that a user namespace grants do not count. */
-static bool has_capability(void)
+static bool is_capable(int capability)
 {
     struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
     struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {0};
     syscall(SYS_capget, &header, sets);
     PK_AUTO_FREE char *users = pk_read_text("/proc/self/uid_map");
     bool outermost = !users || strstr(users, " 4294967295");
-    return outermost && (sets[CAP_TO_INDEX(CAP_PERFMON)].effective & CAP_TO_MASK(CAP_PERFMON) ||
-                         sets[CAP_TO_INDEX(CAP_SYS_ADMIN)].effective & CAP_TO_MASK(CAP_SYS_ADMIN));
+    return outermost && sets[CAP_TO_INDEX(capability)].effective & CAP_TO_MASK(capability);
+}
+
+/* Debian and Ubuntu add paranoid levels at which every call needs CAP_SYS_ADMIN. */
+static bool needs_sys_admin(void)
+{
+    return paranoid_level() > PARANOID_USER &&
+           try_open(pk_dummy_attr(CLOCK_MONOTONIC), 0, -1) == EACCES;
+}
+
+static bool has_capability(void)
+{
+    return is_capable(CAP_SYS_ADMIN) || (is_capable(CAP_PERFMON) && !needs_sys_admin());
 }
 
 static char *privilege_advice(int level)
 {
+    if (needs_sys_admin())
+        return pk_format("that takes root, CAP_SYS_ADMIN or `sysctl kernel.perf_event_paranoid=%d` "
+                         "(it is %d, at which CAP_PERFMON is not enough)",
+                         is_capable(CAP_PERFMON) ? PARANOID_USER : level, paranoid_level());
     return pk_format("that takes root, CAP_PERFMON or `sysctl kernel.perf_event_paranoid=%d` (it "
                      "is %d)",
                      level, paranoid_level());
@@ -226,6 +293,16 @@ static pk_error *explain_unsupported(int number, const struct perf_event_attr *a
     if (pk_refuses_clock(number, attr))
         return pk_fail("the kernel times only software events by this clock; use --clock "
                        "monotonic or monotonic_raw");
+    if (attr->sample_type & PERF_SAMPLE_BRANCH_STACK && pk_has_brs())
+        return pk_fail("this CPU records branches only with the event branch-brs, of every kind "
+                       "(-j any) and at a period above 16; leave out -e and --precise");
+    if (goes_to_ibs(attr) && excludes_a_level(attr) && !sysfs_has("ibs_op/format/swfilt"))
+        return pk_fail("AMD takes precise samples with IBS, which on this kernel cannot leave out "
+                       "the kernel or user mode. Sample both, which takes root, CAP_PERFMON or "
+                       "paranoid level 1, or record without precision");
+    if (goes_to_ibs(attr))
+        return pk_fail("AMD takes precise samples with IBS: only of cycles or micro-ops (rc1), at "
+                       "precision 1 or 2, without branches, and on older kernels only with -a");
     if (attr->sample_type & PERF_SAMPLE_BRANCH_STACK)
         return pk_fail("it cannot record these branches here: that takes a hardware event, on a "
                        "CPU with LBR or BRBE. Record without branches");
@@ -238,9 +315,12 @@ static pk_error *explain_unsupported(int number, const struct perf_event_attr *a
 
 pk_error *pk_explain_refusal(int number, const struct perf_event_attr *attr, int32_t pid)
 {
-    if ((means_forbidden(number) || number == ENOSYS) && blocked_by_seccomp())
-        return pk_fail("a seccomp filter blocks perf_event_open. In a container, add CAP_PERFMON "
-                       "(docker run --cap-add PERFMON) or allow the call in its seccomp profile");
+    if ((means_forbidden(number) || number == ENOSYS) && blocked_by_seccomp()) {
+        const char *capability = paranoid_level() > PARANOID_USER ? "SYS_ADMIN" : "PERFMON";
+        return pk_fail("a seccomp filter blocks perf_event_open. In a container, add CAP_%s "
+                       "(docker run --cap-add %s) or allow the call in its seccomp profile",
+                       capability, capability);
+    }
     if (means_forbidden(number))
         return explain_forbidden(number, attr, pid);
     if (pk_means_unsupported(number))

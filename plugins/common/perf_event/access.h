@@ -13,6 +13,13 @@
  */
 bool pk_event_opens(const pk_event_spec *event, bool sampled);
 
+/* Where the kernel refuses the event that samples a role best, takes the one that counts it. */
+pk_error *pk_replace_unavailable_samples(pk_events *events);
+
+/* Whether the CPU records branches with BRS, as Zen 3 does, which takes one particular event. */
+bool pk_has_brs(void);
+bool pk_is_brs_event(const struct perf_event_attr *attr);
+
 /* The system call. The descriptor is closed on exec. */
 int pk_perf_event_open(const struct perf_event_attr *attr, int32_t pid, int32_t cpu, int leader,
                        unsigned long flags);

@@ -2,11 +2,12 @@
 
 #include "perf_event/plan.h"
 
-/* Indexes of the 64-bit words in a PERF_FORMAT_GROUP reading. */
+#include <errno.h>
+
+#define READ_TIME_LIMIT (5 * PK_SECOND)
+
 enum {
-    GROUP_ENABLED = 1,
-    GROUP_RUNNING = 2,
-    GROUP_VALUES = 3
+    NAP_MICROSECONDS = 20
 };
 
 static void read_alone(const pk_handle *handle, pk_thread_reading *entry)
@@ -19,20 +20,39 @@ static void read_alone(const pk_handle *handle, pk_thread_reading *entry)
         entry->reading = alone.reading;
 }
 
-static void read_group(const pk_attachment *counters, uint32_t leader, pk_thread_reading *entries)
+/* While a new or exiting thread has only part of a group, reading that fails with ECHILD. */
+static ssize_t read_whole_group(int fd, uint64_t *words, size_t count)
 {
-    size_t room = GROUP_VALUES + counters->requests.count;
-    PK_AUTO_FREE uint64_t *words = pk_allocate(room, sizeof *words);
-    if (read(counters->handles.rows[leader].fd, words, room * sizeof *words) <= 0)
-        return;
-    uint32_t end = PK_MIN(leader + counters->requests.count, counters->handles.count);
-    const uint64_t *value = words + GROUP_VALUES;
-    for (uint32_t i = leader; i < end; i++)
-        if (counters->handles.rows[i].leader == leader)
-            entries[i].reading = (pk_reading){*value++, words[GROUP_ENABLED], words[GROUP_RUNNING]};
+    uint64_t deadline = pk_now(CLOCK_MONOTONIC) + READ_TIME_LIMIT;
+    ssize_t got;
+    while ((got = read(fd, words, count * sizeof *words)) < 0 && errno == ECHILD &&
+           pk_now(CLOCK_MONOTONIC) < deadline)
+        usleep(NAP_MICROSECONDS);
+    return got;
 }
 
-void pk_read_counters(const pk_attachment *counters, pk_thread_readings *entries)
+static pk_error *read_group(const pk_attachment *counters, uint32_t leader,
+                            pk_thread_reading *entries)
+{
+    size_t room = PK_GROUP_VALUES + counters->requests.count;
+    PK_AUTO_FREE uint64_t *words = pk_allocate(room, sizeof *words);
+    const pk_handle *handle = &counters->handles.rows[leader];
+    ssize_t got = read_whole_group(handle->fd, words, room);
+    if (got < 0)
+        return pk_fail_errno(errno, "cannot read the group of %s; count its events apart",
+                             pk_handle_request(counters, handle)->name);
+    if (got == 0)
+        return NULL;
+    uint32_t end = PK_MIN(leader + counters->requests.count, counters->handles.count);
+    const uint64_t *value = words + PK_GROUP_VALUES;
+    for (uint32_t i = leader; i < end; i++)
+        if (counters->handles.rows[i].leader == leader)
+            entries[i].reading =
+                (pk_reading){*value++, words[PK_GROUP_ENABLED], words[PK_GROUP_RUNNING]};
+    return NULL;
+}
+
+pk_error *pk_read_counters(const pk_attachment *counters, pk_thread_readings *entries)
 {
     /* A pinned event that has lost its counter reads nothing, and so stays "not counted". */
     entries->count = 0;
@@ -40,12 +60,16 @@ void pk_read_counters(const pk_attachment *counters, pk_thread_readings *entries
         pk_push(entries,
                 (pk_thread_reading){entries->count, handle->pid, handle->tid, {.enabled = 1}});
     PK_EACH (entry, entries) {
+        pk_error *error = NULL;
         const pk_handle *handle = &counters->handles.rows[entry->handle];
         if (pk_handle_request(counters, handle)->attr.read_format == PK_SINGLE_FORMAT)
             read_alone(handle, entry);
         else if (handle->leader == entry->handle)
-            read_group(counters, entry->handle, entries->rows);
+            error = read_group(counters, entry->handle, entries->rows);
+        if (error)
+            return error;
     }
+    return NULL;
 }
 
 static void add(const pk_aggregation *aggregation, const pk_attachment *counters,

@@ -32,7 +32,7 @@ typedef struct pk_thread_reading {
 typedef PK_VECTOR(pk_thread_reading) pk_thread_readings;
 
 /* Makes `entries` the present reading of each handle. A group is read in one call. */
-void pk_read_counters(const pk_attachment *counters, pk_thread_readings *entries);
+pk_error *pk_read_counters(const pk_attachment *counters, pk_thread_readings *entries);
 
 void pk_aggregate(const pk_aggregation *aggregation, const pk_attachment *counters,
                   const pk_thread_readings *entries, pk_count_sums *sums);

@@ -13,6 +13,7 @@ enum {
     MANY_RETRIES = 200,
     LATE_ROUNDS = 4,
     WAIT_LIMIT = 4,
+    GROUP_ATTEMPTS = 200,
     SPARE_DESCRIPTORS = 64 /* for rings, modules and outputs */
 };
 
@@ -130,8 +131,22 @@ static pk_error *explain(int number, const pk_request *request, const site *at, 
     return request->event == PK_NONE ? cause : pk_error_wrap(cause, "event %s", request->name);
 }
 
-/* A thread that has ended is no error. */
-static pk_error *open_site(pk_attachment *attachment, const site *at)
+/* The kernel refuses to read a group of which some thread has inherited only a part. */
+static bool has_torn_group(const pk_attachment *attachment, uint32_t first)
+{
+    size_t room = PK_GROUP_VALUES + attachment->requests.count;
+    PK_AUTO_FREE uint64_t *words = pk_allocate(room, sizeof *words);
+    for (uint32_t i = first; i < attachment->handles.count; i++) {
+        const pk_handle *handle = &attachment->handles.rows[i];
+        if (handle->leader != i && read(handle->fd, words, room * sizeof *words) < 0 &&
+            errno == ECHILD)
+            return true;
+    }
+    return false;
+}
+
+/* A thread that has ended is no error. `may_have_raced` is set if another try could do better. */
+static pk_error *try_site(pk_attachment *attachment, const site *at, bool *may_have_raced)
 {
     uint32_t first = attachment->handles.count;
     PK_EACH (request, &attachment->requests) {
@@ -147,11 +162,32 @@ static pk_error *open_site(pk_attachment *attachment, const site *at)
             close_handles_from(attachment, first);
             return NULL;
         }
-        if (handle.fd < 0)
+        if (handle.fd < 0) {
+            *may_have_raced = member && (errno == EINVAL || errno == ENODEV);
             return explain(errno, request, at, member);
+        }
         pk_push(&attachment->handles, handle);
     }
+    *may_have_raced = has_torn_group(attachment, first);
     return NULL;
+}
+
+/*
+ * A group is opened one event at a time. A thread that begins in between inherits only a part, and
+ * the kernel may swap its events with its parent's, so that the rest cannot join their leader.
+ */
+static pk_error *open_site(pk_attachment *attachment, const site *at)
+{
+    uint32_t first = attachment->handles.count;
+    bool is_running = at->handle.tid >= 0 && !(attachment->target->flags & PK_TARGET_LAUNCHED);
+    for (int attempt = 1;; attempt++) {
+        bool may_have_raced = false;
+        pk_error *error = try_site(attachment, at, &may_have_raced);
+        if (!may_have_raced || !is_running || attempt == GROUP_ATTEMPTS)
+            return error;
+        pk_error_destroy(error);
+        close_handles_from(attachment, first);
+    }
 }
 
 static pk_error *open_on_cpus(pk_attachment *attachment, site at, const pk_ids *cpus)

@@ -10,6 +10,13 @@
 
 #include <profkit/collector.h>
 
+/* Indexes of the 64-bit words in a PERF_FORMAT_GROUP reading. */
+enum {
+    PK_GROUP_ENABLED = 1,
+    PK_GROUP_RUNNING = 2,
+    PK_GROUP_VALUES = 3
+};
+
 /* One attr to open at each site. */
 typedef struct pk_request {
     struct perf_event_attr attr;

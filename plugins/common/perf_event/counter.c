@@ -1,6 +1,8 @@
 #include "perf_event/counter.h"
 
+#include "base/text.h"
 #include "perf_event/access.h"
+#include "perf_event/multiplexing.h"
 #include "perf_event/plan.h"
 #include "perf_event/thread_counters.h"
 #include "perf_event/thread_tracker.h"
@@ -29,7 +31,7 @@ struct pk_counter {
     pk_thread_counters new_threads;
     pk_count_sums ended; /* what threads that have ended counted */
     PK_VECTOR(pk_reading)
-        exited_share; /* for each handle, the exit counts that its reading includes */
+    exited_share; /* for each handle, the exit counts that its reading includes */
 
     int ready;
     int timer;
@@ -64,10 +66,12 @@ static void follow_threads(pk_counter *self)
             handle_task_event(self, task);
 }
 
-static void sum_counts(pk_counter *self, pk_count_sums *sums)
+static pk_error *sum_counts(pk_counter *self, pk_count_sums *sums)
 {
     PK_AUTO_VECTOR pk_thread_readings entries = {0};
-    pk_read_counters(&self->counters, &entries);
+    pk_error *error = pk_read_counters(&self->counters, &entries);
+    if (error)
+        return error;
     follow_threads(self);
     PK_EACH (entry, &entries)
         entry->reading = pk_reading_since(entry->reading, self->exited_share.rows[entry->handle]);
@@ -75,6 +79,7 @@ static void sum_counts(pk_counter *self, pk_count_sums *sums)
     pk_thread_counters_sum(&self->new_threads, sums);
     PK_EACH (row, &self->ended)
         pk_reading_add(&pk_table_put(sums, &row->key, NULL)->sum, row->sum);
+    return NULL;
 }
 
 /* ---- Emitting ---- */
@@ -141,6 +146,23 @@ static void warn_of_new_threads(const pk_counter *self)
     if (self->tracked.overflowed)
         pk_log(self->host, PK_LOG_WARNING,
                "threads came and went too fast to follow, so some have no row or no name");
+}
+
+static void warn_of_unscheduled_groups(const pk_counter *self, const pk_count_sums *sums)
+{
+    uint32_t warned = PK_NONE;
+    PK_EACH (request, &self->counters.requests) {
+        if (!pk_is_hardware(&request->attr) || request->group == warned)
+            continue;
+        pk_reading total = {0};
+        PK_EACH (row, sums)
+            if (row->key.event == self->aggregation.first_event + request->event)
+                pk_reading_add(&total, row->sum);
+        if (total.enabled && !total.running) {
+            pk_warn_never_scheduled(self->host, request->name);
+            warned = request->group;
+        }
+    }
 }
 
 /* ---- Opening, starting and stopping ---- */
@@ -275,6 +297,19 @@ static void set_on(pk_counter *self, bool on)
     timerfd_settime(self->timer, 0, &times, NULL);
 }
 
+bool pk_counter_levels_differ(const pk_counter *counter, const char *one, const char *other)
+{
+    const char *names[] = {one, other};
+    int levels[] = {-1, -1};
+    PK_EACH (request, &counter->counters.requests) {
+        const struct perf_event_attr *attr = &request->attr;
+        for (size_t i = 0; i < PK_COUNT_OF(names); i++)
+            if (pk_same_text(request->name, names[i]))
+                levels[i] = pk_is_clock(attr) ? 0 : attr->exclude_user << 1 | attr->exclude_kernel;
+    }
+    return levels[0] >= 0 && levels[1] >= 0 && levels[0] != levels[1];
+}
+
 pk_error *pk_counter_start(pk_counter *counter)
 {
     set_on(counter, true);
@@ -295,8 +330,8 @@ pk_error *pk_counter_read(pk_counter *counter)
         return NULL;
     }
     PK_AUTO_TABLE pk_count_sums sums = {0};
-    sum_counts(counter, &sums);
-    return emit_counts(counter, &sums, &counter->before_interval, elapsed(counter));
+    pk_error *error = sum_counts(counter, &sums);
+    return error ? error : emit_counts(counter, &sums, &counter->before_interval, elapsed(counter));
 }
 
 pk_error *pk_counter_stop(pk_counter *counter)
@@ -311,11 +346,11 @@ pk_error *pk_counter_stop(pk_counter *counter)
 pk_error *pk_counter_finish(pk_counter *counter)
 {
     PK_AUTO_TABLE pk_count_sums sums = {0};
-    sum_counts(counter, &sums);
+    pk_error *error = sum_counts(counter, &sums);
     warn_of_new_threads(counter);
+    warn_of_unscheduled_groups(counter, &sums);
     uint64_t end = elapsed(counter);
-    pk_error *error = NULL;
-    if (counter->counting.interval && end > counter->interval_began)
+    if (!error && counter->counting.interval && end > counter->interval_began)
         error = emit_counts(counter, &sums, &counter->before_interval, end);
     if (!error)
         error = emit_counts(counter, &sums, NULL, end);

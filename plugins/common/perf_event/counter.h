@@ -20,6 +20,9 @@ typedef struct pk_counter pk_counter;
 pk_error *pk_counter_open(const pk_events *events, const pk_counting *counting,
                           uint32_t first_event, const pk_target *target, pk_counter **opened);
 
+/* Whether only one of two events leaves out the kernel, or user mode. A clock never does. */
+bool pk_counter_levels_differ(const pk_counter *counter, const char *one, const char *other);
+
 pk_error *pk_counter_start(pk_counter *counter);
 int32_t pk_counter_descriptor(const pk_counter *counter);
 pk_error *pk_counter_read(pk_counter *counter);

@@ -26,7 +26,7 @@ static uint64_t count_of(const pk_attachment *samples, uint32_t event)
 {
     uint64_t count = 0;
     PK_EACH (handle, &samples->handles) {
-        uint64_t reading[2]; /* the value, and perhaps the losses */
+        uint64_t reading[PK_SAMPLED_WORDS];
         if (pk_handle_request(samples, handle)->event == event &&
             read(handle->fd, reading, sizeof reading) > 0)
             count += reading[0];

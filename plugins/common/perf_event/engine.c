@@ -1,6 +1,7 @@
 #include "perf_event/engine.h"
 
 #include "events/definitions.h"
+#include "perf_event/access.h"
 #include "perf_event/counter.h"
 #include "perf_event/sampler.h"
 
@@ -26,11 +27,15 @@ static pk_error *emit_metrics(pk_engine *self)
 {
     PK_AUTO_VECTOR pk_metric_records metrics = {0};
     pk_events_metrics(&self->sampled, &metrics);
+    uint32_t sampled = metrics.count;
     pk_events_metrics(&self->counted, &metrics);
     pk_error *error = NULL;
-    PK_EACH (metric, &metrics)
-        if (!error)
+    for (uint32_t i = 0; !error && i < metrics.count; i++) {
+        const pk_metric_record *metric = &metrics.rows[i];
+        if (i < sampled ||
+            !pk_counter_levels_differ(self->counter, metric->numerator, metric->denominator))
             error = pk_emit(self->host, &metric->header);
+    }
     return error;
 }
 
@@ -39,8 +44,9 @@ static pk_error *open_both(pk_engine *self, const pk_target *target)
     uint32_t sampled = self->sampled.list.count;
     if (!sampled && !self->counted.list.count)
         return pk_fail("it has no event to sample or count");
-    pk_error *error =
-        sampled ? pk_sampler_open(&self->sampled, &self->sampling, target, &self->sampler) : NULL;
+    pk_error *error = pk_replace_unavailable_samples(&self->sampled);
+    if (!error && sampled)
+        error = pk_sampler_open(&self->sampled, &self->sampling, target, &self->sampler);
     if (error || !self->counted.list.count)
         return error;
     /* The stacks of waits may take one more number. */

@@ -21,7 +21,9 @@ enum {
     /* A sample must fit in 64 KiB, with its copy of the stack. */
     CALLCHAIN_LIMIT = 2048,
     /* The kernel lengthens a shorter timer period, but reports the requested one in samples. */
-    SHORTEST_CLOCK_PERIOD = 10000
+    SHORTEST_CLOCK_PERIOD = 10000,
+    TAKEN_BRANCHES_PER_SECOND = 400000000, /* of a typical busy core */
+    LEAST_BRS_PERIOD = 1000
 };
 
 typedef struct plan {
@@ -134,8 +136,40 @@ static void set_sampling(const plan *self, struct perf_event_attr *attr)
         attr->sample_type |= PERF_SAMPLE_BRANCH_STACK;
         attr->branch_sample_type = sampling->branch_filter;
     }
-    if (pk_is_hardware(attr))
+    if (pk_is_hardware(attr)) {
         attr->precise_ip = PK_MAX(attr->precise_ip, sampling->precise);
+        attr->read_format |= PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+    }
+}
+
+/* Zen 3 refuses to record branches at a frequency. */
+static void fix_period_for_brs(const plan *self, struct perf_event_attr *attr)
+{
+    if (!attr->freq || !pk_is_brs_event(attr))
+        return;
+    attr->sample_period =
+        PK_MAX(TAKEN_BRANCHES_PER_SECOND / attr->sample_freq, LEAST_BRS_PERIOD) | 1;
+    attr->freq = 0;
+    attr->sample_type &= ~(uint64_t)PERF_SAMPLE_PERIOD;
+    pk_log(self->events->host, PK_LOG_NOTICE,
+           "this CPU records branches only at a fixed period, so a sample is taken every %s taken "
+           "branches; -c changes that",
+           pk_grouped(attr->sample_period).text);
+}
+
+/* The drivers of Arm's cores accept precise_ip, and never look at it. */
+static void drop_ignored_precision(const plan *self, const pk_event_spec *event,
+                                   const pk_encoding *encoding, struct perf_event_attr *attr)
+{
+    if (!attr->precise_ip ||
+        !(pk_starts_with(encoding->pmu, "armv") || pk_starts_with(encoding->pmu, "apple_")))
+        return;
+    if (self->sampling->precise || !event->most_precise)
+        pk_log(self->events->host, PK_LOG_WARNING,
+               "%s is not sampled precisely: Arm's core counters cannot, so each sample lands some "
+               "instructions after its cause",
+               event->name);
+    attr->precise_ip = 0;
 }
 
 static struct perf_event_attr wanted_attr(const plan *self, const pk_event_spec *event,
@@ -151,6 +185,8 @@ static struct perf_event_attr wanted_attr(const plan *self, const pk_event_spec 
     attr.exclude_callchain_kernel |= attr.exclude_kernel;
     if (self->sampling) {
         set_sampling(self, &attr);
+        fix_period_for_brs(self, &attr);
+        drop_ignored_precision(self, event, encoding, &attr);
     } else {
         attr.sample_period = 0;
         attr.freq = attr.precise_ip = 0;
@@ -186,7 +222,8 @@ static pk_error *define(const plan *self, pk_event_record record,
                         const struct perf_event_attr *attr)
 {
     record.event += self->first_event;
-    record.header.flags |= self->sampling ? PK_EVENT_SAMPLED : PK_EVENT_COUNTED;
+    if (!(record.header.flags & PK_EVENT_COUNTED))
+        record.header.flags |= self->sampling ? PK_EVENT_SAMPLED : PK_EVENT_COUNTED;
     if (attr) {
         /* A counted clock runs in the kernel too, whatever it is told. */
         bool user_only = attr->exclude_kernel && (self->sampling || !pk_is_clock(attr));
@@ -240,8 +277,14 @@ static pk_error *plan_event(plan *self, uint32_t index)
     if (!refusal && event->system_only && !(self->attachment->target->flags & PK_TARGET_SYSTEM))
         pk_log(self->events->host, PK_LOG_NOTICE,
                "%s counts the whole machine, not just the target", event->name);
-    return define(self, pk_events_record(self->events, index),
-                  refusal ? NULL : &self->attachment->requests.rows[first].attr);
+    pk_event_record record = pk_events_record(self->events, index);
+    /* If it were defined as sampled, a count of the same name would make its column read 0. */
+    if (refusal && self->sampling && pk_event_opens(event, false)) {
+        record.header.flags |= PK_EVENT_COUNTED;
+        pk_log(self->events->host, PK_LOG_WARNING, "%s can be counted here, but not sampled",
+               event->name);
+    }
+    return define(self, record, refusal ? NULL : &self->attachment->requests.rows[first].attr);
 }
 
 static pk_error *plan_events(plan *self)

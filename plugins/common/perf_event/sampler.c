@@ -2,6 +2,7 @@
 
 #include "perf_event/access.h"
 #include "perf_event/drain.h"
+#include "perf_event/multiplexing.h"
 #include "perf_event/plan.h"
 #include "perf_event/relay.h"
 
@@ -25,6 +26,7 @@ enum {
 
 struct pk_sampler {
     const pk_host *host;
+    pk_events *events;
     pk_sampling sampling;
     pk_attachment samples;
     pk_attachment tracker; /* stays on during pauses, or later samples could not be placed */
@@ -58,16 +60,31 @@ static size_t suitable_ring_size(const pk_sampler *self, uint32_t cpus)
     return PK_MAX(size, USUAL_RING_MINIMUM);
 }
 
-static int try_rings(pk_sampler *self, size_t size, const pk_ids *sampled, const pk_ids *tracked)
+static int try_sizes(pk_sampler *self, size_t size, size_t tracking, const pk_ids *sampled,
+                     const pk_ids *tracked)
 {
     pk_drain *drain = &self->drain;
     pk_rings_clear(&drain->samples);
     pk_rings_clear(&drain->tracking);
-    size_t tracking = PK_MIN(PK_MAX(size / 4, TRACKING_RING_MINIMUM), TRACKING_RING_MAXIMUM);
     pk_ring_shape for_samples = {size, size / RING_WAKINGS_PER_FILL, drain->clock};
     pk_ring_shape for_tracking = {power_of_two_from(tracking), 1, drain->clock};
     int refusal = pk_rings_add(&drain->tracking, for_tracking, tracked);
     return refusal ? refusal : pk_rings_add(&drain->samples, for_samples, sampled);
+}
+
+/*
+ * By default the kernel lets a user lock 512 KiB for each CPU, and charges the rest to `ulimit -l`.
+ * With many CPUs little of that is left for each. The tracking ring then gives way, since it is
+ * emptied at every record and the other holds only a few samples.
+ */
+static int try_rings(pk_sampler *self, size_t size, const pk_ids *sampled, const pk_ids *tracked)
+{
+    size_t tracking = PK_MIN(PK_MAX(size / 4, TRACKING_RING_MINIMUM), TRACKING_RING_MAXIMUM);
+    int refusal;
+    while ((refusal = try_sizes(self, size, tracking, sampled, tracked)) == ENOMEM &&
+           size == USUAL_RING_MINIMUM && tracking > TRACKING_RING_MINIMUM)
+        tracking /= 2;
+    return refusal;
 }
 
 static pk_error *open_rings(pk_sampler *self)
@@ -103,9 +120,12 @@ static pk_error *open_rings(pk_sampler *self)
     /* The default size is generous, so a small cut needs no notice. */
     bool matters = self->sampling.ring_size || size < wanted / RING_WAKINGS_PER_FILL;
     pk_log(self->host, matters ? PK_LOG_NOTICE : PK_LOG_INFO,
-           "rings are shrunk from %s to %s for each CPU, to fit in locked memory. If samples are "
-           "lost, %s",
-           pk_byte_size(wanted).text, pk_byte_size(size).text, limits);
+           "rings are shrunk from %s to %s for each CPU, to fit in locked memory, and hold about "
+           "%zu samples. If some are "
+           "lost, %s%s",
+           pk_byte_size(wanted).text, pk_byte_size(size).text,
+           size / (self->drain.stack_size + SAMPLE_OVERHEAD),
+           self->drain.stack_size ? "lower --stack-size, or " : "", limits);
     return NULL;
 }
 
@@ -129,11 +149,10 @@ static pk_error *emit_losses_of(pk_sampler *self, const pk_attachment *attachmen
     uint64_t *emitted = self->losses.rows + first_stream;
     PK_AUTO_FREE uint64_t *totals = pk_allocate(attachment->requests.count, sizeof *totals);
     PK_EACH (handle, &attachment->handles) {
-        struct {
-            uint64_t value, lost;
-        } reading;
-        if (read(handle->fd, &reading, sizeof reading) == sizeof reading)
-            totals[handle->request] += reading.lost;
+        uint64_t words[PK_SAMPLED_WORDS];
+        ssize_t got = read(handle->fd, words, sizeof words);
+        if (got > 0)
+            totals[handle->request] += words[got / sizeof *words - 1];
     }
     for (uint32_t i = 0; i < attachment->requests.count; i++) {
         uint32_t event = attachment->requests.rows[i].event;
@@ -197,11 +216,12 @@ static pk_error *open_all(pk_sampler *self, const pk_events *events)
     return error ? error : pk_drain_start(&self->drain);
 }
 
-pk_error *pk_sampler_open(const pk_events *events, const pk_sampling *sampling,
-                          const pk_target *target, pk_sampler **opened)
+pk_error *pk_sampler_open(pk_events *events, const pk_sampling *sampling, const pk_target *target,
+                          pk_sampler **opened)
 {
     pk_sampler *self = PK_NEW(pk_sampler);
     self->host = events->host;
+    self->events = events;
     self->sampling = *sampling;
     uint32_t stack_size = sampling->stack_size ? sampling->stack_size : PK_DEFAULT_STACK_SIZE;
     self->sampling.stack_size = PK_MIN((stack_size + 7) & ~7U, PK_STACK_SIZE_LIMIT);
@@ -264,6 +284,7 @@ pk_error *pk_sampler_finish(pk_sampler *sampler)
         pk_perf_ticks_explain(&stream->ticks, sampler->host);
     if (!has_lost_any(sampler))
         pk_coverage_warn(&sampler->relay.coverage, &sampler->samples, sampler->host);
+    pk_warn_of_sampled_turns(&sampler->samples, sampler->events);
     pk_held_files_warn(&sampler->drain.files, sampler->host);
     pk_held_files_warn(&sampler->relay.joined_files, sampler->host);
     pk_sampler_destroy(sampler);

@@ -23,8 +23,8 @@ typedef struct pk_sampler pk_sampler;
  * the kernel's samples, it says in a notice. `events` and `target` must live until the sampler is
  * finished. On failure nothing is left open.
  */
-pk_error *pk_sampler_open(const pk_events *events, const pk_sampling *sampling,
-                          const pk_target *target, pk_sampler **opened);
+pk_error *pk_sampler_open(pk_events *events, const pk_sampling *sampling, const pk_target *target,
+                          pk_sampler **opened);
 
 pk_error *pk_sampler_start(pk_sampler *sampler);
 int32_t pk_sampler_descriptor(const pk_sampler *sampler);

@@ -38,7 +38,8 @@ static void add_to_sums(const pk_thread_counters *new_threads, const pk_counted_
                         pk_count_sums *sums)
 {
     PK_AUTO_VECTOR pk_thread_readings entries = {0};
-    pk_read_counters(&thread->counters, &entries);
+    /* Only an inherited group can fail to be read. */
+    pk_error_destroy(pk_read_counters(&thread->counters, &entries));
     pk_aggregate(new_threads->aggregation, &thread->counters, &entries, sums);
 }
 

@@ -45,7 +45,8 @@ typedef struct pk_encoding {
      */
     uint32_t core_type;
     bool hybrid; /* it runs only on one type of core, so time on the others is not lost time */
-    const pk_pmu_event *row; /* in a vendor's table; or NULL */
+    const pk_pmu_event *row;         /* in a vendor's table; or NULL */
+    const pk_pmu_role *sampled_role; /* if this is the `sampled_event` of a role; or NULL */
 } pk_encoding;
 
 typedef struct pk_event_spec {
@@ -61,7 +62,7 @@ typedef struct pk_event_spec {
     /* The rest is the library's own. */
     uint32_t group;    /* the index of its group's first event; its own if it is in none */
     bool levels_given; /* :u, :k or :h was written, so do not fall back to user-only */
-    bool most_precise; /* precise_ip is 3: lower it until the event opens */
+    bool most_precise; /* lower precise_ip until the event opens */
     bool system_only;  /* uncore: it counts on its `cpus` with pid -1, whatever the target is */
 } pk_event_spec;
 

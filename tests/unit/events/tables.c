@@ -90,7 +90,7 @@ static void samples_take_the_precise_event(void **state)
     machine->events.sampling = true;
     assert_encodes(machine, "l1d-refill:u", "cpu/config=0x4/");
     assert_true(machine->events.list.rows->most_precise);
-    assert_int_equal(machine->events.list.rows->encodings.rows->attr.precise_ip, 3);
+    assert_int_equal(machine->events.list.rows->encodings.rows->attr.precise_ip, 2);
 }
 
 static void cycles_are_a_role_only_when_asked(void **state)
