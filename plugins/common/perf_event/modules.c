@@ -73,11 +73,13 @@ static bool should_copy_now(const pk_held_files *held, const pk_held_file *file)
            is_space_short(file);
 }
 
+/* A copy that was made late may be of a file that had been overwritten, or be blank. */
 static const pk_held_file *find_copy(const pk_held_files *held, const pk_held_file *file)
 {
     for (pk_held_file *other = held->newest; other; other = other->older) {
         if (other->is_copy && other->size == file->size && file->build_id.size &&
-            pk_build_ids_match(other->build_id, file->build_id))
+            pk_build_ids_match(other->build_id, file->build_id) &&
+            pk_file_version(other->fd) == other->version)
             return other;
     }
     return NULL;
@@ -163,8 +165,8 @@ static bool should_release(const pk_held_file *file)
 static void release(pk_held_files *held, pk_held_file *file)
 {
     PK_AUTO_CLOSE int copy = pk_copy_file(&held->copies, file->fd);
-    if (copy < 0 && (copy = pk_blank_file(file->size)) >= 0)
-        held->dropped++;
+    file->is_blank = copy < 0 && (copy = pk_blank_file(file->size)) >= 0;
+    held->dropped += file->is_blank;
     if (copy < 0)
         return;
     file->is_copy = true;
@@ -200,8 +202,8 @@ void pk_held_files_warn(const pk_held_files *held, const pk_host *host)
                held->dropped);
     /* Symbolizers find out by themselves about one with a build id. */
     for (pk_held_file *file = held->newest; file; file = file->older) {
-        if (!file->build_id.size && file->is_elf && pk_file_version(file->fd) != file->version &&
-            is_elf(file->fd))
+        if (!file->build_id.size && file->is_elf && !file->is_blank &&
+            pk_file_version(file->fd) != file->version)
             pk_log(host, PK_LOG_WARNING,
                    "%s was overwritten during the run and has no build id, so its earlier samples "
                    "may have wrong names; link it with --build-id",

@@ -19,7 +19,7 @@
 
 #define PK_MEMFD_PREFIX "/memfd:"
 
-/* One version of one file. It stays at its address, and only the last two fields ever change. */
+/* One version of one file. It stays at its address, and only the last three fields ever change. */
 typedef struct pk_held_file {
     struct pk_held_file *older; /* the next in the list of all */
     int fd;
@@ -34,6 +34,7 @@ typedef struct pk_held_file {
     bool is_new;      /* it was written during the run, or just before */
     bool was_deleted; /* already when it was opened */
     atomic_bool is_copy;
+    bool is_blank;  /* there was no room for the copy */
     bool announced; /* the host has it */
 } pk_held_file;
 
