@@ -155,7 +155,7 @@ static void play_sample(struct playback *playback, pk_raw_sample_record *raw,
     sample.header.kind = PK_RECORD_SAMPLE;
     if (is_changed) {
         spell_out_stack(playback, &sample, old_stack);
-        raw->registers.count = raw->stack_copy.count = 0;
+        raw->registers.count = raw->stack_copy.count = raw->memory_ranges.count = 0;
     }
     raw->event = row.event;
     send(playback, &sample.header);

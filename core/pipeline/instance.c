@@ -157,6 +157,17 @@ static pk_error *host_add_label(const pk_host *host, pk_sample *sample, const ch
     return processing_add_label(owner_of(host)->run, sample, (pk_label){key, value});
 }
 
+static pk_error *host_extension(const pk_host *host, const char *plugin_name, const char *name,
+                                const void **table)
+{
+    const struct plugin *plugin;
+    pk_error *error =
+        loader_find(owner_of(host)->run->plan->loader, PK_COLLECTOR, plugin_name, &plugin);
+    if (!error && !(*table = plugin_extension(plugin, name)))
+        return pk_fail("collector %s does not offer %s", plugin_name, name);
+    return error;
+}
+
 static void host_want_samples(const pk_host *host, uint32_t wanted)
 {
     struct instance *processor = owner_of(host);
@@ -192,6 +203,7 @@ pk_error *instance_create(struct run *run, const struct stage *stage, instance_l
                 .define_event = host_define_event,
                 .add_label = host_add_label,
                 .want_samples = host_want_samples,
+                .extension = host_extension,
             },
         .run = run,
         .stage = stage,

@@ -45,12 +45,23 @@ const char *record_check_labels(pk_array labels)
     return NULL;
 }
 
+static bool has_sound_memory(const pk_raw_sample_record *sample)
+{
+    PK_EACH_ROW (pk_memory_range, range, sample->memory_ranges)
+        if (sample->memory_ranges.stride != sizeof *range || sample->memory.stride != 1 ||
+            (uint64_t)range->offset + range->size > sample->memory.count)
+            return false;
+    return true;
+}
+
 /* NULL, or what a record lacks. */
 static const char *defect_of(const union any_record *record)
 {
     const pk_raw_sample_record *sample = &record->raw_sample;
     switch (record->header.kind) {
     case PK_RECORD_RAW_SAMPLE:
+        if (!has_sound_memory(sample))
+            return "a sample's memory ranges must be packed, and lie within its memory";
         return is_packed(sample->kernel_stack) && is_packed(sample->user_stack) &&
                        is_packed(sample->registers) && is_packed(sample->symbolic_stack)
                    ? record_check_labels(sample->labels)
@@ -130,7 +141,7 @@ void record_intern_texts(union any_record *record, struct profile *profile)
 
 /* The fields of a record that point to what is packed with it. */
 struct pointers {
-    pk_array *arrays[8];
+    pk_array *arrays[10];
     size_t count;
     const char **text;
 };
@@ -143,8 +154,9 @@ static inline struct pointers pointers_of(union any_record *record)
     case PK_RECORD_RAW_SAMPLE:
         return (struct pointers){{origin, &sample->kernel_stack, &sample->user_stack,
                                   &sample->symbolic_stack, &sample->registers, &sample->branches,
-                                  &sample->payload, &sample->stack_copy},
-                                 8,
+                                  &sample->payload, &sample->stack_copy, &sample->memory_ranges,
+                                  &sample->memory},
+                                 sample->memory_ranges.count ? 10 : 8,
                                  NULL};
     case PK_RECORD_MAPPING:
         return (struct pointers){{origin}, 1, &record->mapping.identity.path};

@@ -1,9 +1,16 @@
-/* The collector `sample`: it turns options into events and settings for the perf_event engine. */
+/* The collector `sample`: it turns options into events and settings, and hands them to a sampler.
+ */
+#include "choice.h"
 #include "events/machine.h"
 #include "perf_event/access.h"
 #include "perf_event/engine.h"
 
 #include <profkit/plugin.h>
+
+struct collector {
+    pk_engine *engine;
+    struct sampler sampler;
+};
 
 static const struct {
     const char *name;
@@ -46,10 +53,10 @@ static const pk_option options[] = {
      .choices = PK_STACKS_CHOICES},
     {.name = "stack-size",
      .type = PK_OPTION_SIZE,
-     .default_value = "32K",
-     .help = "How much of the stack each sample copies, for dwarf stacks",
+     .help =
+         "The most that a sample copies of a stack; by default 16M, or 32K with the sampler perf",
      .minimum = 8,
-     .maximum = 64 << 10},
+     .maximum = PK_WHOLE_STACK_LIMIT},
     {.name = "offcpu",
      .type = PK_OPTION_BOOL,
      .help = "Also record where and how long threads wait"},
@@ -84,6 +91,11 @@ static const pk_option options[] = {
      .minimum = 4 << 10,
      .maximum = 1 << 30},
     PK_PMU_OPTION,
+    {.name = "sampler",
+     .type = PK_OPTION_TEXT,
+     .default_value = "auto",
+     .help = "How samples are taken; auto is the best that works here",
+     .choices = SAMPLER_CHOICES},
 };
 
 static uint64_t branch_filter(const pk_host *host)
@@ -107,7 +119,6 @@ static pk_sampling settings_of(const pk_host *host)
                          .branch_filter = branch_filter(host),
                          .ring_size = pk_option_integer(host, "ring-size"),
                          .stacks = pk_option_integer(host, "stacks"),
-                         .stack_size = pk_option_integer(host, "stack-size"),
                          .precise = pk_option_integer(host, "precise"),
                          .no_inherit = !pk_option_integer(host, "inherit"),
                          .user_only = !pk_option_integer(host, "kernel"),
@@ -124,7 +135,13 @@ static pk_error *create(const pk_host *host, void **self)
     pk_engine *engine = pk_engine_create(host, pk_option_text(host, "pmu"));
     engine->sampling = sampling;
     pk_error *error = pk_events_add_all(&engine->sampled, pk_option_list(host, "events"));
-    return pk_engine_hand_over(engine, error, self);
+    if (error) {
+        pk_engine_destroy(engine);
+        return error;
+    }
+    struct collector *collector = *self = PK_NEW(struct collector);
+    collector->engine = engine;
+    return NULL;
 }
 
 /* Only a choice that the user left to us is ever replaced. */
@@ -136,6 +153,8 @@ static pk_error *choose_default_event(pk_engine *engine)
                        "record without them");
     if (engine->sampling.branch_filter && pk_has_brs())
         return pk_events_add(&engine->sampled, "branch-brs");
+    if (!needs_pmu && strcmp(pk_option_text(engine->host, "sampler"), "ptrace") == 0)
+        return pk_events_add(&engine->sampled, "cpu-clock");
     pk_error *error = pk_events_add(&engine->sampled, "cycles");
     if (error || needs_pmu || pk_event_opens(&engine->sampled.list.rows[0], true))
         return error;
@@ -147,23 +166,82 @@ static pk_error *choose_default_event(pk_engine *engine)
     return error;
 }
 
-static pk_error *open_target(void *self, const pk_target *target)
+static void release_sampler(struct collector *collector)
 {
-    pk_engine *engine = self;
-    pk_error *error = engine->sampled.list.count ? NULL : choose_default_event(engine);
-    return error ? error : pk_engine_open(engine, target);
+    if (collector->sampler.calls)
+        collector->sampler.calls->destroy(collector->sampler.self);
+    collector->sampler = (struct sampler){0};
 }
 
-static const pk_collector collector = PK_ENGINE_COLLECTOR(open_target);
+static pk_error *open_target(void *self, const pk_target *target)
+{
+    struct collector *collector = self;
+    pk_engine *engine = collector->engine;
+    pk_error *error = engine->sampled.list.count ? NULL : choose_default_event(engine);
+    if (error || (error = sampler_choose(engine, target, &collector->sampler)) ||
+        (error = collector->sampler.calls->open(collector->sampler.self)))
+        release_sampler(collector);
+    return error;
+}
+
+/* The sampler's own call, or else the engine's. */
+#define PASS_ON(collector, call, ...)                                                 \
+    ((collector)->sampler.calls->call                                                 \
+         ? (collector)->sampler.calls->call((collector)->sampler.self, ##__VA_ARGS__) \
+         : pk_engine_##call((collector)->engine, ##__VA_ARGS__))
+
+static pk_error *start(void *self)
+{
+    return PASS_ON((struct collector *)self, start);
+}
+
+static int32_t descriptor(void *self)
+{
+    return PASS_ON((struct collector *)self, descriptor);
+}
+
+static pk_error *read_samples(void *self, uint32_t *finished)
+{
+    return PASS_ON((struct collector *)self, read, finished);
+}
+
+static pk_error *stop(void *self)
+{
+    return PASS_ON((struct collector *)self, stop);
+}
+
+static pk_error *finish(void *self)
+{
+    pk_error *error = PASS_ON((struct collector *)self, finish);
+    release_sampler(self);
+    return error;
+}
+
+static void destroy(void *self)
+{
+    struct collector *collector = self;
+    release_sampler(collector);
+    pk_engine_destroy(collector->engine);
+    free(collector);
+}
+
+static const pk_collector calls = {.size = sizeof calls,
+                                   .flags = PK_COLLECTOR_LIVE,
+                                   .open = open_target,
+                                   .start = start,
+                                   .descriptor = descriptor,
+                                   .read = read_samples,
+                                   .stop = stop,
+                                   .finish = finish};
 
 PK_PLUGIN = {
     .size = sizeof(pk_plugin),
     .abi = PK_ABI,
     .kind = PK_COLLECTOR,
     .name = "sample",
-    .summary = "Samples events with call stacks, through perf_event_open",
+    .summary = "Samples events with call stacks",
     .options = PK_ARRAY(options),
     .create = create,
-    .destroy = pk_engine_destroy,
-    .collector = &collector,
+    .destroy = destroy,
+    .collector = &calls,
 };

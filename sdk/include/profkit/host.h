@@ -128,6 +128,10 @@ struct pk_host {
 
     /* [processors] Turns the flow of samples on or off; see PK_PROCESSOR_ASKS_FOR_SAMPLES. */
     void (*want_samples)(const pk_host *host, uint32_t wanted);
+
+    /* The extension `name` of the collector `plugin`. Unlike `offers`, it loads no other plugin. */
+    pk_error *(*extension)(const pk_host *host, const char *plugin, const char *name,
+                           const void **table);
 };
 
 PK_PRINTF(3, 4)

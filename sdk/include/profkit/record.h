@@ -341,6 +341,13 @@ typedef struct pk_label {
 
 #define PK_LABEL_LIMIT 64 /* for each sample */
 
+/* [2] Where some of a sample's `memory` was in its process. It never grows. */
+typedef struct pk_memory_range {
+    uint64_t address;
+    uint32_t offset; /* in `memory` */
+    uint32_t size;
+} pk_memory_range;
+
 /*
  * A sample as it was taken. Each stack holds uint64_t runtime addresses, packed and aligned, leaf
  * first: the interrupted instruction, then return addresses. A sample without stacks has its one
@@ -367,6 +374,13 @@ typedef struct pk_raw_sample_record {
     uint64_t code_epoch;     /* see pk_code_epochs */
     pk_array symbolic_stack; /* [2] pk_frame_use, packed, leaf first */
     pk_array labels;         /* [2] pk_label; of two with one key, the later counts */
+    /*
+     * [2] More of the thread's memory, from the same instant as `stack_copy`: its red zone, and
+     * stacks that it has left. Ranges are sorted and disjoint. If there is any, the sampler has
+     * copied all of the stack that it could reach.
+     */
+    pk_array memory_ranges; /* pk_memory_range, packed */
+    pk_array memory;        /* bytes */
 } pk_raw_sample_record;
 
 enum pk_edge_flags {

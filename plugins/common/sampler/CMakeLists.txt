@@ -1,0 +1,1 @@
+profkit_add_library(sampler SOURCES capture.c LIBRARIES profkit::base)
