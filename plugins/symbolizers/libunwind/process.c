@@ -149,18 +149,36 @@ static int find_registered_code(unw_addr_space_t space, unw_word_t *list, void *
     return -UNW_ENOINFO;
 }
 
+static bool read_from(const void *bytes, uint64_t size, uint64_t offset, unw_word_t *word)
+{
+    pk_cursor range = pk_cursor_over(bytes, size, 0);
+    pk_cursor_bytes(&range, offset);
+    *word = pk_cursor_u64(&range);
+    return !range.failed;
+}
+
+static bool read_ranges(const pk_raw_sample_record *sample, uint64_t address, unw_word_t *word)
+{
+    PK_EACH_ROW (pk_memory_range, range, sample->memory_ranges) {
+        pk_cursor memory = pk_cursor_over(sample->memory.rows, sample->memory.count, 0);
+        pk_cursor_bytes(&memory, range->offset);
+        const void *bytes = pk_cursor_bytes(&memory, range->size);
+        if (bytes && read_from(bytes, range->size, address - range->address, word))
+            return true;
+    }
+    return false;
+}
+
 static bool read_stack(const struct process *process, uint64_t address, unw_word_t *word)
 {
     unw_word_t sp = 0;
     process_register(process, UNW_REG_SP, &sp);
+    const pk_raw_sample_record *sample = process->request->sample;
+    if (read_from(sample->stack_copy.rows, sample->stack_copy.count, address - sp, word) ||
+        read_ranges(sample, address, word))
+        return true;
     /* After an epilogue has popped the frame pointer, the rules still name its slot. */
-    if (sp - address - 1 < RED_ZONE_SIZE)
-        return process_register(process, FRAME_POINTER, word);
-    pk_array copy = process->request->sample->stack_copy;
-    pk_cursor stack = pk_cursor_over(copy.rows, copy.count, 0);
-    pk_cursor_bytes(&stack, address - sp);
-    *word = pk_cursor_u64(&stack);
-    return !stack.failed;
+    return sp - address - 1 < RED_ZONE_SIZE && process_register(process, FRAME_POINTER, word);
 }
 
 static bool read_binary(const struct process *process, uint64_t address, unw_word_t *word)

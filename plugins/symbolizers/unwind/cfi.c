@@ -112,7 +112,8 @@ static enum outcome unchanged(const struct registers *registers, unsigned number
     return FOUND;
 }
 
-static enum outcome restore_register(const struct environment *environment,
+static enum outcome restore_register(const struct machine *machine,
+                                     const struct environment *environment,
                                      const struct register_rule *saved, unsigned number,
                                      uint64_t *value)
 {
@@ -125,12 +126,13 @@ static enum outcome restore_register(const struct environment *environment,
             return outcome;
     }
     *value = location.number;
-    if (location.is_value || read_word(environment->copy, location.number, value))
+    if (location.is_value)
         return FOUND;
     /* Compilers leave a register's rule as it is after an epilogue has popped it. */
-    if (is_in_red_zone(environment->copy, location.number))
+    if (is_in_red_zone(environment->copy, location.number) &&
+        !(machine->has_red_zone && read_any_word(environment->copy, location.number, value)))
         return unchanged(environment->registers, number, value);
-    return OUTSIDE_COPY;
+    return read_any_word(environment->copy, location.number, value) ? FOUND : OUTSIDE_COPY;
 }
 
 enum outcome cfi_step(const struct machine *machine, Dwarf_Frame *frame,
@@ -152,7 +154,7 @@ enum outcome cfi_step(const struct machine *machine, Dwarf_Frame *frame,
     uint64_t value;
     unsigned return_column = dwarf_frame_info(frame, NULL, NULL, NULL);
     find_register_rule(frame, return_column, &saved);
-    if ((outcome = restore_register(&environment, &saved, return_column, &value)) != FOUND)
+    if ((outcome = restore_register(machine, &environment, &saved, return_column, &value)) != FOUND)
         return outcome;
     caller->known = 0;
     set_register(caller, machine->pc, value);
@@ -163,7 +165,7 @@ enum outcome cfi_step(const struct machine *machine, Dwarf_Frame *frame,
         if (number == machine->pc || number == return_column ||
             (number == machine->sp && is_unmentioned(&saved)))
             continue;
-        outcome = restore_register(&environment, &saved, number, &value);
+        outcome = restore_register(machine, &environment, &saved, number, &value);
         if (outcome == FOUND)
             set_register(caller, number, value);
         else if (number == machine->sp || (number == machine->fp && outcome == LACKS_REGISTER))

@@ -53,7 +53,7 @@ static uint64_t dereference(struct evaluator *evaluator, uint64_t size)
     const struct stack_copy *copy = evaluator->environment->copy;
     uint64_t address = pop(evaluator);
     uint64_t word;
-    if (!read_word(copy, address, &word))
+    if (!read_any_word(copy, address, &word))
         return fail(evaluator, is_in_red_zone(copy, address) ? INVALID_FRAME : OUTSIDE_COPY);
     return size < sizeof word ? word & ((UINT64_C(1) << 8 * size) - 1) : word;
 }

@@ -38,6 +38,7 @@ static const struct machine x86_64 = {
     .fp = 6,
     .pc = 16,
     .return_column = 16,
+    .has_red_zone = true,
     .perf_numbers = x86_64_perf_numbers,
     .context_slots = x86_64_context_slots,
     .decode = x86_decode,

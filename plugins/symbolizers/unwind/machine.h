@@ -31,6 +31,7 @@ struct machine {
     unsigned register_count;
     unsigned sp, fp, pc;
     unsigned return_column; /* the link register; without one, `pc` */
+    bool has_red_zone;      /* signal handlers leave alone what is just below the stack pointer */
     bool signs_pointers;
     bool vdso_calls_nothing;
     const uint8_t *perf_numbers; /* by register: its number in asm/perf_regs.h */

@@ -102,7 +102,7 @@ static void unwind(void *instance, const pk_unwind_request *request, pk_unwind_r
     } else if (self->joins) {
         join(self, &request->sample->header, &stack, result);
     }
-    if (result->truncation == PK_TRUNCATED_COPY)
+    if (result->truncation == PK_TRUNCATED_COPY && !request->sample->memory_ranges.count)
         map_untouched_pages(self, request, stack.stack_pointers[0]);
     result->count = stack.count;
 }

@@ -29,7 +29,7 @@ static uint32_t index_in_chain(const struct walk *walk, uint64_t fp)
     for (uint32_t index = 1; index < chain.count; index++) {
         if (record == fp)
             return index;
-        if (!read_word(&walk->stepper.copy, record, &record))
+        if (!read_any_word(&walk->stepper.copy, record, &record))
             break;
     }
     return 0;

@@ -44,9 +44,7 @@ bool stepper_start(struct stepper *stepper, struct rule_cache *cache,
     if (has_link_register(machine))
         read_sampled(stepper, machine->return_column, &innermost->lr);
 
-    pk_array bytes = request->sample->stack_copy;
-    uint64_t limit = bytes.count < machine->word_size ? 0 : bytes.count - machine->word_size + 1;
-    stepper->copy = (struct stack_copy){bytes.rows, innermost->sp, limit, machine->word_size};
+    stepper->copy = copy_of_sample(request->sample, innermost->sp, machine->word_size);
     stepper->address_mask = machine->signs_pointers
                                 ? mask_without_signature(request->mappings, innermost->sp)
                                 : UINT64_MAX;
@@ -62,7 +60,7 @@ static void sync_registers(struct stepper *stepper, const struct frame *frame)
         return;
     registers->known = 0;
     uint64_t value;
-    if (frame->interrupted && frame->sp == stepper->copy.address)
+    if (frame->interrupted && frame->sp == stepper->copy.sampled_sp)
         for (unsigned number = 0; number < machine->register_count; number++)
             if (read_sampled(stepper, number, &value))
                 set_register(registers, number, value);
@@ -93,6 +91,32 @@ static struct frame frame_from_registers(struct stepper *stepper, const struct r
     return frame;
 }
 
+uint64_t fp_outside_window(const struct stepper *stepper, uint64_t slot)
+{
+    uint64_t fp;
+    return read_any_word(&stepper->copy, slot, &fp) ? fp : 0;
+}
+
+enum outcome step_across_ranges(struct stepper *stepper, struct rule rule,
+                                const struct frame *frame, struct frame *caller)
+{
+    enum outcome outcome = step_simply(stepper, rule, frame, caller);
+    bool is_guess = (rule.flags & RULE_GUESSED) && !(rule.flags & RULE_SWITCHES_STACK);
+    if (outcome == FOUND || is_guess || (rule.flags & RULE_RETURN_IN_LR))
+        return outcome;
+    struct stack_copy own = stepper->copy;
+    uint64_t slot = cfa_by(rule, frame) + (int64_t)rule.return_offset;
+    if (is_in_window(&own, slot) || is_in_red_zone(&own, slot) ||
+        !move_window(&stepper->copy, slot))
+        return outcome;
+    struct frame from = *frame;
+    if (rule.flags & RULE_FROM_FP)
+        from.sp = 0; /* the other stack may be the lower one */
+    outcome = step_simply(stepper, rule, &from, caller);
+    stepper->copy = own;
+    return outcome;
+}
+
 enum outcome step_in_full(struct stepper *stepper, const struct frame *frame, struct frame *caller)
 {
     struct site *site = cache_site(stepper->cache, frame->pc, frame->interrupted);
@@ -115,7 +139,7 @@ enum outcome step_over_signal(struct stepper *stepper, uint64_t context, struct 
     for (unsigned number = 0; number < machine->register_count; number++) {
         uint64_t offset = machine->context_slots[number] * machine->word_size;
         uint64_t value;
-        if (!read_word(&stepper->copy, context + offset, &value))
+        if (!read_any_word(&stepper->copy, context + offset, &value))
             return OUTSIDE_COPY;
         set_register(&found, number, value);
     }

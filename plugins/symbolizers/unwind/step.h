@@ -32,6 +32,10 @@ struct stepper {
 bool stepper_start(struct stepper *stepper, struct rule_cache *cache,
                    const pk_unwind_request *request, struct frame *innermost);
 
+/* Steps by a RULE_SIMPLE, also into another range of the copy unless the rule is a guess. */
+enum outcome step_across_ranges(struct stepper *stepper, struct rule rule,
+                                const struct frame *frame, struct frame *caller);
+
 /* Steps by the call-frame information of the frame's site, and keeps all registers. */
 enum outcome step_in_full(struct stepper *stepper, const struct frame *frame, struct frame *caller);
 
@@ -46,7 +50,10 @@ static inline uint64_t cfa_by(struct rule rule, const struct frame *frame)
     return (rule.flags & RULE_FROM_FP ? frame->fp : frame->sp) + (int64_t)rule.cfa_offset;
 }
 
-/* Steps by a RULE_SIMPLE. */
+/* Go on arm64 saves the frame pointer just below its stack pointer. Gives 0 if it is unknown. */
+__attribute__((cold)) uint64_t fp_outside_window(const struct stepper *stepper, uint64_t slot);
+
+/* Steps by a RULE_SIMPLE, within the window. */
 __attribute__((always_inline)) static inline enum outcome step_simply(const struct stepper *stepper,
                                                                       struct rule rule,
                                                                       const struct frame *frame,
@@ -69,7 +76,7 @@ __attribute__((always_inline)) static inline enum outcome step_simply(const stru
     if ((rule.flags & RULE_FP_SAVED) &&
         (rule.flags & RULE_FP_SAVED_IF_SET ? slot == fp : slot >= frame->sp) &&
         !read_word(&stepper->copy, slot, &fp))
-        fp = 0;
+        fp = fp_outside_window(stepper, slot);
     *caller = (struct frame){
         .pc = pc & stepper->address_mask,
         .sp = cfa,

@@ -18,12 +18,21 @@ static enum outcome step_slowly(struct walk *walk, struct position *here, struct
                (walk->tracks_registers && (here->rule.flags & RULE_FROM_CFI))) {
         outcome = step_in_full(&walk->stepper, frame, caller);
     } else {
-        return step_simply(&walk->stepper, here->rule, frame, caller);
+        return step_across_ranges(&walk->stepper, here->rule, frame, caller);
     }
     if (outcome == FOUND)
         walk->left_stack = caller->interrupted ? caller->sp - frame->sp > SIGNAL_FRAME_SIZE_MAX
                                                : caller->sp < frame->sp;
     return outcome;
+}
+
+/* Every loop has a step that does not go up the stack, so only those need this check. */
+static bool was_visited(const struct stack *stack, const struct frame *frame)
+{
+    for (uint32_t i = 0; i < stack->count; i++)
+        if (stack->stack_pointers[i] == frame->sp && stack->addresses[i] - frame->pc <= 1)
+            return true;
+    return false;
 }
 
 static int advance_slowly(struct walk *walk, struct position *here)
@@ -65,9 +74,14 @@ static int walk_from(struct walk *walk, struct position here)
     while (verdict == WALK_GOES_ON) {
         if (!add_frame(walk->stack, &here.frame, here.rule))
             return PK_TRUNCATED_DEPTH;
+        if (move_window(&walk->stepper.copy, here.frame.sp))
+            walk->left_stack = false;
         if (!walk->tracks_registers)
             advance_quickly(walk, &here);
+        uint64_t sp = here.frame.sp;
         verdict = advance_slowly(walk, &here);
+        if (verdict == WALK_GOES_ON && here.frame.sp <= sp && was_visited(walk->stack, &here.frame))
+            return PK_TRUNCATED_BAD_FRAME;
     }
     return verdict;
 }
@@ -75,10 +89,12 @@ static int walk_from(struct walk *walk, struct position here)
 static int walk_with(struct walk *walk, struct rule innermost_rule)
 {
     struct position start = {walk->innermost, innermost_rule};
+    const struct stack_copy top = walk->stepper.copy;
     for (walk->tracks_registers = false;; walk->tracks_registers = true) {
         walk->stack->count = 0;
         walk->left_stack = false;
         int verdict = walk_from(walk, start);
+        walk->stepper.copy = top;
         if (verdict != WALK_NEEDS_REGISTERS)
             return verdict;
     }

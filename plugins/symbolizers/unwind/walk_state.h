@@ -16,7 +16,7 @@ struct walk {
     struct stack *stack;
     struct frame innermost;
     bool tracks_registers; /* all of them, which is slow and seldom needed */
-    bool left_stack;
+    bool left_stack;       /* for one that was not copied */
 };
 
 /* A frame, with the rule of its address. */
@@ -50,7 +50,7 @@ static inline bool validate_caller(struct walk *walk, struct position *caller)
 static inline bool try_rule(struct walk *walk, struct rule rule, struct position *here)
 {
     struct position caller;
-    if (step_simply(&walk->stepper, rule, &here->frame, &caller.frame) != FOUND ||
+    if (step_across_ranges(&walk->stepper, rule, &here->frame, &caller.frame) != FOUND ||
         !validate_caller(walk, &caller))
         return false;
     *here = caller;

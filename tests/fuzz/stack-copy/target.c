@@ -7,12 +7,15 @@
 
 #define CODE UINT64_C(0x8000000)
 #define STACK UINT64_C(0x7f000000)
+#define LOWER_STACK UINT64_C(0x3f000000)
+#define HIGHER_STACK UINT64_C(0x7f001000)
 
 enum {
     SAMPLES = 3,
     SPAN = 192, /* of the seeds' code */
     REGISTER_COUNT = 33,
     STACK_WORDS = 64,
+    RED_ZONE = 128,
     CAPACITY = 16,
     X86_PC = 8,
     X86_SP = 7,
@@ -32,10 +35,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     uint64_t registers[REGISTER_COUNT];
     uint64_t stack[STACK_WORDS];
     uint64_t addresses[CAPACITY];
+    /* Each range has the words of the stack. */
+    const pk_memory_range ranges[] = {{LOWER_STACK, 0, sizeof stack},
+                                      {STACK - RED_ZONE, 0, RED_ZONE},
+                                      {HIGHER_STACK, 0, sizeof stack}};
+    const uint64_t stacks[] = {STACK, STACK, LOWER_STACK, HIGHER_STACK};
     pk_raw_sample_record sample = {.header.flags = machine == EM_386 ? PK_SAMPLE_32_BIT : 0,
                                    .register_mask = (UINT64_C(1) << REGISTER_COUNT) - 1,
                                    .registers = PK_ARRAY(registers),
-                                   .stack_copy = {stack, sizeof stack, 1}};
+                                   .stack_copy = {stack, sizeof stack, 1},
+                                   .memory = {stack, sizeof stack, 1}};
     const pk_mapping code = {.start = CODE, .end = CODE + CODE_REACH};
     pk_unwind_request request = {
         sizeof request,          CAPACITY, &sample,  is_arm ? "aarch64" : "x86_64",
@@ -50,6 +59,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         /* Frame records, whose return addresses lie just after the sampled one. */
         for (size_t i = 0; i < STACK_WORDS; i++)
             stack[i] = i % 2 ? CODE + offset + i : STACK + (i + 2) * sizeof *stack;
+        /* With ranges, the records lead from one stack to another, and in circles. */
+        sample.memory_ranges = (pk_array){ranges, turn ? PK_COUNT_OF(ranges) : 0, sizeof *ranges};
+        for (size_t i = 0; turn && i < STACK_WORDS; i += 2)
+            stack[i] = stacks[(places >> i) % PK_COUNT_OF(stacks)] + (i + 2) % 8 * sizeof *stack;
         for (size_t i = 0; i < REGISTER_COUNT; i++)
             registers[i] = STACK + i * 2 * sizeof *stack;
         registers[is_arm ? ARM64_PC : X86_PC] = CODE + (is_arm ? offset / 4 * 4 : offset);

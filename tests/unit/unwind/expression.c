@@ -18,7 +18,8 @@ static enum outcome run(const Dwarf_Op *operations, size_t count, uint64_t pc, u
     struct registers registers = {0};
     set_register(&registers, SP, STACK_ADDRESS);
     set_register(&registers, PC, pc);
-    struct stack_copy copy = {(const uint8_t *)stack, STACK_ADDRESS, sizeof stack - 7, 8};
+    pk_raw_sample_record sample = {.stack_copy = {stack, sizeof stack, 1}};
+    struct stack_copy copy = copy_of_sample(&sample, STACK_ADDRESS, sizeof *stack);
     struct location location;
     enum outcome outcome =
         evaluate(operations, count, &(struct environment){&registers, &copy, 0}, &location);
