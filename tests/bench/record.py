@@ -1,8 +1,9 @@
-"""Measures recording beside Linux perf: start to exit, the time added, and the rate sustained.
+"""Measures recording beside Linux perf: start to exit, the time added, the rate sustained, and hard targets.
 
 Run it as root on an idle machine.
 """
 
+import itertools
 import json
 import os
 import re
@@ -70,11 +71,61 @@ def rate_sustained(profkit: Path) -> None:
         )
 
 
+def own_times(rounds: int, *commands: tuple[object, ...]) -> list[float]:
+    """The median of the seconds that each command's target prints. They take turns."""
+    times = [[float(run(*command).stdout) for command in commands] for _ in range(rounds)]
+    return [statistics.median(column) for column in zip(*times)]
+
+
+def first_event(profkit: Path) -> dict[str, int]:
+    event: dict[str, int] = json.loads(run(profkit, "report", "-f", "json").stdout)["events"][0]
+    return event
+
+
+def slowdown(profkit: Path) -> None:
+    run("gcc", "-O2", WORKLOADS / "churn.c", "-o", "churn")
+    theirs = (*PERF, "-g", "-F999")
+    for work, flags, samplers in (
+        (("ping-pong", 200000), ("--offcpu",), ("bpf", "perf")),
+        (("threads", 30000), (), ("bpf", "perf")),
+        (("mappings", 300000), (), ("bpf", "perf")),
+        (("compute", 400000000), (), ("bpf", "perf", "ptrace")),
+    ):
+        recorders = [(profkit, "record", "--sampler", name, *flags) for name in samplers]
+        recorders += [] if flags else [theirs]
+        alone, *times = own_times(9, *((*prefix, "./churn", *work) for prefix in [(), *recorders]))
+        ratios = [f"{name} {t / alone:.3f}" for name, t in zip([*samplers, "perf -g"], times)]
+        print(
+            f"{' '.join([work[0], *flags])}: {alone:.2f} s alone; times that with {', '.join(ratios)}"
+        )
+
+
+def crowd(profkit: Path) -> None:
+    for sampler, flags in itertools.product(("bpf", "perf"), ((), ("--offcpu",))):
+        run(profkit, "record", "--sampler", sampler, *flags, "./churn", "crowd", 5000)
+        event = first_event(profkit)
+        lost = event["lost"] / (event["lost"] + event["samples"])
+        print(
+            f"5,000 runnable threads, {' '.join([sampler, *flags])}: {lost:.1%} of the samples lost"
+        )
+
+
+def compiler(profkit: Path) -> None:
+    source = (
+        '#include <regex>\nbool f(const char *s) { return std::regex_match(s, std::regex("a+")); }'
+    )
+    Path("pattern.cpp").write_text(source)
+    for sampler in ("bpf", "perf", "ptrace"):
+        run(profkit, "record", "--sampler", sampler, "clang++", "-O2", "-c", "pattern.cpp")
+        event = first_event(profkit)
+        print(f"clang++, {sampler}: {event['truncated'] / event['samples']:.1%} truncated")
+
+
 def main() -> None:
     profkit = profkit_argument(__doc__)
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
-        for measure in (start_to_exit, time_added, rate_sustained):
+        for measure in (start_to_exit, time_added, rate_sustained, slowdown, crowd, compiler):
             measure(profkit)
     print(f"load average {os.getloadavg()[1]:.1f} on {os.cpu_count()} CPUs")
 

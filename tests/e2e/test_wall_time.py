@@ -80,9 +80,10 @@ def test_a_new_wait_is_no_noise(script):
 
 @pytest.mark.root
 @pytest.mark.sampled
-def test_running_and_waiting_add_up_for_threads_that_switch_all_the_time(profkit, program):
-    ping_pong = program("ping_pong.c", "-O2", "-pthread")
-    profkit("record", "--offcpu", "-e", "cpu-clock", "--call-graph", "fp", ping_pong, 0.5)
+@pytest.mark.parametrize("sampler", ["perf", "bpf"])
+def test_running_and_waiting_add_up_for_threads_that_switch_all_the_time(profkit, program, sampler):
+    flags = ["--sampler", sampler, "--offcpu", "-e", "cpu-clock", "--call-graph", "fp"]
+    profkit("record", *flags, "--ring-size", "32M", program("churn.c"), "ping-pong", 200000)
     report = profkit.json("report", "--sort", "tid")
     names = [event["name"] for event in report["events"]]
     assert len(report["items"]) == 2

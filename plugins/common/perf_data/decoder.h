@@ -54,10 +54,11 @@ typedef void pk_perf_amend(void *context, const pk_perf_stream *stream,
 
 /* A zeroed one is ready for its streams. */
 typedef struct pk_perf_decoder {
-    pk_batch batch;       /* the results */
-    uint32_t wants;       /* set it to pk_host.wants; without it, no branches and no origins */
-    bool data_mappings;   /* set it to keep mappings that are not executable, too */
-    pk_perf_amend *amend; /* set it for a writer that keeps stacks in a place of its own */
+    pk_batch batch;         /* the results */
+    uint32_t wants;         /* set it to pk_host.wants; without it, no branches and no origins */
+    bool data_mappings;     /* set it to keep mappings that are not executable, too */
+    bool copies_come_apart; /* set it if the caller adds the copies of stacks to the samples */
+    pk_perf_amend *amend;   /* set it for a writer that keeps stacks in a place of its own */
     void *amend_context;
     uint64_t latest_time;   /* the latest that any record had */
     uint64_t stray_samples; /* those dropped because no stream has their id */

@@ -134,7 +134,9 @@ static void set_stacks(pk_perf_decoding *record, const pk_perf_sample *fields,
     sample->truncation = too_deep ? PK_TRUNCATED_DEPTH : PK_STACK_WHOLE;
     sample->header.flags |= stack.joined ? PK_SAMPLE_JOINED : 0;
 
-    bool has_copies = attr->sample_type & PERF_SAMPLE_STACK_USER;
+    bool has_copies =
+        attr->sample_type & PERF_SAMPLE_STACK_USER ||
+        (record->decoder->copies_come_apart && attr->sample_type & PERF_SAMPLE_REGS_USER);
     if (has_copies && fields->registers.count) {
         sample->register_mask = attr->sample_regs_user;
         sample->registers = copy_words(batch, fields->registers);

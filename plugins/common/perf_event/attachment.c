@@ -112,9 +112,16 @@ static int open_request(const pk_attachment *attachment, const pk_request *reque
         attr.disabled = !attachment->always_on;
         attr.enable_on_exec = attachment->waits_for_exec && !request->system_only;
     }
-    if (at->cgroup >= 0)
-        return pk_perf_event_open(&attr, at->cgroup, at->handle.cpu, leader, PERF_FLAG_PID_CGROUP);
-    return pk_perf_event_open(&attr, at->handle.tid, at->handle.cpu, leader, 0);
+    int fd = at->cgroup >= 0 ? pk_perf_event_open(&attr, at->cgroup, at->handle.cpu, leader,
+                                                  PERF_FLAG_PID_CGROUP)
+                             : pk_perf_event_open(&attr, at->handle.tid, at->handle.cpu, leader, 0);
+    /* At once, since a thread that begins inherits only the program that is there by then. */
+    if (fd < 0 || !request->program || ioctl(fd, PERF_EVENT_IOC_SET_BPF, request->program) == 0)
+        return fd;
+    int number = errno;
+    close(fd);
+    errno = number;
+    return -1;
 }
 
 static pk_error *explain(int number, const pk_request *request, const site *at, bool in_group)

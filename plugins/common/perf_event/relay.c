@@ -128,8 +128,25 @@ static bool complete_record(pk_relay *relay, const struct perf_event_header *hea
     }
 }
 
+/* Returns the record that takes the sample's place, or NULL. */
+static pk_record *complete_by_hook(pk_relay *relay, pk_raw_sample_record *sample)
+{
+    pk_batch *batch = &relay->decoder.batch;
+    enum pk_sample_fate fate = relay->hooks->complete_sample(relay->hooks->self, sample, batch);
+    if (fate != PK_SAMPLE_LOST)
+        return fate == PK_SAMPLE_KEPT ? &sample->header : NULL;
+    relay->saw_loss = true;
+    pk_loss_record *loss = pk_batch_allocate(batch, sizeof *loss);
+    *loss = (pk_loss_record){PK_RECORD_HEADER(pk_loss_record, PK_RECORD_LOSS),
+                             .event = sample->event, .lost = 1};
+    loss->header.time = sample->header.time;
+    return &loss->header;
+}
+
 static pk_error *relay_record(pk_relay *relay, const struct perf_event_header *header)
 {
+    if (relay->hooks && relay->hooks->take_record(relay->hooks->self, header))
+        return NULL;
     pk_batch *batch = &relay->decoder.batch;
     uint32_t before = batch->records.count;
     pk_error *error =
@@ -138,12 +155,14 @@ static pk_error *relay_record(pk_relay *relay, const struct perf_event_header *h
         return error;
     /* The decoder added one record. Take it out, so that module records can go before it. */
     pk_record *record = batch->records.rows[--batch->records.count];
-    if (complete_record(relay, header, record)) {
+    bool is_hooked = relay->hooks && record->kind == PK_RECORD_RAW_SAMPLE;
+    if (complete_record(relay, header, record) &&
+        (!is_hooked || (record = complete_by_hook(relay, (pk_raw_sample_record *)record)))) {
         pk_coverage_add(&relay->coverage, record);
         pk_push(&batch->records, record);
         pk_describe_moved_text(&relay->describer, &relay->joined_files, record);
     }
-    return pk_batch_is_full(batch) ? pk_batch_emit(batch, relay->host) : NULL;
+    return is_hooked || pk_batch_is_full(batch) ? pk_batch_emit(batch, relay->host) : NULL;
 }
 
 pk_error *pk_relay_records(pk_relay *relay, const pk_bytes *records)

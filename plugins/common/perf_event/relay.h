@@ -8,6 +8,7 @@
 #include "perf_data/decoder.h"
 #include "perf_event/coverage.h"
 #include "perf_event/describe.h"
+#include "perf_event/hooks.h"
 
 /* One thread's records of one stream on one CPU. */
 typedef struct pk_thread_stream {
@@ -19,6 +20,7 @@ typedef struct pk_thread_stream {
 typedef struct pk_relay {
     const pk_host *host;
     const pk_attachment *samples;
+    const pk_sampler_hooks *hooks; /* or NULL */
     bool inherits;
     pk_perf_decoder decoder;
     pk_describer describer;

@@ -50,10 +50,13 @@ static size_t power_of_two_from(uint64_t size)
 /* The kernel sets aside the whole size of a stack copy, however little of it is used. */
 static size_t suitable_ring_size(const pk_sampler *self, uint32_t cpus)
 {
+    const pk_sampler_hooks *hooks = self->sampling.hooks;
     uint64_t per_second = 0;
     PK_EACH (request, &self->samples.requests)
-        per_second += (request->attr.sample_stack_user + SAMPLE_OVERHEAD) *
-                      (request->attr.freq ? request->attr.sample_freq : UNKNOWN_RATE);
+        per_second +=
+            ((request->program ? hooks->usual_copy_size : request->attr.sample_stack_user) +
+             SAMPLE_OVERHEAD) *
+            (request->attr.freq ? request->attr.sample_freq : UNKNOWN_RATE);
     size_t size = power_of_two_from(PK_MIN(per_second / RING_FILLS_PER_SECOND, USUAL_RING_MAXIMUM));
     while (size * cpus > USUAL_RINGS_TOTAL)
         size /= 2;
@@ -202,16 +205,24 @@ static pk_error *open_all(pk_sampler *self, const pk_events *events)
     pk_request_helper(&self->tracker, "tracker", &tracker);
 
     pk_error *error = pk_plan_sampling(&self->samples, events, &self->sampling);
+    const pk_sampler_hooks *hooks = self->sampling.hooks;
+    if (!error && hooks)
+        hooks->change_requests(hooks->self, &self->samples);
     self->tracker.later_requests = self->samples.requests.count;
     if (error || (error = open_rings(self)) || (error = pk_attachment_open(&self->tracker)) ||
         (error = pk_rings_route(&self->drain.tracking, &self->tracker)) ||
         (error = pk_attachment_open(&self->samples)) ||
         (error = pk_rings_route(&self->drain.samples, &self->samples)))
         return error;
-    if (!self->samples.handles.count)
+    if (!self->samples.handles.count ||
+        self->samples.requests.rows[self->samples.handles.rows[0].request].system_only)
         return pk_fail("the target has ended, or runs on no CPU that has these events");
+    if (hooks && (error = hooks->opened(hooks->self, &self->samples)))
+        return error;
 
     pk_relay_init(&self->relay, self->host, &self->samples, &self->tracker);
+    self->relay.hooks = hooks;
+    self->relay.decoder.copies_come_apart = hooks;
     error = pk_relay_describe(&self->relay, &self->drain.files);
     return error ? error : pk_drain_start(&self->drain);
 }
@@ -232,7 +243,8 @@ pk_error *pk_sampler_open(pk_events *events, const pk_sampling *sampling, const 
                                     .may_repeat = true,
                                     .always_on = true};
     self->drain.clock = target->clock;
-    self->drain.stack_size = sampling->stacks == PK_STACKS_DWARF ? self->sampling.stack_size : 0;
+    self->drain.stack_size =
+        sampling->stacks == PK_STACKS_DWARF && !sampling->hooks ? self->sampling.stack_size : 0;
 
     pk_error *error = open_all(self, events);
     if (error)

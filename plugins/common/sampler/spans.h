@@ -7,32 +7,7 @@
 #ifndef PLUGINS_COMMON_SAMPLER_SPANS_H
 #define PLUGINS_COMMON_SAMPLER_SPANS_H
 
-#include <linux/types.h>
-#include <stdbool.h>
-
-#define PK_INLINE static inline __attribute__((always_inline))
-
-typedef struct pk_span {
-    __u64 start;
-    __u64 end;
-} pk_span;
-
-/* What is known of the thread. Each field but the first two may be 0. */
-typedef struct pk_thread_facts {
-    __u64 sp;
-    __u64 limit; /* of each span's size */
-    __u64 fp;
-    __u64
-        thread_pointer; /* the C library keeps it just above the stack of a thread that it starts */
-    __u64 main_stack_top; /* `start_stack` in /proc/PID/stat */
-    __u64 go_register;    /* r14 or x28, where Go code keeps its goroutine */
-    pk_span signal_stack; /* from sigaltstack() */
-    void *context;        /* for the includer */
-} pk_thread_facts;
-
-enum {
-    PK_SPAN_COUNT = 3
-};
+#include "sampler/facts.h"
 
 /* The includer defines these. */
 static bool pk_read_target(const pk_thread_facts *thread, __u64 address, void *into, __u32 size);
@@ -72,11 +47,6 @@ struct goroutine {
     __u64 m;
     __u64 saved_sp;
 };
-
-PK_INLINE bool span_holds(pk_span span, __u64 address)
-{
-    return address >= span.start && address < span.end;
-}
 
 PK_INLINE __u64 word_at(const pk_thread_facts *thread, __u64 address)
 {

@@ -14,6 +14,7 @@ enum {
 struct adviser {
     const pk_host *host;
     uint32_t copy_size; /* the smallest copy of the stack that any event asked for; or 0 */
+    bool copies_whole_stacks;
 };
 
 /* What is known of the stacks that were truncated for one reason. */
@@ -78,6 +79,9 @@ static const char *advice_for(const struct adviser *self, const pk_report *repor
 {
     switch (reason) {
     case PK_TRUNCATED_COPY:
+        if (self->copies_whole_stacks)
+            return "they are deeper than sample.stack-size, or than the 64 KiB that are copied of "
+                   "a stack in the heap, or a page of theirs was not in memory";
         if (self->copy_size >= LARGEST_COPY)
             return "they are deeper than the largest copy of a stack that the kernel makes; build "
                    "with frame pointers, or let --set unwind.join=true guess the rest";
@@ -136,6 +140,10 @@ static pk_error *note_copy_size(void *instance, pk_record *record, uint32_t *dro
 {
     (void)drop;
     struct adviser *self = instance;
+    const pk_property_record *property = (const pk_property_record *)record;
+    if (record->kind == PK_RECORD_PROPERTY && !record->flags &&
+        strcmp(property->key, "sampler") == 0)
+        self->copies_whole_stacks = strcmp(property->value, "perf") != 0;
     if (record->kind != PK_RECORD_EVENT || !record->origin.count ||
         !pk_same_text(record->origin_format, "perf.attr"))
         return NULL;

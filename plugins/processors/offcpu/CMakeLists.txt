@@ -1,1 +1,1 @@
-profkit_add_plugin(SOURCES offcpu.c)
+profkit_add_plugin(SOURCES offcpu.c LIBRARIES profkit::sampler)

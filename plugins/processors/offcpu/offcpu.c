@@ -4,6 +4,7 @@
  * its last one. So for each thread, wall time is the time for which it was observed.
  */
 #include "base/table.h"
+#include "sampler/waited.h"
 
 #include <profkit/plugin.h>
 
@@ -33,6 +34,11 @@ struct thread {
     uint64_t ran;   /* time on a CPU that no sample has been given yet */
     struct charge wait;
     struct charge run;
+
+    /* For a sampler that times waits itself, and tells of each when it has ended. */
+    pk_waited told;       /* it waits for its sample, if it has any time */
+    uint64_t overcharged; /* short waits that were taken for running, before their sum came */
+    struct charge last_wait;
 };
 
 /* The last switch away from a CPU. */
@@ -63,8 +69,9 @@ static const struct charge NO_STACK = {.stack = PK_NONE};
 
 static void begin_life(struct thread *thread, const pk_record *record, uint64_t birth)
 {
-    *thread = (struct thread){thread->key,    record->pid,      record->cpu,
-                              .since = birth, .wait = NO_STACK, .run = NO_STACK};
+    *thread =
+        (struct thread){thread->key,      record->pid,     record->cpu,          .since = birth,
+                        .wait = NO_STACK, .run = NO_STACK, .last_wait = NO_STACK};
 }
 
 static struct thread *thread_of(struct offcpu *self, const pk_record *record)
@@ -113,7 +120,9 @@ static void emit(struct offcpu *self, const struct thread *thread, uint32_t even
 
 static void charge_run(struct offcpu *self, struct thread *thread, uint64_t time)
 {
-    emit(self, thread, self->wall_event, thread->run, time, thread->ran, 0);
+    uint64_t refund = PK_MIN(thread->overcharged, thread->ran);
+    thread->overcharged -= refund;
+    emit(self, thread, self->wall_event, thread->run, time, thread->ran - refund, 0);
     thread->ran = 0;
 }
 
@@ -181,6 +190,35 @@ static void see_switch(struct offcpu *self, const pk_record *record)
     thread->cpu = record->cpu;
 }
 
+/* All the rest of the time since the thread's last record was time on a CPU. */
+static void charge_told_wait(struct offcpu *self, struct thread *thread, uint64_t time,
+                             struct charge to)
+{
+    pk_waited told = thread->told;
+    thread->told.nanoseconds = 0;
+    end_state(self, thread, time, RUNNING);
+    uint64_t length = PK_MIN(told.nanoseconds, time - PK_MIN(self->span_begin, time));
+    emit(self, thread, self->off_cpu_event, to, time - length, length, PK_SAMPLE_INTERVAL);
+    emit(self, thread, self->wall_event, to, time - length, length, PK_SAMPLE_INTERVAL);
+    thread->overcharged += length;
+    thread->state = told.flags & PK_WAITED_GOES_ON ? WAITING : RUNNING;
+    thread->wait = told.flags & PK_WAITED_GOES_ON ? to : NO_STACK;
+}
+
+static void see_waited(struct offcpu *self, const pk_custom_record *record)
+{
+    if (strcmp(record->type, PK_WAITED) != 0 || record->data.count < sizeof(pk_waited))
+        return;
+    struct thread *thread = thread_of(self, &record->header);
+    if (!is_followed(self, thread))
+        return;
+    thread->told = *(const pk_waited *)record->data.rows;
+    thread->cpu = record->header.cpu;
+    if (thread->told.flags & PK_WAITED_NO_SAMPLE)
+        charge_told_wait(self, thread, record->header.time,
+                         thread->told.flags & PK_WAITED_SUM ? thread->last_wait : NO_STACK);
+}
+
 static void see_sample(struct offcpu *self, const pk_sample *sample)
 {
     struct thread *thread = thread_of(self, &sample->header);
@@ -193,6 +231,10 @@ static void see_sample(struct offcpu *self, const pk_sample *sample)
     /* An interrupt can still take a sample between the sample of a switch and its record. */
     if (!is_followed(self, thread) || (!leaves && self->has_switches && thread->state == LEAVING))
         return;
+    if (leaves && thread->told.nanoseconds) {
+        charge_told_wait(self, thread, sample->header.time, thread->last_wait = charge);
+        return;
+    }
     end_state(self, thread, sample->header.time, RUNNING);
     thread->state = leaves ? LEAVING : RUNNING;
     thread->cpu = sample->header.cpu;
@@ -260,6 +302,9 @@ static pk_error *see_record(void *instance, pk_record *record, uint32_t *drop)
         break;
     case PK_RECORD_SWITCH:
         see_switch(self, record);
+        break;
+    case PK_RECORD_CUSTOM:
+        see_waited(self, (const pk_custom_record *)record);
         break;
     case PK_RECORD_FORK:
     case PK_RECORD_THREAD_NAME:

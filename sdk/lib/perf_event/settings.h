@@ -30,6 +30,7 @@ typedef struct pk_sampling {
     bool payloads;          /* keep the raw data of tracepoints */
     bool data_addresses;
     bool skip_unsupported; /* an event that the machine lacks is marked so, and is no error */
+    const struct pk_sampler_hooks *hooks; /* the bundled samplers' own */
 } pk_sampling;
 
 /* What gets a count of its own. docs/counting.md has the limits for threads that are new. */

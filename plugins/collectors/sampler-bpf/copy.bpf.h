@@ -1,0 +1,225 @@
+/* Copies the stacks of the current thread into its CPU's ring. It never unwinds them. */
+#ifndef PLUGINS_COLLECTORS_SAMPLER_BPF_COPY_BPF_H
+#define PLUGINS_COLLECTORS_SAMPLER_BPF_COPY_BPF_H
+
+#include "kernel_types.bpf.h"
+#include "protocol.h"
+#include "sampler/spans.h"
+
+#include <linux/bpf.h>
+
+#include <bpf/bpf_helpers.h>
+
+enum {
+    /* Hashing a page takes longer than sending it, and the top of a stack changes anyway. */
+    ALWAYS_SENT = 32 << 10,
+    LARGEST_SEGMENT = 2 << 20,
+    CREDIT_SLOTS = 64
+};
+
+struct scratch {
+    struct piece piece;
+    __u64 page[STACK_PAGE / sizeof(__u64)];
+    __u64 hashes[CACHE_SLOTS];
+    __u32 credits[CREDIT_SLOTS];
+};
+
+struct settings settings;
+
+/* By CPU and channel. The plugin sets the size. */
+struct {
+    __uint(type, BPF_MAP_TYPE_ARRAY);
+    __type(key, __u32);
+    __type(value, struct scratch);
+} scratches SEC(".maps");
+
+struct {
+    __uint(type, BPF_MAP_TYPE_PERF_EVENT_ARRAY);
+    __type(key, __u32);
+    __type(value, __u32);
+} piece_outputs SEC(".maps");
+
+PK_INLINE struct scratch *scratch_of(__u32 channel)
+{
+    __u32 key = bpf_get_smp_processor_id() * CHANNELS + channel;
+    return bpf_map_lookup_elem(&scratches, &key);
+}
+
+/* ---- What spans.h asks for ---- */
+
+PK_INLINE bool pk_read_target(const pk_thread_facts *thread, __u64 address, void *into, __u32 size)
+{
+    (void)thread;
+    return bpf_probe_read_user(into, size, (const void *)address) == 0;
+}
+
+static long note_mapping(struct task_struct *task, struct vm_area_struct *area, pk_span *found)
+{
+    (void)task;
+    *found = (pk_span){area->vm_start, area->vm_end};
+    return 0;
+}
+
+PK_INLINE pk_span pk_target_mapping(const pk_thread_facts *thread, __u64 address, bool *is_guarded)
+{
+    (void)thread;
+    pk_span found = {0};
+    bpf_find_vma(bpf_get_current_task_btf(), address, note_mapping, &found, 0);
+    /* An interrupt may search the mappings only once, so a small mapping is taken for a stack. */
+    *is_guarded = found.end - found.start <= LARGEST_SEGMENT;
+    return found;
+}
+
+PK_INLINE void pk_repeat(__u32 count, long (*visit)(__u32 index, void *state), void *state)
+{
+    bpf_loop(count, visit, state, 0);
+}
+
+PK_INLINE __u64 user_register(struct task_struct *task, __u32 index)
+{
+    __u64 value = 0;
+    bpf_probe_read_kernel(&value, sizeof value, (const __u64 *)bpf_task_pt_regs(task) + index);
+    return value;
+}
+
+PK_INLINE void learn_facts(struct task_struct *task, pk_thread_facts *facts)
+{
+    facts->sp = user_register(task, REGS_SP);
+    facts->fp = user_register(task, REGS_FP);
+    facts->go_register = user_register(task, REGS_GO);
+    facts->limit = settings.stack_limit;
+    facts->main_stack_top = task->mm->start_stack;
+    facts->signal_stack = (pk_span){task->sas_ss_sp, task->sas_ss_sp + task->sas_ss_size};
+#ifdef __aarch64__
+    facts->thread_pointer = task->thread.uw.tp_value;
+#else
+    facts->thread_pointer = task->thread.fsbase;
+#endif
+}
+
+/* ---- Sending ---- */
+
+struct sending {
+    void *context;
+    __u32 channel;
+    __u32 salt;
+    pk_span span;
+    __u64 cached_from; /* the first of the unchanged pages that are not told yet; or 0 */
+    __u64 has_failed;
+};
+
+PK_INLINE __u64 stir(__u64 hash, __u64 word)
+{
+    hash = (hash ^ word) * 0x9e3779b97f4a7c15;
+    return hash ^ hash >> 29;
+}
+
+/* It is global so that the verifier checks it once. It is never 0, which marks an empty slot. */
+__attribute__((noinline)) __u64 hash_page(__u32 channel)
+{
+    const struct scratch *scratch = scratch_of(channel);
+    if (!scratch)
+        return 0;
+    __u64 a = settings.hash_seed, b = a + 1, c = a + 2, d = a + 3;
+#pragma clang loop unroll(disable)
+    for (const __u64 *word = scratch->page; word < scratch->hashes; word += 4) {
+        a = stir(a, word[0]);
+        b = stir(b, word[1]);
+        c = stir(c, word[2]);
+        d = stir(d, word[3]);
+    }
+    return stir(stir(stir(stir(0, a), b), c), d) | 1;
+}
+
+PK_INLINE __u32 slot_of(const struct sending *sending, __u64 address)
+{
+    return (address / STACK_PAGE + sending->salt) % CACHE_SLOTS;
+}
+
+static __attribute__((noinline)) bool send(struct sending *sending, struct scratch *scratch,
+                                           __u32 kind, __u64 address, __u32 size)
+{
+    __u64 data_size = kind == PIECE_BYTES || kind == PIECE_PAGE ? size : 0;
+    scratch->piece.address = address;
+    scratch->piece.size = size;
+    scratch->piece.slot = slot_of(sending, address);
+    scratch->piece.kind = kind;
+    if (sending->has_failed || data_size > STACK_PAGE ||
+        bpf_perf_event_output(sending->context, &piece_outputs, BPF_F_CURRENT_CPU, scratch,
+                              sizeof scratch->piece + data_size) != 0)
+        sending->has_failed = true;
+    scratch->piece.is_first = false;
+    return !sending->has_failed;
+}
+
+PK_INLINE void tell_cached(struct sending *sending, struct scratch *scratch, __u64 end)
+{
+    if (sending->cached_from)
+        send(sending, scratch, PIECE_CACHED, sending->cached_from, end - sending->cached_from);
+    sending->cached_from = 0;
+}
+
+static long send_page(__u32 index, struct sending *sending)
+{
+    struct scratch *scratch = scratch_of(sending->channel);
+    __u64 page = (sending->span.start / STACK_PAGE + index) * STACK_PAGE;
+    __u64 from = index ? page : sending->span.start;
+    __u64 size =
+        (sending->span.end < page + STACK_PAGE ? sending->span.end : page + STACK_PAGE) - from;
+    if (!scratch)
+        return 1;
+    if (from >= sending->span.end || size > STACK_PAGE) {
+        tell_cached(sending, scratch, page);
+        return 1;
+    }
+    /* A page that is not in memory leaves a hole, since zeros would pass for the end of a stack. */
+    bool is_read = bpf_probe_read_user(scratch->page, size, (const void *)from) == 0;
+    bool is_outer = is_read && size == STACK_PAGE && index >= ALWAYS_SENT / STACK_PAGE;
+    __u64 hash = is_outer ? hash_page(sending->channel) : 0;
+    __u64 *known = &scratch->hashes[slot_of(sending, page)];
+    if (hash && hash == *known) {
+        sending->cached_from = sending->cached_from ?: page;
+        return 0;
+    }
+    tell_cached(sending, scratch, page);
+    if (is_read && send(sending, scratch, hash ? PIECE_PAGE : PIECE_BYTES, from, size) && hash)
+        *known = hash;
+    return sending->has_failed != 0;
+}
+
+/* False if the ring is full. The sample stands for `periods`. */
+PK_INLINE bool send_copy(void *context, __u32 channel, const pk_span spans[PK_SPAN_COUNT],
+                         __u32 periods)
+{
+    struct scratch *scratch = scratch_of(channel);
+    if (!scratch)
+        return false;
+    scratch->piece.channel = channel;
+    scratch->piece.is_first = true;
+    /* Processes that were forked have their stacks at the same addresses. */
+    struct sending sending = {context, channel, (bpf_get_current_pid_tgid() >> 32) * 257,
+                              {0},     0,       0};
+    for (int i = 0; i < PK_SPAN_COUNT; i++) {
+        sending.span = spans[i];
+        bpf_loop((spans[i].end - spans[i].start) / STACK_PAGE + 3, send_page, &sending, 0);
+    }
+    return send(&sending, scratch, PIECE_END, 0, periods);
+}
+
+struct spans {
+    pk_span rows[PK_SPAN_COUNT];
+};
+
+/* It is global so that the verifier checks it apart from its callers. */
+__attribute__((noinline)) int find_current_spans(struct spans *spans)
+{
+    struct task_struct *task = bpf_get_current_task_btf();
+    if (!spans || !task->mm || !settings.stack_limit)
+        return 0;
+    pk_thread_facts facts = {0};
+    learn_facts(task, &facts);
+    pk_find_spans(&facts, spans->rows);
+    return 0;
+}
+
+#endif

@@ -1,0 +1,31 @@
+/* Loads the BPF programs into the kernel, and reaches their maps. */
+#ifndef PLUGINS_COLLECTORS_SAMPLER_BPF_PROGRAM_H
+#define PLUGINS_COLLECTORS_SAMPLER_BPF_PROGRAM_H
+
+#include "base/vector.h"
+#include "protocol.h"
+
+#include <profkit/error.h>
+
+struct program {
+    struct bpf_object *object;
+    struct settings settings; /* set them before loading */
+    bool uses_kprobe;
+    PK_VECTOR(struct bpf_link *) links;
+};
+
+/* With `target_ids` above 0, the programs for waits are loaded and attached too. */
+pk_error *program_load(struct program *program, uint32_t target_ids);
+void program_unload(struct program *program);
+
+int program_fd(const struct program *program, const char *name);
+pk_error *program_put(const struct program *program, const char *map, uint32_t key,
+                      const void *value);
+
+/* Makes a change to `settings` take effect. */
+pk_error *program_update(const struct program *program);
+
+/* Runs an iterator over every thread, and appends what it writes. */
+pk_error *program_iterate(const struct program *program, const char *name, pk_bytes *output);
+
+#endif

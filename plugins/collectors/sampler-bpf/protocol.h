@@ -1,0 +1,109 @@
+/* What the BPF programs and the plugin tell each other. */
+#ifndef PLUGINS_COLLECTORS_SAMPLER_BPF_PROTOCOL_H
+#define PLUGINS_COLLECTORS_SAMPLER_BPF_PROTOCOL_H
+
+#include "sampler/facts.h"
+
+#define STACK_PAGE 4096
+
+/* A timer can interrupt the copy for a wait, so each has its own pieces and its own cache. */
+enum channel {
+    CHANNEL_SAMPLES,
+    CHANNEL_WAITS,
+    CHANNELS
+};
+
+/*
+ * Outer pages of a stack seldom change. For each CPU and channel the plugin keeps the last page
+ * that it got in each slot of a cache, and the program keeps its hash.
+ */
+#define CACHE_SLOTS 4096
+
+enum piece_kind {
+    PIECE_BYTES,  /* `size` bytes follow */
+    PIECE_PAGE,   /* the same, and they go into `slot` */
+    PIECE_CACHED, /* the `size` bytes are in the cache, from `slot` on */
+    PIECE_END     /* the sample is next, and stands for `size` periods */
+};
+
+/* The pieces of a copy go into the CPU's ring, just before their sample. */
+struct piece {
+    __u64 address;
+    __u32 size;
+    __u16 slot;
+    __u8 kind;
+    __u8 channel : 1;
+    __u8 is_first : 1;
+};
+
+enum target_kind {
+    TARGET_PROCESSES,
+    TARGET_THREADS,
+    TARGET_CGROUP,
+    TARGET_SYSTEM
+};
+
+struct settings {
+    __u64 stack_limit; /* 0 to copy nothing */
+    __u64 hash_seed;
+    __u64 cgroup_id;
+    __u32 target; /* enum target_kind */
+    __u32 inherits;
+    __u32 times_waits; /* it is 0 during a pause */
+    __u32 is_held;     /* the target is a command that has yet to exec */
+};
+
+/* What is not told yet of a thread's waits. */
+struct untold_waits {
+    __u64 short_sum;
+    __u64 lost; /* waits whose records did not fit in the ring */
+    __u64 switches;
+};
+
+enum wait_kind {
+    WAIT_ONE,
+    WAIT_SUM,
+    WAIT_REST /* the thread exits, and the sample's stack is of no wait */
+};
+
+/* The raw data of a sample of a wait. */
+struct wait_record {
+    struct untold_waits waits; /* `short_sum` is the length of a single wait too */
+    __u64 kind;
+};
+
+#define KERNEL_DEPTH 64
+#define REGISTER_WORDS 34 /* as much of pt_regs as either architecture needs */
+
+/* A thread of the target, as the iterator finds it. */
+struct thread_state {
+    __s32 pid;
+    __s32 tid;
+    __u64 left_at; /* on the monotonic clock; 0 if it was not waiting */
+    __u64 all_switches;
+    struct untold_waits waits;
+    pk_thread_facts facts;
+    __u32 is_on_cpu;
+    __u32 kernel_depth;
+    __u64 registers[REGISTER_WORDS];
+    __u64 kernel_stack[KERNEL_DEPTH];
+};
+
+/* Words of the kernel's pt_regs. */
+enum {
+#ifdef __aarch64__
+    REGS_GO = 28,
+    REGS_FP = 29,
+    REGS_SP = 31,
+    REGS_MODE = 33,
+    REGS_USED = 34
+#else
+    REGS_GO = 1,
+    REGS_FP = 4,
+    REGS_MODE = 17,
+    REGS_SP = 19,
+    REGS_USED = 20
+#endif
+};
+
+#endif

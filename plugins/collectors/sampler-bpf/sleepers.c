@@ -1,0 +1,116 @@
+#include "sleepers.h"
+
+#include "base/system.h"
+#include "base/table.h"
+#include "sampler/capture.h"
+#include "sampler/remote.h"
+#include "sampler/waited.h"
+#include "waits.h"
+
+#ifdef __aarch64__
+#define REGISTER_MASK UINT64_C(0x1ffffffff)
+#define IS_32_BIT(mode) ((mode)&0x10)
+#else
+#define REGISTER_MASK UINT64_C(0xff01ff)
+#define IS_32_BIT(mode) ((uint16_t)(mode) == 0x23)
+/* Where pt_regs has them, in the order of asm/perf_regs.h. */
+static const uint8_t REGISTER_PLACES[] = {10, 5, 11, 12, 13, 14, 4, 19, 16, 9, 8, 7, 6, 3, 2, 1, 0};
+#endif
+
+/* A thread may wake while its stack is read, so each group is checked before it is emitted. */
+#define GROUP_BYTES (64 << 20)
+
+struct sleeper {
+    const struct thread_state *state;
+    pk_capture capture;
+};
+
+typedef PK_VECTOR(struct sleeper) sleepers;
+
+static pk_array states_in(const pk_bytes *listing)
+{
+    return (pk_array){listing->rows, listing->count / sizeof(struct thread_state),
+                      sizeof(struct thread_state)};
+}
+
+static void add_user_stack(pk_batch *batch, struct sleeper *sleeper, pk_raw_sample_record *sample)
+{
+    const struct thread_state *state = sleeper->state;
+    uint32_t count = __builtin_popcountll(REGISTER_MASK);
+    uint64_t *registers = pk_batch_allocate(batch, count * sizeof *registers);
+    for (uint32_t i = 0; i < count; i++)
+#ifdef __aarch64__
+        registers[i] = state->registers[i];
+#else
+        registers[i] = state->registers[REGISTER_PLACES[i]];
+#endif
+    sample->header.flags |= IS_32_BIT(state->registers[REGS_MODE]) ? PK_SAMPLE_32_BIT : 0;
+    sample->register_mask = REGISTER_MASK;
+    sample->registers = (pk_array){registers, count, sizeof *registers};
+    pk_capture_lend(&sleeper->capture, state->facts.sp, sample);
+}
+
+static pk_error *emit_group(const struct sleepers_request *request, sleepers *group, uint64_t time,
+                            uint64_t monotonic)
+{
+    PK_AUTO_VECTOR pk_bytes listing = {0};
+    pk_error *error = program_iterate(request->program, "list_waiters", &listing);
+    PK_AUTO_TABLE PK_TABLE(struct {
+        int32_t key;
+        uint64_t all_switches;
+    }) still_off = {0};
+    PK_EACH_ROW (struct thread_state, state, states_in(&listing))
+        if (!state->is_on_cpu)
+            pk_table_put(&still_off, &state->tid, NULL)->all_switches = state->all_switches;
+
+    PK_AUTO(pk_batch_clear) pk_batch batch = {0};
+    PK_EACH (sleeper, group) {
+        const struct thread_state *state = sleeper->state;
+        pk_raw_sample_record sample = {
+            {sizeof sample, PK_RECORD_RAW_SAMPLE, time, state->pid, state->tid, .cpu = -1},
+            .event = request->event,
+            .weight = state->waits.switches};
+        __auto_type now = pk_table_find(&still_off, &state->tid);
+        bool is_intact = now && !state->is_on_cpu && now->all_switches == state->all_switches;
+        if (is_intact && request->has_stacks)
+            sample.kernel_stack =
+                (pk_array){state->kernel_stack, state->kernel_depth, sizeof(uint64_t)};
+        if (is_intact && state->facts.sp && request->has_stacks)
+            add_user_stack(&batch, sleeper, &sample);
+        waits_add_rest(&batch, &sample.header, state->waits);
+        if (state->left_at) {
+            waits_add(&batch, &sample.header,
+                      PK_MAX(monotonic, state->left_at + 1) - state->left_at, PK_WAITED_GOES_ON);
+            pk_batch_add(&batch, &sample.header);
+        }
+        error = error ? error : pk_batch_emit(&batch, request->host);
+        pk_capture_clear(&sleeper->capture);
+    }
+    group->count = 0;
+    return error;
+}
+
+pk_error *sleepers_emit(const struct sleepers_request *request)
+{
+    uint64_t time = pk_now(request->clock), monotonic = pk_now(CLOCK_MONOTONIC);
+    PK_AUTO_VECTOR pk_bytes listing = {0};
+    pk_error *error = program_iterate(request->program, "list_waiters", &listing);
+    if (error)
+        return error;
+
+    PK_AUTO_VECTOR sleepers group = {0};
+    size_t bytes = 0;
+    PK_EACH_ROW (struct thread_state, state, states_in(&listing)) {
+        struct sleeper *sleeper = pk_push(&group, (struct sleeper){.state = state});
+        pk_thread_facts facts = state->facts;
+        facts.limit = request->stack_limit;
+        if (state->left_at && facts.sp && request->has_stacks)
+            pk_copy_stacks(state->tid, facts, &sleeper->capture);
+        if ((bytes += sleeper->capture.bytes.count) < GROUP_BYTES)
+            continue;
+        bytes = 0;
+        if ((error = emit_group(request, &group, time, monotonic)))
+            return error;
+    }
+    return group.count ? emit_group(request, &group, time, monotonic) : NULL;
+}

@@ -1,0 +1,21 @@
+/* Samples the waits that have not ended when observation does, such as those of a stuck process. */
+#ifndef PLUGINS_COLLECTORS_SAMPLER_BPF_SLEEPERS_H
+#define PLUGINS_COLLECTORS_SAMPLER_BPF_SLEEPERS_H
+
+#include "program.h"
+
+#include <profkit/host.h>
+
+struct sleepers_request {
+    const pk_host *host;
+    const struct program *program;
+    uint32_t event;
+    int32_t clock;
+    uint32_t stack_limit;
+    bool has_stacks;
+};
+
+/* Call it once waits are no longer timed. It also emits the sums that the kernel still holds. */
+pk_error *sleepers_emit(const struct sleepers_request *request);
+
+#endif

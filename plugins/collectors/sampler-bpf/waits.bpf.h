@@ -1,0 +1,266 @@
+/*
+ * Times each wait of the target's threads. A stack is taken as a wait ends: its length is known by
+ * then, so short waits can be summed, and the thread has not yet changed its stack.
+ */
+#ifndef PLUGINS_COLLECTORS_SAMPLER_BPF_WAITS_BPF_H
+#define PLUGINS_COLLECTORS_SAMPLER_BPF_WAITS_BPF_H
+
+#include "copy.bpf.h"
+
+#include <bpf/bpf_core_read.h>
+
+enum {
+    LONG_WAIT = 100000, /* ns; one this long always has its own stack */
+    /* A shorter one has too, after this long without a record. Otherwise it is summed up to this.
+     */
+    RECORD_INTERVAL = 1000000,
+    CGROUP_DEPTH = 32
+};
+
+/* Only the threads of the target have one. */
+struct waiter {
+    __u64 left_at; /* 0 while it is on a CPU */
+    __u64 told_at;
+    struct untold_waits waits;
+    bool is_held; /* it is the command, and has yet to exec */
+};
+
+struct {
+    __uint(type, BPF_MAP_TYPE_TASK_STORAGE);
+    __uint(map_flags, BPF_F_NO_PREALLOC);
+    __type(key, int);
+    __type(value, struct waiter);
+} waiters SEC(".maps");
+
+/* One thread's wait begins at the very time at which the next one's ends. */
+struct {
+    __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+    __uint(max_entries, 1);
+    __type(key, __u32);
+    __type(value, __u64);
+} switch_times SEC(".maps");
+
+/* The pids or tids of the target. The plugin sets the size. */
+struct {
+    __uint(type, BPF_MAP_TYPE_HASH);
+    __type(key, __s32);
+    __type(value, __u8);
+} target_ids SEC(".maps");
+
+struct {
+    __uint(type, BPF_MAP_TYPE_PERF_EVENT_ARRAY);
+    __type(key, __u32);
+    __type(value, __u32);
+} wait_outputs SEC(".maps");
+
+struct {
+    __uint(type, BPF_MAP_TYPE_ARRAY);
+    __uint(max_entries, 1);
+    __type(key, __u32);
+    __type(value, struct thread_state);
+} listed_thread SEC(".maps");
+
+PK_INLINE struct waiter *waiter_of(struct task_struct *task, bool create)
+{
+    return bpf_task_storage_get(&waiters, task, 0, create ? BPF_LOCAL_STORAGE_GET_F_CREATE : 0);
+}
+
+PK_INLINE void *first_of(void *map)
+{
+    __u32 key = 0;
+    return bpf_map_lookup_elem(map, &key);
+}
+
+PK_INLINE bool is_in_cgroup(struct task_struct *task)
+{
+    struct cgroup *cgroup = BPF_CORE_READ(task, cgroups, dfl_cgrp);
+#pragma clang loop unroll(disable)
+    for (int level = 0; level < CGROUP_DEPTH && cgroup; level++) {
+        if (BPF_CORE_READ(cgroup, kn, id) == settings.cgroup_id)
+            return true;
+        cgroup = BPF_CORE_READ(cgroup, self.parent, cgroup);
+    }
+    return false;
+}
+
+/* ---- At each switch ---- */
+
+SEC("tp_btf/sched_switch")
+int on_switch(__u64 *arguments)
+{
+    __u64 *now = first_of(&switch_times);
+    if (!now || !settings.times_waits)
+        return 0;
+    *now = bpf_ktime_get_ns();
+    struct waiter *waiter = waiter_of((struct task_struct *)arguments[1], false);
+    if (waiter && !waiter->is_held) {
+        waiter->left_at = *now;
+        waiter->waits.switches++;
+    }
+    return 0;
+}
+
+PK_INLINE void tell_wait(void *context, struct waiter *waiter, __u64 length, __u32 kind)
+{
+    struct wait_record record = {{length, 0, waiter->waits.switches}, kind};
+    struct spans spans = {0};
+    find_current_spans(&spans);
+    if (send_copy(context, CHANNEL_WAITS, spans.rows, 1) &&
+        bpf_perf_event_output(context, &wait_outputs, BPF_F_CURRENT_CPU, &record, sizeof record) ==
+            0)
+        waiter->waits.switches = 0;
+    else
+        waiter->waits.lost += length;
+}
+
+/* Threads may be moved into a cgroup and out of it at any time. */
+PK_INLINE struct waiter *current_waiter(void)
+{
+    struct task_struct *task = bpf_get_current_task_btf();
+    if (settings.target != TARGET_CGROUP)
+        return waiter_of(task, false);
+    if (is_in_cgroup(task))
+        return waiter_of(task, true);
+    bpf_task_storage_delete(&waiters, task);
+    return 0;
+}
+
+PK_INLINE int end_wait(void *context)
+{
+    const __u64 *now = first_of(&switch_times);
+    struct waiter *waiter = settings.times_waits ? current_waiter() : 0;
+    if (!now || !waiter || !waiter->left_at)
+        return 0;
+    __u64 length = *now > waiter->left_at ? *now - waiter->left_at : 1;
+    waiter->left_at = 0;
+    __u32 kind = WAIT_ONE;
+    if (length < LONG_WAIT && *now - waiter->told_at < RECORD_INTERVAL) {
+        if ((waiter->waits.short_sum += length) < RECORD_INTERVAL)
+            return 0;
+        length = waiter->waits.short_sum;
+        waiter->waits.short_sum = 0;
+        kind = WAIT_SUM;
+    }
+    waiter->told_at = *now;
+    tell_wait(context, waiter, length, kind);
+    return 0;
+}
+
+/* Linux 6.16 and later have the first. */
+SEC("tp_btf/sched_exit_tp")
+int on_return(void *context)
+{
+    return end_wait(context);
+}
+
+SEC("kprobe")
+int on_return_by_kprobe(void *context)
+{
+    return end_wait(context);
+}
+
+/* ---- As threads begin and end ---- */
+
+SEC("tp_btf/task_newtask")
+int on_new_thread(__u64 *arguments)
+{
+    if (!settings.inherits || !waiter_of(bpf_get_current_task_btf(), false))
+        return 0;
+    struct waiter *waiter = waiter_of((struct task_struct *)arguments[0], true);
+    if (waiter)
+        waiter->left_at = bpf_ktime_get_ns();
+    return 0;
+}
+
+SEC("tp_btf/sched_process_exec")
+int on_exec(void)
+{
+    struct waiter *waiter = waiter_of(bpf_get_current_task_btf(), false);
+    if (waiter)
+        waiter->is_held = false;
+    return 0;
+}
+
+SEC("tp_btf/sched_process_exit")
+int on_exit(void *context)
+{
+    struct task_struct *task = bpf_get_current_task_btf();
+    const struct waiter *waiter = waiter_of(task, false);
+    if (!waiter)
+        return 0;
+    struct wait_record record = {waiter->waits, WAIT_REST};
+    if (settings.times_waits && (record.waits.short_sum || record.waits.lost))
+        bpf_perf_event_output(context, &wait_outputs, BPF_F_CURRENT_CPU, &record, sizeof record);
+    bpf_task_storage_delete(&waiters, task);
+    return 0;
+}
+
+/* ---- As observation begins and ends ---- */
+
+/* A thread's id in the plugin's own namespace. */
+PK_INLINE __s32 id_of(struct task_struct *task)
+{
+    struct pid *pid = BPF_CORE_READ(task, thread_pid);
+    __u64 level = bpf_get_current_task_btf()->thread_pid->level;
+    __s32 id = 0;
+    bpf_probe_read_kernel(&id, sizeof id,
+                          (const char *)&pid->numbers[0] + level * bpf_core_type_size(struct upid));
+    return id;
+}
+
+/* The field's size differs between kernels. */
+PK_INLINE bool is_on_cpu(struct task_struct *task)
+{
+    return BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu) != 0;
+}
+
+PK_INLINE bool is_target(struct task_struct *task)
+{
+    if (settings.target == TARGET_CGROUP)
+        return is_in_cgroup(task);
+    __s32 id = id_of(settings.target == TARGET_THREADS ? task : task->group_leader);
+    return settings.target == TARGET_SYSTEM || bpf_map_lookup_elem(&target_ids, &id);
+}
+
+SEC("iter/task")
+int begin_waits(struct bpf_iter__task *item)
+{
+    struct task_struct *task = item->task;
+    if (!task || task->flags & PF_EXITING)
+        return 0;
+    struct waiter *waiter = is_target(task) ? waiter_of(task, true) : waiter_of(task, false);
+    if (waiter)
+        *waiter =
+            (struct waiter){.left_at = settings.is_held || is_on_cpu(task) ? 0 : bpf_ktime_get_ns(),
+                            .is_held = settings.is_held};
+    return 0;
+}
+
+SEC("iter/task")
+int list_waiters(struct bpf_iter__task *item)
+{
+    struct task_struct *task = item->task;
+    if (!task)
+        return 0;
+    const struct waiter *waiter = waiter_of(task, false);
+    struct thread_state *state = first_of(&listed_thread);
+    if (!waiter || !state)
+        return 0;
+    state->pid = id_of(task->group_leader);
+    state->tid = id_of(task);
+    state->all_switches = task->nvcsw + task->nivcsw;
+    state->waits = waiter->waits;
+    state->facts = (pk_thread_facts){0};
+    if (task->mm)
+        learn_facts(task, &state->facts);
+    bpf_probe_read_kernel(state->registers, REGS_USED * sizeof(__u64),
+                          (const void *)bpf_task_pt_regs(task));
+    long size = bpf_get_task_stack(task, state->kernel_stack, sizeof state->kernel_stack, 0);
+    state->kernel_depth = size > 0 ? (__u64)size / sizeof(__u64) : 0;
+    state->left_at = waiter->left_at;
+    state->is_on_cpu = is_on_cpu(task);
+    bpf_seq_write(item->meta->seq, state, sizeof *state);
+    return 0;
+}
+
+#endif

@@ -1,0 +1,28 @@
+/* What a sampler that times waits itself tells the processor `offcpu`. */
+#ifndef PLUGINS_COMMON_SAMPLER_WAITED_H
+#define PLUGINS_COMMON_SAMPLER_WAITED_H
+
+#include <stdint.h>
+
+/*
+ * A custom record that stands in for switch records, whose data is a pk_waited. Its thread has
+ * waited that long since its last such record, or since it was first observed. The thread's next
+ * sample of a PK_EVENT_SWITCH_OUT event has the same time, and the stack of the wait.
+ */
+#define PK_WAITED "profkit.waited/1"
+
+enum pk_waited_flags {
+    /* It is the sum of many short waits, and the stack is that of one of them. */
+    PK_WAITED_SUM = 1 << 0,
+    /* No sample follows. A sum then goes to the thread's last stack, and a single wait to none. */
+    PK_WAITED_NO_SAMPLE = 1 << 1,
+    /* The wait has not ended, and goes on with the same stack. */
+    PK_WAITED_GOES_ON = 1 << 2
+};
+
+typedef struct pk_waited {
+    uint64_t nanoseconds;
+    uint64_t flags; /* enum pk_waited_flags */
+} pk_waited;
+
+#endif
