@@ -79,7 +79,8 @@ uint32_t event_list_add(event_list *events, const pk_event *event)
     const uint32_t if_both = PK_EVENT_UNSUPPORTED | PK_EVENT_EXACT;
     PK_EACH (known, events) {
         if (known->name != event->name || known->unit != event->unit ||
-            known->side != event->side || (known->flags ^ event->flags) & PK_EVENT_SIMULATED)
+            known->scale != event->scale || known->side != event->side ||
+            (known->flags ^ event->flags) & PK_EVENT_SIMULATED)
             continue;
         known->flags = ((known->flags | event->flags) & ~if_both) | (known->flags & event->flags);
         known->source = known->source ? known->source : event->source;

@@ -28,6 +28,21 @@ static void copy_weights(struct profile_stacks *stacks)
     stacks->set.weights = PK_ARRAY_OF(&stacks->weights);
 }
 
+/* The sides of a diff may have weights with different numbers of decimals. Both get the most. */
+static void match_scales(struct profile_stacks *stacks, pk_event *event, const pk_event *other)
+{
+    double factor = event->scale / other->scale + 0.5;
+    if (event->side == other->side || event->name != other->name || event->unit != other->unit ||
+        !(factor >= 2 && factor * (double)(event->total + 1) < 0x1p64))
+        return;
+    if (stacks->set.weights.rows != stacks->weights.rows)
+        copy_weights(stacks);
+    PK_EACH (row, &stacks->weights)
+        row->weight *= &stacks->events.rows[row->event] == event ? (uint64_t)factor : 1;
+    event->total *= (uint64_t)factor;
+    event->scale = other->scale;
+}
+
 /* What one row loses by rounding goes to the next, so that the rows still add up to the total. */
 static void divide_by_runs(struct profile_stacks *stacks)
 {
@@ -61,6 +76,10 @@ void profile_stacks_init(struct profile_stacks *stacks, const struct profile *pr
     count_unnamed(stacks);
     if (profile->derived_events.count || selection_has_window(selection) || set->per_run)
         copy_weights(stacks);
+    if (set->runs[PK_SIDE_BEFORE])
+        PK_EACH (event, &stacks->events)
+            PK_EACH (other, &stacks->events)
+                match_scales(stacks, event, other);
     if (set->per_run)
         divide_by_runs(stacks);
 }

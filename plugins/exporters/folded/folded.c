@@ -85,7 +85,18 @@ static void add_name(const struct folding *folding, uint32_t name, pk_scratch *t
     pk_append(text, safe, strlen(safe));
 }
 
-static void write_lines(struct folding *folding, int columns, FILE *stream)
+/* A count that is kept in tenths, hundredths and so on gets its decimals back. */
+static void write_weight(const pk_event *event, uint64_t weight, FILE *stream)
+{
+    int decimals = pk_text_decimals(event->scale);
+    for (; decimals && weight % 10 == 0; decimals--)
+        weight /= 10;
+    char digits[24];
+    int whole = snprintf(digits, sizeof digits, "%0*" PRIu64, decimals + 1, weight) - decimals;
+    fprintf(stream, " %.*s%s%s", whole, digits, decimals ? "." : "", digits + whole);
+}
+
+static void write_lines(struct folding *folding, const uint32_t *events, int columns, FILE *stream)
 {
     pk_scratch *text = &folding->scratch;
     PK_EACH (line, &folding->lines) {
@@ -102,7 +113,8 @@ static void write_lines(struct folding *folding, int columns, FILE *stream)
         }
         fwrite(text->rows, 1, text->count, stream);
         for (int column = 0; column < columns; column++)
-            fprintf(stream, " %" PRIu64, line->weights[column]);
+            write_weight(pk_report_event(folding->report, events[column]), line->weights[column],
+                         stream);
         putc('\n', stream);
     }
 }
@@ -152,7 +164,7 @@ static pk_error *export_report(void *self, const pk_report *report)
             weight->weight;
     }
     say_what_is_missing(host, report, folding.lines.count);
-    write_lines(&folding, columns, host->output(host)->stream);
+    write_lines(&folding, events, columns, host->output(host)->stream);
 
     pk_pool_clear(&folding.names);
     pk_table_clear(&folding.paths);

@@ -48,7 +48,8 @@ pk_short_text amount_text(const pk_event *event, double weight)
     double size = weight < 0 ? -weight : weight;
     pk_short_text figure = pk_grouped(size < 0x1p64 ? (uint64_t)size : UINT64_MAX);
     if (event->scale != 1)
-        snprintf(figure.text, sizeof figure.text, "%.2f", size * event->scale);
+        snprintf(figure.text, sizeof figure.text, "%.*f",
+                 plain ? PK_MAX(pk_text_decimals(event->scale), 2) : 2, size * event->scale);
     pk_short_text result;
     snprintf(result.text, sizeof result.text, "%s%.30s%s%.30s", weight < 0 ? "-" : "", figure.text,
              plain ? "" : " ", plain ? "" : event->unit);

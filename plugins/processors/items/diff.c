@@ -62,7 +62,7 @@ static bool are_comparable(const pk_event *a, const pk_event *b, bool loosely)
     size_t length = strcspn(a->name, ":");
     bool modifiers_differ = length == strcspn(b->name, ":") && !strncmp(a->name, b->name, length) &&
                             (!a->name[length] || !b->name[length]);
-    return a->unit == b->unit && !a->status && !b->status &&
+    return a->unit == b->unit && a->scale == b->scale && !a->status && !b->status &&
            !((a->flags ^ b->flags) & PK_EVENT_SIMULATED) &&
            (loosely ? modifiers_differ : a->name == b->name);
 }

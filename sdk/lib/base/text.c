@@ -207,3 +207,13 @@ pk_short_text pk_hex(const uint8_t *bytes, size_t size)
         snprintf(result.text + 2 * i, 3, "%02x", bytes[i]);
     return result;
 }
+
+int pk_text_decimals(double scale)
+{
+    for (int decimals = 1; decimals <= 18; decimals++) {
+        scale *= 10;
+        if (scale > 1 - 1e-9 && scale < 1 + 1e-9)
+            return decimals;
+    }
+    return 0;
+}

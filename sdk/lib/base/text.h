@@ -50,6 +50,9 @@ pk_short_text pk_byte_size(uint64_t bytes);              /* 4.0 MiB */
 pk_short_text pk_utc_text(time_t time);                  /* 2026-01-31T09:30:00Z */
 pk_short_text pk_hex(const uint8_t *bytes, size_t size); /* up to 32 bytes, such as a build id */
 
+/* N for a scale of 10 to the power of -N, up to 18; otherwise 0. */
+int pk_text_decimals(double scale);
+
 static inline bool pk_starts_with(const char *text, const char *prefix)
 {
     return strncmp(text, prefix, strlen(prefix)) == 0;

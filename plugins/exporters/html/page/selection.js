@@ -111,7 +111,7 @@ export class Selection {
    */
   format(value, measure = this.sides[0], unit = this.unit) {
     if (unit === "samples") return formatCount(value);
-    return unit === "value" ? formatWeight(value, measure.event.unit) : formatPercent(value);
+    return unit === "value" ? formatWeight(value, measure.event) : formatPercent(value);
   }
 
   /**

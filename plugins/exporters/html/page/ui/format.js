@@ -32,11 +32,14 @@ export function formatDuration(nanoseconds) {
 
 /**
  * @param {number | bigint} weight
- * @param {string} unit
+ * @param {ProfileEvent} event
  */
-export function formatWeight(weight, unit) {
-  if (unit === "ns") return formatDuration(Number(weight));
-  return unit === "count" ? formatCount(weight) : `${formatCount(weight)} ${unit}`;
+export function formatWeight(weight, { scale, unit }) {
+  const value = Number(weight) * scale;
+  if (unit === "ns") return formatDuration(value);
+  const fraction = value && value < 0.1 ? value.toPrecision(2) : DECIMAL.format(value);
+  const digits = scale === 1 ? formatCount(weight) : fraction;
+  return unit === "count" ? digits : `${digits} ${unit}`;
 }
 
 /**
@@ -44,10 +47,8 @@ export function formatWeight(weight, unit) {
  * @param {string} digits
  * @param {ProfileEvent} event
  */
-export function formatReading(digits, { scale, unit }) {
-  if (scale === 1) return formatWeight(BigInt(digits), unit);
-  const value = Number(digits) * scale;
-  return unit === "ns" ? formatDuration(value) : `${DECIMAL.format(value)} ${unit}`;
+export function formatReading(digits, event) {
+  return formatWeight(BigInt(digits), event);
 }
 
 /**

@@ -95,7 +95,7 @@ function eventColumns(facts, rows) {
       title: rows.some(({ count }) => count) ? "Sampled" : "Total",
       style: "number",
       wanted: rows.some(({ event, count }) => event.samples && event.total !== count?.value),
-      cell: ({ event }) => event.samples > 0 && formatReading(event.total, { ...event, scale: 1 }),
+      cell: ({ event }) => event.samples > 0 && formatReading(event.total, event),
     },
     {
       key: "samples",

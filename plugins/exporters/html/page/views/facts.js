@@ -102,7 +102,7 @@ function sampleTiles(selection, side) {
     tile(
       event.name,
       selection.text(total, measure, "value"),
-      part && `of ${formatWeight(BigInt(event.total), event.unit)} in all`,
+      part && `of ${formatWeight(BigInt(event.total), event)} in all`,
     ),
     !event.exact && tile("Samples", formatCount(total.samples)),
     !selection.profile.isDiff && tile("Threads", formatCount(ids.size + merged)),
