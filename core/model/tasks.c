@@ -61,7 +61,7 @@ uint32_t tasks_describe(struct tasks *tasks, struct task *task, int32_t cpu, pk_
     pk_thread now = {
         .comm = task->comm,
         .process = process_name ? process_name : task->comm,
-        .pid = task->pid,
+        .pid = PK_MAX(task->pid, -1),
         .tid = PK_MAX(task->key, -1),
         .cpu = selection->detail.cpus ? cpu : -1,
         .run = selection->runs ? tasks->profile->sources.count - 1 : 0,
