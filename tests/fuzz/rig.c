@@ -46,3 +46,20 @@ void rig_run(const char *format, ...)
         abort();
     run_plan(&plan, false);
 }
+
+void rig_import(const char *collector, const uint8_t *data, size_t size)
+{
+    const struct plugin *plugin = NULL;
+    if (exit_status_of(loader_find(&rig_loader, PK_COLLECTOR, collector, &plugin)) != EXIT_OK)
+        abort();
+    const pk_file_reader *reader = plugin_extension(plugin, PK_FILE_READER);
+    reader->recognizes((pk_array){data, (uint32_t)size, 1});
+    /* The other symbolizers would open whatever paths it holds. */
+    rig_run("collectors: [{plugin: %s, inputs: [%s]}]\n"
+            "symbolizers: [embedded]\n"
+            "exporters:\n"
+            "  - {plugin: text, output: /dev/null, report: {sort: [tid, srcline, labels]}}\n"
+            "  - {plugin: folded, output: /dev/null}\n"
+            "  - {plugin: perfdata, output: /dev/null}\n",
+            collector, rig_file(data, size));
+}

@@ -16,4 +16,7 @@ const char *rig_file(const uint8_t *data, size_t size);
 /* Runs a pipeline, given as YAML, in this process. It must be valid; its inputs need not be. */
 PK_PRINTF(1, 2) void rig_run(const char *format, ...);
 
+/* Shows the bytes to a reader of other tools' profiles, and reports on them whatever it says. */
+void rig_import(const char *collector, const uint8_t *data, size_t size);
+
 #endif

@@ -1,0 +1,1 @@
+profkit_add_plugin(SOURCES folded.c LIBRARIES profkit::import)
