@@ -4,11 +4,6 @@
 
 #include <elf.h>
 
-#define PATTERN(text)            \
-    {                            \
-        (text), sizeof(text) - 1 \
-    }
-
 /* rax, rdx, rcx, rbx, rsi, rdi, rbp, rsp, r8 to r15, rip */
 static const uint8_t x86_64_perf_numbers[] = {0,  3,  2,  1,  4,  5,  6,  7, 16,
                                               17, 18, 19, 20, 21, 22, 23, 8};

@@ -19,6 +19,17 @@ struct byte_pattern {
     size_t size;
 };
 
+#define PATTERN(text)            \
+    {                            \
+        (text), sizeof(text) - 1 \
+    }
+
+static inline bool takes_pattern(pk_cursor *code, struct byte_pattern pattern)
+{
+    const void *bytes = pk_cursor_bytes(code, pattern.size);
+    return bytes && memcmp(bytes, pattern.bytes, pattern.size) == 0;
+}
+
 /* The code that a signal handler returns to. */
 struct trampoline {
     struct byte_pattern start; /* up to its system call */

@@ -6,6 +6,7 @@
  *     copy, rule, stack          the input, a rule for one step, and the output
  *     expression, cfi, golang    rules from DWARF and from Go's function table
  *     image, emulate             a module's code, and rules worked out from that code
+ *     aligned, luajit            code that needs more than that
  *     site, cache                which rule an address gets, and where it is kept
  *     step                       from one frame to its caller
  *     walk_state, recover, walk  the loop over frames, and what it tries when a step fails

@@ -92,9 +92,27 @@ static int end_at_synthetic_return(struct walk *walk, const struct frame *frame,
     return added ? PK_STACK_WHOLE : PK_TRUNCATED_DEPTH;
 }
 
+static bool try_aligned_block(struct walk *walk, struct aligned_block block, struct position *here)
+{
+    uint64_t start = here->frame.sp & -(uint64_t)block.size;
+    struct frame earlier = {.pc = here->frame.pc - block.row_distance,
+                            .sp = start + block.first_sp,
+                            .interrupted = true};
+    struct position caller;
+    /* Aligning wastes less than the size of the block, so the caller's frame is near. */
+    if (!cache_site(walk->stepper.cache, earlier.pc, true) ||
+        step_in_full(&walk->stepper, &earlier, &caller.frame) != FOUND ||
+        caller.frame.sp - earlier.sp > 2 * (uint64_t)block.size || !validate_caller(walk, &caller))
+        return false;
+    *here = caller;
+    return true;
+}
+
 static int recover_from_cfi(struct walk *walk, struct position *here, const struct site *site,
                             enum outcome outcome, const struct frame *caller)
 {
+    if (site->block.size && outcome == INVALID_FRAME)
+        return try_aligned_block(walk, site->block, here) ? WALK_GOES_ON : PK_TRUNCATED_BAD_FRAME;
     bool is_emulated = site->has_emulated_rule;
     /* Hand-written assembly often moves the stack pointer without telling. */
     struct rule emulated = site->emulated_rule;

@@ -4,6 +4,7 @@
 #include "cfi.h"
 #include "emulate.h"
 #include "golang.h"
+#include "luajit.h"
 
 /*
  * A new thread makes its first call soon after the clone system call. These are how far before that
@@ -21,12 +22,6 @@ static uint64_t instruction_address(const struct site *site)
 }
 
 /* ---- Reading the code around a site ---- */
-
-static bool takes_pattern(pk_cursor *code, struct byte_pattern pattern)
-{
-    const void *bytes = pk_cursor_bytes(code, pattern.size);
-    return bytes && memcmp(bytes, pattern.bytes, pattern.size) == 0;
-}
 
 static bool has_pattern_before(const struct site *site, size_t distance,
                                struct byte_pattern pattern)
@@ -84,7 +79,8 @@ static uint64_t code_hash(const struct site *site)
 static struct rule emulated_or_guessed_rule(const struct site *site)
 {
     struct rule rule;
-    if (emulate_rule(site->image, site->address, site->interrupted, &rule))
+    if (emulate_rule(site->image, site->address, site->interrupted, &rule) ||
+        (site->image->process && luajit_trace_rule(site->image, site->address, &rule)))
         return rule;
     return frame_pointer_rule(site->image->machine);
 }
@@ -109,6 +105,7 @@ static struct rule file_rule(const struct site *site)
         return rule;
     PK_AUTO_FREE Dwarf_Frame *frame = image_frame(site->image, instruction_address(site));
     rule = frame ? cfi_rule(site->image->machine, frame) : emulated_or_guessed_rule(site);
+    luajit_correct_rule(site->image, site->address, &rule);
     if ((rule.flags & RULE_GUESSED) &&
         emulate_finds_no_frame_pointer(site->image, site->address, site->interrupted))
         rule = (struct rule){.kind = RULE_UNKNOWN_SIZE};
@@ -201,6 +198,8 @@ void site_find_fallbacks(struct site *site)
     site->has_fallbacks = true;
     site->may_start_thread = is_in_entry_point(site) || follows_clone(site);
     site->begins_function = begins_function(site);
+    if (site->rule.kind == RULE_FULL_CFI && site->interrupted)
+        site->block = find_aligned_block(site->image, site->address);
     site->has_emulated_rule =
         emulate_rule(site->image, site->address, site->interrupted, &site->emulated_rule);
 }

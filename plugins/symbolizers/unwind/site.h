@@ -5,6 +5,7 @@
 #ifndef UNWIND_SITE_H
 #define UNWIND_SITE_H
 
+#include "aligned.h"
 #include "image.h"
 #include "rule.h"
 
@@ -23,6 +24,7 @@ struct site {
     bool begins_function;
     bool has_emulated_rule;
     struct rule emulated_rule;
+    struct aligned_block block;
 };
 
 struct site site_create(struct image *image, uint64_t address, bool interrupted);
