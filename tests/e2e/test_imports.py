@@ -16,7 +16,6 @@ from foreign_profiles import (
     sampled,
     speedscope,
     v8_node,
-    varint,
 )
 from harness import CONFIGS, run
 
@@ -361,9 +360,9 @@ def test_bad_pprof_is_refused(profkit, content, expected):
 
 
 def test_pprof_that_would_fill_the_memory_is_refused(profkit):
-    lines = b"\x22\x00" * 9_000_000
-    content = bytes(Pprof()) + b"\x22" + varint(len(lines)) + lines
-    assert "limit of 8,000,000 locations, lines" in refusal(profkit, content)
+    many_lines, one_long_line = b"\x22\x00" * 9_000_000, message((4, b"\x78\x00" * 9_000_000))
+    for location in (many_lines, one_long_line):
+        assert "limit of 8,000,000 locations, lines" in refusal(profkit, with_field(4, location))
 
 
 # ---- V8 ----

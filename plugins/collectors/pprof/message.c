@@ -24,6 +24,13 @@ enum field_number {
     LAST_KNOWN = 15
 };
 
+enum {
+    TYPE_FIELDS = 3,
+    LINE_FIELDS = 3,
+    LOCATION_FIELDS = 3, /* beside its lines */
+    FUNCTION_FIELDS = 5
+};
+
 /* How many sound fields make a profile of a file, with a sample type among them and without. */
 enum {
     FEW_FIELDS = 3,
@@ -58,13 +65,13 @@ static bool has_its_type(field top)
     return top.type == (is_sized ? SIZED : VARINT) || (top.number == COMMENT && top.type == SIZED);
 }
 
-/* Of all messages but locations and samples, these are all the fields. */
+/* A sample type holds only numbers, which tells it from the first field of other formats. */
 static bool holds_only_numbers(pk_cursor payload)
 {
     bool only_numbers = true;
     while (pk_cursor_left(&payload) && !payload.failed) {
         field part = take_field(&payload);
-        only_numbers &= part.type == VARINT && part.number <= 3;
+        only_numbers &= part.type == VARINT && part.number <= TYPE_FIELDS;
     }
     return only_numbers && !payload.failed;
 }
@@ -87,22 +94,26 @@ bool message_begins(pk_cursor head)
     return false;
 }
 
-static uint64_t count_fields(pk_cursor payload)
+/* The fields of a message beyond those that it usually has. The decoder keeps unknown ones too. */
+static uint64_t extra_fields(pk_cursor payload, uint64_t usual)
 {
     uint64_t count = 0;
     for (; pk_cursor_left(&payload) && !payload.failed; count++)
         take_field(&payload);
-    return count;
+    return count - PK_MIN(count, usual);
 }
 
 static uint64_t entries_of(field top)
 {
     if (top.number == COMMENT)
         return 1 + pk_cursor_left(&top.payload);
-    /* The decoder keeps the fields that it does not know, too. */
-    uint64_t parts =
-        top.number < STRING || top.number == PERIOD_TYPE ? count_fields(top.payload) : 0;
-    return 1 + parts - PK_MIN(parts, top.number == LOCATION ? 3 : 5);
+    if (top.number >= STRING && top.number != PERIOD_TYPE)
+        return 1;
+    uint64_t entries =
+        1 + extra_fields(top.payload, top.number == LOCATION ? LOCATION_FIELDS : FUNCTION_FIELDS);
+    while (top.number == LOCATION && pk_cursor_left(&top.payload) && !top.payload.failed)
+        entries += extra_fields(take_field(&top.payload).payload, LINE_FIELDS);
+    return entries;
 }
 
 bool message_open(message *self, pk_import *import, pk_cursor content)
