@@ -73,7 +73,7 @@ static int compute(long count)
 static void *jostle(void *unused)
 {
     pthread_barrier_wait(&all_there);
-    BUSY_FOR(0.003);
+    BUSY_FOR(0.0012);
     return unused;
 }
 

@@ -14,7 +14,8 @@ enum {
     QUEUE_LIMIT = 64 << 20, /* samples stop there, and everything else at twice that */
     WAKE_BYTES = 256 << 10,
     PASS_MILLISECONDS = 50,
-    NICENESS = -10
+    LONG_QUEUE = QUEUE_LIMIT / 16,
+    NICENESS = -20
 };
 
 /* A record is stamped before it is written, and a virtual CPU can be stopped in between. */
@@ -69,6 +70,10 @@ static void take_tracking(pk_drain *drain)
     drain->tracked.count = 0;
     PK_EACH (ring, &drain->tracking)
         pk_ring_take(ring, 0, &drain->tracked);
+    pthread_mutex_lock(&drain->lock);
+    PK_EACH (ring, &drain->quiet)
+        pk_ring_take(ring, 0, &drain->tracked);
+    pthread_mutex_unlock(&drain->lock);
     PK_EACH_TAKEN(header, &drain->tracked)
     {
         pk_held_file *file = header->type == PERF_RECORD_MMAP2 ? hold_file(drain, header) : NULL;
@@ -89,10 +94,23 @@ static void take_tracking(pk_drain *drain)
     }
 }
 
+/* Thousands of busy threads leave the reader almost no CPU time, unless it is given priority. */
+static void hurry_reader(pk_drain *drain, bool hurry)
+{
+    if (hurry == drain->hurries_reader)
+        return;
+    if (hurry)
+        drain->reader_niceness = getpriority(PRIO_PROCESS, (id_t)drain->reader);
+    setpriority(PRIO_PROCESS, (id_t)drain->reader, hurry ? NICENESS : drain->reader_niceness);
+    drain->hurries_reader = hurry;
+}
+
 static void pass(pk_drain *drain)
 {
     uint64_t began = pk_now(drain->clock);
     size_t size = queued(drain);
+    if (size >= LONG_QUEUE)
+        hurry_reader(drain, true);
     if (size < 2 * (size_t)QUEUE_LIMIT)
         take_tracking(drain);
     if (size < QUEUE_LIMIT)
@@ -104,12 +122,21 @@ static void pass(pk_drain *drain)
     }
 }
 
+/* Where it is allowed, a busy target then cannot keep this thread from its rings. */
+static void raise_priority(void)
+{
+    /* Under such a limit, a real-time thread that is busy for too long gets its process killed. */
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_RTTIME, &limit) != 0 || limit.rlim_cur != RLIM_INFINITY ||
+        sched_setscheduler(0, SCHED_RR, &(struct sched_param){.sched_priority = 1}) != 0)
+        setpriority(PRIO_PROCESS, (id_t)gettid(), NICENESS);
+}
+
 static void *run(void *argument)
 {
     pk_drain *drain = argument;
     pthread_setname_np(pthread_self(), "profkit-drain");
-    /* Where it is allowed, a busy target then cannot keep this thread from its rings. */
-    setpriority(PRIO_PROCESS, (id_t)gettid(), NICENESS);
+    raise_priority();
 
     PK_AUTO_VECTOR PK_VECTOR(struct pollfd) watched = {0};
     pk_push(&watched, (struct pollfd){drain->quit, POLLIN, 0});
@@ -118,7 +145,7 @@ static void *run(void *argument)
     PK_EACH (ring, &drain->tracking)
         pk_push(&watched, (struct pollfd){ring->fd, POLLIN, 0});
     for (;;) {
-        poll(watched.rows, watched.count, PASS_MILLISECONDS);
+        poll(watched.rows, watched.count, drain->quiet_trackers ? 1 : PASS_MILLISECONDS);
         if (watched.rows[0].revents)
             return NULL;
         pass(drain);
@@ -128,7 +155,13 @@ static void *run(void *argument)
 pk_error *pk_drain_start(pk_drain *drain)
 {
     drain->started = true;
-    pthread_mutex_init(&drain->lock, NULL);
+    drain->reader = gettid();
+    /* A reader that waits for a CPU must not hold the drain up. */
+    pthread_mutexattr_t kind;
+    pthread_mutexattr_init(&kind);
+    pthread_mutexattr_setprotocol(&kind, PTHREAD_PRIO_INHERIT);
+    pthread_mutex_init(&drain->lock, &kind);
+    pthread_mutexattr_destroy(&kind);
     drain->ready = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     drain->quit = eventfd(0, EFD_CLOEXEC);
     if (drain->ready < 0 || drain->quit < 0)
@@ -163,6 +196,7 @@ static void join(pk_drain *drain)
     eventfd_write(drain->quit, 1);
     pthread_join(drain->thread, NULL);
     drain->running = false;
+    hurry_reader(drain, false); /* or the next command that it launches would inherit that */
 }
 
 void pk_drain_end(pk_drain *drain)
@@ -182,6 +216,7 @@ void pk_drain_clear(pk_drain *drain)
     }
     pk_rings_clear(&drain->samples);
     pk_rings_clear(&drain->tracking);
+    pk_rings_clear(&drain->quiet);
     pk_held_files_clear(&drain->files);
     pk_vector_clear(&drain->tracked);
     pk_vector_clear(&drain->queue);

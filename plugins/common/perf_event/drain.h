@@ -31,11 +31,17 @@ typedef struct pk_drain {
     uint32_t stack_size;
     int32_t clock;
 
+    pk_rings quiet;             /* tracking rings that wake nobody; under the lock */
+    atomic_uint quiet_trackers; /* how many write to those */
+
     int ready; /* readable when it is time to take the queue */
     int quit;
     bool started;
     bool running;
     pthread_t thread;
+    pid_t reader; /* the thread that takes the queue */
+    int reader_niceness;
+    bool hurries_reader;
     pk_bytes tracked;
     uint64_t woken_at;
     pthread_mutex_t lock;

@@ -4,6 +4,7 @@
 #include "perf_event/drain.h"
 #include "perf_event/multiplexing.h"
 #include "perf_event/plan.h"
+#include "perf_event/quiet.h"
 #include "perf_event/relay.h"
 
 #include <errno.h>
@@ -31,6 +32,7 @@ struct pk_sampler {
     pk_attachment samples;
     pk_attachment tracker; /* stays on during pauses, or later samples could not be placed */
     pk_drain drain;
+    pk_quieting quieting;
     pk_relay relay;
     pk_bytes records;
     pk_numbers losses; /* those emitted so far, by stream: the tracker's, then the samples' */
@@ -266,6 +268,9 @@ int32_t pk_sampler_descriptor(const pk_sampler *sampler)
 static pk_error *relay_queue(pk_sampler *sampler)
 {
     pk_drain_take(&sampler->drain, &sampler->records);
+    if (sampler->drain.running)
+        pk_quieting_update(&sampler->quieting, &sampler->drain, &sampler->tracker,
+                           &sampler->records);
     pk_error *error = pk_relay_records(&sampler->relay, &sampler->records);
     if (!error && sampler->relay.losses_are_new &&
         pk_now(CLOCK_MONOTONIC) - sampler->losses_checked_at >= LOSS_CHECK_INTERVAL)
@@ -311,6 +316,7 @@ void pk_sampler_destroy(pk_sampler *sampler)
     pk_attachment_clear(&sampler->tracker);
     pk_drain_clear(&sampler->drain);
     pk_relay_clear(&sampler->relay);
+    pk_table_clear(&sampler->quieting.trackers);
     pk_vector_clear(&sampler->records);
     pk_vector_clear(&sampler->losses);
     free(sampler);
