@@ -19,6 +19,8 @@ USERS = [
     ),
 ]
 
+SAMPLERS = ["perf", pytest.param("bpf", marks=pytest.mark.root), "ptrace"]
+
 at_paranoid_2 = pytest.mark.skipif(PARANOID != 2, reason="needs perf_event_paranoid=2")
 without_pmu = pytest.mark.skipif(
     any(

@@ -1,4 +1,4 @@
-"""Programs whose true stacks are known, recorded with no flags about stacks."""
+"""Programs whose true stacks are known, recorded by each sampler with no flags about stacks."""
 
 import platform
 import re
@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from harness import WORKLOADS, need, parse_folded, run, share, stack_share
+from live import SAMPLERS
 
 x86_only = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs an x86-64 machine")
 large = pytest.mark.large
@@ -46,6 +47,20 @@ def record(profkit, *command, flags=(), **options):
     """The user-space stacks of a command, as {(outermost, ..., leaf): weight}."""
     profkit("record", "-F", "2000", "--no-kernel", *flags, "--", *command, **options)
     return stacks_of(profkit)
+
+
+@pytest.fixture(params=SAMPLERS)
+def sample(profkit, request):
+    """record(), once with each sampler."""
+
+    def call(*command):
+        return record(profkit, *command, flags=("--sampler", request.param))
+
+    return call
+
+
+# The sampler perf copies a fixed piece of one stack.
+FIXED_COPY = ("--sampler", "perf")
 
 
 def stacks_of(profkit, *flags):
@@ -93,18 +108,18 @@ def build_case(compiler, *flags, marks=()):
         build_case("clang", "-O2", "-fuse-ld=lld", marks=large),
     ],
 )
-def test_each_kind_of_frame(profkit, program, compiler, flags):
+def test_each_kind_of_frame(sample, program, compiler, flags):
     need(compiler)
     frames = program("frames.c", "-DSECONDS=0.04", *flags, compiler=compiler)
     scenes = dict(SCENES)
     if "-g" not in flags and NO_TABLES[0] in flags:
         del scenes["realigned"]  # only tables can describe its frame
-    check(record(profkit, frames, *scenes), *scenes.values())
+    check(sample(frames, *scenes), *scenes.values())
 
 
 @large
 @pytest.mark.parametrize("flags", [("-O2",), ("-O2", "-static")])
-def test_musl_whose_library_has_no_rules(profkit, program, flags):
+def test_musl_whose_library_has_no_rules(sample, program, flags):
     need("musl-gcc")
     frames = program("frames.c", *flags, compiler="musl-gcc")
     scenes = {name: SCENES[name] for name in ("plain", "sorted", "faulted", "threaded", "exiting")}
@@ -114,7 +129,7 @@ def test_musl_whose_library_has_no_rules(profkit, program, flags):
         .replace("_start;", "[^;[]+;")
         for pattern in scenes.values()
     ]
-    check(record(profkit, frames, *scenes), *patterns)
+    check(sample(frames, *scenes), *patterns)
 
 
 @pytest.mark.parametrize(
@@ -135,42 +150,42 @@ def test_debug_frame_in_a_debug_file(profkit, program):
     check(record(profkit, "./frames", "realigned"), SCENES["realigned"])
 
 
-def test_the_clean_up_of_a_cancelled_thread(profkit, program):
-    stacks = record(profkit, program("frames.c", "-DSECONDS=0.04", "-O2"), "cancelled")
+def test_the_clean_up_of_a_cancelled_thread(sample, program):
+    stacks = sample(program("frames.c", "-DSECONDS=0.04", "-O2"), "cancelled")
     check(stacks, f"{THREAD}await_cancel;clean_up;{BUSY}")
 
 
-def test_constructors(profkit, program, monkeypatch):
+def test_constructors(sample, program, monkeypatch):
     monkeypatch.setenv("FRAMES_CONSTRUCT", "1")
     frames = program("frames.c", "-DSECONDS=0.04", "-O2")
-    check(record(profkit, frames), f"{START}constructed;{BUSY}")
+    check(sample(frames), f"{START}constructed;{BUSY}")
 
 
-def test_library_constructors_under_dlopen_and_under_the_loader(profkit, program):
+def test_library_constructors_under_dlopen_and_under_the_loader(sample, program):
     library = program("depth.c", "-O2", "-shared", "-fPIC", "-DAS_LIBRARY")
     depth = program("depth.c")
-    check(record(profkit, depth, "load", library), f"{MAIN};load_library;{ANY}constructed;{BUSY}")
-    stacks = record(profkit, "env", f"LD_PRELOAD={library}", depth, "none")
+    check(sample(depth, "load", library), f"{MAIN};load_library;{ANY}constructed;{BUSY}")
+    stacks = sample("env", f"LD_PRELOAD={library}", depth, "none")
     check(stacks, f"(?:_dl_start_user|_start|ld-linux[^;]*);{ANY}constructed;{BUSY}")
 
 
 @pytest.mark.parametrize("linker", ["bfd", pytest.param("lld", marks=large)])
-def test_plt_stubs_and_lazy_binding(profkit, program, linker):
+def test_plt_stubs_and_lazy_binding(sample, program, linker):
     need(f"ld.{linker}")
     depth = program("depth.c", "-O2", "-fno-builtin", f"-fuse-ld={linker}", "-Wl,-z,lazy")
-    stacks = record(profkit, depth, "stubs")
+    stacks = sample(depth, "stubs")
     assert matching(stacks, f"{MAIN};call_library(?:;[^;]+)?") > 95
     check(
         stacks, f"{MAIN};call_library(?:;abs|;abs@plt)?", leaves={"call_library", "abs", "abs@plt"}
     )
     # With this variable every call goes through the loader's resolver.
-    stacks = record(profkit, "env", "LD_BIND_NOT=1", depth, "stubs")
+    stacks = sample("env", "LD_BIND_NOT=1", depth, "stubs")
     assert matching(stacks, f"{MAIN};call_library(?:;[^;]+)*") > 95
     assert matching(stacks, f"{MAIN};call_library(?:;[^;]+){{2,}}") > 5
 
 
-def test_vdso(profkit, program):
-    stacks = record(profkit, program("depth.c"), "clock")
+def test_vdso(sample, program):
+    stacks = sample(program("depth.c"), "clock")
     assert matching(stacks, f"{MAIN};read_clock(?:;[^;]+)*") > 95
     assert matching(stacks, f"{MAIN};read_clock;[^;]*clock_gettime[^;]*(?:;[^;]+)+") > 30
 
@@ -196,13 +211,13 @@ def test_recursion_counts_once_in_a_sample(profkit, program):
 
 @x86_only
 @pytest.mark.parametrize("flags", [("-m64",), ("-m32", "-fno-pie"), ("-m32", "-fno-pie", "-O0")])
-def test_a_program_without_a_c_library(profkit, program, flags):
+def test_a_program_without_a_c_library(sample, program, flags):
     binary = program("freestanding.c", "-O2", "-nostdlib", "-static", *flags)
     try:
         run(binary)
     except OSError:
         pytest.skip("this kernel runs no 32-bit programs")
-    check(record(profkit, binary), "_start;busy(?:;leaf)?")
+    check(sample(binary), "_start;busy(?:;leaf)?")
 
 
 # ---- Code without rules ----
@@ -210,21 +225,21 @@ def test_a_program_without_a_c_library(profkit, program, flags):
 
 @x86_only
 @pytest.mark.parametrize("name", ["frameless", "framed", "reuses_fp", "wrong_rules", "described"])
-def test_hand_written_assembly(profkit, program, name):
-    stacks = record(profkit, program("bare_code.c"), name)
+def test_hand_written_assembly(sample, program, name):
+    stacks = sample(program("bare_code.c"), name)
     check(stacks, f"{MAIN};drive;{name}{CALLS}", leaves=HOT | {name})
 
 
 @x86_only
 @pytest.mark.parametrize("name", ["frameless", "framed", "reuses_fp"])
-def test_generated_code(profkit, program, name):
-    stacks = record(profkit, program("bare_code.c", "-O2", "-DSECONDS=0.4"), name, "generated")
+def test_generated_code(sample, program, name):
+    stacks = sample(program("bare_code.c", "-O2", "-DSECONDS=0.4"), name, "generated")
     assert matching(stacks, f"{MAIN};drive(?:;[^;]+0x[0-9a-f]+{CALLS})?") > 95
 
 
 @x86_only
-def test_a_stack_address_in_a_generated_frame_is_not_taken_for_the_interpreters(profkit, program):
-    stacks = record(profkit, program("bare_code.c"), "calls_stub", "generated")
+def test_a_stack_address_in_a_generated_frame_is_not_taken_for_the_interpreters(sample, program):
+    stacks = sample(program("bare_code.c"), "calls_stub", "generated")
     in_calls = {frames: weight for frames, weight in stacks.items() if frames[-1] in HOT}
     assert matching(in_calls, f"{MAIN};drive(?:;[^;]+0x[0-9a-f]+){{2}}{CALLS}") > 95
 
@@ -238,30 +253,30 @@ def test_a_stack_address_in_a_generated_frame_is_not_taken_for_the_interpreters(
         ("endless", f"{MAIN};endless;busy_and_exit"),
     ],
 )
-def test_assembly_that_never_returns(profkit, program, scene, callers):
-    check(record(profkit, program("bare_code.c"), scene), f"{callers};{BUSY}")
+def test_assembly_that_never_returns(sample, program, scene, callers):
+    check(sample(program("bare_code.c"), scene), f"{callers};{BUSY}")
 
 
 # ---- Stacks that cannot be whole ----
 
 
 @x86_only
-def test_a_frame_that_cannot_be_found_ends_the_stack(profkit, program):
+def test_a_frame_that_cannot_be_found_ends_the_stack(sample, program):
     """Its callers keep frame pointers, which lead past the one that called it."""
-    stacks = record(profkit, program("bare_code.c", "-O0"), "hidden")
+    stacks = sample(program("bare_code.c", "-O0"), "hidden")
     check(stacks, f"{TRUNCATED};hidden{CALLS}")
 
 
 @x86_only
 def test_rules_that_lead_below_the_stack_pointer_do_not_ask_for_a_larger_copy(profkit, program):
-    stacks = record(profkit, program("bare_code.c", "-O2", "-DSECONDS=0.04"), "red_zone")
+    stacks = record(profkit, program("bare_code.c", "-O2", "-DSECONDS=0.04"), "red_zone", flags=FIXED_COPY)
     assert matching(stacks, f"{TRUNCATED};red_zone") > 50
     messages = profkit("report").stderr
     assert "no valid frame" in messages and "stack-size" not in messages
 
 
 def test_a_stack_deeper_than_the_copy_is_marked(profkit, program):
-    stacks = record(profkit, program("depth.c"), "deep")
+    stacks = record(profkit, program("depth.c"), "deep", flags=FIXED_COPY)
     check(stacks, f"{TRUNCATED}(?:;descend){{28,33}};{BUSY}")
     event = profkit.json("report")["events"][0]
     assert event["truncated"] > 0.9 * event["samples"]
@@ -270,18 +285,18 @@ def test_a_stack_deeper_than_the_copy_is_marked(profkit, program):
     assert "stack-size" in result.stdout + result.stderr
 
 
-def test_the_copy_gets_past_pages_that_were_never_touched(profkit, program):
-    stacks = record(profkit, program("depth.c"), "spacious")
+def test_the_copy_gets_past_pages_that_were_never_touched(sample, program):
+    stacks = sample(program("depth.c"), "spacious")
     assert matching(stacks, f"{MAIN};spacious;busy.*") > 50
 
 
 def test_frame_pointers_lead_past_the_copy(profkit, program):
-    stacks = record(profkit, program("depth.c", "-O0"), "deep", "100")
+    stacks = record(profkit, program("depth.c", "-O0"), "deep", "100", flags=FIXED_COPY)
     check(stacks, f"(?:{TRUNCATED};)?{ANY}main(?:;descend){{100}};{BUSY}")
 
 
 def test_join_completes_a_deep_stack(profkit, program):
-    flags = ("--set", "unwind.join=true")
+    flags = (*FIXED_COPY, "--set", "unwind.join=true")
     stacks = record(profkit, program("depth.c"), "gradual", "100", flags=flags)
     check(stacks, f"{MAIN}(?:;descend){{100}};{BUSY}")
     # Nothing was sampled on the way down, so there is nothing to join to.
@@ -290,15 +305,40 @@ def test_join_completes_a_deep_stack(profkit, program):
 
 
 def test_an_alternate_signal_stack_ends_at_the_interrupted_function(profkit, program):
-    stacks = record(profkit, program("frames.c", "-DSECONDS=0.04", "-O2"), "alternate_stack")
+    stacks = record(profkit, program("frames.c", "-DSECONDS=0.04", "-O2"), "alternate_stack", flags=FIXED_COPY)
     check(stacks, f"{TRUNCATED};(?:trapped;)?traps;{SIGNAL};handler;{BUSY}")
     assert "another stack" in profkit("report").stderr
 
 
 def test_frame_pointers_lead_off_an_alternate_signal_stack(profkit, program):
-    stacks = record(profkit, program("frames.c", "-DSECONDS=0.04", "-O0"), "alternate_stack")
+    stacks = record(profkit, program("frames.c", "-DSECONDS=0.04", "-O0"), "alternate_stack", flags=FIXED_COPY)
     below = "main;alternate_stack;trapped;traps"
     check(stacks, f"{ANY}{below};{SIGNAL};handler;{BUSY}")
+
+
+# ---- Stacks that only a whole copy holds ----
+
+whole_copies = pytest.mark.parametrize("sample", SAMPLERS[1:], indirect=True)
+
+
+@whole_copies
+def test_a_mebibyte_in_250_frames(sample, program):
+    stacks = sample(program("deep.c"), "deep", "0.3")
+    check(stacks, f"{MAIN}(?:;descend){{250}};work", leaves={"work"})
+    assert truncated(stacks) < 1
+
+
+@whole_copies
+def test_a_handler_on_an_alternate_stack(sample, program):
+    stacks = sample(program("deep.c"), "altstack", "0.1")
+    check(stacks, f"{MAIN};interrupted;{ANY}{SIGNAL};handle;work", leaves={"work"})
+
+
+@x86_only
+@whole_copies
+def test_rules_that_read_the_red_zone(sample, program):
+    stacks = sample(program("bare_code.c", "-O2", "-DSECONDS=0.04"), "red_zone")
+    check(stacks, f"{MAIN};drive;red_zone", leaves={"red_zone"})
 
 
 # ---- Recordings with raw copies ----
@@ -339,8 +379,8 @@ def test_both_unwinders_agree_on_each_kind_of_frame(profkit, program):
         check(unwound_by(profkit, unwinder), *(SCENES[name] for name in scenes))
 
 
-def test_cpython_stacks_reach_its_start(profkit):
-    stacks = record(profkit, sys.executable, WORKLOADS / "interpreter.py", "3")
+def test_cpython_stacks_reach_its_start(sample):
+    stacks = sample(sys.executable, WORKLOADS / "interpreter.py", "3")
     assert stack_share(stacks, lambda frames: frames[0] == "_start") >= 99
 
 
@@ -362,8 +402,8 @@ def test_a_binary_that_is_gone_is_not_guessed_at(profkit, program):
 
 
 @pytest.mark.threaded
-def test_cpp_threads_and_exceptions(profkit, program):
-    stacks = record(profkit, program("throwing.cpp", "-O2", "-g", "-pthread", compiler="g++"))
+def test_cpp_threads_and_exceptions(sample, program):
+    stacks = sample(program("throwing.cpp", "-O2", "-g", "-pthread", compiler="g++"))
     attempt = rf"{THREAD}{ANY}shop::worker\(\);shop::attempt\(void \(\*\)\(\)\)"
     guard = r"shop::guarded\(\)[^;]*;shop::Guard::~Guard\(\)"
     calls = r"busy\(\)(?:;outer\(int, int\)(?:;inner\(int\)(?:;leaf\(\))?)?)?"
@@ -373,9 +413,9 @@ def test_cpp_threads_and_exceptions(profkit, program):
     assert truncated(stacks) < 1
 
 
-def test_a_cpp_coroutine_lies_under_whoever_resumed_it(profkit, program):
+def test_a_cpp_coroutine_lies_under_whoever_resumed_it(sample, program):
     flags = ("-O2", "-std=c++20", "-w", "-DSECONDS=0.04")
-    stacks = record(profkit, program("suspending.cpp", *flags, compiler="g++"))
+    stacks = sample(program("suspending.cpp", *flags, compiler="g++"))
     calls = r"busy\(\);outer\(int, int\);inner\(int\)(?:;leaf\(\))?"
     patterns = [rf"{MAIN};void resume<{turn}>\(Task\);steps\([^;]*;{calls}" for turn in (1, 2)]
     check(stacks, *patterns, leaves={"inner(int)", "leaf()"})
@@ -408,8 +448,8 @@ GO_MAIN = "runtime.goexit[^;]*;runtime.main;main.main"
 
 @large
 @pytest.mark.parametrize("flags", [(), ("-ldflags=-w",), ("-buildmode=pie",)])
-def test_go(profkit, go_build, flags):
-    stacks = record(profkit, go_build("goroutines.go", *flags))
+def test_go(sample, go_build, flags):
+    stacks = sample(go_build("goroutines.go", *flags))
     worker = "runtime.goexit[^;]*;(?:main.main.func1;)?main.worker"
     leaves = {"main.busy", "main.inner", "main.leaf"}
     check(stacks, f"{worker};main.busy(?:;main.inner(?:;main.leaf)?)?", leaves=leaves)
@@ -419,7 +459,7 @@ def test_go(profkit, go_build, flags):
 
 
 @large
-def test_go_calls_c(profkit, go_build):
-    stacks = record(profkit, go_build("calls_c.go"))
+def test_go_calls_c(sample, go_build):
+    stacks = sample(go_build("calls_c.go"))
     into_c = f"{GO_MAIN};main.callC;{ANY}runtime.asmcgocall[^;]*;{ANY}enter_c;spin_in_c"
     check(stacks, into_c, leaves={"spin_in_c"})

@@ -12,21 +12,6 @@ from live import USERS, recorded, seen, start_team, tid_of, two_cpus
 BRIEFLY = ("-d", 0.4)
 
 
-@pytest.fixture
-def cgroup():
-    """An empty cgroup. List it before `spawn`, so that its processes end first."""
-    mounts = [line.split() for line in Path("/proc/mounts").read_text().splitlines()]
-    roots = [m[1] for m in mounts if m[2] == "cgroup" and "perf_event" in m[3]]
-    roots += [m[1] for m in mounts if m[2] == "cgroup2"]
-    if not roots or not os.access(roots[0], os.W_OK):
-        pytest.skip("no cgroup can be made here")
-    folder = Path(roots[0]) / f"profkit-test-{os.getpid()}"
-    (folder / "inner").mkdir(parents=True)
-    yield folder
-    (folder / "inner").rmdir()
-    folder.rmdir()
-
-
 def start_recorder(profkit, spawn, *arguments):
     """Returns when it has described the target and is about to sample."""
     recorder = spawn(profkit.path, "record", *arguments)

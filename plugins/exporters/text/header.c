@@ -61,6 +61,16 @@ static const char *labels_text(const pk_source *source, pk_scratch *text)
     return text->count ? text->rows : NULL;
 }
 
+static const char *sampler_text(const pk_source *source, pk_scratch *text)
+{
+    const char *name = pk_source_property(source, "sampler");
+    const char *reason = pk_source_property(source, "sampler-reason");
+    text->count = 0;
+    if (name)
+        pk_text_append(text, "%s%s%s", name, reason ? ": " : "", reason ? reason : "");
+    return name ? text->rows : NULL;
+}
+
 /* Prints a fact of the first source of a side, and says if others differ. */
 static void print_shared_fact(struct page *page, uint32_t side, const char *label,
                               const char *(*describe)(const pk_source *, pk_scratch *))
@@ -110,6 +120,7 @@ static void print_side(struct page *page, uint32_t side)
                text.rows);
     print_shared_fact(page, side, "Command", command_text);
     print_shared_fact(page, side, "Machine", machine_text);
+    print_shared_fact(page, side, "Sampler", sampler_text);
     print_shared_fact(page, side, "Labels", labels_text);
     if (pk_source_property(first, "filtered"))
         print_fact(page, "Filtered", "this file has only the samples that passed an earlier view");
