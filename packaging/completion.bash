@@ -75,7 +75,7 @@ _profkit_assignment() {
     local typed=${current#"$1"} owner entry
     local path=${typed%%=*}
     if [[ $path != *.* ]]; then
-        _profkit_offer "$1" < <({ _profkit_plugins && printf '%s\n' target report; } | sed 's/$/./')
+        _profkit_offer "$1" < <({ _profkit_plugins && printf '%s\n' target report; } | sed '/^sampler-/d; s/$/./')
         return
     fi
     owner=${path%.*}

@@ -28,7 +28,9 @@ def test_c_code_that_go_called_is_not_told_compiler_flags(script):
 @pytest.mark.parametrize("size, advised", [("8K", True), ("63K", False)])
 def test_a_larger_copy_is_advised_only_if_there_is_one(profkit, program, size, advised):
     deep = program("depth.c")
-    recording = profkit("record", "--stack-size", size, "--", deep, "deep", 200)
+    recording = profkit(
+        "record", "--sampler", "perf", "--stack-size", size, "--", deep, "deep", 200
+    )
     for message in (recording.stderr, profkit("report").stderr):
         assert "stacks are truncated" in message
         assert ("stack-size=63K" in message) == advised

@@ -94,7 +94,9 @@ def test_a_full_ring_loses_samples_and_spoils_none(profkit, program, spawn):
     flags = (*BPF, "--no-kernel", "--ring-size", "512K")
     recorder = spawn(profkit.path, "record", *flags, program("shifting.c"), 600)
     for size in (30000, 60000):
-        wait_until(lambda: os.path.exists("perf.data") and os.path.getsize("perf.data") > size, "it")
+        wait_until(
+            lambda: os.path.exists("perf.data") and os.path.getsize("perf.data") > size, "it"
+        )
         recorder.send_signal(signal.SIGSTOP)
         run("sleep", 0.2)
         recorder.send_signal(signal.SIGCONT)

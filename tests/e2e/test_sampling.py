@@ -209,7 +209,7 @@ def test_lost_samples_are_counted(profkit, program, spawn):
 
 
 def test_a_timers_lost_samples_are_counted(profkit, program, spawn):
-    flags = ("-e", "cpu-clock", "--ring-size", "512K")
+    flags = ("--sampler", "perf", "-e", "cpu-clock", "--ring-size", "512K")
     event = event_of_stopped_recorder(profkit, spawn, f"{program('spin.c')} 0.5", *flags)
     assert event["lost"] > 300 and event["samples"] < 100
 

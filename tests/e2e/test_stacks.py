@@ -269,7 +269,9 @@ def test_a_frame_that_cannot_be_found_ends_the_stack(sample, program):
 
 @x86_only
 def test_rules_that_lead_below_the_stack_pointer_do_not_ask_for_a_larger_copy(profkit, program):
-    stacks = record(profkit, program("bare_code.c", "-O2", "-DSECONDS=0.04"), "red_zone", flags=FIXED_COPY)
+    stacks = record(
+        profkit, program("bare_code.c", "-O2", "-DSECONDS=0.04"), "red_zone", flags=FIXED_COPY
+    )
     assert matching(stacks, f"{TRUNCATED};red_zone") > 50
     messages = profkit("report").stderr
     assert "no valid frame" in messages and "stack-size" not in messages
@@ -305,13 +307,17 @@ def test_join_completes_a_deep_stack(profkit, program):
 
 
 def test_an_alternate_signal_stack_ends_at_the_interrupted_function(profkit, program):
-    stacks = record(profkit, program("frames.c", "-DSECONDS=0.04", "-O2"), "alternate_stack", flags=FIXED_COPY)
+    stacks = record(
+        profkit, program("frames.c", "-DSECONDS=0.04", "-O2"), "alternate_stack", flags=FIXED_COPY
+    )
     check(stacks, f"{TRUNCATED};(?:trapped;)?traps;{SIGNAL};handler;{BUSY}")
     assert "another stack" in profkit("report").stderr
 
 
 def test_frame_pointers_lead_off_an_alternate_signal_stack(profkit, program):
-    stacks = record(profkit, program("frames.c", "-DSECONDS=0.04", "-O0"), "alternate_stack", flags=FIXED_COPY)
+    stacks = record(
+        profkit, program("frames.c", "-DSECONDS=0.04", "-O0"), "alternate_stack", flags=FIXED_COPY
+    )
     below = "main;alternate_stack;trapped;traps"
     check(stacks, f"{ANY}{below};{SIGNAL};handler;{BUSY}")
 

@@ -38,6 +38,13 @@ def recorded(arm):  # noqa: F811
     depth = arm.program("depth.c", "-O2", "-fno-builtin")
     lines.append(f"profkit record -F 500 --no-kernel -o clock.data -- {depth} clock")
     lines.append(f"{FOLDED} -i clock.data -o clock.folded")
+    # Debian's kernel has no tracepoint for the end of a wait, so this also tests the kprobe.
+    deep, nap = arm.program("deep.c"), arm.program("nap.c")
+    whole = f"sh -c '{deep} deep 0.3 40; {deep} altstack 0.3; {nap} 0 0.3; {nap} 0 600'"
+    flags = "--sampler bpf --offcpu -e cpu-clock:u -F 100 -d 5s"
+    lines.append(f"profkit record {flags} -o whole.data -- {whole} 2>whole.log")
+    lines.append(f"{FOLDED} -i whole.data -o whole.folded")
+    lines.append(f"{FOLDED} -i whole.data --event off-cpu --prune '^rest$' -o waits.folded")
     for name in ("plain", "signed"):
         lines.append(f"{RAW} -o raw-{name}.data -- {programs[name]} {' '.join(RAW_SCENES)}")
         lines.append(f"{FOLDED} -i raw-{name}.data -o raw-{name}.folded")
@@ -52,6 +59,15 @@ def stacks_in(path):
 @pytest.mark.parametrize("build", BUILDS)
 def test_each_kind_of_frame_in_the_guest(recorded, build):
     check(stacks_in(recorded / f"{build}.folded"), *SCENES.values())
+
+
+def test_bpf_copies_whole_stacks_and_times_waits_in_the_guest(recorded):
+    deep, handled = f"{MAIN}(?:;descend){{40}};work", f"{MAIN};interrupted;.*;handle;work"
+    check(stacks_in(recorded / "whole.folded"), deep, handled, leaves={"work"})
+    assert "every switch is sampled" not in (recorded / "whole.log").read_text()
+    waits = stacks_in(recorded / "waits.folded")
+    check(waits, f"{MAIN};rest", leaves={"rest"})
+    assert sum(weight for frames, weight in waits.items() if frames[-1] == "rest") > 1e9
 
 
 def test_vdso_in_the_guest(recorded):

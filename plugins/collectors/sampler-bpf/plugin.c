@@ -60,7 +60,7 @@ static void make_output(pk_request *request)
     request->attr.config = PERF_COUNT_SW_BPF_OUTPUT;
     request->attr.sample_type |= PERF_SAMPLE_RAW;
     request->attr.sample_period = 1;
-    request->system_only = true;
+    request->system_only = request->always_on = true;
     request->group = PK_NONE;
     request->cpus = NULL;
 }

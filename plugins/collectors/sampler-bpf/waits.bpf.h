@@ -14,6 +14,7 @@ enum {
     /* A shorter one has too, after this long without a record. Otherwise it is summed up to this.
      */
     RECORD_INTERVAL = 1000000,
+    LONG_AGO = 1, /* the processor cuts a wait to the time that was observed */
     CGROUP_DEPTH = 32
 };
 
@@ -230,9 +231,8 @@ int begin_waits(struct bpf_iter__task *item)
         return 0;
     struct waiter *waiter = is_target(task) ? waiter_of(task, true) : waiter_of(task, false);
     if (waiter)
-        *waiter =
-            (struct waiter){.left_at = settings.is_held || is_on_cpu(task) ? 0 : bpf_ktime_get_ns(),
-                            .is_held = settings.is_held};
+        *waiter = (struct waiter){.left_at = settings.is_held || is_on_cpu(task) ? 0 : LONG_AGO,
+                                  .is_held = settings.is_held};
     return 0;
 }
 

@@ -109,7 +109,7 @@ static int open_request(const pk_attachment *attachment, const pk_request *reque
     struct perf_event_attr attr = request->attr;
     attr.inherit &= at->handle.tid >= 0;
     if (leader < 0) {
-        attr.disabled = !attachment->always_on;
+        attr.disabled = !attachment->always_on && !request->always_on;
         attr.enable_on_exec = attachment->waits_for_exec && !request->system_only;
     }
     int fd = at->cgroup >= 0 ? pk_perf_event_open(&attr, at->cgroup, at->handle.cpu, leader,
@@ -369,7 +369,8 @@ static pk_error *switch_all(const pk_attachment *attachment, bool on)
         uint32_t index = on ? step % count : count - 1 - step % count;
         const pk_handle *handle = &attachment->handles.rows[index];
         const pk_request *request = pk_handle_request(attachment, handle);
-        if (handle->leader != index || (on && attachment->waits_for_exec && !request->system_only))
+        if (handle->leader != index || request->always_on ||
+            (on && attachment->waits_for_exec && !request->system_only))
             continue;
         if (ioctl(handle->fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0) != 0)
             return pk_fail_errno(errno, "cannot %s event %s", on ? "start" : "stop", request->name);

@@ -25,6 +25,7 @@ typedef struct pk_request {
     uint32_t event;     /* its index in the collector's list; PK_NONE for a helper */
     uint32_t group;     /* requests that share it are scheduled together; PK_NONE for no group */
     int program;        /* a BPF program that runs before each sample; 0 for none */
+    bool always_on;     /* it is not stopped with the others */
     bool system_only;   /* opened once for each of `cpus`, whatever the target is */
 } pk_request;
 

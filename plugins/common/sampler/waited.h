@@ -6,7 +6,7 @@
 
 /*
  * A custom record that stands in for switch records, whose data is a pk_waited. Its thread has
- * waited that long since its last such record, or since it was first observed. The thread's next
+ * waited that long since its last such record, or since before it was observed. The thread's next
  * sample of a PK_EVENT_SWITCH_OUT event has the same time, and the stack of the wait.
  */
 #define PK_WAITED "profkit.waited/1"
