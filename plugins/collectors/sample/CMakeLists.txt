@@ -1,1 +1,1 @@
-profkit_add_plugin(SOURCES choice.c sample.c LIBRARIES profkit::perf_event profkit::sampler)
+profkit_add_plugin(SOURCES choice.c sample.c LIBRARIES profkit::perf_event profkit::ptrace)

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "perf_event/access.h"
 #include "perf_event/sampler.h"
+#include "ptrace/sleepers.h"
 
 #include <errno.h>
 
@@ -30,8 +31,16 @@ static pk_error *open_plain(void *self)
     return pk_engine_open(engine_of(self), ((struct plain *)self)->target);
 }
 
-static const pk_sampler_calls PLAIN = {
-    .size = sizeof PLAIN, .prepare = prepare_plain, .open = open_plain, .destroy = free};
+static pk_error *start_plain(void *self)
+{
+    return pk_start_with_sleepers(engine_of(self), ((struct plain *)self)->target);
+}
+
+static const pk_sampler_calls PLAIN = {.size = sizeof PLAIN,
+                                       .prepare = prepare_plain,
+                                       .open = open_plain,
+                                       .start = start_plain,
+                                       .destroy = free};
 
 /* ---- Choosing ---- */
 

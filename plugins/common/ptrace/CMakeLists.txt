@@ -1,0 +1,4 @@
+profkit_add_library(ptrace
+    SOURCES address_space.c call_rules.c helper.c procfs.c registers.c setuid.c sleepers.c
+            snapshot.c tracer.c
+    LIBRARIES profkit::perf_event profkit::sampler)
