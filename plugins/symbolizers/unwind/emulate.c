@@ -5,6 +5,7 @@
 #define INSTRUCTION_BUDGET 16384
 #define FUNCTION_ALIGNMENT 16
 #define START_DISTANCE_MAX 512
+#define FUNCTION_REST_MAX 4096
 
 /* The initial value of register `origin` plus `offset`; if `loaded`, the word at that address. */
 struct value {
@@ -260,7 +261,8 @@ static struct value callers_value(const struct path *path, enum role role)
 /* The rule for the end of a path that began at the function's start. */
 static bool rule_at_goal(const struct machine *machine, const struct path *path, struct rule *rule)
 {
-    bool fp_is_set = same_value(path->registers[ROLE_FP], path->spills[ROLE_FP].slot);
+    bool fp_is_set = same_value(path->registers[ROLE_FP], path->spills[ROLE_FP].slot) ||
+                     !is_address(path->registers[ROLE_SP]);
     struct value base = path->registers[fp_is_set ? ROLE_FP : ROLE_SP];
     struct value cfa = {pushed_by_call(machine), ROLE_SP, false};
     if (base.origin != ROLE_SP || base.loaded || base.offset > 0 ||
@@ -350,6 +352,14 @@ bool emulate_rule(struct image *image, uint64_t address, bool interrupted, struc
         return rule_from_start(image, function, address, rule);
     return !interrupted && image->kind == IMAGE_FILE &&
            rule_from_likely_start(image, address, rule);
+}
+
+bool emulate_frame_pointer_rule(struct image *image, uint64_t start, uint64_t address,
+                                struct rule *rule)
+{
+    struct extent function = {start, address + FUNCTION_REST_MAX};
+    return image->machine->can_emulate && rule_from_start(image, function, address, rule) &&
+           (rule->flags & RULE_FROM_FP);
 }
 
 bool emulate_finds_no_frame_pointer(struct image *image, uint64_t address, bool interrupted)

@@ -49,6 +49,13 @@ static bool switches_stack(const pk_go_function *function)
     return (function->flags & PK_GO_WRITES_SP) && !is_named(function, "runtime.cgocallback");
 }
 
+static bool calls_c(const struct machine *machine, const pk_go_function *function, int64_t size)
+{
+    /* Where it has a frame on x86-64, its frame pointer serves. */
+    return switches_stack(function) && is_named(function, "runtime.asmcgocall") &&
+           machine->word_size == sizeof(uint64_t) && (has_link_register(machine) || !size);
+}
+
 bool go_rule(const pk_go_table *table, const struct machine *machine, uint64_t address,
              bool interrupted, struct rule *rule)
 {
@@ -64,6 +71,8 @@ bool go_rule(const pk_go_table *table, const struct machine *machine, uint64_t a
 
     *rule = frame_rule(machine, (int32_t)size);
     rule->kind = begins_stack(&function) ? RULE_OUTERMOST : RULE_SIMPLE;
+    if (!interrupted && calls_c(machine, &function, size))
+        rule->kind = RULE_CALLS_C;
     rule->flags |= (is_synthetic ? RULE_SYNTHETIC_RETURN : 0) |
                    (switches_stack(&function) && !is_synthetic ? RULE_SWITCHES_STACK : 0);
     if (is_injected(&function))

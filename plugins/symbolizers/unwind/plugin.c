@@ -9,7 +9,8 @@
  *     aligned, luajit            code that needs more than that
  *     site, cache                which rule an address gets, and where it is kept
  *     step                       from one frame to its caller
- *     walk_state, recover, walk  the loop over frames, and what it tries when a step fails
+ *     walk_state, cgo            what a walk knows, and its way from C back to Go
+ *     recover, walk              the loop over frames, and what it tries when a step fails
  *     join                       completing a truncated stack from earlier ones
  *     plugin                     the host's calls
  */

@@ -11,6 +11,7 @@ enum rule_kind {
     RULE_SIMPLE,       /* the offsets in the rule describe the frame */
     RULE_FULL_CFI,     /* the CFI uses expressions or other registers, and must be evaluated */
     RULE_SIGNAL,       /* the kernel has saved all registers, at the CFA */
+    RULE_CALLS_C,      /* the offsets describe a frame on another stack; see cgo.h */
     RULE_OUTERMOST,    /* there is no caller */
     RULE_UNKNOWN_SIZE, /* the frame's size is unknown, and it keeps no frame pointer */
     RULE_NO_FILE,

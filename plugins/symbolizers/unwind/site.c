@@ -14,6 +14,7 @@
 #define CLONE_NUMBER_DISTANCE 160
 /* The most that an entry point without a symbol is taken to span. */
 #define ENTRY_SIZE 128
+#define PROLOGUE_ROWS_MAX 16
 
 /* The instruction that a site stands for: a return address stands for its call. */
 static uint64_t instruction_address(const struct site *site)
@@ -191,6 +192,24 @@ static bool begins_function(const struct site *site)
     return image_function(site->image, site->address).start == site->address;
 }
 
+/* Hand-written CFI may go on counting from the stack pointer after the code has moved that. */
+static bool find_undeclared_frame_pointer(const struct site *site, struct rule *rule)
+{
+    if (site->rule.kind != RULE_SIMPLE || !(site->rule.flags & RULE_FROM_CFI) ||
+        (site->rule.flags & RULE_FROM_FP))
+        return false;
+    uint64_t row = instruction_address(site);
+    for (int i = 0; i < PROLOGUE_ROWS_MAX; i++, row--) {
+        PK_AUTO_FREE Dwarf_Frame *frame = image_frame(site->image, row);
+        if (!frame)
+            break;
+        dwarf_frame_info(frame, &row, NULL, NULL);
+        if (cfi_begins_function(site->image->machine, frame, row))
+            return emulate_frame_pointer_rule(site->image, row, site->address, rule);
+    }
+    return false;
+}
+
 void site_find_fallbacks(struct site *site)
 {
     if (site->has_fallbacks || site->image->kind != IMAGE_FILE)
@@ -201,7 +220,8 @@ void site_find_fallbacks(struct site *site)
     if (site->rule.kind == RULE_FULL_CFI && site->interrupted)
         site->block = find_aligned_block(site->image, site->address);
     site->has_emulated_rule =
-        emulate_rule(site->image, site->address, site->interrupted, &site->emulated_rule);
+        emulate_rule(site->image, site->address, site->interrupted, &site->emulated_rule) ||
+        find_undeclared_frame_pointer(site, &site->emulated_rule);
 }
 
 Dwarf_Frame *site_frame(struct site *site)

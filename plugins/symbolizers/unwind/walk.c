@@ -1,5 +1,6 @@
 #include "walk.h"
 
+#include "cgo.h"
 #include "recover.h"
 
 /* The kernel's signal frame is smaller than this, whatever the size of the vector registers. */
@@ -43,6 +44,12 @@ static int advance_slowly(struct walk *walk, struct position *here)
         return PK_TRUNCATED_NO_FILE;
     if (here->rule.kind == RULE_UNKNOWN_SIZE)
         return recover(walk, here, INVALID_FRAME, &(struct frame){0});
+    if (here->rule.kind == RULE_CALLS_C) {
+        if (return_from_c(walk, here))
+            return WALK_GOES_ON;
+        here->rule = frame_pointer_rule(walk->stepper.machine);
+        here->rule.flags |= RULE_SWITCHES_STACK;
+    }
     struct position caller = {0};
     enum outcome outcome = step_slowly(walk, here, &caller.frame);
     if (outcome != FOUND || !validate_caller(walk, &caller))
