@@ -98,6 +98,7 @@ static struct scene scene_in(struct image *image, const char *name)
     if (!image) {
         print_message("go is not installed\n");
         skip();
+        abort();
     }
     struct scene scene = {0};
     pk_go_function switcher = function_named(image, name, PK_GO_WRITES_SP);
