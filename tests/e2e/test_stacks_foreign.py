@@ -4,8 +4,8 @@ import os
 import re
 
 import pytest
-from harness import WORKLOADS, need, run, stack_share
-from test_stacks import ANY, GO_MAIN, check, matching, record, truncated, x86_only
+from harness import WORKLOADS, need, parse_folded, run, stack_share
+from test_stacks import ANY, GO_MAIN, MAIN, SIGNAL, check, matching, record, truncated, x86_only
 
 pytestmark = pytest.mark.large
 
@@ -89,3 +89,16 @@ def test_rustc(profkit):
     stacks = record(profkit, "rustc", "-O", "--emit=obj", WORKLOADS / "threads.rs", flags=BPF)
     assert stack_share(stacks, lambda frames: len(frames) > 20) > 20
     assert truncated(stacks) < 1
+
+
+@pytest.mark.root
+def test_libunwind_leaves_an_alternate_stack(profkit, program):
+    pipeline = {
+        "collectors": [{"plugin": "sample", "sampler": "bpf"}],
+        "symbolizers": ["libunwind", "elf"],
+        "report": {"inline": False},
+        "exporters": ["folded"],
+    }
+    folded = profkit.pipeline(pipeline, "--", program("deep.c"), "altstack", "0.1").stdout
+    stacks = {frames[1:]: weight for frames, weight in parse_folded(folded).items()}
+    check(stacks, f"{MAIN};interrupted;{ANY}{SIGNAL};handle;work", leaves={"work"})
