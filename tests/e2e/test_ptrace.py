@@ -1,6 +1,7 @@
 """The sampler ptrace, and the stacks of threads that are asleep when profkit attaches."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -42,9 +43,9 @@ def tracer_of(recorder):
     return tracer
 
 
-def goes_on(pid):
+def goes_on(pid, seconds=0.03):
     before = cpu_seconds(pid)
-    wait_until(lambda: cpu_seconds(pid) > before + 0.03, "the target to run")
+    wait_until(lambda: cpu_seconds(pid) > before + seconds, "the target to run")
 
 
 def test_a_deep_program_has_whole_stacks_in_a_default_container(profkit, program):
@@ -85,6 +86,40 @@ def test_threads_and_children_are_followed(profkit, program, inherit):
     )
     assert total(report, "cpu-clock") == pytest.approx(0.4 if inherit else 0.1, rel=0.3)
     assert ("sixty" in seen(report)) == inherit
+
+
+@pytest.mark.parametrize("kind", ["threads", "processes"])
+def test_the_time_of_short_lives_is_all_there(profkit, program, kind):
+    script = f"{program('swarm.c')} {kind} 1000 200; sleep 0.05; times"
+    report = recorded(profkit, *PTRACE, "--", "sh", "-c", script)
+    truth = sum(map(float, re.findall(r"m([\d.]+)s", report["stdout"])))
+    assert total(report, "cpu-clock") == pytest.approx(truth, rel=0.25)
+
+
+def test_a_delay_and_a_low_rate_keep_the_totals(profkit, program):
+    flags = ("--offcpu", "-F", 2, "--delay", "0.1s")
+    script = f"sleep 0.3; exec {program('nap.c')} 0.2 0.1"
+    report = recorded(profkit, *PTRACE, *flags, "--", "sh", "-c", script)
+    assert total(report, "cpu-clock") == pytest.approx(0.2, abs=0.04)
+    assert report["events"][0]["samples"] < 10 and "nap" in seen(report, "comm")
+
+
+@attaches
+def test_a_library_that_comes_late_and_is_deleted_has_names(profkit, program, spawn):
+    shutil.copy(program("loadable.c", "-O2", "-shared", "-fPIC"), "late.so")
+    team = start_team(spawn, program, "late", "./late.so", stdin=subprocess.PIPE)
+    recorder = spawn(profkit.path, "record", *PTRACE, "-p", team.pid)
+    tracer_of(recorder)
+    team.stdin.write(b"\n")
+    team.stdin.flush()
+    maps = Path(f"/proc/{team.pid}/maps")
+    wait_until(lambda: "late.so" in maps.read_text(), "the library")
+    goes_on(team.pid, 0.3)
+    os.unlink("late.so")
+    recorder.terminate()
+    recorder.wait()
+    items = profkit.json("report")["items"]
+    assert "spinner" in {item["func"] for item in items if item["dso"].endswith("late.so")}
 
 
 @attaches
@@ -164,7 +199,10 @@ def test_a_stuck_process_shows_where_each_thread_waits(profkit, program, spawn, 
     user = as_ordinary_user() if user is None else user
     stuck = spawn(program("stuck.c"), stdout=subprocess.PIPE, **user)
     wait_until(lambda: states(stuck.pid) == "S" * 8, "all threads to sleep")
-    profkit("record", "--sampler", sampler, "--offcpu", "-d", "0.3s", "-p", stuck.pid, **user)
+    flags = ("--sampler", sampler, "--offcpu", "-d", "0.3s")
+    assert (
+        "have no stacks: profkit" not in profkit("record", *flags, "-p", stuck.pid, **user).stderr
+    )
     stacks = profkit.folded("report", "--event", "off-cpu")
     for name in [*WAITERS, "main"]:
         assert stack_share(stacks, lambda s, name=name: name in s[1:]) == pytest.approx(12.5, abs=1)

@@ -1,5 +1,7 @@
 /* Each thread waits for good, in a function of its name. It prints a line if one is woken. */
+#ifndef _GNU_SOURCE
 #define _GNU_SOURCE
+#endif
 #include "busy.h"
 
 #include <pthread.h>

@@ -2,7 +2,9 @@
  * Does what a ptrace stop can disturb, over and over, and fails if it notices one.
  * Usage: watchful waits|transfers|signals|execs SECONDS
  */
+#ifndef _GNU_SOURCE
 #define _GNU_SOURCE
+#endif
 #include <err.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -197,7 +199,7 @@ static void execs(char **arguments)
     char text[32];
     snprintf(text, sizeof text, "%f", end);
     setenv("END", text, 0);
-    if (now() > atof(getenv("END")))
+    if (now() > atof(getenv("END") ?: text))
         return;
     pthread_create(&(pthread_t){0}, NULL, spin_on, NULL);
     pthread_create(&(pthread_t){0}, NULL, spin_on, arguments);

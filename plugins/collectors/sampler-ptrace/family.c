@@ -23,6 +23,7 @@ static struct thread *add_thread(struct watch *watch, struct process *process, i
                               .cpu = -1,
                               .ran_at = watch->round};
     process->had_threads |= ++process->threads > 1;
+    process->live_threads++;
     pk_table_put(&watch->ids, &tid, NULL)->thread = thread;
     return *pk_push(&watch->threads, thread);
 }
@@ -74,21 +75,32 @@ void family_tell_code(struct watch *watch, struct thread *thread)
 }
 
 /* The stacks that it had mean nothing in the new program. */
-static void follow_exec(struct watch *watch, struct thread *thread, const pk_task_stat *stat)
+static void leave_program(struct watch *watch, struct thread *thread)
 {
-    struct process *process = thread->process;
+    struct ledger *ledger = &thread->ledger;
     /* Another thread may have taken over the id, and brought its own counts. */
-    bool may_be_another = process->had_threads || thread->times.ran < thread->ledger.ran;
-    thread->times.ran = thread->ledger.ran;
-    if (watch->is_sampling && !process->is_held &&
-        (thread->ledger.run.count || thread->ledger.wait.count))
+    bool may_be_another = thread->task.tid == thread->task.pid &&
+                          (thread->process->had_threads || thread->times.ran < ledger->ran);
+    thread->times.ran = ledger->ran;
+    if (watch->is_sampling && (ledger->run.count || ledger->wait.count))
         ledger_close(watch, thread, false);
+    ledger->run.count = ledger->wait.count = 0;
+    ledger->is_waiting = false;
+    thread->refusals = 0;
     pk_read_times(&thread->task, &thread->times);
     if (may_be_another)
         ledger_open(thread, watch_now(watch));
-    process->had_threads = false;
-    thread->ledger.run.count = thread->ledger.wait.count = 0;
-    thread->ledger.is_waiting = process->is_held = false;
+}
+
+/* The first sign of it may be a thread that the new program has started. */
+static void follow_exec(struct watch *watch, struct thread *thread, const pk_task_stat *stat)
+{
+    struct process *process = thread->process;
+    PK_EACH (member, &watch->threads)
+        if ((*member)->process == process && !(*member)->has_ended)
+            leave_program(watch, *member);
+    process->had_threads = thread->task.tid != process->pid;
+    process->is_held = false;
     tell_name(watch, thread, stat->name, PK_THREAD_EXEC);
     pk_space_begin(&process->space, &thread->task, stat->layout);
 }
@@ -116,6 +128,11 @@ bool family_identify(struct watch *watch, struct thread *thread)
 static void add_newborn(struct watch *watch, struct process *process, int32_t tid,
                         const pk_task *parent)
 {
+    /* If all that we knew of have ended, the host has forgotten the process. */
+    if (process->threads && !process->live_threads) {
+        process->space.regions.count = 0;
+        watch->totals.of_ended_roots -= process->is_root ? process->cpu_time : 0;
+    }
     struct thread *thread = add_thread(watch, process, tid);
     pk_task_times times = {0};
     pk_read_times(&thread->task, &times);
@@ -205,6 +222,8 @@ void family_end_thread(struct watch *watch, struct thread *thread)
     if (thread->is_known)
         tell(watch, thread, (pk_message){.kind = MESSAGE_ENDED}, NULL);
     thread->has_ended = true;
+    if (--thread->process->live_threads == 0 && thread->process->is_root)
+        watch->totals.of_ended_roots += thread->process->cpu_time;
     thread->ran_at = watch->round;
     pk_table_find(&watch->ids, &thread->task.tid)->thread = NULL;
     /* It may have left one that we have yet to find, or taken another id in an exec. */
@@ -218,6 +237,7 @@ static struct process *existing_process(struct watch *watch, pk_task *task)
             return watch->threads.rows[i]->process;
     struct process *process = PK_NEW(struct process);
     process->pid = task->pid;
+    process->is_root = true;
     process->is_held = watch->helper->target->flags & PK_TARGET_LAUNCHED;
     pk_task_stat stat = {0};
     pk_read_stat(task, &stat);
@@ -236,9 +256,13 @@ void family_begin(struct watch *watch)
     PK_EACH (task, &tasks) {
         if (!is_new(watch, task->pid, task->tid))
             continue;
-        add_thread(watch, existing_process(watch, task), task->tid);
+        struct process *process = existing_process(watch, task);
+        add_thread(watch, process, task->tid);
+        uint32_t before = children.count;
         if (watch->settings->inherits)
             list_children(task, &children);
+        process->has_foreign_children |= children.count > before;
+        watch->totals.root = tasks.rows[0];
     }
     PK_EACH (child, &children) {
         __auto_type id = pk_table_put(&watch->ids, child, NULL);

@@ -76,6 +76,21 @@ static void tell_wait(struct watch *watch, struct thread *thread, uint64_t lengt
     tell(watch, thread, message, snapshot->rows);
 }
 
+static uint64_t untold_queueing(const struct watch *watch, struct thread *thread)
+{
+    uint64_t queued = thread->times.queued - PK_MIN(thread->ledger.queued, thread->times.queued);
+    uint64_t untold = untold_wait(watch, thread);
+    return PK_MIN(queued, untold);
+}
+
+/* Earlier waits for a CPU are no part of it. */
+void ledger_begin_wait(struct watch *watch, struct thread *thread)
+{
+    uint64_t queued = untold_queueing(watch, thread);
+    if (queued >= watch->interval / watch->stride)
+        tell_wait(watch, thread, queued, &thread->ledger.run, 0);
+}
+
 void ledger_end_wait(struct watch *watch, struct thread *thread)
 {
     struct ledger *ledger = &thread->ledger;
@@ -92,8 +107,8 @@ static void tell_unseen_waits(struct watch *watch, struct thread *thread, uint64
 {
     struct ledger *ledger = &thread->ledger;
     uint64_t untold = untold_wait(watch, thread);
-    uint64_t queued = thread->times.queued - PK_MIN(ledger->queued, thread->times.queued);
-    queued = !ledger->run.count ? 0 : ledger->has_slept ? PK_MIN(queued, untold) : untold;
+    uint64_t queued = ledger->has_slept ? untold_queueing(watch, thread) : untold;
+    untold = PK_MAX(untold, queued);
     if (untold < least)
         return;
     if (ledger->wait.count || !least) {
@@ -109,6 +124,7 @@ static void tell_run(struct watch *watch, struct thread *thread, uint64_t weight
 {
     struct ledger *ledger = &thread->ledger;
     ledger->charged += weight;
+    watch->totals.charged += weight;
     pk_message message = {.size = ledger->run.count, .kind = MESSAGE_RAN, .value = weight};
     if (weight && !ledger->is_left_out)
         tell(watch, thread, message, ledger->run.rows);
@@ -151,7 +167,8 @@ void ledger_excuse_run(struct thread *thread)
 void ledger_close(struct watch *watch, struct thread *thread, bool has_ended)
 {
     struct ledger *ledger = &thread->ledger;
-    if (has_ended && ledger->first_run && ledger->sampled_at + 1 >= watch->round)
+    if (has_ended && watch->stride == 1 && ledger->first_run &&
+        ledger->sampled_at + 1 >= watch->round)
         ledger->ran = PK_MAX(ledger->ran, ledger->ran_before + ledger->last_run + watch->interval -
                                               PK_MIN(ledger->first_run, watch->interval));
     uint64_t ran = cpu_time(thread);

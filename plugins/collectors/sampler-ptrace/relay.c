@@ -90,6 +90,12 @@ pk_error *relay_message(struct relay *relay, const pk_message *message, pk_array
     switch ((enum message_kind)message->kind) {
     case MESSAGE_RAN:
         return emit_sample(relay, message, bytes, EVENT_CLOCK, message->value);
+    case MESSAGE_UNSEEN:
+        pk_log(host, PK_LOG_NOTICE,
+               "threads and processes that came and went between two samples ran for %s, which is "
+               "shown with no stack; a higher frequency sees more of them",
+               pk_duration((double)message->value).text);
+        return emit_sample(relay, message, bytes, EVENT_CLOCK, message->value);
     case MESSAGE_WAITED:
         return emit_wait(relay, message, bytes);
     case MESSAGE_BORN: {
@@ -120,6 +126,12 @@ pk_error *relay_message(struct relay *relay, const pk_message *message, pk_array
     }
     case MESSAGE_REFUSED:
         warn_of_refusal(relay, message);
+        return NULL;
+    case MESSAGE_SLOW:
+        pk_log(host, PK_LOG_NOTICE,
+               "the tracer could sample only every %s, because of many threads, deep stacks or "
+               "busy CPUs; each sample weighs that much more",
+               pk_duration((double)message->value).text);
         return NULL;
     case MESSAGE_WATERMARK:
         return host->advance(host, message->time);

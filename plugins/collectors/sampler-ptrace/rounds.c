@@ -7,7 +7,8 @@
 #include <sys/resource.h>
 #include <sys/syscall.h>
 
-#define PAUSED_PERIOD (5 * PK_MILLISECOND)
+/* At a lower rate, and in pauses, rounds go on so that new threads and waits are still seen. */
+#define LONGEST_PERIOD (10 * PK_MILLISECOND)
 #define SHORTEST_SLICE (PK_MILLISECOND / 10)
 #define LAST_STOPS (50 * PK_MILLISECOND)
 
@@ -84,8 +85,9 @@ static void tell_refusal(struct watch *watch, struct thread *thread)
     pk_task_status status;
     pk_task_stat stat;
     /* One that is on its way out has given up its memory, and refuses too. */
-    if (thread->was_refused || !pk_read_status(&thread->task, &status) || pk_has_ended(&status) ||
-        !pk_read_stat(&thread->task, &stat) || !stat.layout.code_end)
+    if (thread->was_refused || ++thread->refusals < 2 || !pk_read_status(&thread->task, &status) ||
+        pk_has_ended(&status) || status.tracer == gettid() || !pk_read_stat(&thread->task, &stat) ||
+        !stat.layout.code_end)
         return;
     thread->was_refused = true;
     /* Its time has no stack from now on. */
@@ -102,7 +104,10 @@ static bool interrupt(struct watch *watch, struct thread *thread, enum errand er
     thread->errand = refusal ? NO_ERRAND : errand;
     if (refusal == EPERM)
         tell_refusal(watch, thread);
-    thread->was_refused &= refusal != 0;
+    if (!refusal) {
+        thread->was_refused = false;
+        thread->refusals = 0;
+    }
     return !refusal;
 }
 
@@ -142,6 +147,7 @@ static void see_asleep(struct watch *watch, struct thread *thread, bool has_slep
         return;
     }
     ledger_end_wait(watch, thread);
+    ledger_begin_wait(watch, thread);
     if (!failure)
         sample_wait(watch, thread);
     else if (failure == EPERM || failure == EACCES)
@@ -212,9 +218,10 @@ static void look(struct watch *watch, struct thread *thread, bool may_sample)
         return;
     if (!is_runnable)
         see_asleep(watch, thread, has_slept);
-    else if (thread->was_on_cpu || has_made_way(thread, &status))
+    else if (watch->round % watch->stride == 0 &&
+             (thread->was_on_cpu || has_made_way(thread, &status)))
         sample_run(watch, thread);
-    else if (has_slept)
+    else if (has_slept || thread->was_on_cpu)
         ledger_end_wait(watch, thread);
 }
 
@@ -235,6 +242,8 @@ static void make_round(struct watch *watch)
         look(watch, watch->threads.rows[i], watch->is_sampling);
         pk_tracer_poll(tracer);
     }
+    if (watch->is_sampling)
+        totals_update(watch);
     tell_watermark(watch, began);
 }
 
@@ -247,13 +256,16 @@ static void begin_sampling(struct watch *watch)
         ledger_open(*thread, pk_helper_order_time(watch->helper));
         (*thread)->is_due = true;
     }
+    totals_open(watch);
+    watch->began = watch_now(watch);
+    watch->first_round = watch->round;
     watch->is_sampling = true;
 }
 
 static void end_sampling(struct watch *watch)
 {
     pk_tracer *tracer = &watch->helper->tracer;
-    /* With a long time between rounds, a wait may be seen only now. */
+    watch->totals.next_reading = 0;
     make_round(watch);
     uint64_t deadline = pk_now(CLOCK_MONOTONIC) + LAST_STOPS;
     PK_EACH (thread, &watch->threads)
@@ -265,6 +277,13 @@ static void end_sampling(struct watch *watch)
     PK_EACH (thread, &watch->threads)
         if (!(*thread)->has_ended && !(*thread)->process->is_held)
             ledger_close(watch, *thread, false);
+    totals_close(watch);
+    uint64_t mean =
+        (watch_now(watch) - watch->began) * watch->stride / (watch->round - watch->first_round);
+    if (mean > 2 * watch->settings->period &&
+        watch->round - watch->first_round > INTERVAL_SMOOTHING)
+        pk_helper_send(watch->helper, (pk_message){.kind = MESSAGE_SLOW, .value = mean}, NULL,
+                       false);
     tell_watermark(watch, watch->watermark);
     watch->must_wait_for_room = false;
 }
@@ -293,7 +312,7 @@ static void ask_for_punctuality(void)
 /* The times vary at random, so that they cannot keep step with a program's own rhythm. */
 static uint64_t next_round(struct watch *watch, uint64_t planned, uint64_t began)
 {
-    uint64_t period = watch->is_sampling ? watch->settings->period : PAUSED_PERIOD;
+    uint64_t period = watch->is_sampling ? watch->settings->period / watch->stride : LONGEST_PERIOD;
     uint64_t now = pk_now(CLOCK_MONOTONIC);
     uint64_t next = planned + period / 2 + pk_hash(&now, sizeof now) % period;
     /* A round that takes long leaves the target as much time again. */
@@ -303,7 +322,10 @@ static uint64_t next_round(struct watch *watch, uint64_t planned, uint64_t began
 void watch_run(pk_helper *helper)
 {
     const struct settings *settings = helper->context;
-    struct watch watch = {.helper = helper, .settings = settings, .interval = settings->period};
+    struct watch watch = {.helper = helper,
+                          .settings = settings,
+                          .stride = (settings->period - 1) / LONGEST_PERIOD + 1,
+                          .interval = settings->period};
     helper->tracer.context = &watch;
     helper->tracer.stopped = on_stop;
     helper->tracer.resumed = on_resume;
@@ -318,7 +340,7 @@ void watch_run(pk_helper *helper)
         } else if (order == PK_ORDER_PAUSE && watch.is_sampling) {
             end_sampling(&watch);
         } else if (watch.is_sampling) {
-            watch.interval += (began - previous) / INTERVAL_SMOOTHING;
+            watch.interval += (began - previous) * watch.stride / INTERVAL_SMOOTHING;
             watch.interval -= watch.interval / (INTERVAL_SMOOTHING + 1);
         }
         make_round(&watch);

@@ -13,13 +13,18 @@
 
 struct settings {
     pk_sampling sampling;
-    uint64_t period; /* between rounds */
+    uint64_t period; /* between the samples of a running thread */
     bool inherits;
 };
 
 struct process {
     int32_t pid;
     uint32_t threads;
+    uint32_t live_threads;
+    bool is_root; /* it was there at first */
+    bool has_foreign_children;
+    uint64_t cpu_time; /* with that of the children that it has waited for */
+    uint64_t read_in;  /* the reading of the totals that got it */
     pk_address_space space;
     bool is_held;          /* the launched command, before its exec */
     bool may_have_code;    /* that we do not know: it has had page faults */
@@ -58,7 +63,8 @@ struct thread {
     int32_t cpu;
     bool is_new; /* in this round */
     bool has_ended;
-    bool was_refused; /* we may not trace it */
+    uint32_t refusals; /* in a row, to be traced. A thread that ends in an exec gives one too */
+    bool was_refused;  /* for good */
     uint64_t page_faults;
     uint64_t ran_at; /* the last round in which it was seen to have run */
 
@@ -77,6 +83,17 @@ struct thread {
     struct ledger ledger;
 };
 
+/* The CPU time of the whole target. */
+struct totals {
+    pk_task root;
+    uint64_t first; /* reading */
+    uint64_t most;
+    uint64_t of_ended_roots;
+    uint64_t charged; /* to samples, since the first reading */
+    uint64_t readings;
+    uint64_t next_reading; /* on CLOCK_MONOTONIC */
+};
+
 struct watch {
     pk_helper *helper;
     const struct settings *settings;
@@ -90,9 +107,14 @@ struct watch {
     bool is_sampling;
     bool must_wait_for_room;
     uint64_t round;
-    uint64_t interval;  /* the mean time between rounds, which may exceed the period */
-    uint64_t watermark; /* on the target's clock */
-    uint64_t lost[2];   /* other messages, and samples */
+    uint64_t first_round; /* since the last pause */
+    uint64_t began;       /* then, on the target's clock */
+    uint64_t stride;      /* running threads are sampled in one of this many rounds */
+    uint64_t interval;    /* the mean time between those, which may exceed the period */
+    uint64_t watermark;   /* on the target's clock */
+    uint64_t lost[2];     /* other messages, and samples */
+
+    struct totals totals;
 
     int load_file; /* /proc/loadavg, which ends with the newest id */
     int32_t newest_id;
@@ -128,6 +150,12 @@ void family_tell_code(struct watch *watch, struct thread *thread);
 void family_end_thread(struct watch *watch, struct thread *thread);
 void family_clear(struct watch *watch);
 
+/* ---- totals.c ---- */
+
+void totals_open(struct watch *watch);
+void totals_update(struct watch *watch);
+void totals_close(struct watch *watch); /* after the ledgers */
+
 /* ---- ledger.c ---- */
 
 /* Sends a message about a thread, timed now unless it has a time. */
@@ -137,6 +165,7 @@ void tell_watermark(struct watch *watch, uint64_t time);
 /* These go by `thread->times`, which must be fresh. */
 void ledger_open(struct thread *thread, uint64_t since);
 void ledger_charge_run(struct watch *watch, struct thread *thread, bool are_times_exact);
+void ledger_begin_wait(struct watch *watch, struct thread *thread);
 void ledger_end_wait(struct watch *watch, struct thread *thread);
 void ledger_excuse_run(struct thread *thread); /* since the last reading, it ran because of us */
 void ledger_close(struct watch *watch, struct thread *thread, bool has_ended);

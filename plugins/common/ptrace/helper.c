@@ -215,7 +215,7 @@ static bool has_died(const pk_helper *helper)
 pk_error *pk_helper_receive(pk_helper *helper)
 {
     pk_error *error = take_messages(helper);
-    if (!error && has_died(helper))
+    if (!error && has_died(helper) && helper->channel->obeyed != PK_ORDER_END)
         return pk_fail("profkit's tracer, process %d, was killed", helper->process);
     return error;
 }

@@ -45,6 +45,7 @@ typedef struct pk_task_stat {
     char name[PK_COMM_SIZE];
     int32_t cpu;
     uint64_t page_faults;
+    uint64_t children_time; /* on a CPU, of those that the process has waited for */
     pk_program_layout layout;
 } pk_task_stat;
 
