@@ -480,3 +480,9 @@ def test_a_frame_that_stays_open_lasts_to_the_end(profkit):
 )
 def test_bad_speedscope_files_are_refused(profkit, content, expected):
     assert expected in refusal(profkit, content)
+
+
+def test_the_text_has_no_column_for_threads_that_a_file_lacks(profkit):
+    Path("stacks").write_text("main;parse 3\n")
+    text = profkit("report", "-i", "stacks").stdout
+    assert "parse" in text and "Thread" not in text and "[unknown]" not in text

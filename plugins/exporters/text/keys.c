@@ -4,6 +4,8 @@
 
 static bool shows_key(const struct page *page, uint32_t key)
 {
+    if (key == PK_KEY_COMM && page->lacks_threads)
+        return false;
     /* There, the process is in the table's heading. */
     return key <= PK_KEY_LABELS && !(key == PK_KEY_PID && page_has_flag(page, PK_VIEW_PER_PROCESS));
 }

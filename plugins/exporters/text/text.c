@@ -78,6 +78,9 @@ static pk_error *export_report(void *self, const pk_report *report)
     page_gap(page);
     print_header(page);
     index_module_names(page);
+    page->lacks_threads = report->view->keys.count > 1;
+    PK_EACH_ROW (pk_thread, thread, report->threads)
+        page->lacks_threads &= (thread->flags & PK_THREAD_ABSENT) != 0;
     print_items(page);
     print_counters(page, text->intervals.shown);
     if (!report->events.count)

@@ -47,7 +47,7 @@ typedef struct pk_module {
     pk_module_identity identity;
     const char *name; /* the last part of the path */
     uint32_t flags;   /* enum pk_module_flags */
-    int32_t fd;       /* a file that was mapped, or -1. Use pread or mmap; never close or keep it */
+    int32_t fd;       /* the mapped file or a copy, or -1. Use pread or mmap; never close or keep it */
     pk_array image;   /* bytes: the content of a module that is no file, such as the vdso */
     uint32_t source;  /* the source that first had it */
     int32_t pid;      /* the process that anonymous code belongs to, else -1 */
