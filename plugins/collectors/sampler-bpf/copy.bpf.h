@@ -122,7 +122,8 @@ __attribute__((noinline)) __u64 hash_page(__u32 channel)
         return 0;
     __u64 a = settings.hash_seed, b = a + 1, c = a + 2, d = a + 3;
 #pragma clang loop unroll(disable)
-    for (const __u64 *word = scratch->page; word < scratch->hashes; word += 4) {
+    for (__u64 i = 0; i < STACK_PAGE / sizeof(__u64); i += 4) {
+        const __u64 *word = &scratch->page[i];
         a = stir(a, word[0]);
         b = stir(b, word[1]);
         c = stir(c, word[2]);
