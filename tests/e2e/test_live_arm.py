@@ -40,6 +40,7 @@ def test_a_group_that_does_not_fit_is_refused(guest):
     assert "split" in guest("group")
 
 
-def test_the_functions_of_kernel_modules_are_named(guest):
+def test_the_functions_of_the_kernel_and_its_modules_are_named(guest):
     items = json.loads(guest("modules"))["items"]
+    assert any(item["func"] == "el0_svc" for item in items)
     assert any(item["dso"] == "[9p]" and item["func"].startswith("v9fs_") for item in items)

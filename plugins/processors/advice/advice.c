@@ -7,6 +7,8 @@
 /* Fewer truncated stacks than this are counted in the report, but not worth a message. */
 #define NOTEWORTHY_TRUNCATION 0.005
 
+#define WHOLE_COPIES "record with --sampler bpf (as root) or --sampler ptrace"
+
 enum {
     LARGEST_COPY = 63 << 10 /* a perf record holds no more */
 };
@@ -64,13 +66,12 @@ static const char *advice_for_code(const pk_report *report, uint32_t event, uint
                "runtime keep frame pointers (Java: -XX:+PreserveFramePointer)";
     if (2 * found.in_go > found.samples)
         return "they go on in a goroutine's stack, behind a call from Go into C, and only the "
-               "thread's own stack is copied";
+               "thread's own stack was copied; " WHOLE_COPIES;
     if (reason == PK_TRUNCATED_NO_RULE)
         return "they reach code with neither unwind rules nor a frame pointer; build it with "
                "-fasynchronous-unwind-tables or -fno-omit-frame-pointer";
     if (reason == PK_TRUNCATED_OTHER_STACK)
-        return "they go on in another stack, such as an alternate signal stack; build with frame "
-               "pointers, or let --set unwind.join=true guess the rest";
+        return "they go on in another stack, such as an alternate signal stack; " WHOLE_COPIES;
     return "their unwind rules or frame pointers led to no valid frame";
 }
 
@@ -83,11 +84,10 @@ static const char *advice_for(const struct adviser *self, const pk_report *repor
             return "they are deeper than sample.stack-size, or than the 64 KiB that are copied of "
                    "a stack in the heap, or a page of theirs was not in memory";
         if (self->copy_size >= LARGEST_COPY)
-            return "they are deeper than the largest copy of a stack that the kernel makes; build "
-                   "with frame pointers, or let --set unwind.join=true guess the rest";
+            return "they are deeper than the largest copy of a stack that perf_event "
+                   "makes; " WHOLE_COPIES;
         return "they are deeper than the copy of the stack, or it met a page that was not in "
-               "memory; record with --set sample.stack-size=63K, or build with frame pointers, or "
-               "let --set unwind.join=true guess the rest";
+               "memory; " WHOLE_COPIES ", or with --set sample.stack-size=63K";
     case PK_TRUNCATED_NO_RULE:
     case PK_TRUNCATED_BAD_FRAME:
     case PK_TRUNCATED_OTHER_STACK:

@@ -206,9 +206,12 @@ static pk_error *name_kernel(symbolizer *self, const pk_lookup *lookup)
     }
     if (name_from_symbol_dirs(self, lookup))
         return NULL;
+    /* Where the list lacks _text, as on Debian's arm64 kernel, a live run has plain addresses. */
+    bool is_absolute =
+        lookup->module->flags & PK_MODULE_LIVE && (int64_t)highest_offset(lookup) < 0;
     if (is_running(self, lookup->module, pk_build_id_of_kernel()) &&
         read_running(self, lookup->module, highest_offset(lookup)))
-        answer_all(lookup, &self->running, NULL, self->running.text);
+        answer_all(lookup, &self->running, NULL, is_absolute ? 0 : self->running.text);
     return NULL;
 }
 
