@@ -1,6 +1,7 @@
 """The sampler ptrace, and the stacks of threads that are asleep when profkit attaches."""
 
 import os
+import platform
 import re
 import shutil
 import signal
@@ -19,6 +20,9 @@ SCOPE = int(YAMA.read_text()) if YAMA.exists() else 0
 
 pytestmark = pytest.mark.skipif(SCOPE > 1, reason="Yama forbids ordinary users to trace")
 attaches = pytest.mark.skipif(SCOPE > 0, reason="Yama forbids ordinary users to attach")
+mends_calls = pytest.mark.skipif(
+    platform.machine() != "x86_64", reason="arm64 hides a call's first argument"
+)
 
 
 def total(report, name):
@@ -130,6 +134,7 @@ def test_one_thread_is_sampled_at_the_rate_that_is_asked_for(profkit, program, s
     assert 3 <= report["events"][0]["samples"] <= 55
 
 
+@mends_calls
 @pytest.mark.parametrize("scene", ["waits", "transfers", "signals", "execs"])
 def test_the_target_notices_nothing(profkit, program, scene):
     command = (program("watchful.c", "-O2"), scene, 0.5)
@@ -171,6 +176,7 @@ def test_job_control_works(profkit, program, spawn):
 
 
 @attaches
+@mends_calls
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGSTOP], ids=["killed", "suspended"])
 def test_the_target_goes_on_without_profkit(profkit, program, spawn, number):
     target = spawn(program("watchful.c", "-O2"), "transfers", 0.7)

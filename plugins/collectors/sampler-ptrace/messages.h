@@ -14,6 +14,7 @@ enum message_kind {
     MESSAGE_LOST,      /* `value` messages, which were samples if `flags` is set */
     MESSAGE_REFUSED,   /* `value` is the process that traces the thread, or 0 */
     MESSAGE_SLOW,      /* the mean time between samples was `value`, far more than was asked for */
+    MESSAGE_UNMENDED,  /* a stop may have cut a system call short */
     MESSAGE_WATERMARK, /* no later message is older */
 };
 

@@ -133,6 +133,12 @@ pk_error *relay_message(struct relay *relay, const pk_message *message, pk_array
                "busy CPUs; each sample weighs that much more",
                pk_duration((double)message->value).text);
         return NULL;
+    case MESSAGE_UNMENDED:
+        pk_log(host, PK_LOG_WARNING,
+               "sampling may have ended some of the target's system calls with EINTR or a short "
+               "count: this arm64 kernel does not give ptrace what it takes to make them again; "
+               "the samplers perf and bpf have no such effect");
+        return NULL;
     case MESSAGE_WATERMARK:
         return host->advance(host, message->time);
     }

@@ -33,8 +33,8 @@ static void take_wait(struct watch *watch, struct thread *thread, const pk_regis
 
 static void take_run(struct watch *watch, struct thread *thread, const pk_registers *registers)
 {
-    thread->ledger.is_left_out = watch->settings->sampling.user_only &&
-                                 pk_ending_call(thread->task.tid, registers, &(pk_syscall){0});
+    thread->ledger.is_left_out =
+        watch->settings->sampling.user_only && pk_is_in_call(thread->task.tid, registers);
     pk_snapshot_take(&thread->ledger.run, &thread->task, &thread->process->space,
                      &watch->settings->sampling, registers);
 }
@@ -42,10 +42,9 @@ static void take_run(struct watch *watch, struct thread *thread, const pk_regist
 /* It went to sleep before our interrupt reached it, so it stands where it was not running. */
 static bool has_slept_since_look(struct thread *thread, const pk_registers *registers)
 {
-    pk_syscall call;
     pk_task_status status;
-    return pk_ending_call(thread->task.tid, registers, &call) &&
-           pk_read_status(&thread->task, &status) && status.sleeps > thread->status.sleeps + 1;
+    return pk_is_in_call(thread->task.tid, registers) && pk_read_status(&thread->task, &status) &&
+           status.sleeps > thread->status.sleeps + 1;
 }
 
 static void on_stop(void *context, int32_t tid, const pk_registers *registers)
@@ -84,8 +83,13 @@ static void tell_refusal(struct watch *watch, struct thread *thread)
 {
     pk_task_status status;
     pk_task_stat stat;
-    /* One that is on its way out has given up its memory, and refuses too. */
-    if (thread->was_refused || ++thread->refusals < 2 || !pk_read_status(&thread->task, &status) ||
+    /* One that is on its way out, or in an exec, refuses too, but not for long. */
+    if (thread->refusals++ == 0)
+        thread->first_refused_at = thread->times.ran;
+    bool persists =
+        thread->refusals > 1 && (thread->status.state == 'S' ||
+                                 thread->times.ran > thread->first_refused_at + 2 * PK_MILLISECOND);
+    if (thread->was_refused || !persists || !pk_read_status(&thread->task, &status) ||
         pk_has_ended(&status) || status.tracer == gettid() || !pk_read_stat(&thread->task, &stat) ||
         !stat.layout.code_end)
         return;
@@ -100,7 +104,8 @@ static void tell_refusal(struct watch *watch, struct thread *thread)
 
 static bool interrupt(struct watch *watch, struct thread *thread, enum errand errand)
 {
-    int refusal = pk_tracer_interrupt(&watch->helper->tracer, &thread->task);
+    int refusal = pk_tracer_interrupt(&watch->helper->tracer, &thread->task,
+                                      errand == SAMPLE_WAIT ? &thread->place : NULL);
     thread->errand = refusal ? NO_ERRAND : errand;
     if (refusal == EPERM)
         tell_refusal(watch, thread);
@@ -278,6 +283,8 @@ static void end_sampling(struct watch *watch)
         if (!(*thread)->has_ended && !(*thread)->process->is_held)
             ledger_close(watch, *thread, false);
     totals_close(watch);
+    if (tracer->unmended)
+        pk_helper_send(watch->helper, (pk_message){.kind = MESSAGE_UNMENDED}, NULL, false);
     uint64_t mean =
         (watch_now(watch) - watch->began) * watch->stride / (watch->round - watch->first_round);
     if (mean > 2 * watch->settings->period &&

@@ -63,8 +63,9 @@ struct thread {
     int32_t cpu;
     bool is_new; /* in this round */
     bool has_ended;
-    uint32_t refusals; /* in a row, to be traced. A thread that ends in an exec gives one too */
-    bool was_refused;  /* for good */
+    uint32_t refusals;         /* in a row, to be traced */
+    uint64_t first_refused_at; /* its CPU time then */
+    bool was_refused;          /* for good */
     uint64_t page_faults;
     uint64_t ran_at; /* the last round in which it was seen to have run */
 

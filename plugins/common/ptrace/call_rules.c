@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <sys/socket.h>
@@ -16,6 +17,7 @@
 #define X86_ONLY(number) NONE
 #endif
 
+#define EPOLL_LINK "anon_inode:[eventpoll]"
 #define MOST_IN_ONE_CALL UINT64_C(0x7ffff000)
 
 enum {
@@ -217,6 +219,28 @@ bool pk_may_stop_in(const pk_task *task, const pk_syscall *call)
     }
 }
 
+void pk_complete_call(const pk_task *task, pk_syscall *call, const pk_syscall *seen)
+{
+    const struct rule *rule = rule_of(call->number, call->is_32_bit);
+    if (!call->lacks_first || !rule)
+        return;
+    if (seen->number == call->number && memcmp(call->arguments + 1, seen->arguments + 1,
+                                               sizeof call->arguments - sizeof(uint64_t)) == 0) {
+        *call = *seen;
+        return;
+    }
+    PK_AUTO_VECTOR pk_ids descriptors = {0};
+    if (rule->kind == EPOLL)
+        pk_list_ids(&descriptors, "/proc/%d/fd", task->tid);
+    uint32_t found = 0;
+    PK_EACH (fd, &descriptors) {
+        struct file file = file_of(task, &(pk_syscall){.arguments = {(uint64_t)*fd}});
+        if (links_to(&file, EPOLL_LINK) && found++ == 0)
+            call->arguments[0] = (uint64_t)*fd;
+    }
+    call->lacks_first = found != 1;
+}
+
 /* On arm64 the first argument is not quite certain, so it must be of the kind that fits. */
 bool pk_may_restart(const pk_task *task, const pk_syscall *call)
 {
@@ -226,8 +250,7 @@ bool pk_may_restart(const pk_task *task, const pk_syscall *call)
     if (rule->kind == TIMED || rule->kind == REPEATABLE)
         return true;
     struct file file = file_of(task, call);
-    return rule->kind == EPOLL ? links_to(&file, "anon_inode:[eventpoll]")
-                               : S_ISSOCK(file.status.st_mode);
+    return rule->kind == EPOLL ? links_to(&file, EPOLL_LINK) : S_ISSOCK(file.status.st_mode);
 }
 
 /* ---- Short counts ---- */
@@ -307,6 +330,16 @@ static bool moves_all(const pk_task *task, const pk_syscall *call, const struct 
                 links_to(&file, "/dev/tty")) &&
                blocks(task, &file);
     }
+}
+
+bool pk_may_be_cut_short(const pk_task *task, const pk_syscall *call, int64_t result)
+{
+    const struct rule *rule = rule_of(call->number, call->is_32_bit);
+    if (!rule || result == -EINTR)
+        return rule != NULL;
+    return rule->kind != READS &&
+           (rule->kind != RECEIVES || call->arguments[rule->argument] & MSG_WAITALL) &&
+           next_piece(task, call, rule, (uint64_t)result).size;
 }
 
 static int64_t number_for(const pk_syscall *call, int number)

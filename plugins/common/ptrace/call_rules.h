@@ -10,6 +10,12 @@
 /* Whether a thread that sleeps in the call can be stopped, and goes on as if it had not been. */
 bool pk_may_stop_in(const pk_task *task, const pk_syscall *call);
 
+/* Gives a call its first argument if only one is possible, or if `seen` is the same call. */
+void pk_complete_call(const pk_task *task, pk_syscall *call, const pk_syscall *seen);
+
+/* Of a call that still lacks it: whether a stop can be the cause of that result. */
+bool pk_may_be_cut_short(const pk_task *task, const pk_syscall *call, int64_t result);
+
 /* Whether the call has done nothing if it ends with EINTR, so that it can be made again. */
 bool pk_may_restart(const pk_task *task, const pk_syscall *call);
 

@@ -6,12 +6,16 @@
 #include <sys/ptrace.h>
 #include <sys/uio.h>
 
-static bool follows_call_instruction(int32_t tid, const pk_registers *registers)
+static bool is_call_instruction(int32_t tid, uint64_t address)
 {
     char code[PK_CALL_SIZE];
-    uint64_t address = pk_program_counter(registers) - sizeof code;
     return pk_read_memory(tid, address, code, sizeof code) == sizeof code &&
            memcmp(code, PK_CALL_INSTRUCTION, sizeof code) == 0;
+}
+
+static bool follows_call_instruction(int32_t tid, const pk_registers *registers)
+{
+    return is_call_instruction(tid, pk_program_counter(registers) - PK_CALL_SIZE);
 }
 
 #if defined(__x86_64__)
@@ -51,6 +55,12 @@ static unsigned long long *argument(pk_registers *registers, size_t index)
     unsigned long long *wide[] = {&r->rdi, &r->rsi, &r->rdx, &r->r10, &r->r8, &r->r9};
     unsigned long long *narrow[] = {&r->rbx, &r->rcx, &r->rdx, &r->rsi, &r->rdi, &r->rbp};
     return registers->is_32_bit ? narrow[index] : wide[index];
+}
+
+bool pk_is_in_call(int32_t tid, const pk_registers *registers)
+{
+    (void)tid;
+    return (int32_t)registers->general.orig_rax >= 0;
 }
 
 bool pk_ending_call(int32_t tid, const pk_registers *registers, pk_syscall *call)
@@ -138,9 +148,16 @@ static bool may_follow_handler(int32_t tid, const pk_registers *registers)
     return false;
 }
 
+bool pk_is_in_call(int32_t tid, const pk_registers *registers)
+{
+    return follows_call_instruction(tid, registers) ||
+           is_call_instruction(tid, registers->general.pc);
+}
+
 /*
  * The result has replaced the first argument, which ptrace does not give. /proc does, but only of a
- * thread that is in a call, and the kernel has already marked this one as being in none.
+ * thread that is in a call, and the kernel has already marked this one as being in none. When
+ * that mark is taken back, kernels since 2026 replace their copy with the result too.
  */
 bool pk_ending_call(int32_t tid, const pk_registers *registers, pk_syscall *call)
 {
@@ -153,6 +170,7 @@ bool pk_ending_call(int32_t tid, const pk_registers *registers, pk_syscall *call
     int failure = pk_read_place(&(pk_task){.pid = tid, .tid = tid}, &place);
     transfer(PTRACE_SETREGSET, tid, NT_ARM_SYSTEM_CALL, &none, sizeof none);
     *call = place.call;
+    call->lacks_first = call->arguments[0] == registers->general.regs[0];
     return !failure;
 }
 

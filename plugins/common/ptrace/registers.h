@@ -45,6 +45,7 @@ typedef struct pk_syscall {
     int64_t number;
     uint64_t arguments[6];
     bool is_32_bit;
+    bool lacks_first; /* argument: on arm64 its result takes that register */
 } pk_syscall;
 
 bool pk_get_registers(int32_t tid, pk_registers *registers);
@@ -52,6 +53,9 @@ void pk_set_registers(int32_t tid, const pk_registers *registers);
 
 /* Puts each at its number in asm/perf_regs.h, and returns the mask of those. */
 uint64_t pk_perf_registers(const pk_registers *registers, uint64_t values[PK_PERF_REGISTERS]);
+
+/* Whether the stop has found the thread in a system call, or at one. */
+bool pk_is_in_call(int32_t tid, const pk_registers *registers);
 
 /* The call from which a thread in a signal's or an interrupt's stop is about to return. */
 bool pk_ending_call(int32_t tid, const pk_registers *registers, pk_syscall *call);

@@ -84,7 +84,7 @@ static void look_at(struct survey *survey, pk_task *task)
     struct sleeper *sleeper = pk_table_put(&survey->sleepers, &task->tid, NULL);
     *sleeper = (struct sleeper){task->tid, *task, place, status.sleeps};
     if (status.state == 'S' && pk_may_stop_in(task, &place.call) &&
-        pk_tracer_interrupt(&survey->helper->tracer, task) == 0)
+        pk_tracer_interrupt(&survey->helper->tracer, task, &place) == 0)
         return;
     if (pk_snapshot_take_asleep(&survey->snapshot, task, space, &survey->sampling, &place, &times))
         send_snapshot(survey, sleeper);

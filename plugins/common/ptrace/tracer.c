@@ -33,6 +33,7 @@ enum phase {
 struct pk_tracee {
     pk_task task;
     volatile enum phase phase;
+    pk_task_place place;
     pk_registers registers; /* at the end of the call that we cut short */
     pk_syscall call;
     uint64_t done;
@@ -132,7 +133,8 @@ static void follow_rest(pk_tracer *tracer, struct pk_tracee *tracee, int stop, b
 }
 
 /* True if the thread has been resumed, to do the rest of its call. */
-static bool mend(struct pk_tracee *tracee, pk_registers *registers, int signal, bool may_go_on)
+static bool mend(pk_tracer *tracer, struct pk_tracee *tracee, pk_registers *registers, int signal,
+                 bool may_go_on)
 {
     pk_task *task = &tracee->task;
     if (tracee->phase == STARTING_PROGRAM) {
@@ -143,6 +145,14 @@ static bool mend(struct pk_tracee *tracee, pk_registers *registers, int signal, 
     int64_t result = pk_call_result(registers);
     if ((result <= 0 && result != -EINTR) || !pk_ending_call(task->tid, registers, &tracee->call))
         return false;
+    pk_complete_call(task, &tracee->call,
+                     pk_is_at(registers, &tracee->place) ? &tracee->place.call
+                                                         : &(pk_syscall){.number = -1});
+    if (tracee->call.lacks_first) {
+        tracer->unmended +=
+            pk_may_be_cut_short(task, &tracee->call, result) && !is_handler_due(task, signal);
+        return false;
+    }
     if (result > 0) {
         tracee->registers = *registers;
         tracee->done = (uint64_t)result;
@@ -189,7 +199,7 @@ static void handle_stop(pk_tracer *tracer, int32_t tid, int stop)
         bool is_job_control = !signal && stop != INTERRUPT_STOP;
         if (!is_ending)
             tracer->stopped(tracer->context, tid, &registers);
-        if (!mend(tracee, &mended, signal, !is_ending && !is_job_control))
+        if (!mend(tracer, tracee, &mended, signal, !is_ending && !is_job_control))
             detach(tracer, tid, signal);
         if (!is_ending && tracer->resumed)
             tracer->resumed(tracer->context, tid);
@@ -285,7 +295,7 @@ int pk_tracer_begin(pk_tracer *tracer)
     return 0;
 }
 
-int pk_tracer_interrupt(pk_tracer *tracer, const pk_task *task)
+int pk_tracer_interrupt(pk_tracer *tracer, const pk_task *task, const pk_task_place *place)
 {
     long options = PTRACE_O_TRACEEXEC | PTRACE_O_TRACESYSGOOD;
     tracer->is_seizing = true;
@@ -294,7 +304,9 @@ int pk_tracer_interrupt(pk_tracer *tracer, const pk_task *task)
     if (!refusal) {
         /* If it has run a program since, it has another id, and stops by itself. */
         resume(PTRACE_INTERRUPT, task->tid, 0);
-        pk_push(&tracer->tracees, (struct pk_tracee){.task = {.pid = task->pid, .tid = task->tid}});
+        pk_push(&tracer->tracees,
+                (struct pk_tracee){.task = {.pid = task->pid, .tid = task->tid},
+                                   .place = place ? *place : (pk_task_place){.sp = 0}});
     }
     for (uint32_t i = tracer->tracees.count; i-- > 0;)
         if (tracer->tracees.rows[i].phase == REAPED)

@@ -26,14 +26,15 @@ typedef struct pk_tracer {
     void (*resumed)(void *context, int32_t tid); /* follows `stopped`; or NULL */
     int32_t own_child; /* one whose exit status another thread of this process waits for; or 0 */
 
+    uint64_t unmended; /* calls that we may have cut short, and could not make again */
     PK_VECTOR(struct pk_tracee) tracees;
     timer_t timer;
     volatile sig_atomic_t is_seizing;
 } pk_tracer;
 
-/* These two return 0, or an errno value. */
+/* These two return 0, or an errno value. `place` is where the thread sleeps, or NULL. */
 int pk_tracer_begin(pk_tracer *tracer);
-int pk_tracer_interrupt(pk_tracer *tracer, const pk_task *task);
+int pk_tracer_interrupt(pk_tracer *tracer, const pk_task *task, const pk_task_place *place);
 
 /* Whether the thread has yet to stop, or is ending a system call that we cut short. */
 bool pk_tracer_holds(const pk_tracer *tracer, int32_t tid);
