@@ -233,6 +233,8 @@ def test_what_it_cannot_give_is_refused(profkit, arguments, reason):
 
 
 def test_a_filter_that_forbids_tracing_is_named(profkit, program):
+    if "sanitize" in profkit.c_flags:
+        pytest.skip("the leak check needs ptrace itself")
     confined = (program("confined.c"), "ptrace", profkit.path, "record", *PTRACE)
     assert "seccomp filter" in run(*confined, "--", "true", status=125).stderr
 
