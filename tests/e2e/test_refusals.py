@@ -96,7 +96,8 @@ def test_another_users_process(profkit, spawn):
 
 @pytest.mark.parametrize("command", ["record", "stat"])
 def test_seccomp_is_not_taken_for_the_paranoid_level(profkit, program, command):
-    result = run(program("filtered.c"), profkit.path, command, "--", "true", status=125)
+    flags = ("--sampler", "perf") if command == "record" else ()
+    result = run(program("filtered.c"), profkit.path, command, *flags, "--", "true", status=125)
     assert "seccomp" in result.stderr
     assert "paranoid" not in result.stderr and "PMU" not in result.stderr
 

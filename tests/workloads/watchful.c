@@ -62,8 +62,10 @@ static void remove_semaphore(void)
 
 static void *answer(void *ends)
 {
-    for (char byte; read(((int *)ends)[1], &byte, 1) == 1;)
+    for (char byte;;) {
+        expect("read", read(((int *)ends)[1], &byte, 1), 1, 0);
         expect("write", write(((int *)ends)[1], &byte, 1), 1, 0);
+    }
     return NULL;
 }
 
