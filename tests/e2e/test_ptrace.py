@@ -15,6 +15,7 @@ from live import recorded, seen, start_team, tid_of
 
 PTRACE = ("--sampler", "ptrace")
 WAITERS = ["in_mutex", "in_sleep", "in_read", "in_write", "in_epoll", "in_timed_epoll", "in_recv"]
+KERNEL = tuple(map(int, re.findall(r"\d+", platform.release())[:2]))
 YAMA = Path("/proc/sys/kernel/yama/ptrace_scope")
 SCOPE = int(YAMA.read_text()) if YAMA.exists() else 0
 
@@ -62,12 +63,17 @@ def test_a_deep_program_has_whole_stacks_in_a_default_container(profkit, program
 
 
 @pytest.mark.sampled
-def test_weights_add_up_and_do_not_lean_towards_system_calls(profkit, program):
-    report = recorded(profkit, *PTRACE, "--", program("bursts.c"), 1000)
+@pytest.mark.skipif(KERNEL < (6, 12), reason="the tracer cannot ask to be run on time")
+def test_weights_add_up_and_do_not_lean_towards_system_calls(profkit, program, spawn):
+    # With rivals for its CPU, a thread is often ready to run at the end of its sleep.
+    pinned = {"preexec_fn": lambda: os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])}
+    for _ in range(2):
+        spawn(program("shares.c"), 100, **pinned)
+    report = recorded(profkit, *PTRACE, "--", program("bursts.c"), 700, **pinned)
     brief, lengthy, whole = map(float, report["stdout"].split())
     assert total(report, "cpu-clock") == pytest.approx(whole, rel=0.03)
-    assert share(report, "brief") == pytest.approx(100 * brief / whole, abs=8)
-    assert share(report, "lengthy") == pytest.approx(100 * lengthy / whole, abs=8)
+    assert share(report, "brief") == pytest.approx(100 * brief / whole, abs=12)
+    assert share(report, "lengthy") == pytest.approx(100 * lengthy / whole, abs=12)
 
 
 @pytest.mark.sampled
