@@ -49,6 +49,7 @@ static pk_error *complete_diff(struct invocation *invocation)
         struct node *entry = edit_add_entry(invocation, PK_COLLECTOR, DEFAULT_READER, side);
         edit_append(document, entry, "inputs", invocation->arguments.rows[i], side);
         edit_set(document, entry, "side", side, side);
+        edit_set(document, entry, "skip-replaced", "true", side);
         error = inputs_distribute(invocation, entry);
     }
     return error;

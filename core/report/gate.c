@@ -29,7 +29,7 @@ static pk_error *growth_error(const char *what, const pk_event *event, const pk_
                    100 * (change->after / change->before - 1), percent);
 }
 
-pk_error *gate_check_samples(const struct report *report)
+pk_error *gate_check_samples(const struct report *report, const struct profile *profile)
 {
     if (!report->shared.comparisons.count)
         return pk_fail("nothing was compared: the inputs have no events");
@@ -46,6 +46,15 @@ pk_error *gate_check_samples(const struct report *report)
                            sides[i]->samples ? "that pass the filters"
                            : i               ? "on the side after"
                                              : "on the side before");
+    }
+    /* Such a run lowers the mean of its side, and widens the noise. */
+    uint64_t earlier = 0;
+    PK_EACH (source, &profile->sources) {
+        bool is_empty = source->samples_so_far == earlier && sides[0]->samples;
+        if (!source->left_out && (is_empty || source_property(source, "cut-short")))
+            return pk_fail("%s is cut short or has no samples; record it again, or take it away",
+                           source->name ? source->name : "a run");
+        earlier = source->samples_so_far;
     }
     return NULL;
 }

@@ -160,7 +160,7 @@ static int check_growth(struct run *run, const struct analysis *analysis)
         return EXIT_OK;
     PK_AUTO(view_report_destroy) struct view_report *view = NULL;
     pk_error *error = view_report_create(run, analysis, PIPELINE_VIEW, &view);
-    if (error || (error = gate_check_samples(&view->report)))
+    if (error || (error = gate_check_samples(&view->report, &run->profile)))
         return exit_status_of(error);
     error = gate_check_growth(&view->report, setting(settings, "fail-above")->real);
     return exit_status_of(error) ? (int)setting_integer(settings, "fail-status") : EXIT_OK;

@@ -83,6 +83,19 @@ def test_a_very_deep_stack_is_sampled_less_often_and_weighs_the_same(profkit, pr
     assert event["total"] * (1 + event["lost"] / event["samples"]) == pytest.approx(1e9, rel=0.25)
 
 
+@pytest.mark.sampled
+def test_two_events_share_the_samples_of_a_deep_stack(profkit, program):
+    profkit("record", *BPF, "-e", "task-clock", program("deep.c"), "deep", 0.6)
+    totals = [event["total"] for event in profkit.json("report")["events"]]
+    assert totals == pytest.approx([0.6e9] * 2, rel=0.25)
+
+
+def test_a_stack_that_outgrows_the_ring_is_cut_off_and_not_lost(profkit, program):
+    profkit("record", *BPF, "-F", 49, "--ring-size", "512K", program("deep.c"), "deep", 0.5)
+    event = event_named(profkit, "cpu-clock")
+    assert event["samples"] > event["lost"] and event["truncated"] > 0
+
+
 def test_a_stack_beyond_the_limit_is_marked(profkit, program):
     result = profkit("record", *BPF, "--stack-size", "100K", program("deep.c"), "deep", 0.1)
     assert "deeper than sample.stack-size" in result.stderr
@@ -151,6 +164,27 @@ def test_waits_in_a_cgroup(profkit, cgroup, stuck, spawn):
     profkit("record", *BPF, "--offcpu", "-d", "0.2s", "-G", cgroup)
     assert stack_share(waits(profkit), lambda s: "rest" in s) > 99
     assert not waits(profkit, "--pids", outsider.pid)
+
+
+def test_time_outside_the_cgroup_is_not_taken_for_running(profkit, cgroup, program, spawn):
+    target = spawn(program("spin.c"), 600)
+    joins = f"sleep 0.4; echo {target.pid} > {cgroup}/cgroup.procs; sleep 0.2"
+    profkit("record", *BPF, "--offcpu", "-G", cgroup, "--", "sh", "-c", joins)
+    report = profkit.json("report", "--sort", "pid")
+    running, _, waited, wall = report["items"][0]["self"]
+    assert waited > 0.39e9 and running + waited == pytest.approx(wall, rel=0.1)
+
+
+def test_no_thread_has_more_wall_time_than_the_run(profkit):
+    profkit("record", *BPF, "-F", 10000, "--offcpu", "-a", "-d", "0.3s", "--stacks", "fp")
+    report = profkit.json("report", "--sort", "tid", "--event", "wall")
+    assert max(item["self"][0] for item in report["items"]) < report["meta"]["duration_ns"] + 2e6
+
+
+def test_waits_alone_and_without_stacks(profkit, program):
+    flags = ("--sampler", "bpf", "--offcpu", "-e", "context-switches", "--stacks", "none")
+    profkit("record", *flags, program("nap.c"), 0, 0.1)
+    assert list(waits(profkit)) == [("nap", "[no stack]")]
 
 
 def test_a_wait_is_cut_to_the_time_between_pauses(profkit, stuck, spawn):

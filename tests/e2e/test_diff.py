@@ -136,3 +136,26 @@ def test_a_renamed_function_of_equal_weight_is_no_regression(script):
     before = side(script, {"old": 5000, "g": 5000})
     before.run("--fail-above", 5, after=side(script, {"new": 5010, "g": 5000}))
     before.run("--fail-above", 5, after=side(script, {"new": 8000, "g": 5000}), status=1)
+
+
+def test_the_recording_that_a_run_replaced_is_no_run_of_its_side(profkit, script):
+    save_runs(script, "base", 30000)
+    side(script, {"f": 10000, "g": 5000}).run(
+        exporter={"plugin": "perfdata", "output": "base/0.data"}
+    )
+    save_runs(script, "new", 14400)
+    message = profkit("diff", "base", "new", "--fail-above", 10, status=1).stderr
+    assert "f grew by 44.0%" in message and "base/0.data.old is left out" in message
+
+
+@pytest.mark.parametrize("fault", ["empty", "cut"])
+def test_a_gate_refuses_a_run_that_would_lower_its_sides_mean(profkit, script, fault):
+    save_runs(script, "base", 10000)
+    save_runs(script, "new", 14400, 14400)
+    if fault == "empty":
+        script("f").run(exporter={"plugin": "perfdata", "output": "new/1.data"})
+    else:
+        content = Path("new/1.data").read_bytes()
+        Path("new/1.data").write_bytes(content[: content.rindex(b"PROFKIT") - 8])
+    result = profkit("diff", "base", "new", "--fail-above", 10, "--fail-status", 3, status=1)
+    assert "new/1.data is cut short or has no samples" in result.stderr

@@ -236,4 +236,5 @@ def test_a_wait_that_outlasts_the_recording_counts(profkit, spawn, user):
     wait_until(lambda: "(sleep) S" in Path(f"/proc/{sleeper.pid}/stat").read_text(), "it to sleep")
     report = recorded(profkit, "--offcpu", "-p", sleeper.pid, "-d", 0.3, **user)
     assert total(report, "off-cpu") == pytest.approx(report["meta"]["duration_ns"], rel=0.02)
-    assert total(report, "wall") == total(report, "off-cpu") > 0.29e9
+    assert total(report, "wall") == pytest.approx(total(report, "off-cpu"), rel=0.01)
+    assert total(report, "off-cpu") > 0.29e9

@@ -1,7 +1,7 @@
 """The derived events off-cpu and wall, against scripted truth."""
 
 import pytest
-from script import EXIT, PID, SAMPLED, SPAN, SWITCH, SWITCH_OUT
+from script import EXEC, EXIT, PID, SAMPLED, SPAN, SWITCH, SWITCH_OUT
 
 
 def waiting(script):
@@ -65,6 +65,16 @@ def test_a_switch_between_two_threads_is_no_wait_of_the_one_that_comes(script):
         profile.add("bare", kind=SWITCH, time=time, pid=PID, tid=tid, cpu=0, flags=out)
     items = profile.json("--sort", "tid")["items"]
     assert {item["tid"]: item["self"][2] for item in items} == {7: 5 * 10**4, 8: 6 * 10**4}
+
+
+def test_a_thread_that_execs_leaves_no_ghost(script):
+    profile = observed(waiting(script), 1000, 2000).add(
+        "fork", time=1100, pid=PID, tid=8, parent=PID
+    )
+    switch(profile, 1100, out=False, tid=8).add("bare", kind=EXIT, time=1300, pid=PID)
+    profile.add("comm", time=1400, pid=PID, name="next", flags=EXEC)
+    items = profile.json("--sort", "tid")["items"]
+    assert {item["tid"]: item["self"][3] for item in items} == {7: 900, 8: 300}
 
 
 def test_a_new_wait_is_no_noise(script):

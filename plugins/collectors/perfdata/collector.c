@@ -49,6 +49,19 @@ static int is_visible(const struct dirent *entry)
     return entry->d_name[0] != '.';
 }
 
+/* profkit gives these names to the recording that a run replaced, and to one that failed. */
+static bool is_replaced(const collector *self, const char *path)
+{
+    if (!pk_option_integer(self->host, "skip-replaced") ||
+        (!pk_ends_with(path, ".old") && !pk_ends_with(path, ".partial")))
+        return false;
+    PK_AUTO_FREE char *current = pk_format("%.*s", (int)(strrchr(path, '.') - path), path);
+    if (access(current, F_OK) != 0)
+        return false;
+    pk_log(self->host, PK_LOG_NOTICE, "%s is left out, and %s counts in its place", path, current);
+    return true;
+}
+
 /* Links to files are followed. Links to folders are not, since they could count a file twice. */
 static pk_error *list_folder(collector *self, const char *folder)
 {
@@ -62,6 +75,8 @@ static pk_error *list_folder(collector *self, const char *folder)
             pk_format("%s%s%s", folder, pk_ends_with(folder, "/") ? "" : "/", entry->d_name);
         struct stat status;
         pk_error *error = NULL;
+        if (is_replaced(self, path))
+            continue;
         if (stat(path, &status) == 0 && (S_ISREG(status.st_mode) || reader_is_folder(path)))
             pk_push(&self->files, (listed_file){PK_TAKE(path), status.st_size, true});
         else if (lstat(path, &status) == 0 && S_ISDIR(status.st_mode))
@@ -193,6 +208,9 @@ static const pk_option options[] = {
     {.name = "unwind-again",
      .type = PK_OPTION_BOOL,
      .help = "Unwind the copies that `record --keep-stacks` kept, in place of the saved stacks"},
+    {.name = "skip-replaced",
+     .type = PK_OPTION_BOOL,
+     .help = "In a folder, leave out NAME.old and NAME.partial beside NAME, as diff does"},
 };
 
 static const pk_file_reader file_reader = {

@@ -182,13 +182,15 @@ static pk_error *check_end(const recording *file, const walker *records)
                        "is damaged",
                        position);
     bool lacks_end = file->is_own || file->unfinished;
-    if (lacks_end || walker_stopped_short(records) || (has_end && position < records->end))
-        pk_log(file->host, PK_LOG_WARNING,
-               "%s was cut short at offset 0x%" PRIx64
-               " (its recorder was killed, the disk was full "
-               "or the power failed): every whole record before that is used",
-               file->path, position);
-    return NULL;
+    if (!lacks_end && !walker_stopped_short(records) && !(has_end && position < records->end))
+        return NULL;
+    pk_log(file->host, PK_LOG_WARNING,
+           "%s was cut short at offset 0x%" PRIx64 " (its recorder was killed, the disk was full "
+           "or the power failed): every whole record before that is used",
+           file->path, position);
+    pk_property_record cut = {PK_RECORD_HEADER(pk_property_record, PK_RECORD_PROPERTY), "cut-short",
+                              "true"};
+    return pk_emit(file->host, &cut.header);
 }
 
 static part *earliest_part(const reader *self)

@@ -14,14 +14,23 @@ enum {
     /* Hashing a page takes longer than sending it, and the top of a stack changes anyway. */
     ALWAYS_SENT = 32 << 10,
     LARGEST_SEGMENT = 2 << 20,
-    CREDIT_SLOTS = 64
+    NS_FOR_A_BYTE =
+        2 /* the target runs this long for each byte that is read, which takes a tenth of it */
 };
 
 struct scratch {
     struct piece piece;
     __u64 page[STACK_PAGE / sizeof(__u64)];
     __u64 hashes[CACHE_SLOTS];
-    __u32 credits[CREDIT_SLOTS];
+    __u64 last_sent; /* bytes, in the last copy that was large */
+    __u64 paid_until;
+    __u64 last_period;
+    struct postponed {
+        __u64 thread;
+        __u32 periods;
+    } postponed;
+    __u32 postponements;
+    __u32 credit;
 };
 
 struct settings settings;
@@ -105,6 +114,7 @@ struct sending {
     __u32 salt;
     pk_span span;
     __u64 cached_from; /* the first of the unchanged pages that are not told yet; or 0 */
+    __u64 sent;
     __u64 has_failed;
 };
 
@@ -149,6 +159,7 @@ static __attribute__((noinline)) bool send(struct sending *sending, struct scrat
         bpf_perf_event_output(sending->context, &piece_outputs, BPF_F_CURRENT_CPU, scratch,
                               sizeof scratch->piece + data_size) != 0)
         sending->has_failed = true;
+    sending->sent += data_size;
     scratch->piece.is_first = false;
     return !sending->has_failed;
 }
@@ -169,7 +180,7 @@ static long send_page(__u32 index, struct sending *sending)
         (sending->span.end < page + STACK_PAGE ? sending->span.end : page + STACK_PAGE) - from;
     if (!scratch)
         return 1;
-    if (from >= sending->span.end || size > STACK_PAGE) {
+    if (from >= sending->span.end || sending->sent >= settings.send_limit || size > STACK_PAGE) {
         tell_cached(sending, scratch, page);
         return 1;
     }
@@ -198,18 +209,30 @@ PK_INLINE bool send_copy(void *context, __u32 channel, const pk_span spans[PK_SP
     scratch->piece.channel = channel;
     scratch->piece.is_first = true;
     /* Processes that were forked have their stacks at the same addresses. */
-    struct sending sending = {context, channel, (bpf_get_current_pid_tgid() >> 32) * 257,
-                              {0},     0,       0};
+    struct sending sending = {
+        .context = context, .channel = channel, .salt = (bpf_get_current_pid_tgid() >> 32) * 257};
+    __u64 size = 0;
     for (int i = 0; i < PK_SPAN_COUNT; i++) {
         sending.span = spans[i];
+        size += spans[i].end - spans[i].start;
         bpf_loop((spans[i].end - spans[i].start) / STACK_PAGE + 3, send_page, &sending, 0);
     }
+    if (size > 2 * ALWAYS_SENT)
+        scratch->last_sent = sending.sent;
     return send(&sending, scratch, PIECE_END, 0, periods);
 }
 
 struct spans {
     pk_span rows[PK_SPAN_COUNT];
 };
+
+PK_INLINE __u64 size_of(const struct spans *spans)
+{
+    __u64 size = 0;
+    for (int i = 0; i < PK_SPAN_COUNT; i++)
+        size += spans->rows[i].end - spans->rows[i].start;
+    return size;
+}
 
 /* It is global so that the verifier checks it apart from its callers. */
 __attribute__((noinline)) int find_current_spans(struct spans *spans)

@@ -15,6 +15,7 @@
 #include "perf_event/plan.h"
 #include "perf_event/threads.h"
 #include "pieces.h"
+#include "ptrace/sleepers.h"
 #include "sampler/sampler.h"
 #include "sleepers.h"
 #include "waits.h"
@@ -26,6 +27,7 @@
 #include <sys/vfs.h>
 
 #define USUAL_COPY_SIZE (32 << 10)
+#define LEAST_RING_SIZE (8 << 20)
 
 struct sampler {
     pk_engine *engine;
@@ -94,10 +96,11 @@ static void change_requests(void *instance, pk_attachment *samples)
     make_output(&samples->requests.rows[kept]);
 }
 
-static pk_error *connect_outputs(void *instance, const pk_attachment *samples)
+static pk_error *connect_outputs(void *instance, const pk_attachment *samples, size_t ring_size)
 {
     struct sampler *self = instance;
-    pk_error *error = NULL;
+    self->program.settings.send_limit = ring_size / 2;
+    pk_error *error = program_update(&self->program);
     PK_EACH (handle, &samples->handles) {
         bool is_for_pieces = handle->request == self->piece_request;
         if (is_for_pieces)
@@ -130,8 +133,12 @@ static enum pk_sample_fate complete_wait(struct sampler *self, pk_raw_sample_rec
     struct wait_record record;
     memcpy(&record, sample->payload.rows, sizeof record);
     sample->payload.count = 0;
-    if (record.kind == WAIT_REST) {
-        waits_add_rest(batch, &sample->header, record.waits);
+    /* A timer's sample may come between the end of a wait and its record. */
+    int32_t clock = self->target->clock;
+    sample->header.time =
+        record.ended_at + (clock == CLOCK_MONOTONIC ? 0 : pk_now(clock) - pk_now(CLOCK_MONOTONIC));
+    if (record.kind == WAIT_REST || record.kind == WAIT_LEFT) {
+        waits_add_rest(batch, &sample->header, record.waits, record.kind == WAIT_LEFT);
         return PK_SAMPLE_DROPPED;
     }
     pieces_complete(&self->assemblies, CHANNEL_WAITS, sample);
@@ -234,8 +241,9 @@ static pk_error *prepare(pk_engine *engine, const pk_target *target, void **inst
     struct sampler *self = PK_NEW(struct sampler);
     self->engine = engine;
     self->target = target;
-    self->hooks = (pk_sampler_hooks){self,       USUAL_COPY_SIZE, change_requests, connect_outputs,
-                                     take_piece, complete_sample};
+    self->hooks = (pk_sampler_hooks){
+        self,       USUAL_COPY_SIZE, LEAST_RING_SIZE, change_requests, connect_outputs,
+        take_piece, complete_sample};
     struct settings *settings = &self->program.settings;
     settings->stack_limit =
         engine->sampling.stacks == PK_STACKS_DWARF ? engine->sampling.stack_size : 0;
@@ -259,25 +267,29 @@ static pk_error *open_engine(void *instance)
     return pk_engine_open(self->engine, self->target);
 }
 
+static struct sleepers_request request_of(const struct sampler *self)
+{
+    const pk_sampling *sampling = &self->engine->sampling;
+    return (struct sleepers_request){self->engine->host,   &self->program,
+                                     self->wait_event,     self->target->clock,
+                                     sampling->stack_size, sampling->stacks != PK_STACKS_NONE};
+}
+
 static pk_error *start(void *instance)
 {
     struct sampler *self = instance;
-    pk_error *error = pk_engine_start(self->engine);
-    if (error || !self->times_waits)
-        return error;
-    PK_AUTO_VECTOR pk_bytes nothing = {0};
+    if (!self->times_waits)
+        return pk_start_with_sleepers(self->engine, self->target);
+    struct sleepers_request request = request_of(self);
     self->program.settings.times_waits = true;
-    error = program_update(&self->program);
-    return error ? error : program_iterate(&self->program, "begin_waits", &nothing);
+    pk_error *error = program_update(&self->program);
+    return error || (error = sleepers_begin(&request)) ? error : pk_engine_start(self->engine);
 }
 
 static pk_error *stop(void *instance)
 {
     struct sampler *self = instance;
-    const pk_sampling *sampling = &self->engine->sampling;
-    struct sleepers_request request = {self->engine->host,   &self->program,
-                                       self->wait_event,     self->target->clock,
-                                       sampling->stack_size, sampling->stacks != PK_STACKS_NONE};
+    struct sleepers_request request = request_of(self);
     self->program.settings.times_waits = self->program.settings.is_held = false;
     pk_error *error = program_update(&self->program);
     if (!error)
@@ -291,7 +303,7 @@ static pk_error *finish(void *instance)
     pk_error *error = pk_engine_finish(self->engine);
     if (self->thinned)
         pk_log(self->engine->host, PK_LOG_NOTICE,
-               "stacks of 1 MiB or more were sampled less often, to spare the target: %s samples "
+               "very deep stacks were sampled less often, to spare the target: %s samples "
                "weigh several periods each",
                pk_grouped(self->thinned).text);
     return error;

@@ -45,6 +45,7 @@ enum target_kind {
 
 struct settings {
     __u64 stack_limit; /* 0 to copy nothing */
+    __u64 send_limit;  /* bytes of one copy, so that it fits in a ring; the rest is cut off */
     __u64 hash_seed;
     __u64 cgroup_id;
     __u32 target; /* enum target_kind */
@@ -63,12 +64,14 @@ struct untold_waits {
 enum wait_kind {
     WAIT_ONE,
     WAIT_SUM,
-    WAIT_REST /* the thread exits, and the sample's stack is of no wait */
+    WAIT_REST, /* the thread exits, and the sample's stack is of no wait */
+    WAIT_LEFT  /* the same, but it has left the cgroup */
 };
 
 /* The raw data of a sample of a wait. */
 struct wait_record {
     struct untold_waits waits; /* `short_sum` is the length of a single wait too */
+    __u64 ended_at;            /* on the monotonic clock */
     __u64 kind;
 };
 

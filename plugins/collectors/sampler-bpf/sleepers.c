@@ -77,7 +77,7 @@ static pk_error *emit_group(const struct sleepers_request *request, sleepers *gr
                 (pk_array){state->kernel_stack, state->kernel_depth, sizeof(uint64_t)};
         if (is_intact && state->facts.sp && request->has_stacks)
             add_user_stack(&batch, sleeper, &sample);
-        waits_add_rest(&batch, &sample.header, state->waits);
+        waits_add_rest(&batch, &sample.header, state->waits, false);
         if (state->left_at) {
             waits_add(&batch, &sample.header,
                       PK_MAX(monotonic, state->left_at + 1) - state->left_at, PK_WAITED_GOES_ON);
@@ -88,6 +88,22 @@ static pk_error *emit_group(const struct sleepers_request *request, sleepers *gr
     }
     group->count = 0;
     return error;
+}
+
+pk_error *sleepers_begin(const struct sleepers_request *request)
+{
+    pk_record header = {.time = pk_now(request->clock), .pid = -1, .tid = -1, .cpu = -1};
+    PK_AUTO_VECTOR pk_bytes running = {0};
+    pk_error *error = program_iterate(request->program, "begin_waits", &running);
+    PK_AUTO(pk_batch_clear) pk_batch batch = {0};
+    waits_add(&batch, &header, 1, PK_WAITED_UNLESS_HEARD_OF);
+    for (const int32_t *ids = (const void *)running.rows; running.count;
+         ids += 2, running.count -= 2 * sizeof *ids) {
+        header.pid = ids[0];
+        header.tid = ids[1];
+        waits_add(&batch, &header, 1, PK_WAITED_RUNS);
+    }
+    return error ? error : pk_batch_emit(&batch, request->host);
 }
 
 pk_error *sleepers_emit(const struct sleepers_request *request)

@@ -1,4 +1,5 @@
-/* Samples the waits that have not ended when observation does, such as those of a stuck process. */
+/* The threads as observation begins, and the waits that are open as it ends, as in a stuck process.
+ */
 #ifndef PLUGINS_COLLECTORS_SAMPLER_BPF_SLEEPERS_H
 #define PLUGINS_COLLECTORS_SAMPLER_BPF_SLEEPERS_H
 
@@ -14,6 +15,9 @@ struct sleepers_request {
     uint32_t stack_limit;
     bool has_stacks;
 };
+
+/* Begins to time waits, and tells the processor `offcpu` which threads are running. */
+pk_error *sleepers_begin(const struct sleepers_request *request);
 
 /* Call it once waits are no longer timed. It also emits the sums that the kernel still holds. */
 pk_error *sleepers_emit(const struct sleepers_request *request);

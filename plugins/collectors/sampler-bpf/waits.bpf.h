@@ -22,6 +22,7 @@ enum {
 struct waiter {
     __u64 left_at; /* 0 while it is on a CPU */
     __u64 told_at;
+    __u64 stack_cost; /* for how long it must run or wait to pay for a copy of its stack */
     struct untold_waits waits;
     bool is_held; /* it is the command, and has yet to exec */
 };
@@ -101,42 +102,58 @@ int on_switch(__u64 *arguments)
     return 0;
 }
 
+PK_INLINE bool send_wait(void *context, struct wait_record *record)
+{
+    return bpf_perf_event_output(context, &wait_outputs, BPF_F_CURRENT_CPU, record,
+                                 sizeof *record) == 0;
+}
+
 PK_INLINE void tell_wait(void *context, struct waiter *waiter, __u64 length, __u32 kind)
 {
-    struct wait_record record = {{length, 0, waiter->waits.switches}, kind};
+    struct wait_record record = {{length, 0, waiter->waits.switches}, waiter->told_at, kind};
     struct spans spans = {0};
     find_current_spans(&spans);
-    if (send_copy(context, CHANNEL_WAITS, spans.rows, 1) &&
-        bpf_perf_event_output(context, &wait_outputs, BPF_F_CURRENT_CPU, &record, sizeof record) ==
-            0)
+    waiter->stack_cost = size_of(&spans) * NS_FOR_A_BYTE;
+    if (send_copy(context, CHANNEL_WAITS, spans.rows, 1) && send_wait(context, &record))
         waiter->waits.switches = 0;
     else
         waiter->waits.lost += length;
 }
 
 /* Threads may be moved into a cgroup and out of it at any time. */
-PK_INLINE struct waiter *current_waiter(void)
+PK_INLINE struct waiter *current_waiter(void *context, __u64 now)
 {
     struct task_struct *task = bpf_get_current_task_btf();
-    if (settings.target != TARGET_CGROUP)
-        return waiter_of(task, false);
-    if (is_in_cgroup(task))
+    bool is_cgroup = settings.target == TARGET_CGROUP;
+    if (is_cgroup && is_in_cgroup(task))
         return waiter_of(task, true);
+    struct waiter *waiter = waiter_of(task, false);
+    if (!is_cgroup || !waiter)
+        return waiter;
+    struct wait_record record = {waiter->waits, now, WAIT_LEFT};
+    record.waits.lost += waiter->left_at && now > waiter->left_at ? now - waiter->left_at : 1;
+    send_wait(context, &record);
     bpf_task_storage_delete(&waiters, task);
     return 0;
+}
+
+PK_INLINE __u64 larger(__u64 a, __u64 b)
+{
+    return a > b ? a : b;
 }
 
 PK_INLINE int end_wait(void *context)
 {
     const __u64 *now = first_of(&switch_times);
-    struct waiter *waiter = settings.times_waits ? current_waiter() : 0;
+    struct waiter *waiter = now && settings.times_waits ? current_waiter(context, *now) : 0;
     if (!now || !waiter || !waiter->left_at)
         return 0;
     __u64 length = *now > waiter->left_at ? *now - waiter->left_at : 1;
     waiter->left_at = 0;
     __u32 kind = WAIT_ONE;
-    if (length < LONG_WAIT && *now - waiter->told_at < RECORD_INTERVAL) {
-        if ((waiter->waits.short_sum += length) < RECORD_INTERVAL)
+    __u64 interval = larger(RECORD_INTERVAL, 2 * waiter->stack_cost);
+    if (length < larger(LONG_WAIT, waiter->stack_cost) && *now - waiter->told_at < interval) {
+        if ((waiter->waits.short_sum += length) < interval)
             return 0;
         length = waiter->waits.short_sum;
         waiter->waits.short_sum = 0;
@@ -189,9 +206,9 @@ int on_exit(void *context)
     const struct waiter *waiter = waiter_of(task, false);
     if (!waiter)
         return 0;
-    struct wait_record record = {waiter->waits, WAIT_REST};
+    struct wait_record record = {waiter->waits, bpf_ktime_get_ns(), WAIT_REST};
     if (settings.times_waits && (record.waits.short_sum || record.waits.lost))
-        bpf_perf_event_output(context, &wait_outputs, BPF_F_CURRENT_CPU, &record, sizeof record);
+        send_wait(context, &record);
     bpf_task_storage_delete(&waiters, task);
     return 0;
 }
@@ -230,9 +247,13 @@ int begin_waits(struct bpf_iter__task *item)
     if (!task || task->flags & PF_EXITING)
         return 0;
     struct waiter *waiter = is_target(task) ? waiter_of(task, true) : waiter_of(task, false);
-    if (waiter)
-        *waiter = (struct waiter){.left_at = settings.is_held || is_on_cpu(task) ? 0 : LONG_AGO,
-                                  .is_held = settings.is_held};
+    if (!waiter)
+        return 0;
+    bool runs = settings.is_held || is_on_cpu(task);
+    *waiter = (struct waiter){.left_at = runs ? 0 : LONG_AGO, .is_held = settings.is_held};
+    __s32 ids[] = {id_of(task->group_leader), id_of(task)};
+    if (runs)
+        bpf_seq_write(item->meta->seq, ids, sizeof ids);
     return 0;
 }
 

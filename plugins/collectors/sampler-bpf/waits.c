@@ -17,10 +17,11 @@ void waits_add(pk_batch *batch, const pk_record *header, uint64_t nanoseconds, u
     pk_batch_add(batch, &record.header);
 }
 
-void waits_add_rest(pk_batch *batch, const pk_record *header, struct untold_waits waits)
+void waits_add_rest(pk_batch *batch, const pk_record *header, struct untold_waits waits,
+                    bool goes_on)
 {
     waits_add(batch, header, waits.short_sum, PK_WAITED_NO_SAMPLE | PK_WAITED_SUM);
-    waits_add(batch, header, waits.lost, PK_WAITED_NO_SAMPLE);
+    waits_add(batch, header, waits.lost, PK_WAITED_NO_SAMPLE | (goes_on ? PK_WAITED_GOES_ON : 0));
 }
 
 static void read_probe_code(struct probe_code *probe)
@@ -50,6 +51,8 @@ void waits_trim_stack(struct probe_code *probe, pk_array *kernel_stack)
         for (uint32_t i = 0; i < probe->count; i++)
             if (span_holds(probe->functions[i], *PK_ROW(uint64_t, *kernel_stack, depth)))
                 trimmed = depth + 1;
+    /* Without a call chain, its one address is in our own program. */
+    trimmed = kernel_stack->count == 1 ? 1 : trimmed;
     kernel_stack->rows = (const uint64_t *)kernel_stack->rows + trimmed;
     kernel_stack->count -= trimmed;
 }

@@ -16,7 +16,8 @@ struct probe_code {
 void waits_add(pk_batch *batch, const pk_record *header, uint64_t nanoseconds, uint64_t flags);
 
 /* The same for the waits that have no sample. */
-void waits_add_rest(pk_batch *batch, const pk_record *header, struct untold_waits waits);
+void waits_add_rest(pk_batch *batch, const pk_record *header, struct untold_waits waits,
+                    bool goes_on);
 
 /* Takes the frames of the tracepoint out of a wait's kernel stack. */
 void waits_trim_stack(struct probe_code *probe, pk_array *kernel_stack);

@@ -13,11 +13,12 @@ enum pk_sample_fate {
 
 typedef struct pk_sampler_hooks {
     void *self;
-    uint32_t usual_copy_size; /* for the size of the rings */
+    uint32_t usual_copy_size; /* these two give the default size of the rings */
+    uint32_t least_ring_size;
 
     /* The events are planned and defined, and about to be opened. */
     void (*change_requests)(void *self, pk_attachment *samples);
-    pk_error *(*opened)(void *self, const pk_attachment *samples);
+    pk_error *(*opened)(void *self, const pk_attachment *samples, size_t ring_size);
 
     /* Sees each record of the rings in their order. True if it is none of the engine's. */
     bool (*take_record)(void *self, const struct perf_event_header *header);

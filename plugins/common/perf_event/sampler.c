@@ -60,6 +60,7 @@ static size_t suitable_ring_size(const pk_sampler *self, uint32_t cpus)
              SAMPLE_OVERHEAD) *
             (request->attr.freq ? request->attr.sample_freq : UNKNOWN_RATE);
     size_t size = power_of_two_from(PK_MIN(per_second / RING_FILLS_PER_SECOND, USUAL_RING_MAXIMUM));
+    size = PK_MAX(size, hooks ? hooks->least_ring_size : 0);
     while (size * cpus > USUAL_RINGS_TOTAL)
         size /= 2;
     return PK_MAX(size, USUAL_RING_MINIMUM);
@@ -198,6 +199,15 @@ static bool has_lost_any(const pk_sampler *self)
 
 /* ---- Opening, starting and stopping ---- */
 
+/* A hook's requests are open on every CPU, whatever has become of the target. */
+static bool has_target(const pk_sampler *self)
+{
+    const pk_attachment *samples = &self->samples;
+    return samples->handles.count && self->tracker.handles.count &&
+           (samples->requests.rows[0].system_only ||
+            !pk_handle_request(samples, &samples->handles.rows[0])->system_only);
+}
+
 /* The tracker comes first, so whatever is sampled is either described from /proc or tracked. */
 static pk_error *open_all(pk_sampler *self, const pk_events *events)
 {
@@ -216,10 +226,10 @@ static pk_error *open_all(pk_sampler *self, const pk_events *events)
         (error = pk_attachment_open(&self->samples)) ||
         (error = pk_rings_route(&self->drain.samples, &self->samples)))
         return error;
-    if (!self->samples.handles.count ||
-        self->samples.requests.rows[self->samples.handles.rows[0].request].system_only)
+    if (!has_target(self))
         return pk_fail("the target has ended, or runs on no CPU that has these events");
-    if (hooks && (error = hooks->opened(hooks->self, &self->samples)))
+    if (hooks &&
+        (error = hooks->opened(hooks->self, &self->samples, self->drain.samples.rows[0].size)))
         return error;
 
     pk_relay_init(&self->relay, self->host, &self->samples, &self->tracker);

@@ -17,7 +17,14 @@ enum pk_waited_flags {
     /* No sample follows. A sum then goes to the thread's last stack, and a single wait to none. */
     PK_WAITED_NO_SAMPLE = 1 << 1,
     /* The wait has not ended, and goes on with the same stack. */
-    PK_WAITED_GOES_ON = 1 << 2
+    PK_WAITED_GOES_ON = 1 << 2,
+    /*
+     * These two are no waits. The first, of no thread, says that a thread counts as off the CPU
+     * until it is first heard of, as one that joins a cgroup must. The second says that its thread
+     * runs.
+     */
+    PK_WAITED_UNLESS_HEARD_OF = 1 << 3,
+    PK_WAITED_RUNS = 1 << 4
 };
 
 typedef struct pk_waited {

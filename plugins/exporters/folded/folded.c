@@ -139,7 +139,9 @@ static void say_what_is_missing(const pk_host *host, const pk_report *report, ui
         report->events.count ? pk_report_event(report, report->main_event) : NULL;
     if (!lines)
         pk_log(host, PK_LOG_WARNING, "there are no stacks to fold%s",
-               report->counters.count ? "; counts have none, so use -f text or -f json" : "");
+               report->counters.count     ? "; counts have none, so use -f text or -f json"
+               : report->events.count > 1 ? "; --event chooses another event"
+                                          : "");
     else if (event && event->flags & PK_EVENT_SIMULATED)
         pk_log(host, PK_LOG_HINT, "the folded weights are of %s, simulated", event->name);
 }

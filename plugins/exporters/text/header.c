@@ -219,6 +219,7 @@ void print_event_summary(struct page *page, const pk_event *event)
             pk_text_append(&text, ", throttled %s times", pk_grouped(event->throttled).text);
     }
     page_line(page, BOLD, 2, "%s", text.rows);
-    if (event->shown.samples < event->samples || event->shown.total < event->total)
+    if (!page_has_flag(page, PK_VIEW_BRANCH) &&
+        (event->shown.samples < event->samples || event->shown.total < event->total))
         print_shown(page, event);
 }

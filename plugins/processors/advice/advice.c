@@ -82,7 +82,8 @@ static const char *advice_for(const struct adviser *self, const pk_report *repor
     case PK_TRUNCATED_COPY:
         if (self->copies_whole_stacks)
             return "they are deeper than sample.stack-size, or than the 64 KiB that are copied of "
-                   "a stack in the heap, or a page of theirs was not in memory";
+                   "a stack in the heap; or they outgrew sample.ring-size, or a page was swapped "
+                   "out";
         if (self->copy_size >= LARGEST_COPY)
             return "they are deeper than the largest copy of a stack that perf_event "
                    "makes; " WHOLE_COPIES;

@@ -59,6 +59,7 @@ struct offcpu {
     bool active;       /* it has switch records, or samples of switches */
     bool has_switches; /* it has the records, so every change of state is seen */
     bool observing;
+    enum state unheard_of; /* what a thread is taken to have done until its first sample */
     uint64_t span_begin;
     uint32_t off_cpu_event;
     uint32_t wall_event;
@@ -196,8 +197,11 @@ static void charge_told_wait(struct offcpu *self, struct thread *thread, uint64_
 {
     pk_waited told = thread->told;
     thread->told.nanoseconds = 0;
-    end_state(self, thread, time, RUNNING);
     uint64_t length = PK_MIN(told.nanoseconds, time - PK_MIN(self->span_begin, time));
+    if (thread->state != RUNNING)
+        end_state(self, thread, time - length, self->unheard_of);
+    thread->state = RUNNING;
+    end_state(self, thread, time, RUNNING);
     emit(self, thread, self->off_cpu_event, to, time - length, length, PK_SAMPLE_INTERVAL);
     emit(self, thread, self->wall_event, to, time - length, length, PK_SAMPLE_INTERVAL);
     thread->overcharged += length;
@@ -209,10 +213,16 @@ static void see_waited(struct offcpu *self, const pk_custom_record *record)
 {
     if (strcmp(record->type, PK_WAITED) != 0 || record->data.count < sizeof(pk_waited))
         return;
+    const pk_waited *told = record->data.rows;
+    self->unheard_of = told->flags & PK_WAITED_UNLESS_HEARD_OF ? WAITING : self->unheard_of;
     struct thread *thread = thread_of(self, &record->header);
     if (!is_followed(self, thread))
         return;
-    thread->told = *(const pk_waited *)record->data.rows;
+    if (told->flags & PK_WAITED_RUNS) {
+        end_state(self, thread, record->header.time, RUNNING);
+        return;
+    }
+    thread->told = *told;
     thread->cpu = record->header.cpu;
     if (thread->told.flags & PK_WAITED_NO_SAMPLE)
         charge_told_wait(self, thread, record->header.time,
@@ -235,7 +245,7 @@ static void see_sample(struct offcpu *self, const pk_sample *sample)
         charge_told_wait(self, thread, sample->header.time, thread->last_wait = charge);
         return;
     }
-    end_state(self, thread, sample->header.time, RUNNING);
+    end_state(self, thread, sample->header.time, self->unheard_of);
     thread->state = leaves ? LEAVING : RUNNING;
     thread->cpu = sample->header.cpu;
     *(leaves ? &thread->wait : &thread->run) = charge;
@@ -272,8 +282,19 @@ static void begin_source(struct offcpu *self)
 {
     pk_table_clear(&self->threads);
     pk_table_clear(&self->cpus);
-    *self = (struct offcpu){.host = self->host, .running_event = PK_NONE};
+    *self = (struct offcpu){.host = self->host, .running_event = PK_NONE, .unheard_of = RUNNING};
     self->host->want_samples(self->host, false);
+}
+
+/* The id under which a thread began its exec gets no record of an exit. */
+static void end_other_threads(struct offcpu *self, const pk_record *exec)
+{
+    PK_EACH (thread, &self->threads) {
+        if (thread->pid == exec->pid && !thread->exited) {
+            close_thread(self, thread, exec->time, RUNNING);
+            thread->exited = true;
+        }
+    }
 }
 
 static void see_thread_change(struct offcpu *self, const pk_record *record)
@@ -284,10 +305,12 @@ static void see_thread_change(struct offcpu *self, const pk_record *record)
                        ? !(record->flags & PK_FORK_EXISTING)
                        : record->kind == PK_RECORD_THREAD_NAME && record->flags & PK_THREAD_EXEC &&
                              thread->exited;
+    if (is_born && record->kind == PK_RECORD_THREAD_NAME)
+        end_other_threads(self, record);
     if (is_born)
         begin_life(thread, record, record->time);
     if (record->kind == PK_RECORD_EXIT) {
-        close_thread(self, thread, record->time, RUNNING);
+        close_thread(self, thread, record->time, self->unheard_of);
         thread->exited = true;
     }
 }

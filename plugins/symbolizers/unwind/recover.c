@@ -151,12 +151,11 @@ int recover(struct walk *walk, struct position *here, enum outcome outcome,
     uint16_t flags = here->rule.flags;
     if (outcome == LACKS_REGISTER && !walk->tracks_registers)
         return WALK_NEEDS_REGISTERS;
+    const struct site *site = site_with_fallbacks(walk, here->frame.pc, here->frame.interrupted);
+    if (site && site->may_start_thread && !walk->left_stack)
+        return PK_STACK_WHOLE;
     if (walk->left_stack || (flags & RULE_SWITCHES_STACK))
         return follow_chain(walk, here, PK_TRUNCATED_OTHER_STACK);
-
-    const struct site *site = site_with_fallbacks(walk, here->frame.pc, here->frame.interrupted);
-    if (site && site->may_start_thread)
-        return PK_STACK_WHOLE;
     if (here->rule.kind == RULE_UNKNOWN_SIZE)
         return PK_TRUNCATED_NO_RULE;
     if (outcome == OUTSIDE_COPY && (!(flags & RULE_GUESSED) || is_plausible_fp(walk, &here->frame)))
