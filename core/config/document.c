@@ -1,11 +1,5 @@
 #include "config/document.h"
 
-void document_init(struct document *document, const char *place)
-{
-    *document = (struct document){0};
-    document->root = node_create(document, NODE_MAP, place);
-}
-
 void document_deinit(struct document *document)
 {
     pk_arena_clear(&document->arena);

@@ -37,7 +37,6 @@ struct document {
     for (struct node * (child) = (parent) ? (parent)->first : NULL; (child); \
          (child) = (child)->next)
 
-void document_init(struct document *document, const char *place);
 void document_deinit(struct document *document);
 
 const char *document_text(struct document *document, const char *text);

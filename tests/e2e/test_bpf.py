@@ -90,10 +90,10 @@ def test_two_events_share_the_samples_of_a_deep_stack(profkit, program):
     assert totals == pytest.approx([0.6e9] * 2, rel=0.25)
 
 
-def test_a_stack_that_outgrows_the_ring_is_cut_off_and_not_lost(profkit, program):
+def test_a_stack_that_is_larger_than_the_ring_comes_in_parts(profkit, program):
     profkit("record", *BPF, "-F", 49, "--ring-size", "512K", program("deep.c"), "deep", 0.5)
     event = event_named(profkit, "cpu-clock")
-    assert event["samples"] > event["lost"] and event["truncated"] > 0
+    assert event["samples"] > 10 and event["lost"] == event["truncated"] == 0
 
 
 def test_a_stack_beyond_the_limit_is_marked(profkit, program):
@@ -132,6 +132,7 @@ def waits(profkit, *flags):
     return profkit.folded("report", "--event", "off-cpu", *flags)
 
 
+@pytest.mark.sampled
 def test_short_waits_are_summed_in_the_kernel_and_each_switch_counts(profkit, program):
     profkit("record", *BPF, "--offcpu", program("churn.c"), "ping-pong", 50000)
     switches = event_named(profkit, "context-switches")
@@ -149,6 +150,7 @@ def stuck(program, spawn):
 
 
 @pytest.mark.parametrize("target", ["-p", "-t", "-a"])
+@pytest.mark.sampled
 def test_a_process_that_is_stuck_gets_its_stack_and_its_wait(profkit, stuck, target):
     chosen = [target] if target == "-a" else [target, stuck.pid]
     profkit("record", *BPF, "--offcpu", "-d", "0.3s", *chosen)
@@ -166,6 +168,7 @@ def test_waits_in_a_cgroup(profkit, cgroup, stuck, spawn):
     assert not waits(profkit, "--pids", outsider.pid)
 
 
+@pytest.mark.sampled
 def test_time_outside_the_cgroup_is_not_taken_for_running(profkit, cgroup, program, spawn):
     target = spawn(program("spin.c"), 600)
     joins = f"sleep 0.4; echo {target.pid} > {cgroup}/cgroup.procs; sleep 0.2"
@@ -187,6 +190,7 @@ def test_waits_alone_and_without_stacks(profkit, program):
     assert list(waits(profkit)) == [("nap", "[no stack]")]
 
 
+@pytest.mark.sampled
 def test_a_wait_is_cut_to_the_time_between_pauses(profkit, stuck, spawn):
     flags = ("--offcpu", "--control", "run.sock", "--paused", "-p", stuck.pid)
     spawn(profkit.path, "record", *BPF, *flags)
@@ -198,6 +202,7 @@ def test_a_wait_is_cut_to_the_time_between_pauses(profkit, stuck, spawn):
     assert sum(waits(profkit, "--focus", "^rest$").values()) == pytest.approx(duration, rel=0.1)
 
 
+@pytest.mark.sampled
 def test_waits_are_those_of_the_target_in_a_pid_namespace(profkit, program):
     record = (profkit.path, "record", *BPF, "--offcpu", program("nap.c"), 0, 0.2)
     slept = float(run("unshare", "-pf", "--mount-proc", *record).stdout)

@@ -33,6 +33,7 @@ def work(pid, seconds):
     return cpu_seconds(pid) - start
 
 
+@pytest.mark.sampled
 def test_only_the_time_between_start_and_pause_is_recorded(profkit, steered):
     pid = steered.target.pid
     assert steered("status") == "paused"

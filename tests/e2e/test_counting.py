@@ -39,6 +39,7 @@ def about(count):
 
 
 @pytest.mark.parametrize("user", USERS)
+@pytest.mark.sampled
 def test_page_faults_agree_with_perf_stat(profkit, program, user):
     need("perf")
     command = ("--", program("family.c"), 0, program("family.c"))
@@ -53,6 +54,7 @@ def test_the_count_pipeline(profkit, program):
     assert re.search(r"7,\d\d\d +page-faults", text) and "cpus-utilized" in text
 
 
+@pytest.mark.sampled
 def test_cpu_time_and_its_metric(profkit, program):
     report = profkit.json("stat", "--", program("shares.c"), 0.2)
     time = totals(report)["task-clock"]
@@ -111,6 +113,7 @@ def test_threads_that_could_not_be_followed_are_warned_of_and_in_the_total(profk
     assert totals(exactly_apart(report))["page-faults"] > 5 * 3000
 
 
+@pytest.mark.sampled
 def test_new_threads_have_intervals_of_their_own(profkit, program):
     arguments = ("-e", "task-clock", "--per", "thread", "-I", 50, "--", program("family.c"), 0.3)
     report = profkit.json("stat", *arguments)
@@ -159,6 +162,7 @@ def test_a_group_attaches_to_a_process_whose_threads_come_and_go(profkit, progra
 
 
 @pytest.mark.root
+@pytest.mark.sampled
 def test_the_whole_system(profkit):
     report = profkit.json("stat", "-a", "-e", "cpu-clock", "--per", "cpu", "-d", 0.2)
     assert len(rows(report, "cpu")) == os.cpu_count()
@@ -178,6 +182,7 @@ def test_intervals_add_up_to_the_total(profkit, program):
     assert sum(row["values"][0] for row in intervals) == totals(report)["page-faults"]
 
 
+@pytest.mark.sampled
 def test_repeats_give_the_mean_and_its_spread(profkit, program):
     script = f"test -e again && {program('family.c')}; touch again"
     total = faults(profkit, "-r", 2, "--", "sh", "-c", script)["counters"][0]
@@ -219,6 +224,7 @@ def tick_pmu(workdir, monkeypatch):
 
 @pytest.mark.root
 @two_cpus
+@pytest.mark.sampled
 def test_core_types_add_up_and_neither_is_scaled(profkit, program, tick_pmu):
     tick_pmu("cpu_core", cpus="0")
     tick_pmu("cpu_atom", cpus="1")
@@ -232,6 +238,7 @@ def test_core_types_add_up_and_neither_is_scaled(profkit, program, tick_pmu):
 
 
 @pytest.mark.root
+@pytest.mark.sampled
 def test_uncore_boxes_add_up_whatever_the_target_does(profkit, tick_pmu):
     for box in range(2):
         tick_pmu(f"uncore_imc_{box}", cpumask="0")

@@ -65,6 +65,7 @@ def test_sides_without_a_common_event_are_refused(script):
     assert "no event in common: cycles (before), faults (after)" in result.stderr
 
 
+@pytest.mark.sampled
 def test_a_slower_function_ranks_first_and_a_rerun_flags_nothing(profkit, workdir):
     source = (WORKLOADS / "shares.c").read_text()
     assert "seconds * 0.3" in source

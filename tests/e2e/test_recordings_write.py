@@ -63,6 +63,7 @@ def count_samples(path):
 
 @pytest.mark.parametrize("form", FORMS)
 @pytest.mark.parametrize("piped", [False, True], ids=["file", "pipe"])
+@pytest.mark.sampled
 def test_perf_agrees_on_our_recordings(profkit, shares, form, piped):
     need("perf")
     command = ("record", "-e", "cpu-clock", *FORMS[form])
@@ -126,6 +127,7 @@ def test_running_processes_are_named_in_a_system_wide_recording(profkit, program
 
 
 @pytest.mark.root
+@pytest.mark.sampled
 def test_perfs_switch_samples_show_where_a_program_waits(profkit, program):
     need("perf")
     events = ("-e", "cpu-clock,cs/period=1/", "--switch-events", "--call-graph", "dwarf")
@@ -278,6 +280,7 @@ def test_autofdo_reads_our_recordings(profkit, program, output):
     assert sum(map(int, counts)) == items[0]["samples"][0] > 0
 
 
+@pytest.mark.sampled
 def test_a_recording_streams_into_a_report(profkit, shares):
     script = '"$0" record -o - -- "$1" 0.3 | "$0" report -i - -f json'
     report = json.loads(run("bash", "-o", "pipefail", "-c", script, profkit.path, shares).stdout)

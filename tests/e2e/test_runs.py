@@ -49,6 +49,7 @@ def test_a_command_that_cannot_run_leaves_earlier_outputs_alone(profkit, workdir
     "number, to_group, status",
     [(signal.SIGINT, True, 130), (signal.SIGINT, False, 0), (signal.SIGTERM, False, 0)],
 )
+@pytest.mark.sampled
 def test_a_signal_gives_the_whole_profile(profkit, program, spawn, number, to_group, status):
     Path("pipeline.yaml").write_text(json.dumps(TO_JSON))
     command = ["sh", "-c", f"echo $$ >pid; exec {program('shares.c')} 600"]

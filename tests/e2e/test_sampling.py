@@ -23,6 +23,7 @@ def total(report, event):
 
 
 @pytest.mark.parametrize("user", USERS)
+@pytest.mark.sampled
 def test_shares_are_right_without_frame_pointers(profkit, program, user):
     shares = program("shares.c", "-O2", "-fomit-frame-pointer")
     pipeline = {
@@ -46,6 +47,7 @@ def test_the_offcpu_pipeline_shows_wall_time(profkit, program):
 
 
 @pytest.mark.parametrize("rate, samples", [(("-F", 200), 100), (("-c", 2_000_000), 250)])
+@pytest.mark.sampled
 def test_the_rate_is_as_asked(profkit, program, rate, samples):
     report = recorded(profkit, "-e", "cpu-clock", *rate, "--", program("shares.c"), 0.5)
     assert report["events"][0]["samples"] == pytest.approx(samples, rel=0.2)
@@ -66,6 +68,7 @@ def test_a_clocks_period_is_no_shorter_than_the_kernel_makes_it(profkit, program
 
 
 @pytest.mark.parametrize("kind", ["threads", "processes"])
+@pytest.mark.sampled
 def test_thousands_of_brief_threads_lose_nothing(profkit, program, kind):
     flags = ("-e", "page-faults", "-c", 1, "--stacks", "fp", "--ring-size", "16M")
     report = recorded(profkit, *flags, "--", program("swarm.c"), kind, 2000, 0)
@@ -105,6 +108,7 @@ def test_a_copy_that_is_too_small_truncates_stacks(profkit, program):
 
 
 @pytest.mark.threaded
+@pytest.mark.sampled
 def test_each_event_of_a_group_takes_samples(profkit, program):
     events = "{cpu-clock,page-faults/period=10/}"
     report = recorded(profkit, "-e", events, "--", program("family.c"), 0.1)
@@ -130,6 +134,7 @@ def test_without_inherit_only_the_first_thread_is_sampled(profkit, program):
 
 
 @pytest.mark.parametrize("user", USERS)
+@pytest.mark.sampled
 def test_libraries_that_take_turns_at_one_address_keep_their_names(profkit, program, user):
     for name in ("first", "other"):
         library = program("loadable.c", "-O2", "-g", "-shared", "-fPIC", f"-DSPINNER={name}")
@@ -153,6 +158,7 @@ def test_a_program_that_runs_from_memory(profkit, program, user):
 
 
 @pytest.mark.parametrize("copy, build_id", [("cp", "sha1"), ("rm -f a; cp", "none")])
+@pytest.mark.sampled
 def test_a_program_that_is_replaced_keeps_its_own_names(profkit, program, copy, build_id):
     first, second = (program(name, f"-Wl,--build-id={build_id}") for name in ("shares.c", "nap.c"))
     script = f"{copy} {first} a; ./a 0.2; {copy} {second} a; ./a 0.2 0"
@@ -215,6 +221,7 @@ def test_a_timers_lost_samples_are_counted(profkit, program, spawn):
 
 
 @pytest.mark.root
+@pytest.mark.sampled
 def test_computing_and_sleeping_are_each_under_their_stack(profkit, program):
     report = recorded(profkit, "-e", "cpu-clock", "--offcpu", "--", program("nap.c"), 1, 2)
     assert weight(report, "cpu-clock", "compute") == pytest.approx(1e9, rel=0.1)
@@ -231,6 +238,7 @@ def test_an_ordinary_user_gets_waits_without_stacks_and_is_told_why(profkit, pro
 
 
 @pytest.mark.parametrize("user", USERS)
+@pytest.mark.sampled
 def test_a_wait_that_outlasts_the_recording_counts(profkit, spawn, user):
     sleeper = spawn("sleep", 1000, **user)
     wait_until(lambda: "(sleep) S" in Path(f"/proc/{sleeper.pid}/stat").read_text(), "it to sleep")
