@@ -58,26 +58,26 @@ enum errand {
 
 struct thread {
     pk_task task;
+    int32_t cpu;
     struct process *process;
     char name[PK_COMM_SIZE];
-    int32_t cpu;
-    bool is_new; /* in this round */
-    bool has_ended;
-    uint32_t refusals;         /* in a row, to be traced */
-    uint64_t first_refused_at; /* its CPU time then */
-    bool was_refused;          /* for good */
     uint64_t page_faults;
     uint64_t ran_at; /* the last round in which it was seen to have run */
+    bool is_new;     /* in this round */
+    bool has_ended;
+    bool was_refused;          /* for good */
+    uint32_t refusals;         /* in a row, to be traced */
+    uint64_t first_refused_at; /* its CPU time then */
 
     /* As the last look found it */
-    bool is_known;
     pk_task_times times;
     pk_task_status status;
     pk_task_place place;
-    bool was_on_cpu;
-    bool is_due;                /* another look, even if it has not run */
     int64_t departures;         /* from a CPU */
     int64_t uncounted_arrivals; /* the kernel misses some */
+    bool is_known;
+    bool was_on_cpu;
+    bool is_due; /* another look, even if it has not run */
 
     enum errand errand;  /* why it was interrupted */
     uint64_t own_sleeps; /* those that our stop has added to its count since */
