@@ -82,12 +82,15 @@ pk_error *launch_hold(struct launch *launch, pk_array command, bool output_to_st
 
 static bool reap(struct launch *launch, int options)
 {
-    int status = 0;
-    if (launch->pid && waitpid(launch->pid, &status, options) == 0)
-        return false;
-    if (launch->pid)
-        launch->status =
-            WIFSIGNALED(status) ? STATUS_SIGNALLED + WTERMSIG(status) : WEXITSTATUS(status);
+    /* It only looks at first: the stops of a command that a collector traces are not ours. */
+    siginfo_t event = {.si_code = CLD_TRAPPED};
+    while (launch->pid && event.si_code == CLD_TRAPPED)
+        if (waitid(P_PID, (id_t)launch->pid, &event, WEXITED | WNOWAIT | options) != 0)
+            event = (siginfo_t){.si_code = CLD_EXITED};
+        else if (options && (!event.si_pid || event.si_code == CLD_TRAPPED))
+            return false;
+    if (launch->pid && waitpid(launch->pid, NULL, 0) > 0)
+        launch->status = event.si_status + (event.si_code == CLD_EXITED ? 0 : STATUS_SIGNALLED);
     launch->pid = 0;
     return true;
 }

@@ -352,9 +352,7 @@ pk_error *pk_helper_start(pk_helper *helper)
     }
     helper->channel = memory;
     int refusal = spawn(helper, false);
-    /* The host's waitpid() for a command would take the stops of a tracer that is its thread. */
-    if (refusal == EPERM && pk_read_number(YAMA_SCOPE, 0) == 1 &&
-        !(helper->target->flags & PK_TARGET_LAUNCHED))
+    if (refusal == EPERM && pk_read_number(YAMA_SCOPE, 0) == 1)
         refusal = spawn(helper, true);
     if (!refusal)
         return NULL;
