@@ -57,10 +57,9 @@ pk_error *replay_samples(struct run *run, const struct report *report,
         return error;
     run->has_late_samples = false;
     /* A report does not list the sources that were left out. */
-    PK_AUTO_VECTOR pk_indexes sources = {0};
-    uint32_t taken = 0;
-    PK_EACH (source, &run->profile.sources)
-        pk_push(&sources, source->left_out ? PK_NONE : taken++);
+    PK_AUTO_FREE uint32_t *sources = pk_allocate(run->profile.sources.count, sizeof *sources);
+    for (uint32_t i = 0, taken = 0; i < run->profile.sources.count; i++)
+        sources[i] = run->profile.sources.rows[i].left_out ? PK_NONE : taken++;
 
     pk_replayed_sample rows[STREAM_BATCH_SIZE];
     ssize_t got = 0;
@@ -68,7 +67,7 @@ pk_error *replay_samples(struct run *run, const struct report *report,
          at += got) {
         uint32_t kept = 0;
         for (size_t i = 0; i < (size_t)got / sizeof *rows; i++) {
-            rows[i].source = sources.rows[rows[i].source];
+            rows[i].source = sources[rows[i].source];
             if (report_follow_sample(report, &rows[i], &(bool){false}))
                 rows[kept++] = rows[i];
         }

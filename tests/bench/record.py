@@ -1,4 +1,4 @@
-"""Measures recording beside Linux perf: start to exit, the time added, the rate sustained, and hard targets.
+"""Measures recording beside Linux perf: its start, its cost to the target, and what it keeps.
 
 Run it as root on an idle machine.
 """
@@ -96,7 +96,7 @@ def slowdown(profkit: Path) -> None:
         alone, *times = own_times(9, *((*prefix, "./churn", *work) for prefix in [(), *recorders]))
         ratios = [f"{name} {t / alone:.3f}" for name, t in zip([*samplers, "perf -g"], times)]
         print(
-            f"{' '.join([work[0], *flags])}: {alone:.2f} s alone; times that with {', '.join(ratios)}"
+            f"{' '.join([work[0], *flags])}: {alone:.2f} s alone; as a ratio, {', '.join(ratios)}"
         )
 
 
@@ -111,9 +111,7 @@ def crowd(profkit: Path) -> None:
 
 
 def compiler(profkit: Path) -> None:
-    source = (
-        '#include <regex>\nbool f(const char *s) { return std::regex_match(s, std::regex("a+")); }'
-    )
+    source = '#include <regex>\nbool f(char *s) { return std::regex_match(s, std::regex("a+")); }'
     Path("pattern.cpp").write_text(source)
     for sampler in ("bpf", "perf", "ptrace"):
         run(profkit, "record", "--sampler", sampler, "clang++", "-O2", "-c", "pattern.cpp")

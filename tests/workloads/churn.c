@@ -2,7 +2,9 @@
  * Work that is hard on a profiler. It prints how many seconds it took.
  * Usage: churn ping-pong|threads|mappings|compute|crowd COUNT
  */
+#ifndef _GNU_SOURCE
 #define _GNU_SOURCE
+#endif
 #include "busy.h"
 
 #include <pthread.h>

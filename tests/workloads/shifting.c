@@ -2,7 +2,9 @@
  * Stacks that are alike but for one frame far from their top, on a thread that changes CPU.
  * Usage: shifting SECONDS
  */
+#ifndef _GNU_SOURCE
 #define _GNU_SOURCE
+#endif
 #include "busy.h"
 
 #include <sched.h>

@@ -55,10 +55,10 @@ static size_t suitable_ring_size(const pk_sampler *self, uint32_t cpus)
     const pk_sampler_hooks *hooks = self->sampling.hooks;
     uint64_t per_second = 0;
     PK_EACH (request, &self->samples.requests)
-        per_second +=
-            ((request->program ? hooks->usual_copy_size : request->attr.sample_stack_user) +
-             SAMPLE_OVERHEAD) *
-            (request->attr.freq ? request->attr.sample_freq : UNKNOWN_RATE);
+        per_second += ((hooks && request->program ? hooks->usual_copy_size
+                                                  : request->attr.sample_stack_user) +
+                       SAMPLE_OVERHEAD) *
+                      (request->attr.freq ? request->attr.sample_freq : UNKNOWN_RATE);
     size_t size = power_of_two_from(PK_MIN(per_second / RING_FILLS_PER_SECOND, USUAL_RING_MAXIMUM));
     size = PK_MAX(size, hooks ? hooks->least_ring_size : 0);
     while (size * cpus > USUAL_RINGS_TOTAL)

@@ -66,8 +66,11 @@ static void add_one_event(const struct listing *listing, struct table *table, co
         figure(table, item, branches ? "Branches" : "Samples", PLAIN,
                pk_grouped(children ? cell->inclusive_samples : cell->samples).text);
     if (!branches)
-        figure(table, item, !strcmp(event->unit, "ns") ? "Time" : !strcmp(event->unit, "bytes") ? "Size" : "Count", PLAIN,
-               amount_text(event, (double)(children ? cell->inclusive : cell->self)).text);
+        figure(table, item,
+               !strcmp(event->unit, "ns")      ? "Time"
+               : !strcmp(event->unit, "bytes") ? "Size"
+                                               : "Count",
+               PLAIN, amount_text(event, (double)(children ? cell->inclusive : cell->self)).text);
     if (listing->table.event == page->report->main_event)
         add_metrics(listing, table, item);
 }

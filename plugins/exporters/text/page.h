@@ -30,7 +30,7 @@ struct page {
     size_t columns;     /* 0 if lines may be of any length */
     uint32_t row_limit; /* of each table; 0 for none */
     bool has_text;
-    bool lacks_threads; /* as folded stacks do */
+    bool lacks_threads;                      /* as folded stacks do */
     PK_TABLE(struct text_pair) module_names; /* by path */
     pk_scratch scratch;
 };

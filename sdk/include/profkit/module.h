@@ -47,11 +47,11 @@ typedef struct pk_module {
     pk_module_identity identity;
     const char *name; /* the last part of the path */
     uint32_t flags;   /* enum pk_module_flags */
-    int32_t fd;       /* the mapped file or a copy, or -1. Use pread or mmap; never close or keep it */
-    pk_array image;   /* bytes: the content of a module that is no file, such as the vdso */
-    uint32_t source;  /* the source that first had it */
-    int32_t pid;      /* the process that anonymous code belongs to, else -1 */
-    pk_array trail;   /* const char *: what symbolizers tried, from pk_host.explain */
+    int32_t fd; /* the mapped file or a copy, or -1. Use pread or mmap; never close or keep it */
+    pk_array image;  /* bytes: the content of a module that is no file, such as the vdso */
+    uint32_t source; /* the source that first had it */
+    int32_t pid;     /* the process that anonymous code belongs to, else -1 */
+    pk_array trail;  /* const char *: what symbolizers tried, from pk_host.explain */
     /* [2] Where else the file may be found. Each list has up to 64 rows. */
     pk_array other_paths; /* const char *: of other files with its build id that were mapped */
     pk_array pids;        /* int32_t: processes that mapped it, and may have a root of their own */
