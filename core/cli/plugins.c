@@ -11,7 +11,7 @@ static const pk_option OPTIONS[] = {
 
 static void list_all(struct loader *loader)
 {
-    for (uint32_t kind = PK_COLLECTOR; kind <= PK_COMMAND; kind++) {
+    for (uint32_t kind = PK_COLLECTOR; kind <= PK_RUNTIME; kind++) {
         PK_AUTO_VECTOR plugin_list plugins = {0};
         loader_list(loader, kind, &plugins);
         printf("%s%ss:\n", kind == PK_COLLECTOR ? "" : "\n", plugin_kind_name(kind));
@@ -61,7 +61,7 @@ static pk_error *describe_named(struct loader *loader, const char *name)
     }
     int found = 0;
     pk_nearest nearest = {.wanted = name};
-    for (uint32_t kind = PK_COLLECTOR; kind <= PK_COMMAND; kind++) {
+    for (uint32_t kind = PK_COLLECTOR; kind <= PK_RUNTIME; kind++) {
         PK_AUTO_VECTOR plugin_list plugins = {0};
         loader_list(loader, kind, &plugins);
         PK_EACH (plugin, &plugins) {

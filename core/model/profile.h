@@ -132,6 +132,7 @@ struct profile {
     PK_TABLE(struct frame_row) frames;
     struct tree tree;
     pk_array_pool chains; /* pk_symbol: the names of symbolic frames */
+    bool has_runtime_frames;
     struct label_pool labels;
     thread_table threads;
     edge_table branches;

@@ -62,7 +62,7 @@ static void drop_old_program(struct process *process, pk_sample *sample)
 {
     if (!sample->user_stack.count)
         return;
-    if (space_find(&process->space, *(const uint64_t *)sample->user_stack.rows)) {
+    if (pk_mappings_find(&process->space.mappings, *(const uint64_t *)sample->user_stack.rows)) {
         process->in_exec = false;
     } else if (sample->kernel_stack.count) {
         sample->user_stack.count = 0;
@@ -93,7 +93,8 @@ void sample_unwind(const struct timeline *timeline, struct unwinding *unwinding,
         !(sample->header.flags & PK_SAMPLE_HAS_CODE_EPOCH))
         sample->code_epoch = unwinding->epochs.epoch(unwinding->epochs_self,
                                                      space->anonymous_module, sample->header.time);
-    if (sample->raw->registers.count && !(sample->header.flags & PK_SAMPLE_SYMBOLIC_ONLY))
+    if (sample->raw->registers.count &&
+        !(sample->header.flags & (PK_SAMPLE_SYMBOLIC_ONLY | PK_SAMPLE_UNWOUND)))
         call_unwinder(unwinding, profile_source(timeline->profile)->arch, space, sample);
     if (placed->process->in_exec)
         drop_old_program(placed->process, sample);

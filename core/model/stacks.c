@@ -59,9 +59,9 @@ void recent_stack_clear(struct recent_stack *recent, struct tree *tree)
 static struct cached_address resolve(struct profile *profile, const struct maps *maps,
                                      const struct space *space, struct cached_address place)
 {
-    struct frame_key key = {.flags = place.flags & ADDRESS_CALLER};
-    key.offset = key.flags && place.address ? place.address - 1 : place.address;
-    const pk_mapping *mapping = space_find(space, key.offset);
+    struct frame_key key = {.flags = place.flags & ~(uint32_t)ADDRESS_KERNEL};
+    key.offset = key.flags & ADDRESS_CALLER && place.address ? place.address - 1 : place.address;
+    const pk_mapping *mapping = pk_mappings_find(&space->mappings, key.offset);
     if (mapping) {
         key.offset += mapping->offset - mapping->start;
         key.module = mapping->module;
@@ -109,7 +109,8 @@ static inline uint32_t frame_of(struct stacks *stacks, const struct maps *maps,
 uint32_t stacks_frame(struct stacks *stacks, const struct maps *maps, uint64_t address)
 {
     /* A 32-bit kernel is not in the upper half, and a process may map what a kernel would. */
-    bool kernel = space_find(maps->kernel, address) && !space_find(maps->user, address);
+    bool kernel = pk_mappings_find(&maps->kernel->mappings, address) &&
+                  !pk_mappings_find(&maps->user->mappings, address);
     return frame_of(stacks, maps, (struct stack_address){address, kernel ? ADDRESS_KERNEL : 0});
 }
 
@@ -132,8 +133,9 @@ uint32_t stacks_define_frame(struct profile *profile, const pk_frame_record *rec
         symbol->linkage_name = profile_text(profile, symbol->linkage_name);
         symbol->file = profile_text(profile, symbol->file);
     }
-    profile_source(profile)->defines_frames = true;
     uint32_t flags = record->header.flags;
+    profile_source(profile)->defines_frames = true;
+    profile->has_runtime_frames |= (flags & PK_FRAME_RUNTIME) != 0;
     struct frame_key key = {
         .offset = record->offset,
         .code_epoch = chain.count ? pk_array_pool_number(&profile->chains, PK_ARRAY_OF(&chain))
@@ -147,13 +149,14 @@ uint32_t stacks_define_frame(struct profile *profile, const pk_frame_record *rec
 }
 
 /* One of a sample's addresses, counted from the leaf through the kernel's and the user's. */
-static struct stack_address address_at(const pk_sample *sample, uint32_t depth)
+static struct stack_address address_at(const pk_sample *sample, uint32_t depth, bool is_replaced)
 {
     bool in_kernel = depth < sample->kernel_stack.count;
     uint32_t index = in_kernel ? depth : depth - sample->kernel_stack.count;
     return (struct stack_address){
         *PK_ROW(uint64_t, in_kernel ? sample->kernel_stack : sample->user_stack, index),
-        (in_kernel ? ADDRESS_KERNEL : 0) | (index ? ADDRESS_CALLER : 0)};
+        (in_kernel ? ADDRESS_KERNEL : 0) | (index ? ADDRESS_CALLER : 0) |
+            (is_replaced ? PK_FRAME_REPLACED : 0)};
 }
 
 uint32_t stacks_add_mixed(struct stacks *stacks, const struct maps *maps, const pk_sample *sample)
@@ -162,14 +165,16 @@ uint32_t stacks_add_mixed(struct stacks *stacks, const struct maps *maps, const 
                           ? 0
                           : sample->kernel_stack.count + sample->user_stack.count;
     PK_AUTO_VECTOR pk_indexes frames = {0};
-    uint32_t depth = 0;
+    uint32_t depth = 0, replaced_to = 0;
     PK_EACH_ROW (pk_frame_use, use, sample->symbolic_stack) {
         for (; depth < PK_MIN(use->native_callees, native); depth++)
-            pk_push(&frames, frame_of(stacks, maps, address_at(sample, depth)));
+            pk_push(&frames,
+                    frame_of(stacks, maps, address_at(sample, depth, depth < replaced_to)));
         pk_push(&frames, use->frame);
+        replaced_to = PK_MAX(replaced_to, depth + use->replaces);
     }
     for (; depth < native; depth++)
-        pk_push(&frames, frame_of(stacks, maps, address_at(sample, depth)));
+        pk_push(&frames, frame_of(stacks, maps, address_at(sample, depth, depth < replaced_to)));
     frames.count = PK_MIN(frames.count, PK_STACK_DEPTH_LIMIT);
     if (sample->truncation || !frames.count)
         pk_push(&frames, marker_frame(stacks->profile, sample->truncation));

@@ -11,7 +11,7 @@ static void renew_versions(struct tasks *tasks, struct space *space)
 
 static void empty_space(struct tasks *tasks, struct space *space)
 {
-    space_clear(space);
+    pk_mappings_clear(&space->mappings);
     space->anonymous_module = PK_NONE;
     renew_versions(tasks, space);
 }
@@ -19,7 +19,7 @@ static void empty_space(struct tasks *tasks, struct space *space)
 void tasks_clear(struct tasks *tasks)
 {
     PK_EACH (process, &tasks->processes)
-        space_clear(&process->space);
+        pk_mappings_clear(&process->space.mappings);
     PK_EACH (task, &tasks->threads)
         recent_stack_clear(&task->recent, &tasks->profile->tree);
     pk_table_clear(&tasks->processes);
@@ -98,10 +98,10 @@ uint32_t tasks_map(struct tasks *tasks, const pk_mapping_record *record)
         mapping.offset = mapping.start;
         space->anonymous_module = mapping.module;
     }
-    enum space_change change = space_map(space, mapping);
-    if (change == SPACE_GAP_FILLED && !space->shares_base_version)
+    enum pk_mappings_change change = pk_mappings_add(&space->mappings, mapping);
+    if (change == PK_MAPPINGS_GAP_FILLED && !space->shares_base_version)
         space->version = ++tasks->last_version;
-    else if (change != SPACE_UNCHANGED)
+    else if (change != PK_MAPPINGS_UNCHANGED)
         renew_versions(tasks, space);
     return mapping.module;
 }
@@ -124,7 +124,7 @@ void tasks_name(struct tasks *tasks, const pk_thread_name_record *record)
 static void copy_space(struct tasks *tasks, struct process *child, struct space *parent)
 {
     empty_space(tasks, &child->space);
-    space_copy(&child->space, parent);
+    pk_mappings_copy(&child->space.mappings, &parent->mappings);
     if (parent->anonymous_module == PK_NONE) {
         child->space.version = parent->version;
         child->space.base_version = parent->base_version;

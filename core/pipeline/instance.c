@@ -1,5 +1,6 @@
 #include "pipeline/instance.h"
 
+#include "base/sized.h"
 #include "model/modules.h"
 #include "pipeline/analysis.h"
 #include "pipeline/blame.h"
@@ -7,6 +8,9 @@
 #include "pipeline/processing.h"
 #include "pipeline/replay.h"
 #include "support/log.h"
+
+/* Beyond the versions that the host gives its own mappings. */
+#define COLLECTOR_VERSIONS (UINT64_C(1) << 39)
 
 static struct instance *owner_of(const pk_host *host)
 {
@@ -168,6 +172,36 @@ static pk_error *host_extension(const pk_host *host, const char *plugin_name, co
     return error;
 }
 
+static pk_array host_runtimes(const pk_host *host)
+{
+    PK_AUTO_VECTOR plugin_list plugins = {0};
+    loader_list(owner_of(host)->run->plan->loader, PK_RUNTIME, &plugins);
+    pk_offer *offers = pk_arena_allocate(&profile_of(host)->arena, plugins.count * sizeof *offers);
+    for (uint32_t i = 0; i < plugins.count; i++) {
+        const struct plugin *plugin = plugins.rows[i];
+        offers[i] = (pk_offer){plugin->about.name, &plugin->runtime, 0, plugin->bundled};
+    }
+    return (pk_array){offers, plugins.count, sizeof *offers};
+}
+
+static uint32_t host_module_id(const pk_host *host, const pk_module_identity *identity, int32_t pid)
+{
+    return modules_intern(profile_of(host), identity, pid);
+}
+
+static void host_unwind(const pk_host *host, const pk_unwind_request *theirs,
+                        pk_unwind_result *result)
+{
+    const struct unwinding *unwinding = &owner_of(host)->run->unwinding;
+    pk_unwind_request request;
+    PK_COPY_SIZED(&request, theirs);
+    request.arch = profile_source(profile_of(host))->arch;
+    request.mappings_version += COLLECTOR_VERSIONS;
+    *result = (pk_unwind_result){sizeof *result, .truncation = PK_TRUNCATED_NO_UNWINDER};
+    if (unwinding->unwinder.unwind)
+        unwinding->unwinder.unwind(unwinding->unwinder_self, &request, result);
+}
+
 static void host_want_samples(const pk_host *host, uint32_t wanted)
 {
     struct instance *processor = owner_of(host);
@@ -204,6 +238,9 @@ pk_error *instance_create(struct run *run, const struct stage *stage, instance_l
                 .add_label = host_add_label,
                 .want_samples = host_want_samples,
                 .extension = host_extension,
+                .runtimes = host_runtimes,
+                .module_id = host_module_id,
+                .unwind = host_unwind,
             },
         .run = run,
         .stage = stage,

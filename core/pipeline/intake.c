@@ -75,10 +75,10 @@ static pk_error *adopt_sample(struct instance *collector, pk_raw_sample_record *
         if (use->frame >= collector->frames.count)
             return pk_fail("a sample refers to frame %u, which its source has not defined",
                            use->frame);
-        pk_push(&run->uses,
-                (pk_frame_use){collector->frames.rows[use->frame], use->native_callees});
+        pk_push(&run->uses, *use)->frame = collector->frames.rows[use->frame];
     }
     sample->symbolic_stack = PK_ARRAY_OF(&run->uses);
+    sample->captured = (pk_array){0};
     if (sample->labels.count)
         sample->labels = labels_intern(&run->queued_labels, sample->labels);
     return NULL;

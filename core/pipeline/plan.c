@@ -185,7 +185,7 @@ static enum stream_mode stream_mode_of(const struct stage *stage)
         return STREAM_DEFINITIONS;
     bool waits =
         view->has_processors || view_has_filter(view, 0, FILTER_COUNT) ||
-        setting_given(&view->settings, "event") ||
+        setting_given(&view->settings, "event") || setting_integer(&view->settings, "native") ||
         (exporter->flags & PK_EXPORTER_SAVES_DERIVED && setting_given(&view->settings, "time"));
     return waits ? STREAM_DEFERRED : STREAM_DIRECT;
 }

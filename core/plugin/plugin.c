@@ -20,6 +20,7 @@ static const struct {
     [PK_EXPORTER] = {"exporter", {"plugin", "output", "report"}},
     [PK_PROCESSOR] = {"processor", {"plugin"}},
     [PK_COMMAND] = {"command", {NULL}},
+    [PK_RUNTIME] = {"runtime", {NULL}},
 };
 
 const char *plugin_kind_name(uint32_t kind)
@@ -101,11 +102,17 @@ static pk_error *take_operations(struct plugin *plugin)
         PK_COPY_SIZED(&plugin->processor, about->processor);
     if (about->kind == PK_COMMAND && about->command)
         PK_COPY_SIZED(&plugin->command, about->command);
+    if (about->kind == PK_RUNTIME && about->runtime)
+        PK_COPY_SIZED(&plugin->runtime, about->runtime);
 
+    const pk_runtime *runtime = &plugin->runtime;
+    if (runtime->attach && (!runtime->language || !runtime->symbol))
+        return pk_fail("its runtime needs a language, and a symbol to be known by");
     const pk_exporter *exporter = &plugin->exporter;
     bool works = plugin->collector.read || plugin->symbolizer.symbolize || exporter->report ||
                  exporter->records || exporter->source_records || plugin->processor.record ||
-                 plugin->processor.stack || plugin->processor.report || plugin->command.execute;
+                 plugin->processor.stack || plugin->processor.report || plugin->command.execute ||
+                 runtime->attach;
     if (!works && (about->kind >= PK_EXPORTER || !about->extensions.count))
         return pk_fail("it has nothing to call; set .%s to a table with its .size and functions",
                        plugin_kind_name(about->kind));
@@ -121,7 +128,7 @@ static pk_error *take_descriptor(struct plugin *plugin, const pk_plugin *theirs)
                        theirs->abi, PK_ABI);
     pk_plugin *about = &plugin->about;
     PK_COPY_SIZED(about, theirs);
-    if (about->kind < PK_COLLECTOR || about->kind > PK_COMMAND)
+    if (about->kind < PK_COLLECTOR || about->kind > PK_RUNTIME)
         return pk_fail("its kind must be one of enum pk_plugin_kind, such as PK_EXPORTER");
     if (!is_name(about->name))
         return pk_fail("it needs a name of lower-case letters, digits and hyphens");

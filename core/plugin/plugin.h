@@ -16,6 +16,7 @@ struct plugin {
     pk_exporter exporter;
     pk_processor processor;
     pk_command command;
+    pk_runtime runtime;
 };
 
 /* Always gives a plugin: look at its `problem`. */

@@ -92,6 +92,8 @@ static uint32_t add_frame(struct rewrite *rewrite, pk_frame frame, const struct 
 {
     const struct names *origin = rewrite->set.origin->names;
     frame.line_count = 0;
+    if (rewrite->left_out) /* the choice is made, also for a recording of this view */
+        frame.flags &= ~(uint32_t)(PK_FRAME_RUNTIME | PK_FRAME_REPLACED);
     for (const struct entry *entry = entries; entry < entries + count; entry++) {
         pk_function function = origin->functions.rows[origin->lines.rows[entry->line].function].key;
         if (entry->name != function.name) {
@@ -165,8 +167,12 @@ static uint32_t rewrite_stack(struct rewrite *rewrite, uint32_t stack)
         return result->stack;
     const pk_node *nodes = rewrite->set.origin->nodes.rows;
     rewrite->entries.count = 0;
-    for (uint32_t node = stack; node != PK_NONE; node = nodes[node].parent)
-        add_entries(rewrite, nodes[node].frame, node);
+    for (uint32_t node = stack; node != PK_NONE; node = nodes[node].parent) {
+        if (rewrite->set.origin->names->frames.rows[nodes[node].frame].flags & rewrite->left_out)
+            result->is_changed = true;
+        else
+            add_entries(rewrite, nodes[node].frame, node);
+    }
     result->is_done = true;
     return result->stack = process(rewrite, 0, &result->is_changed) ? add_stack(rewrite) : PK_NONE;
 }

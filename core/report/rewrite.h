@@ -20,6 +20,7 @@ struct rewrite {
     struct profile *profile;
     pk_array processors;  /* struct stack_processor */
     struct detail detail; /* what to keep; without lines, inlined functions go first */
+    uint32_t left_out;    /* so do frames with these flags */
 
     struct stack_set set; /* the result */
     struct names names;

@@ -62,6 +62,7 @@ static const pk_option OPTIONS[] = {
      .maximum = 255, .help = "Exit with this status if fail-above fails a diff"},
     {.name = "sample-labels", .type = PK_OPTION_TEXTS,
      .help = "Only samples that have one of these labels, as KEY=VALUE"},
+    SWITCH("native", "Show the native frames of interpreters and JIT code, not their languages'"),
 };
 /* clang-format on */
 

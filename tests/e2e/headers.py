@@ -4,7 +4,7 @@ import re
 
 # These lie inside other structs, or in a plugin's own variables.
 FIXED = {"pk_array", "pk_record", "pk_module_identity", "pk_change", "pk_walk", "pk_run_state"}
-FIXED |= {"pk_shown", "pk_frame_use", "pk_memory_range"}
+FIXED |= {"pk_shown", "pk_frame_use", "pk_memory_range", "pk_native_frame", "pk_step"}
 STRUCT = re.compile(r"^((?:typedef )?struct (pk_\w+) \{\n)(.*?)(^\}[ \w]*;)", re.M | re.S)
 
 

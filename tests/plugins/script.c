@@ -68,7 +68,8 @@ static pk_array symbolic_stack(const struct line *line)
     static pk_frame_use uses[MOST_ITEMS];
     uint32_t count = numbers(line, "symbolic", pairs).count / 2;
     for (size_t i = 0; i < count; i++)
-        uses[i] = (pk_frame_use){(uint32_t)pairs[2 * i], (uint32_t)pairs[2 * i + 1]};
+        uses[i] = (pk_frame_use){.frame = (uint32_t)pairs[2 * i],
+                                 .native_callees = (uint16_t)pairs[2 * i + 1]};
     return (pk_array){uses, count, sizeof *uses};
 }
 

@@ -118,7 +118,7 @@ static pk_array stack_of(emitter *out, uint32_t stack)
         stack == PK_IMPORT_ROOT ? 0 : PK_MIN(nodes[stack].depth, PK_STACK_DEPTH_LIMIT + 1);
     pk_frame_use *uses = pk_batch_allocate(&out->batch, depth * sizeof *uses);
     for (uint32_t i = 0; i < depth; i++, stack = nodes[stack].key.parent)
-        uses[i] = (pk_frame_use){nodes[stack].key.frame, 0};
+        uses[i] = (pk_frame_use){.frame = nodes[stack].key.frame};
     return (pk_array){uses, depth, sizeof *uses};
 }
 

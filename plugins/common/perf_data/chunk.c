@@ -86,6 +86,9 @@ static void write_fields(writer *out, const pk_layout *layout, const void *struc
         const char *const *text = at;
         uint64_t word;
         switch (field->type) {
+        case PK_FIELD_U16:
+            write_number(out, *(const uint16_t *)at);
+            break;
         case PK_FIELD_U32:
         case PK_FIELD_ID:
             write_number(out, (uint32_t)(*(const uint32_t *)at + (field->type == PK_FIELD_ID)));
@@ -232,6 +235,10 @@ static void read_fields(reader *in, const pk_layout *layout, void *structure)
         void *at = (char *)structure + field->offset;
         uint64_t word;
         switch (field->type) {
+        case PK_FIELD_U16:
+            word = pk_cursor_uleb128(in->bytes);
+            *(uint16_t *)at = (uint16_t)PK_MIN(word, UINT16_MAX);
+            break;
         case PK_FIELD_U32:
         case PK_FIELD_ID:
             *(uint32_t *)at = (uint32_t)pk_cursor_uleb128(in->bytes) - (field->type == PK_FIELD_ID);

@@ -156,7 +156,8 @@ static const pk_layout custom = {
 
 static const pk_layout frame_use = {
     sizeof(pk_frame_use),
-    {FIELD(U32, pk_frame_use, frame), FIELD(U32, pk_frame_use, native_callees)},
+    {FIELD(U32, pk_frame_use, frame), FIELD(U16, pk_frame_use, native_callees),
+     FIELD(U16, pk_frame_use, replaces)},
 };
 
 static const pk_layout label = {sizeof(pk_label),

@@ -6,6 +6,7 @@
 
 typedef enum pk_field_type {
     PK_FIELD_END,
+    PK_FIELD_U16,
     PK_FIELD_U32,
     PK_FIELD_U64, /* a double's bits too */
     PK_FIELD_ID,  /* 32 bits that are often all ones, so they are stored plus 1 */

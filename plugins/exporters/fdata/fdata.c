@@ -143,7 +143,7 @@ static const pk_option options[] = {
 
 static const pk_exporter exporter = {
     .size = sizeof exporter,
-    .flags = PK_EXPORTER_OWN_FILES | PK_EXPORTER_EDGES | PK_EXPORTER_NO_ITEMS |
+    .flags = PK_EXPORTER_NATIVE | PK_EXPORTER_OWN_FILES | PK_EXPORTER_EDGES | PK_EXPORTER_NO_ITEMS |
              PK_EXPORTER_KEYS_ONLY | PK_EXPORTER_NO_LINES,
     .default_output = ".",
     .suffix = FDATA_SUFFIX,

@@ -63,6 +63,8 @@ static void write_details(writer *out, const pk_sample *sample, const contents *
     /* perf's record needs an address, and the 0 that it gets must not become a frame. */
     bool has_address = sample->kernel_stack.count || sample->user_stack.count;
     uint32_t all_flags = sample->header.flags | (has_address ? 0 : PK_SAMPLE_SYMBOLIC_ONLY);
+    if (!chosen->registers.count)
+        all_flags &= ~(uint32_t)PK_SAMPLE_UNWOUND;
     uint32_t flags = all_flags & ~FLAGS_NOT_SAVED;
     uint32_t implied =
         (flags & PK_SAMPLE_EXACT_IP) | (chosen->data_address ? PK_SAMPLE_HAS_DATA_ADDRESS : 0);
@@ -97,8 +99,7 @@ static void write_frames_and_labels(writer *out, const pk_sample *sample)
         return;
     PK_AUTO_VECTOR PK_VECTOR(pk_frame_use) uses = {0};
     PK_EACH_ROW (pk_frame_use, use, sample->symbolic_stack)
-        pk_push(&uses, (pk_frame_use){pk_table_intern(&out->frames, &use->frame, NULL),
-                                      use->native_callees});
+        pk_push(&uses, *use)->frame = pk_table_intern(&out->frames, &use->frame, NULL);
     pk_context_chunk chunk = {PK_RECORD_HEADER(pk_context_chunk, PK_CHUNK_CONTEXT),
                               PK_ARRAY_OF(&uses), sample->labels};
     write_chunk(out, &chunk.header);

@@ -168,7 +168,7 @@ static pk_error *write_report(void *self, const pk_report *report)
 
 static const pk_exporter exporter = {
     .size = sizeof exporter,
-    .flags = PK_EXPORTER_BINARY | PK_EXPORTER_NO_ITEMS | PK_EXPORTER_NO_LINES |
+    .flags = PK_EXPORTER_NATIVE | PK_EXPORTER_BINARY | PK_EXPORTER_NO_ITEMS | PK_EXPORTER_NO_LINES |
              PK_EXPORTER_KEYS_ONLY | PK_EXPORTER_EDGES,
     .default_output = "perf.data.encoded",
     .suffix = ".encoded",

@@ -91,9 +91,11 @@ static void unwind(void *instance, const pk_unwind_request *request, pk_unwind_r
         self->cache = cache_for(self, machine_named(self->arch, is_32_bit));
     }
 
-    struct stack stack = {.addresses = request->addresses,
-                          .stack_pointers = pk_reserve(&self->stack_pointers, request->capacity),
-                          .capacity = request->capacity};
+    uint64_t *stack_pointers = request->stack_pointers;
+    struct stack stack = {
+        .addresses = request->addresses,
+        .stack_pointers = stack_pointers ?: pk_reserve(&self->stack_pointers, request->capacity),
+        .capacity = request->capacity};
     result->flags = 0;
     result->truncation =
         self->cache ? walk_stack(self->cache, request, &stack) : PK_TRUNCATED_NO_UNWINDER;

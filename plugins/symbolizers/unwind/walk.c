@@ -75,6 +75,20 @@ static void advance_quickly(struct walk *walk, struct position *position)
     *position = here;
 }
 
+/* False if no runtime knows this frame. */
+static bool advance_by_runtime(struct walk *walk, struct position *here, int *verdict)
+{
+    const struct frame *frame = &here->frame;
+    pk_native_frame next = {frame->pc, frame->sp, frame->fp, frame->interrupted};
+    uint32_t answer = walk->request->step(walk->request->context, walk->stack->count - 1, &next);
+    if (answer == PK_NONE)
+        return false;
+    *verdict = answer ? (int)answer : WALK_GOES_ON;
+    *here = (struct position){{next.pc, next.sp, next.fp, .interrupted = next.interrupted},
+                              cache_rule(walk->stepper.cache, next.pc, next.interrupted)};
+    return true;
+}
+
 static int walk_from(struct walk *walk, struct position here)
 {
     int verdict = WALK_GOES_ON;
@@ -83,10 +97,12 @@ static int walk_from(struct walk *walk, struct position here)
             return PK_TRUNCATED_DEPTH;
         if (move_window(&walk->stepper.copy, here.frame.sp))
             walk->left_stack = false;
-        if (!walk->tracks_registers)
+        bool has_runtime = walk->request->step;
+        if (!walk->tracks_registers && !has_runtime)
             advance_quickly(walk, &here);
         uint64_t sp = here.frame.sp;
-        verdict = advance_slowly(walk, &here);
+        if (!has_runtime || !advance_by_runtime(walk, &here, &verdict))
+            verdict = advance_slowly(walk, &here);
         if (verdict == WALK_GOES_ON && here.frame.sp <= sp && was_visited(walk->stack, &here.frame))
             return PK_TRUNCATED_BAD_FRAME;
     }
@@ -145,6 +161,7 @@ enum pk_truncation walk_stack(struct rule_cache *cache, const pk_unwind_request 
                               struct stack *stack)
 {
     struct walk walk;
+    walk.request = request;
     walk.stack = stack;
     cache_select(cache, request);
     if (!stepper_start(&walk.stepper, cache, request, &walk.innermost))

@@ -13,6 +13,7 @@ enum {
 
 struct walk {
     struct stepper stepper;
+    const pk_unwind_request *request;
     struct stack *stack;
     struct frame innermost;
     bool tracks_registers; /* all of them, which is slow and seldom needed */

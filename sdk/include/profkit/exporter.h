@@ -43,7 +43,9 @@ enum pk_exporter_flags {
      * [2] Its stream is saved to be reported on later. If any filter applies, each source therefore
      * gets the property `filtered`, and the derived events come too, with their samples.
      */
-    PK_EXPORTER_SAVES_DERIVED = 1 << 12
+    PK_EXPORTER_SAVES_DERIVED = 1 << 12,
+    /* [2] It needs addresses, so it always gets native frames in place of a runtime's. */
+    PK_EXPORTER_NATIVE = 1 << 13
 };
 
 typedef struct pk_exporter {

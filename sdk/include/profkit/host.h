@@ -6,6 +6,7 @@
 #include "option.h"
 #include "report.h"
 #include "sample.h"
+#include "symbolizer.h"
 
 enum pk_log_level {
     PK_LOG_ERROR = 0,
@@ -132,6 +133,19 @@ struct pk_host {
     /* The extension `name` of the collector `plugin`. Unlike `offers`, it loads no other plugin. */
     pk_error *(*extension)(const pk_host *host, const char *plugin, const char *name,
                            const void **table);
+
+    /* [live collectors] The installed runtime plugins, as pk_offer rows that lead to a pk_runtime.
+     */
+    pk_array (*runtimes)(const pk_host *host);
+
+    /* [live collectors] The id of the module that has this identity in process `pid`. */
+    uint32_t (*module_id)(const pk_host *host, const pk_module_identity *identity, int32_t pid);
+
+    /*
+     * [live collectors] Calls the pipeline's unwinder at once, with the collector's own mappings
+     * and with versions of them from 1 up. The host sets `arch`.
+     */
+    void (*unwind)(const pk_host *host, const pk_unwind_request *request, pk_unwind_result *result);
 };
 
 PK_PRINTF(3, 4)

@@ -17,6 +17,7 @@
 #include "exporter.h"
 #include "host.h"
 #include "processor.h"
+#include "runtime.h"
 #include "symbolizer.h"
 
 enum pk_plugin_kind {
@@ -24,7 +25,8 @@ enum pk_plugin_kind {
     PK_SYMBOLIZER = 2,
     PK_EXPORTER = 3,
     PK_PROCESSOR = 4, /* [2] */
-    PK_COMMAND = 5    /* [2] */
+    PK_COMMAND = 5,   /* [2] */
+    PK_RUNTIME = 6    /* [2] */
 };
 
 /* An optional ability: a constant, growable struct, found by a name that ends in its number. */
@@ -62,6 +64,7 @@ typedef struct pk_plugin {
     const pk_exporter *exporter;
     const pk_processor *processor; /* [2] */
     const pk_command *command;     /* [2] */
+    const pk_runtime *runtime;     /* [2] */
 } pk_plugin;
 
 #define PK_PLUGIN_SYMBOL "profkit_plugin"

@@ -324,13 +324,15 @@ enum pk_raw_sample_flags {
     /* [2] It lasts from its time for as long as it weighs, and a filter on time clips it. */
     PK_SAMPLE_INTERVAL = 1 << 5,
     /* [2] `symbolic_stack` is its whole stack. The addresses are for tools that need some. */
-    PK_SAMPLE_SYMBOLIC_ONLY = 1 << 6
+    PK_SAMPLE_SYMBOLIC_ONLY = 1 << 6,
+    PK_SAMPLE_UNWOUND = 1 << 7 /* [2] `user_stack` is final, although there are registers */
 };
 
 /* [2] The place of a defined frame in a stack. It never grows. */
 typedef struct pk_frame_use {
     uint32_t frame;
-    uint32_t native_callees; /* how many of the sample's addresses lie between it and the leaf */
+    uint16_t native_callees; /* how many of the sample's addresses lie between it and the leaf */
+    uint16_t replaces;       /* how many of those after them it stands for: PK_FRAME_REPLACED */
 } pk_frame_use;
 
 /* [2] A fact about a sample, such as the request that it served. */
@@ -381,6 +383,7 @@ typedef struct pk_raw_sample_record {
      */
     pk_array memory_ranges; /* pk_memory_range, packed */
     pk_array memory;        /* bytes */
+    pk_array captured;      /* [2] bytes that a runtime's recipe copied; the host ignores them */
 } pk_raw_sample_record;
 
 enum pk_edge_flags {

@@ -34,7 +34,10 @@ enum pk_frame_flags {
     PK_FRAME_SYMBOLIC = 1 << 2,    /* [2] as are the rest, which say what kind of code ran */
     PK_FRAME_INTERPRETED = 1 << 3,
     PK_FRAME_JIT = 1 << 4,
-    PK_FRAME_SYNTHETIC = 1 << 5 /* no code at all, but a state such as (garbage collector) */
+    PK_FRAME_SYNTHETIC = 1 << 5, /* no code at all, but a state such as (garbage collector) */
+    /* A view has either a runtime's frames, or the native frames that they replace. */
+    PK_FRAME_RUNTIME = 1 << 6,
+    PK_FRAME_REPLACED = 1 << 7
 };
 
 /* Names for the offsets from `offset` up to `offset + length` in a module. */

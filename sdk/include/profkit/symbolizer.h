@@ -47,6 +47,14 @@ typedef struct pk_symbolizer {
 
 #define PK_UNWINDER "profkit.unwinder/1"
 
+/* [2] The registers that a step from a frame to its caller needs. It never grows. */
+typedef struct pk_native_frame {
+    uint64_t pc;
+    uint64_t sp;
+    uint64_t fp;          /* 0 if unknown */
+    uint64_t interrupted; /* 1 if `pc` is the next instruction to run, 0 if a return address */
+} pk_native_frame;
+
 typedef struct pk_unwind_request {
     uint32_t size;
     uint32_t capacity; /* of `addresses` */
@@ -56,6 +64,15 @@ typedef struct pk_unwind_request {
     /* Requests with the same number have the same mappings. Never 0. */
     uint64_t mappings_version;
     uint64_t *addresses; /* receives the user stack, as pk_raw_sample_record describes it */
+
+    /* [2] The rest are for runtimes, and may be NULL. */
+    uint64_t *stack_pointers; /* receives that of each address */
+    /*
+     * Is offered each frame before the unwinder's own rules. Returns PK_NONE to leave it to those,
+     * 0 if it has turned `frame` into its caller, or else why the stack ends.
+     */
+    uint32_t (*step)(void *context, uint32_t index, pk_native_frame *frame);
+    void *context;
 } pk_unwind_request;
 
 typedef struct pk_unwind_result {

@@ -46,9 +46,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
                                    .stack_copy = {stack, sizeof stack, 1},
                                    .memory = {stack, sizeof stack, 1}};
     const pk_mapping code = {.start = CODE, .end = CODE + CODE_REACH};
-    pk_unwind_request request = {
-        sizeof request,          CAPACITY, &sample,  is_arm ? "aarch64" : "x86_64",
-        {&code, 1, sizeof code}, 1,        addresses};
+    pk_unwind_request request = {sizeof request,
+                                 CAPACITY,
+                                 &sample,
+                                 is_arm ? "aarch64" : "x86_64",
+                                 {&code, 1, sizeof code},
+                                 1,
+                                 .addresses = addresses};
     const pk_unwinder *unwinder = PK_ROW(pk_extension, profkit_plugin.extensions, 0)->table;
 
     void *instance = instance_for(data, size);

@@ -1,3 +1,4 @@
 profkit_add_unit_test(containers)
 profkit_add_unit_test(cursor)
+profkit_add_unit_test(mappings)
 profkit_add_unit_test(text)

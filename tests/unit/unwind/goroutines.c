@@ -138,8 +138,9 @@ static void expect(const struct image *image, const struct scene *scene,
         .memory_ranges = {&scene->range, 1, sizeof scene->range},
         .memory = {scene->goroutine, sizeof scene->goroutine, 1}};
     uint64_t addresses[CAPACITY];
-    pk_unwind_request request = {sizeof request,          CAPACITY, &sample,  "aarch64",
-                                 {&code, 1, sizeof code}, 1,        addresses};
+    pk_unwind_request request = {
+        sizeof request,        CAPACITY, &sample, "aarch64", {&code, 1, sizeof code}, 1,
+        .addresses = addresses};
     pk_unwind_result result = {.size = sizeof result};
     const pk_unwinder *unwinder = PK_ROW(pk_extension, profkit_plugin.extensions, 0)->table;
     void *instance;

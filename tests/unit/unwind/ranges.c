@@ -106,8 +106,9 @@ static void expect(const struct scene *scene, enum pk_truncation truncation,
         .memory_ranges = {scene->ranges, scene->range_count, sizeof *scene->ranges},
         .memory = {scene->memory, sizeof scene->memory, 1}};
     uint64_t addresses[CAPACITY];
-    pk_unwind_request request = {sizeof request,          CAPACITY, &sample,  "x86_64",
-                                 {&code, 1, sizeof code}, 1,        addresses};
+    pk_unwind_request request = {
+        sizeof request,        CAPACITY, &sample, "x86_64", {&code, 1, sizeof code}, 1,
+        .addresses = addresses};
     pk_unwind_result result = {.size = sizeof result};
     const pk_unwinder *unwinder = PK_ROW(pk_extension, profkit_plugin.extensions, 0)->table;
     void *instance;

@@ -72,8 +72,13 @@ static int tear_down(void **state)
 static pk_unwind_result unwind(struct scene *scene, const char *arch)
 {
     const pk_mapping code = {CODE, CODE + CODE_SIZE, 0, 0, 0};
-    pk_unwind_request request = {sizeof request,          CAPACITY, &scene->sample,  arch,
-                                 {&code, 1, sizeof code}, 1,        scene->addresses};
+    pk_unwind_request request = {sizeof request,
+                                 CAPACITY,
+                                 &scene->sample,
+                                 arch,
+                                 {&code, 1, sizeof code},
+                                 1,
+                                 .addresses = scene->addresses};
     pk_unwind_result result = {.size = sizeof result};
     const pk_unwinder *unwinder = PK_ROW(pk_extension, profkit_plugin.extensions, 0)->table;
     unwinder->unwind(scene->unwinder, &request, &result);

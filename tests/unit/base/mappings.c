@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "model/space.h"
+#include "base/mappings.h"
 
 enum {
     ADDRESSES = 200
@@ -8,7 +8,7 @@ enum {
 
 TEST(mappings_agree_with_a_map_of_every_address)
 {
-    struct space space = {0};
+    pk_mappings mappings = {0};
     struct {
         uint32_t module; /* 0 if unmapped */
         uint64_t offset;
@@ -19,19 +19,19 @@ TEST(mappings_agree_with_a_map_of_every_address)
         mapping.end = mapping.start + (uint64_t)nrand48(seed) % 30;
         mapping.offset = mapping.start + (uint64_t)nrand48(seed) % 2;
         mapping.module = 1 + (uint32_t)nrand48(seed) % 3;
-        space_map(&space, mapping);
+        pk_mappings_add(&mappings, mapping);
         for (uint64_t address = mapping.start; address < mapping.end; address++) {
             truth[address].module = mapping.module;
             truth[address].offset = mapping.offset + address - mapping.start;
         }
         for (uint64_t address = 0; address < ADDRESSES; address++) {
-            const pk_mapping *found = space_find(&space, address);
+            const pk_mapping *found = pk_mappings_find(&mappings, address);
             assert_int_equal(found ? found->module : 0, truth[address].module);
             assert_int_equal(found ? found->offset + address - found->start : 0,
                              truth[address].offset);
         }
     }
-    space_clear(&space);
+    pk_mappings_clear(&mappings);
 }
 
 int main(void)

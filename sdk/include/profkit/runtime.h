@@ -1,0 +1,175 @@
+/*
+ * [2] A runtime plugin shows the functions of a language in the stacks of a live run.
+ *
+ *     a process maps the runtime's module ─▶ attach ─▶ recipe
+ *                                                        │  the sampler copies what it names
+ *                                 each sample ─▶ unwind, and step ─▶ walk ─▶ frames
+ *
+ * A recipe copies what changes from one instant to the next, such as a list of frames. What seldom
+ * changes, such as names, is read with `pk_process.read` a few milliseconds later.
+ *
+ * The target's memory is foreign bytes: bound every length and every loop. The plugin has no
+ * options, and its descriptor's `create` is not called.
+ */
+#ifndef PROFKIT_RUNTIME_H
+#define PROFKIT_RUNTIME_H
+
+#include "host.h"
+#include "symbolizer.h"
+
+/* ---- Recipes ---- */
+
+#define PK_RECIPE_LIMIT 24     /* steps */
+#define PK_STEP_SIZE_LIMIT 256 /* bytes */
+#define PK_NODE_LIMIT 4096     /* of a list or an array, and of a search for a thread */
+
+/* Each step finds an address. That is 0 if memory cannot be read, or if `from` found 0. */
+enum pk_step_kind {
+    PK_STEP_ADDRESS = 1, /* `offset` */
+    PK_STEP_THREAD = 2,  /* the thread pointer + `offset` */
+    PK_STEP_POINTER = 3, /* the word at `from` + `offset` */
+    PK_STEP_SUM = 4,     /* `from` + `other` * `offset` */
+    /*
+     * In the list that starts at `from` and is linked at `offset`, the first node that has the
+     * thread's pthread_t at `key`. If `other` has found one already, it is that.
+     */
+    PK_STEP_FIND_THREAD = 5,
+    /* A recipe has at most one of these two. The steps after it are repeated for each node. */
+    PK_STEP_LIST = 6, /* `from`, and then each word at node + `offset`, until that is 0 */
+    PK_STEP_ARRAY = 7 /* `from`, and then each `offset` bytes, while that is below `other` */
+};
+
+/* It never grows. */
+typedef struct pk_step {
+    uint8_t kind; /* enum pk_step_kind */
+    uint8_t from; /* the index of an earlier step, as is `other` */
+    uint8_t other;
+    uint8_t reserved;
+    uint16_t size; /* how many bytes to copy from the address + `start`, unless the address is 0 */
+    int16_t start;
+    int64_t offset;
+    int64_t key;
+} pk_step;
+
+/* What one step copied. */
+typedef struct pk_piece {
+    uint32_t step; /* its index */
+    uint32_t size; /* it may be less than the step's, where readable memory ends */
+    uint64_t address;
+    const uint8_t *bytes;
+} pk_piece;
+
+/* The number of `size` bytes, up to 8, at an offset in a piece. 0 if the piece has none there. */
+static inline uint64_t pk_piece_number(const pk_piece *piece, uint64_t offset, uint32_t size)
+{
+    uint64_t number = 0;
+    if (piece && offset <= piece->size && size <= piece->size - offset)
+        while (size--)
+            number = number << 8 | piece->bytes[offset + size];
+    return number;
+}
+
+/* ---- Processes ---- */
+
+enum pk_code_flags {
+    /* It is the runtime's own. Its frames next to a frame of the language give way to that. */
+    PK_CODE_OWN = 1 << 0,
+    PK_CODE_EVALUATOR = 1 << 1, /* see PK_TIE_EVALUATOR */
+    PK_CODE_STEPPED = 1 << 2    /* `pk_runtime.step` finds the callers of its frames */
+};
+
+/* A process that has the runtime. It stays at its address until `detach`. */
+typedef struct pk_process pk_process;
+struct pk_process {
+    uint32_t size;
+    int32_t pid;
+    const pk_host *host;     /* for `log` */
+    const pk_module *module; /* the one that has the runtime's symbol */
+    uint64_t code_start;     /* where that module's code is */
+    uint64_t code_end;
+
+    /* Reads memory as it is now, and returns how many bytes there were. */
+    uint64_t (*read)(const pk_process *process, uint64_t address, void *into, uint64_t size);
+
+    /* The address of one of the module's symbols, or 0. `size` may be NULL. */
+    uint64_t (*symbol)(const pk_process *process, const char *name, uint64_t *size);
+
+    /* Sets what is copied for later samples: pk_step rows, which the host copies. */
+    pk_error *(*set_recipe)(const pk_process *process, pk_array steps);
+
+    /* Says what the code from `start` up to `end` is, with pk_code_flags. Ranges may overlap. */
+    void (*mark_code)(const pk_process *process, uint64_t start, uint64_t end, uint32_t flags);
+
+    /*
+     * The number of the frame with these pk_frame_flags and this chain of pk_symbol, which the host
+     * copies. It holds for every process, until the run ends.
+     */
+    uint32_t (*frame)(const pk_process *process, uint32_t flags, pk_array symbols);
+};
+
+/* ---- Samples ---- */
+
+/* How to find the native frame that runs a frame of the language. */
+enum pk_tie {
+    PK_TIE_CALLER = 0,    /* it is its caller's */
+    PK_TIE_STACK = 1,     /* it holds the address `place`, on the thread's stack */
+    PK_TIE_EVALUATOR = 2, /* each such frame has its own call of the code that is marked so */
+    PK_TIE_INDEX = 3      /* it is number `place` of the native frames, and replaces only that */
+};
+
+typedef struct pk_runtime_walk pk_runtime_walk;
+struct pk_runtime_walk {
+    uint32_t size;
+    uint32_t reserved;
+    const pk_raw_sample_record *sample;
+    pk_array pieces; /* pk_piece, in the order in which they were copied */
+    /* [in `walk`] uint64_t: the native user stack, as pk_raw_sample_record describes it. */
+    pk_array addresses;
+
+    /* Reads the sample's copy of its stacks. 1 if that has all of the bytes. */
+    uint32_t (*read_stack)(const pk_runtime_walk *walk, uint64_t address, void *into,
+                           uint32_t size);
+
+    /*
+     * Adds the caller of the frames so far. PK_NONE is a frame whose name could not be read, which
+     * is shown as such and counted.
+     */
+    void (*add)(const pk_runtime_walk *walk, uint32_t frame, uint32_t tie, uint64_t place);
+};
+
+enum pk_walk_result {
+    PK_WALK_WHOLE = 0,
+    PK_WALK_CUT = 1,   /* outer frames are missing, and the stack is marked as truncated */
+    PK_WALK_FAILED = 2 /* the sample keeps its native frames alone, and is counted */
+};
+
+typedef struct pk_runtime {
+    uint32_t size;
+    uint32_t reserved;
+    const char *language; /* for messages: "Python". Its frames lie in the module "[PLUGIN]" */
+    /* A module is the runtime if it exports `symbol`, and is a program or matches `libraries`. */
+    const char *symbol;
+    const char *libraries; /* a shell pattern for a file's name: "libpython*" */
+
+    /*
+     * Called as soon as the module is mapped, which may be before any of its code has run. Leave
+     * `*self` NULL to be asked again soon. An error, such as for an unknown version, becomes a
+     * notice, and the process keeps its native frames.
+     */
+    pk_error *(*attach)(const pk_process *process, void **self);
+    void (*detach)(void *self);
+
+    /*
+     * Optional. Called while a sample is unwound, for native frame number `index`, whose code is
+     * marked PK_CODE_STEPPED. It adds that frame's functions, and turns `frame` into its caller.
+     * Returns an enum pk_truncation: why it cannot, or 0. The unwinder may begin a sample again,
+     * and what was added for this index and later ones is then dropped.
+     */
+    uint32_t (*step)(void *self, const pk_runtime_walk *walk, uint32_t index,
+                     pk_native_frame *frame);
+
+    /* Optional. Adds a sample's frames, leaf first, and returns an enum pk_walk_result. */
+    uint32_t (*walk)(void *self, const pk_runtime_walk *walk);
+} pk_runtime;
+
+#endif
