@@ -14,7 +14,7 @@
 
 static struct instance *owner_of(const pk_host *host)
 {
-    return (struct instance *)host;
+    return host->owner;
 }
 
 /* A collector may call while its earlier records are still being applied to the profile. */
@@ -241,6 +241,7 @@ pk_error *instance_create(struct run *run, const struct stage *stage, instance_l
                 .runtimes = host_runtimes,
                 .module_id = host_module_id,
                 .unwind = host_unwind,
+                .owner = instance,
             },
         .run = run,
         .stage = stage,

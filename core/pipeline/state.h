@@ -9,7 +9,7 @@
 
 /* A stage's plugin at work. */
 struct instance {
-    pk_host host; /* first: a call from the plugin finds the rest from it */
+    pk_host host;
     struct run *run;
     const struct stage *stage;
     const struct plugin *plugin;

@@ -1,7 +1,7 @@
 # A libFuzzer target for each parser, in a folder of its own. tools/fuzz builds and runs them.
-add_library(fuzz-rig STATIC rig.c)
+add_library(fuzz-rig STATIC fake_process.c rig.c)
 target_include_directories(fuzz-rig PUBLIC .)
-target_link_libraries(fuzz-rig PUBLIC core)
+target_link_libraries(fuzz-rig PUBLIC core profkit::runtime)
 
 # Builds FOLDER/target.c. It lies beside profkit, and so finds the same plugins.
 function(profkit_add_fuzzer)

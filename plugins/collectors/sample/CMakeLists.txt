@@ -1,1 +1,2 @@
-profkit_add_plugin(SOURCES choice.c sample.c LIBRARIES profkit::perf_event profkit::ptrace)
+profkit_add_plugin(SOURCES choice.c sample.c LIBRARIES profkit::perf_event profkit::ptrace
+                   profkit::runtime)

@@ -4,10 +4,12 @@
 #include "events/machine.h"
 #include "perf_event/access.h"
 #include "perf_event/engine.h"
+#include "runtime/runtimes.h"
 
 #include <profkit/plugin.h>
 
 struct collector {
+    pk_runtimes runtimes; /* the engine and the samplers emit through its host */
     pk_engine *engine;
     struct sampler sampler;
 };
@@ -96,6 +98,10 @@ static const pk_option options[] = {
      .default_value = "auto",
      .help = "How samples are taken; auto is the best that works here",
      .choices = SAMPLER_CHOICES},
+    {.name = "runtimes",
+     .type = PK_OPTION_BOOL,
+     .default_value = "true",
+     .help = "Show the functions of Python, Java and other languages; it needs --stacks dwarf"},
 };
 
 static uint64_t branch_filter(const pk_host *host)
@@ -132,15 +138,17 @@ static pk_error *create(const pk_host *host, void **self)
     pk_sampling sampling = settings_of(host);
     if (sampling.frequency && sampling.period)
         return pk_fail_usage("period", "give a frequency or a period, not both");
-    pk_engine *engine = pk_engine_create(host, pk_option_text(host, "pmu"));
+    PK_AUTO_FREE struct collector *collector = PK_NEW(struct collector);
+    pk_runtimes_init(&collector->runtimes, host);
+    pk_engine *engine = pk_engine_create(&collector->runtimes.host, pk_option_text(host, "pmu"));
     engine->sampling = sampling;
     pk_error *error = pk_events_add_all(&engine->sampled, pk_option_list(host, "events"));
     if (error) {
         pk_engine_destroy(engine);
         return error;
     }
-    struct collector *collector = *self = PK_NEW(struct collector);
     collector->engine = engine;
+    *self = PK_TAKE(collector);
     return NULL;
 }
 
@@ -171,12 +179,23 @@ static void release_sampler(struct collector *collector)
     if (collector->sampler.calls)
         collector->sampler.calls->destroy(collector->sampler.self);
     collector->sampler = (struct sampler){0};
+    pk_runtimes_end(&collector->runtimes);
+    collector->engine->sampling.recipes = NULL;
+}
+
+static bool wants_runtimes(const pk_engine *engine)
+{
+    return pk_option_integer(engine->host, "runtimes") &&
+           engine->sampling.stacks == PK_STACKS_DWARF;
 }
 
 static pk_error *open_target(void *self, const pk_target *target)
 {
     struct collector *collector = self;
     pk_engine *engine = collector->engine;
+    if (wants_runtimes(engine))
+        pk_runtimes_begin(&collector->runtimes, target->clock);
+    engine->sampling.recipes = collector->runtimes.recipes;
     pk_error *error = engine->sampled.list.count ? NULL : choose_default_event(engine);
     if (error || (error = sampler_choose(engine, target, &collector->sampler)) ||
         (error = collector->sampler.calls->open(collector->sampler.self)))
@@ -192,7 +211,8 @@ static pk_error *open_target(void *self, const pk_target *target)
 
 static pk_error *start(void *self)
 {
-    return PASS_ON((struct collector *)self, start);
+    struct collector *collector = self;
+    return pk_runtimes_update(&collector->runtimes) ?: PASS_ON(collector, start);
 }
 
 static int32_t descriptor(void *self)
@@ -202,7 +222,8 @@ static int32_t descriptor(void *self)
 
 static pk_error *read_samples(void *self, uint32_t *finished)
 {
-    return PASS_ON((struct collector *)self, read, finished);
+    struct collector *collector = self;
+    return PASS_ON(collector, read, finished) ?: pk_runtimes_update(&collector->runtimes);
 }
 
 static pk_error *stop(void *self)

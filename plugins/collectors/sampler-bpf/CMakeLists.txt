@@ -9,7 +9,8 @@ set(object ${CMAKE_CURRENT_BINARY_DIR}/sampler.bpf.o)
 list(TRANSFORM CMAKE_C_IMPLICIT_INCLUDE_DIRECTORIES PREPEND -idirafter OUTPUT_VARIABLE system_headers)
 add_custom_command(OUTPUT ${object}
     COMMAND ${CLANG} -target bpf -mcpu=v3 -O2 -g -Wall -Wextra -D__${CMAKE_SYSTEM_PROCESSOR}__
-            -I${PROJECT_SOURCE_DIR}/plugins/common ${system_headers}
+            -ffreestanding -I${PROJECT_SOURCE_DIR}/plugins/common -I${PROJECT_SOURCE_DIR}/sdk/include
+            ${system_headers}
             -ffile-prefix-map=${PROJECT_SOURCE_DIR}=. -fdebug-compilation-dir=. -MD -MF ${object}.d
             -c ${CMAKE_CURRENT_SOURCE_DIR}/sampler.bpf.c -o ${object}
     DEPENDS sampler.bpf.c

@@ -4,6 +4,7 @@
 
 #include "kernel_types.bpf.h"
 #include "protocol.h"
+#include "sampler/follow.h"
 #include "sampler/spans.h"
 
 #include <linux/bpf.h>
@@ -31,6 +32,9 @@ struct scratch {
     } postponed;
     __u32 postponements;
     __u32 credit;
+    __u64 captured; /* bytes in `page` that are not sent yet */
+    struct follower follower;
+    pk_recipe recipe;
 };
 
 struct settings settings;
@@ -47,6 +51,13 @@ struct {
     __type(key, __u32);
     __type(value, __u32);
 } piece_outputs SEC(".maps");
+
+struct {
+    __uint(type, BPF_MAP_TYPE_TASK_STORAGE);
+    __uint(map_flags, BPF_F_NO_PREALLOC);
+    __type(key, int);
+    __type(value, struct stored_recipe);
+} recipes SEC(".maps");
 
 PK_INLINE struct scratch *scratch_of(__u32 channel)
 {
@@ -91,6 +102,15 @@ PK_INLINE __u64 user_register(struct task_struct *task, __u32 index)
     return value;
 }
 
+PK_INLINE __u64 thread_pointer_of(struct task_struct *task)
+{
+#ifdef __aarch64__
+    return task->thread.uw.tp_value;
+#else
+    return task->thread.fsbase;
+#endif
+}
+
 PK_INLINE void learn_facts(struct task_struct *task, pk_thread_facts *facts)
 {
     facts->sp = user_register(task, REGS_SP);
@@ -99,11 +119,7 @@ PK_INLINE void learn_facts(struct task_struct *task, pk_thread_facts *facts)
     facts->limit = settings.stack_limit;
     facts->main_stack_top = task->mm->start_stack;
     facts->signal_stack = (pk_span){task->sas_ss_sp, task->sas_ss_sp + task->sas_ss_size};
-#ifdef __aarch64__
-    facts->thread_pointer = task->thread.uw.tp_value;
-#else
-    facts->thread_pointer = task->thread.fsbase;
-#endif
+    facts->thread_pointer = thread_pointer_of(task);
 }
 
 /* ---- Sending ---- */
@@ -150,7 +166,7 @@ PK_INLINE __u32 slot_of(const struct sending *sending, __u64 address)
 static __attribute__((noinline)) bool send(struct sending *sending, struct scratch *scratch,
                                            __u32 kind, __u64 address, __u32 size)
 {
-    __u64 data_size = kind == PIECE_BYTES || kind == PIECE_PAGE ? size : 0;
+    __u64 data_size = kind == PIECE_CACHED || kind == PIECE_END ? 0 : size;
     scratch->piece.address = address;
     scratch->piece.size = size;
     scratch->piece.slot = slot_of(sending, address);
@@ -199,6 +215,78 @@ static long send_page(__u32 index, struct sending *sending)
     return sending->has_failed != 0;
 }
 
+/* ---- Runtimes ---- */
+
+PK_INLINE bool pk_read_word(void *context, __u64 address, __u64 *word)
+{
+    (void)context;
+    return bpf_probe_read_user(word, sizeof *word, (const void *)address) == 0;
+}
+
+PK_INLINE struct stored_recipe *current_recipe(void)
+{
+    struct task_struct *task = bpf_get_current_task_btf();
+    return settings.has_recipes ? bpf_task_storage_get(&recipes, task->group_leader, 0, 0) : 0;
+}
+
+enum {
+    LAST_PIECE_START = STACK_PAGE - sizeof(pk_piece_header) - PK_STEP_SIZE_LIMIT
+};
+
+/* Returns 1 after the last piece. It is global so that the verifier checks it once. */
+__attribute__((noinline)) int capture_piece(__u32 channel)
+{
+    struct scratch *scratch = scratch_of(channel);
+    if (!scratch)
+        return 1;
+    __u64 start = 0;
+    pk_piece_header piece = pk_follow(&scratch->follower, 0, &scratch->recipe, &start);
+    __u64 used = scratch->captured, size = piece.size;
+    if (used > LAST_PIECE_START || size > PK_STEP_SIZE_LIMIT)
+        return 1;
+    pk_piece_header *room = (void *)((char *)scratch->page + used);
+    if (size && bpf_probe_read_user(room + 1, size, (const void *)start) != 0) {
+        size = -start % STACK_PAGE;
+        asm volatile("" : "+r"(size));
+        if (size > PK_STEP_SIZE_LIMIT || size >= piece.size ||
+            bpf_probe_read_user(room + 1, size, (const void *)start) != 0)
+            size = 0;
+    }
+    piece.size = size;
+    *room = piece;
+    if (size || piece.step == PK_LAST_PIECE)
+        scratch->captured += sizeof piece + ((size + 7) & ~7ULL);
+    return piece.step == PK_LAST_PIECE;
+}
+
+static long send_piece(__u32 index, struct sending *sending)
+{
+    (void)index;
+    bool is_last = capture_piece(sending->channel);
+    struct scratch *scratch = scratch_of(sending->channel);
+    if (scratch && (is_last || scratch->captured > LAST_PIECE_START)) {
+        send(sending, scratch, PIECE_CAPTURED, 0, scratch->captured);
+        scratch->captured = 0;
+    }
+    return is_last || sending->has_failed;
+}
+
+PK_INLINE void send_captured(struct sending *sending, struct scratch *scratch)
+{
+    struct stored_recipe *stored = current_recipe();
+    if (!stored)
+        return;
+    bpf_probe_read_kernel(&scratch->recipe, sizeof scratch->recipe, &stored->recipe);
+    __builtin_memset(&scratch->follower, 0, sizeof scratch->follower);
+    scratch->follower.thread_pointer = thread_pointer_of(bpf_get_current_task_btf());
+    scratch->captured = 0;
+    __u64 before = sending->sent;
+    bpf_loop(MOST_CALLS, send_piece, sending, 0);
+    stored->last_captured = sending->sent - before;
+}
+
+/* ---- A whole copy ---- */
+
 /* False if the ring is full. The sample stands for `periods`. */
 PK_INLINE bool send_copy(void *context, __u32 channel, const pk_span spans[PK_SPAN_COUNT],
                          __u32 periods)
@@ -219,6 +307,7 @@ PK_INLINE bool send_copy(void *context, __u32 channel, const pk_span spans[PK_SP
     }
     if (size > 2 * ALWAYS_SENT)
         scratch->last_sent = sending.sent;
+    send_captured(&sending, scratch);
     return send(&sending, scratch, PIECE_END, 0, periods);
 }
 

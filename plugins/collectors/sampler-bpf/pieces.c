@@ -29,11 +29,16 @@ void pieces_add(assemblies *all, uint32_t cpu, int32_t tid, pk_cursor data)
     struct assembly *assembly = assembly_of(all, cpu, piece.channel);
     if (piece.is_first) {
         pk_capture_reset(&assembly->capture);
+        assembly->captured.count = 0;
         assembly->tid = tid;
         assembly->periods = 0;
     }
     if (piece.kind == PIECE_END) {
         assembly->periods = piece.size;
+        return;
+    }
+    if (piece.kind == PIECE_CAPTURED) {
+        pk_cursor_copy(&data, pk_extend(&assembly->captured, piece.size), piece.size);
         return;
     }
     uint8_t *room = pk_capture_add(&assembly->capture, piece.address, piece.size);
@@ -59,6 +64,7 @@ uint32_t pieces_complete(assemblies *all, uint32_t channel, pk_raw_sample_record
     uint32_t sp = __builtin_popcountll(sample->register_mask & ((UINT64_C(1) << SP_NUMBER) - 1));
     if (periods && sp < sample->registers.count)
         pk_capture_lend(&assembly->capture, *PK_ROW(uint64_t, sample->registers, sp), sample);
+    sample->captured = PK_ARRAY_OF(&assembly->captured);
     return periods;
 }
 
@@ -68,6 +74,7 @@ void pieces_clear(assemblies *all)
         for (uint32_t slot = 0; assembly->cache && slot < CACHE_SLOTS; slot++)
             free(assembly->cache[slot]);
         free(assembly->cache);
+        pk_vector_clear(&assembly->captured);
         pk_capture_clear(&assembly->capture);
     }
     pk_vector_clear(all);

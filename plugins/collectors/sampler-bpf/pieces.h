@@ -9,7 +9,8 @@
 /* One channel of one CPU. */
 struct assembly {
     pk_capture capture;
-    uint8_t **cache; /* by slot; NULL until a page comes */
+    pk_bytes captured; /* by a recipe */
+    uint8_t **cache;   /* by slot; NULL until a page comes */
     int32_t tid;
     uint32_t periods; /* 0 until the last piece has come */
 };

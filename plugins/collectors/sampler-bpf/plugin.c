@@ -16,6 +16,7 @@
 #include "perf_event/threads.h"
 #include "pieces.h"
 #include "ptrace/sleepers.h"
+#include "sampler/recipes.h"
 #include "sampler/sampler.h"
 #include "sleepers.h"
 #include "waits.h"
@@ -230,6 +231,8 @@ static void destroy(void *instance)
 {
     struct sampler *self = instance;
     self->engine->sampling.hooks = NULL;
+    if (self->engine->sampling.recipes)
+        self->engine->sampling.recipes->changed = NULL;
     program_unload(&self->program);
     pieces_clear(&self->assemblies);
     pk_table_clear(&self->piece_ids);
@@ -264,6 +267,12 @@ static pk_error *open_engine(void *instance)
                "every switch is sampled, which slows a target that switches often: the kernel sums "
                "short waits only with Linux 6.16 or kprobes, without -C, and not for cgroup v1");
     self->engine->sampling.hooks = &self->hooks;
+    pk_recipes *recipes = self->engine->sampling.recipes;
+    if (recipes) {
+        recipes->changed = program_set_recipe;
+        recipes->sampler = &self->program;
+        recipes->is_followed = true;
+    }
     return pk_engine_open(self->engine, self->target);
 }
 
@@ -272,7 +281,8 @@ static struct sleepers_request request_of(const struct sampler *self)
     const pk_sampling *sampling = &self->engine->sampling;
     return (struct sleepers_request){self->engine->host,   &self->program,
                                      self->wait_event,     self->target->clock,
-                                     sampling->stack_size, sampling->stacks != PK_STACKS_NONE};
+                                     sampling->stack_size, sampling->stacks != PK_STACKS_NONE,
+                                     sampling->recipes};
 }
 
 static pk_error *start(void *instance)

@@ -144,6 +144,20 @@ pk_error *program_update(const struct program *program)
     return program_put(program, ".bss", 0, &program->settings);
 }
 
+void program_set_recipe(void *instance, int32_t pid, const pk_recipe *recipe)
+{
+    struct program *program = instance;
+    PK_AUTO_CLOSE int process = (int)syscall(SYS_pidfd_open, pid, 0);
+    int map = bpf_map__fd(map_named(program, "recipes"));
+    if (!recipe) {
+        bpf_map_delete_elem(map, &process);
+        return;
+    }
+    bpf_map_update_elem(map, &process, &(struct stored_recipe){.recipe = *recipe}, BPF_ANY);
+    if (!program->settings.has_recipes++)
+        pk_error_destroy(program_update(program));
+}
+
 pk_error *program_iterate(const struct program *program, const char *name, pk_bytes *output)
 {
     enum {

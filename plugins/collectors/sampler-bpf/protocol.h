@@ -2,7 +2,7 @@
 #ifndef PLUGINS_COLLECTORS_SAMPLER_BPF_PROTOCOL_H
 #define PLUGINS_COLLECTORS_SAMPLER_BPF_PROTOCOL_H
 
-#include "sampler/facts.h"
+#include "sampler/captured.h"
 
 #define STACK_PAGE 4096
 
@@ -20,10 +20,11 @@ enum channel {
 #define CACHE_SLOTS 4096
 
 enum piece_kind {
-    PIECE_BYTES,  /* `size` bytes follow */
-    PIECE_PAGE,   /* the same, and they go into `slot` */
-    PIECE_CACHED, /* the `size` bytes are in the cache, from `slot` on */
-    PIECE_END     /* the sample is next, and stands for `size` periods */
+    PIECE_BYTES,    /* `size` bytes follow */
+    PIECE_PAGE,     /* the same, and they go into `slot` */
+    PIECE_CACHED,   /* the `size` bytes are in the cache, from `slot` on */
+    PIECE_CAPTURED, /* `size` bytes follow, of those that a recipe copies */
+    PIECE_END       /* the sample is next, and stands for `size` periods */
 };
 
 /* The pieces of a copy go into the CPU's ring, just before their sample. */
@@ -34,6 +35,12 @@ struct piece {
     __u8 kind;
     __u8 channel : 1;
     __u8 is_first : 1;
+};
+
+/* It is kept with the main thread of its process. */
+struct stored_recipe {
+    pk_recipe recipe;
+    __u64 last_captured; /* bytes */
 };
 
 enum target_kind {
@@ -51,7 +58,8 @@ struct settings {
     __u32 target; /* enum target_kind */
     __u32 inherits;
     __u32 times_waits; /* it is 0 during a pause */
-    __u32 is_held;     /* the target is a command that has yet to exec */
+    __u32 has_recipes;
+    __u32 is_held; /* the target is a command that has yet to exec */
 };
 
 /* What is not told yet of a thread's waits. */

@@ -11,6 +11,7 @@ enum {
      */
     BYTES_READ_IN_A_MILLISECOND = 512 << 10,
     BYTES_SENT_IN_A_MILLISECOND = 128 << 10,
+    BYTES_CAPTURED_IN_A_MILLISECOND = 32 << 10,
     WHOLE_CREDIT = 1 << 16,
     MILLISECOND = 1000000,
     LONGEST_DEBT = 50 * MILLISECOND,
@@ -24,6 +25,9 @@ PK_INLINE __u32 thin(struct scratch *scratch, __u64 size)
     __u32 periods = size / BYTES_READ_IN_A_MILLISECOND;
     if (periods < likely_sent / BYTES_SENT_IN_A_MILLISECOND)
         periods = likely_sent / BYTES_SENT_IN_A_MILLISECOND;
+    const struct stored_recipe *stored = current_recipe();
+    if (stored && periods < stored->last_captured / BYTES_CAPTURED_IN_A_MILLISECOND)
+        periods = stored->last_captured / BYTES_CAPTURED_IN_A_MILLISECOND;
     __u64 now = bpf_ktime_get_ns();
     __u64 milliseconds = (now - scratch->last_period) / MILLISECOND;
     scratch->last_period = now;

@@ -23,6 +23,7 @@ static const uint8_t REGISTER_PLACES[] = {10, 5, 11, 12, 13, 14, 4, 19, 16, 9, 8
 struct sleeper {
     const struct thread_state *state;
     pk_capture capture;
+    pk_bytes captured;
 };
 
 typedef PK_VECTOR(struct sleeper) sleepers;
@@ -48,6 +49,7 @@ static void add_user_stack(pk_batch *batch, struct sleeper *sleeper, pk_raw_samp
     sample->register_mask = REGISTER_MASK;
     sample->registers = (pk_array){registers, count, sizeof *registers};
     pk_capture_lend(&sleeper->capture, state->facts.sp, sample);
+    sample->captured = PK_ARRAY_OF(&sleeper->captured);
 }
 
 static pk_error *emit_group(const struct sleepers_request *request, sleepers *group, uint64_t time,
@@ -85,6 +87,7 @@ static pk_error *emit_group(const struct sleepers_request *request, sleepers *gr
         }
         error = error ? error : pk_batch_emit(&batch, request->host);
         pk_capture_clear(&sleeper->capture);
+        pk_vector_clear(&sleeper->captured);
     }
     group->count = 0;
     return error;
@@ -120,8 +123,11 @@ pk_error *sleepers_emit(const struct sleepers_request *request)
         struct sleeper *sleeper = pk_push(&group, (struct sleeper){.state = state});
         pk_thread_facts facts = state->facts;
         facts.limit = request->stack_limit;
-        if (state->left_at && facts.sp && request->has_stacks)
+        if (state->left_at && facts.sp && request->has_stacks) {
             pk_copy_stacks(state->tid, facts, &sleeper->capture);
+            pk_recipes_capture(request->recipes, state->pid, state->tid, facts.thread_pointer,
+                               &sleeper->captured);
+        }
         if ((bytes += sleeper->capture.bytes.count) < GROUP_BYTES)
             continue;
         bytes = 0;

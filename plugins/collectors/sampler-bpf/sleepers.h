@@ -4,6 +4,7 @@
 #define PLUGINS_COLLECTORS_SAMPLER_BPF_SLEEPERS_H
 
 #include "program.h"
+#include "sampler/recipes.h"
 
 #include <profkit/host.h>
 
@@ -14,6 +15,7 @@ struct sleepers_request {
     int32_t clock;
     uint32_t stack_limit;
     bool has_stacks;
+    const pk_recipes *recipes; /* or NULL */
 };
 
 /* Begins to time waits, and tells the processor `offcpu` which threads are running. */

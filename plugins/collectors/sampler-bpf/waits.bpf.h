@@ -14,7 +14,8 @@ enum {
     /* A shorter one has too, after this long without a record. Otherwise it is summed up to this.
      */
     RECORD_INTERVAL = 1000000,
-    LONG_AGO = 1, /* the processor cuts a wait to the time that was observed */
+    LONG_AGO = 1,       /* the processor cuts a wait to the time that was observed */
+    CAPTURING_COST = 4, /* of a byte that a recipe copies, against one of a stack */
     CGROUP_DEPTH = 32
 };
 
@@ -113,7 +114,9 @@ PK_INLINE void tell_wait(void *context, struct waiter *waiter, __u64 length, __u
     struct wait_record record = {{length, 0, waiter->waits.switches}, waiter->told_at, kind};
     struct spans spans = {0};
     find_current_spans(&spans);
-    waiter->stack_cost = size_of(&spans) * NS_FOR_A_BYTE;
+    const struct stored_recipe *stored = current_recipe();
+    waiter->stack_cost =
+        (size_of(&spans) + (stored ? stored->last_captured * CAPTURING_COST : 0)) * NS_FOR_A_BYTE;
     if (send_copy(context, CHANNEL_WAITS, spans.rows, 1) && send_wait(context, &record))
         waiter->waits.switches = 0;
     else

@@ -250,6 +250,12 @@ static void make_round(struct watch *watch)
     if (watch->is_sampling)
         totals_update(watch);
     tell_watermark(watch, began);
+    const pk_recipes *recipes = watch->settings->sampling.recipes;
+    if (recipes && recipes->attached &&
+        began - watch->woke_host_at >= PK_RUNTIME_DELAY_MILLISECONDS * PK_MILLISECOND) {
+        watch->woke_host_at = began;
+        pk_helper_wake_host(watch->helper);
+    }
 }
 
 /* ---- Obeying the host ---- */

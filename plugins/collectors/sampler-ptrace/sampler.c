@@ -149,6 +149,8 @@ static pk_error *open_sampler(void *instance)
     struct sampler *self = instance;
     const pk_host *host = self->request->host;
     give_notices(self);
+    if (self->request->sampling.recipes)
+        self->request->sampling.recipes->is_followed = true;
     pk_event_record clock = pk_events_record(&self->request->sampled, EVENT_CLOCK);
     clock.header.flags |=
         PK_EVENT_SAMPLED | (self->settings.sampling.user_only ? PK_EVENT_USER_ONLY : 0);

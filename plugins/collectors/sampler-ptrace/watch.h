@@ -10,6 +10,7 @@
 #include "messages.h"
 #include "ptrace/helper.h"
 #include "ptrace/snapshot.h"
+#include "sampler/recipes.h"
 
 struct settings {
     pk_sampling sampling;
@@ -108,12 +109,13 @@ struct watch {
     bool is_sampling;
     bool must_wait_for_room;
     uint64_t round;
-    uint64_t first_round; /* since the last pause */
-    uint64_t began;       /* then, on the target's clock */
-    uint64_t stride;      /* running threads are sampled in one of this many rounds */
-    uint64_t interval;    /* the mean time between those, which may exceed the period */
-    uint64_t watermark;   /* on the target's clock */
-    uint64_t lost[2];     /* other messages, and samples */
+    uint64_t first_round;  /* since the last pause */
+    uint64_t began;        /* then, on the target's clock */
+    uint64_t stride;       /* running threads are sampled in one of this many rounds */
+    uint64_t interval;     /* the mean time between those, which may exceed the period */
+    uint64_t watermark;    /* on the target's clock */
+    uint64_t woke_host_at; /* likewise */
+    uint64_t lost[2];      /* other messages, and samples */
 
     struct totals totals;
 

@@ -4,10 +4,12 @@
 #include "perf_event/access.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/eventfd.h>
 #include <sys/resource.h>
+#include <sys/signalfd.h>
 #include <sys/sysmacros.h>
 
 enum {
@@ -80,6 +82,7 @@ static void take_tracking(pk_drain *drain)
         /* A counter in the same collector may want to know of a new thread at once. */
         if (header->type == PERF_RECORD_FORK)
             drain->woken_at = 0;
+        drain->has_new_file |= file && drain->recipes;
         pthread_mutex_lock(&drain->lock);
         if (file)
             add_note(drain, PK_NOTE_FILE, 0, file);
@@ -105,6 +108,21 @@ static void hurry_reader(pk_drain *drain, bool hurry)
     drain->hurries_reader = hurry;
 }
 
+/* Whether a runtime's frames are read only when their sample arrives. */
+static bool reads_afterwards(const pk_drain *drain)
+{
+    return drain->recipes && drain->recipes->count && !drain->recipes->is_followed;
+}
+
+/* How long records may wait. A new file may be a runtime, whose recipe is needed at once. */
+static int patience_in_milliseconds(const pk_drain *drain)
+{
+    if (drain->has_new_file || reads_afterwards(drain))
+        return 1;
+    return drain->recipes && drain->recipes->attached ? PK_RUNTIME_DELAY_MILLISECONDS
+                                                      : PASS_MILLISECONDS;
+}
+
 static void pass(pk_drain *drain)
 {
     uint64_t began = pk_now(drain->clock);
@@ -115,9 +133,14 @@ static void pass(pk_drain *drain)
         take_tracking(drain);
     if (size < QUEUE_LIMIT)
         take_samples(drain, began);
-    if (queued(drain) >= WAKE_BYTES ||
+    size_t after = queued(drain);
+    bool is_due = reads_afterwards(drain)
+                      ? after > size + sizeof(pk_drain_note)
+                      : began - drain->woken_at >= patience_in_milliseconds(drain) * PK_MILLISECOND;
+    if (is_due || after >= WAKE_BYTES ||
         began - drain->woken_at >= PASS_MILLISECONDS * PK_MILLISECOND) {
         drain->woken_at = began;
+        drain->has_new_file = false;
         eventfd_write(drain->ready, 1);
     }
 }
@@ -137,17 +160,23 @@ static void *run(void *argument)
     pk_drain *drain = argument;
     pthread_setname_np(pthread_self(), "profkit-drain");
     raise_priority();
+    drain->tid = gettid();
 
     PK_AUTO_VECTOR PK_VECTOR(struct pollfd) watched = {0};
     pk_push(&watched, (struct pollfd){drain->quit, POLLIN, 0});
+    pk_push(&watched, (struct pollfd){drain->sampled, POLLIN, 0});
     PK_EACH (ring, &drain->samples)
         pk_push(&watched, (struct pollfd){ring->fd, POLLIN, 0});
     PK_EACH (ring, &drain->tracking)
         pk_push(&watched, (struct pollfd){ring->fd, POLLIN, 0});
     for (;;) {
-        poll(watched.rows, watched.count, drain->quiet_trackers ? 1 : PASS_MILLISECONDS);
+        poll(watched.rows, watched.count,
+             drain->quiet_trackers ? 1 : patience_in_milliseconds(drain));
         if (watched.rows[0].revents)
             return NULL;
+        struct signalfd_siginfo signal;
+        if (watched.rows[1].revents && read(drain->sampled, &signal, sizeof signal) < 0)
+            continue;
         pass(drain);
     }
 }
@@ -164,6 +193,10 @@ pk_error *pk_drain_start(pk_drain *drain)
     pthread_mutexattr_destroy(&kind);
     drain->ready = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     drain->quit = eventfd(0, EFD_CLOEXEC);
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGIO);
+    drain->sampled = drain->recipes ? signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK) : -1;
     if (drain->ready < 0 || drain->quit < 0)
         return pk_explain_failure(errno, "cannot make an eventfd");
 
@@ -176,6 +209,15 @@ pk_error *pk_drain_start(pk_drain *drain)
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     drain->running = !refusal;
     return refusal ? pk_fail_errno(refusal, "cannot start a thread (see `ulimit -u`)") : NULL;
+}
+
+/* A ring's watermark is fixed when it is made, but a signal for each sample can be asked for later.
+ */
+void pk_drain_watch(const pk_drain *drain, int event)
+{
+    struct f_owner_ex owner = {F_OWNER_TID, drain->tid};
+    if (owner.pid && fcntl(event, F_SETOWN_EX, &owner) == 0)
+        fcntl(event, F_SETFL, O_ASYNC);
 }
 
 void pk_drain_take(pk_drain *drain, pk_bytes *records)
@@ -212,6 +254,7 @@ void pk_drain_clear(pk_drain *drain)
     if (drain->started) {
         pk_close_at_exit_(&drain->ready);
         pk_close_at_exit_(&drain->quit);
+        pk_close_at_exit_(&drain->sampled);
         pthread_mutex_destroy(&drain->lock);
     }
     pk_rings_clear(&drain->samples);

@@ -8,6 +8,7 @@
 
 #include "perf_event/modules.h"
 #include "perf_event/ring.h"
+#include "sampler/recipes.h"
 
 #include <pthread.h>
 
@@ -30,6 +31,7 @@ typedef struct pk_drain {
     pk_held_files files;
     uint32_t stack_size;
     int32_t clock;
+    const pk_recipes *recipes; /* or NULL */
 
     pk_rings quiet;             /* tracking rings that wake nobody; under the lock */
     atomic_uint quiet_trackers; /* how many write to those */
@@ -39,6 +41,9 @@ typedef struct pk_drain {
     bool started;
     bool running;
     pthread_t thread;
+    _Atomic pid_t tid; /* of that thread; 0 until it runs */
+    int sampled; /* readable after each sample of a descriptor that pk_drain_watch was given */
+    bool has_new_file;
     pid_t reader; /* the thread that takes the queue */
     int reader_niceness;
     bool hurries_reader;
@@ -49,6 +54,9 @@ typedef struct pk_drain {
 } pk_drain;
 
 pk_error *pk_drain_start(pk_drain *drain);
+
+/* Has each sample of this event passed on at once. */
+void pk_drain_watch(const pk_drain *drain, int event);
 
 /* Swaps the queue for `records`, whose content is dropped. */
 void pk_drain_take(pk_drain *drain, pk_bytes *records);

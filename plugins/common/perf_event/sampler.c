@@ -37,6 +37,7 @@ struct pk_sampler {
     pk_bytes records;
     pk_numbers losses; /* those emitted so far, by stream: the tracker's, then the samples' */
     uint64_t losses_checked_at;
+    bool watches_samples;
 };
 
 /* ---- Rings ---- */
@@ -255,6 +256,7 @@ pk_error *pk_sampler_open(pk_events *events, const pk_sampling *sampling, const 
                                     .may_repeat = true,
                                     .always_on = true};
     self->drain.clock = target->clock;
+    self->drain.recipes = sampling->recipes;
     self->drain.stack_size =
         sampling->stacks == PK_STACKS_DWARF && !sampling->hooks ? self->sampling.stack_size : 0;
 
@@ -288,8 +290,23 @@ static pk_error *relay_queue(pk_sampler *sampler)
     return error;
 }
 
+/* The sooner a runtime's frames are read, the fewer have changed. A waiting thread's stay. */
+static void watch_samples(pk_sampler *self)
+{
+    const pk_recipes *recipes = self->sampling.recipes;
+    if (self->watches_samples || !recipes || !recipes->count || recipes->is_followed ||
+        !pk_target_is_threads(self->samples.target))
+        return;
+    self->watches_samples = true;
+    PK_EACH (handle, &self->samples.handles)
+        if (pk_handle_request(&self->samples, handle)->attr.freq ||
+            pk_is_clock(&pk_handle_request(&self->samples, handle)->attr))
+            pk_drain_watch(&self->drain, handle->fd);
+}
+
 pk_error *pk_sampler_read(pk_sampler *sampler)
 {
+    watch_samples(sampler);
     pk_held_files_release(&sampler->drain.files);
     pk_held_files_release(&sampler->relay.joined_files);
     return relay_queue(sampler);

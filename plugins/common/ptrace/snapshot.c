@@ -1,5 +1,6 @@
 #include "ptrace/snapshot.h"
 
+#include "sampler/recipes.h"
 #include "sampler/spans.h"
 
 #include <signal.h>
@@ -12,12 +13,13 @@ enum {
     MOST_HOLES = 16
 };
 
-/* After it come the addresses, and then the pieces. */
+/* After it come the addresses, the pieces of stacks, and what a recipe has captured. */
 struct header {
     uint64_t register_mask;
     uint64_t registers[PK_PERF_REGISTERS]; /* packed */
     uint64_t sp;
     uint32_t addresses;
+    uint32_t captured; /* bytes */
     uint16_t is_32_bit;
     uint16_t truncation;
 };
@@ -195,6 +197,10 @@ static void take(pk_bytes *snapshot, struct reader *reader, const pk_sampling *s
         thread.signal_stack = find_signal_stack(snapshot, thread.sp);
         if (thread.signal_stack.end)
             copy_spans(snapshot, &thread);
+        uint32_t before = snapshot->count;
+        pk_recipes_capture(sampling->recipes, reader->task->pid, reader->task->tid, thread_pointer,
+                           snapshot);
+        header.captured = snapshot->count - before;
     } else {
         add_address(snapshot, &header, values[PK_PERF_PC]);
         if (sampling->stacks == PK_STACKS_FP && !(header.register_mask >> PK_PERF_FP & 1))
@@ -241,7 +247,8 @@ void pk_snapshot_lend(pk_array snapshot, pk_capture *capture, pk_raw_sample_reco
     sample->registers = (pk_array){
         header->registers, (uint32_t)__builtin_popcountll(header->register_mask), sizeof(uint64_t)};
     pk_capture_reset(capture);
-    const uint8_t *end = (const uint8_t *)snapshot.rows + snapshot.count;
+    const uint8_t *end = (const uint8_t *)snapshot.rows + snapshot.count - header->captured;
+    sample->captured = (pk_array){end, header->captured, 1};
     for (const uint8_t *next = (const uint8_t *)(addresses + header->addresses); next < end;) {
         const struct piece *piece = (const struct piece *)next;
         memcpy(pk_capture_add(capture, piece->address, (uint32_t)piece->size), piece + 1,

@@ -1,1 +1,1 @@
-profkit_add_library(sampler SOURCES capture.c remote.c LIBRARIES profkit::base)
+profkit_add_library(sampler SOURCES capture.c recipes.c remote.c LIBRARIES profkit::base)

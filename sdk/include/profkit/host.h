@@ -146,6 +146,8 @@ struct pk_host {
      * and with versions of them from 1 up. The host sets `arch`.
      */
     void (*unwind)(const pk_host *host, const pk_unwind_request *request, pk_unwind_result *result);
+
+    void *owner; /* the host's own. With it, a copy of a host works as the host does */
 };
 
 PK_PRINTF(3, 4)

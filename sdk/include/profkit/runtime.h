@@ -15,41 +15,10 @@
 #define PROFKIT_RUNTIME_H
 
 #include "host.h"
+#include "recipe.h"
 #include "symbolizer.h"
 
 /* ---- Recipes ---- */
-
-#define PK_RECIPE_LIMIT 24     /* steps */
-#define PK_STEP_SIZE_LIMIT 256 /* bytes */
-#define PK_NODE_LIMIT 4096     /* of a list or an array, and of a search for a thread */
-
-/* Each step finds an address. That is 0 if memory cannot be read, or if `from` found 0. */
-enum pk_step_kind {
-    PK_STEP_ADDRESS = 1, /* `offset` */
-    PK_STEP_THREAD = 2,  /* the thread pointer + `offset` */
-    PK_STEP_POINTER = 3, /* the word at `from` + `offset` */
-    PK_STEP_SUM = 4,     /* `from` + `other` * `offset` */
-    /*
-     * In the list that starts at `from` and is linked at `offset`, the first node that has the
-     * thread's pthread_t at `key`. If `other` has found one already, it is that.
-     */
-    PK_STEP_FIND_THREAD = 5,
-    /* A recipe has at most one of these two. The steps after it are repeated for each node. */
-    PK_STEP_LIST = 6, /* `from`, and then each word at node + `offset`, until that is 0 */
-    PK_STEP_ARRAY = 7 /* `from`, and then each `offset` bytes, while that is below `other` */
-};
-
-/* It never grows. */
-typedef struct pk_step {
-    uint8_t kind; /* enum pk_step_kind */
-    uint8_t from; /* the index of an earlier step, as is `other` */
-    uint8_t other;
-    uint8_t reserved;
-    uint16_t size; /* how many bytes to copy from the address + `start`, unless the address is 0 */
-    int16_t start;
-    int64_t offset;
-    int64_t key;
-} pk_step;
 
 /* What one step copied. */
 typedef struct pk_piece {
@@ -114,7 +83,7 @@ enum pk_tie {
     PK_TIE_CALLER = 0,    /* it is its caller's */
     PK_TIE_STACK = 1,     /* it holds the address `place`, on the thread's stack */
     PK_TIE_EVALUATOR = 2, /* each such frame has its own call of the code that is marked so */
-    PK_TIE_INDEX = 3      /* it is number `place` of the native frames, and replaces only that */
+    PK_TIE_INDEX = 3      /* it is number `place` of the native frames */
 };
 
 typedef struct pk_runtime_walk pk_runtime_walk;
@@ -143,10 +112,18 @@ enum pk_walk_result {
     PK_WALK_FAILED = 2 /* the sample keeps its native frames alone, and is counted */
 };
 
+enum pk_runtime_flags {
+    /*
+     * A frame's module is its source file, which keeps apart functions of one name. Otherwise, and
+     * for a frame without a file, it is "[PLUGIN]".
+     */
+    PK_RUNTIME_FILES_ARE_MODULES = 1 << 0
+};
+
 typedef struct pk_runtime {
     uint32_t size;
-    uint32_t reserved;
-    const char *language; /* for messages: "Python". Its frames lie in the module "[PLUGIN]" */
+    uint32_t flags;       /* enum pk_runtime_flags */
+    const char *language; /* for messages: "Python" */
     /* A module is the runtime if it exports `symbol`, and is a program or matches `libraries`. */
     const char *symbol;
     const char *libraries; /* a shell pattern for a file's name: "libpython*" */

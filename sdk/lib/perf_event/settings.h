@@ -30,7 +30,8 @@ typedef struct pk_sampling {
     bool payloads;          /* keep the raw data of tracepoints */
     bool data_addresses;
     bool skip_unsupported; /* an event that the machine lacks is marked so, and is no error */
-    const struct pk_sampler_hooks *hooks; /* the bundled samplers' own */
+    const struct pk_sampler_hooks *hooks; /* the bundled samplers' own, as is the next */
+    struct pk_recipes *recipes;
 } pk_sampling;
 
 /* What gets a count of its own. docs/counting.md has the limits for threads that are new. */
