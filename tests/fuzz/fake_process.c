@@ -64,6 +64,16 @@ static uint32_t number_frame(const pk_process *process, uint32_t flags, pk_array
     return flags;
 }
 
+/* The block is at the thread pointer. */
+static pk_error *find_thread_locals(const pk_process *process, pk_step *steps, uint64_t *size)
+{
+    (void)process;
+    for (int i = 0; i < PK_THREAD_LOCAL_STEPS; i++)
+        steps[i] = (pk_step){.kind = PK_STEP_THREAD};
+    *size = 64;
+    return NULL;
+}
+
 static uint32_t read_stack(const pk_runtime_walk *walk, uint64_t address, void *into, uint32_t size)
 {
     (void)walk;
@@ -163,7 +173,8 @@ uint32_t fake_process_run(const pk_runtime *runtime, const struct fake_process *
                                 .symbol = find_symbol,
                                 .set_recipe = set_recipe,
                                 .mark_code = mark_code,
-                                .frame = number_frame};
+                                .frame = number_frame,
+                                .thread_locals = find_thread_locals};
     void *self = NULL;
     pk_error *error = runtime->attach(&process, &self);
     pk_error_destroy(error);

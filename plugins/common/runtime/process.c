@@ -3,6 +3,7 @@
 #include "base/system.h"
 #include "runtime/frames.h"
 #include "runtime/images.h"
+#include "runtime/thread_locals.h"
 
 #include <errno.h>
 #include <sys/uio.h>
@@ -50,7 +51,15 @@ static uint64_t find_symbol(const pk_process *shared, const char *name, uint64_t
     GElf_Sym symbol = pk_runtime_symbol(owner_of(shared)->image, name);
     if (size)
         *size = symbol.st_size;
+    if (GELF_ST_TYPE(symbol.st_info) == STT_TLS)
+        return symbol.st_value;
     return symbol.st_shndx ? symbol.st_value + owner_of(shared)->bias : 0;
+}
+
+static pk_error *find_thread_locals(const pk_process *shared, pk_step *steps, uint64_t *size)
+{
+    const struct runtime_process *process = owner_of(shared);
+    return pk_thread_locals(shared, process->image->elf, process->bias, steps, size);
 }
 
 static pk_error *check_steps(pk_array steps)
@@ -116,7 +125,8 @@ struct runtime_process *pk_runtime_process_create(struct pk_runtime_run *run, in
                                                    .symbol = find_symbol,
                                                    .set_recipe = set_recipe,
                                                    .mark_code = mark_code,
-                                                   .frame = number_frame},
+                                                   .frame = number_frame,
+                                                   .thread_locals = find_thread_locals},
                                         .run = run,
                                         .image = image,
                                         .bias = bias,

@@ -5,6 +5,8 @@
  *     state        what they share
  *     frames       numbering and defining frames
  *     images       which module is which runtime, and its symbols
+ *     thread_locals
+ *                  where a module's thread-local variables are
  *     process      one process with a runtime, and the calls that its plugin gets
  *     processes    the code of every process, ahead of the host's ordered view of it
  *     ties         where a runtime's frames go among the native ones

@@ -47,6 +47,8 @@ enum pk_code_flags {
     PK_CODE_STEPPED = 1 << 2    /* `pk_runtime.step` finds the callers of its frames */
 };
 
+#define PK_THREAD_LOCAL_STEPS 3
+
 /* A process that has the runtime. It stays at its address until `detach`. */
 typedef struct pk_process pk_process;
 struct pk_process {
@@ -74,6 +76,13 @@ struct pk_process {
      * copies. It holds for every process, until the run ends.
      */
     uint32_t (*frame)(const pk_process *process, uint32_t flags, pk_array symbols);
+
+    /*
+     * Writes the first PK_THREAD_LOCAL_STEPS steps of a recipe. The last of them finds the sampled
+     * thread's block of the module's thread-local variables. For such a variable, `symbol` gives
+     * its offset in the block. `*size` is the block's size, or 0 until the module is relocated.
+     */
+    pk_error *(*thread_locals)(const pk_process *process, pk_step *steps, uint64_t *size);
 };
 
 /* ---- Samples ---- */
