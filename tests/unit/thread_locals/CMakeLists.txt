@@ -12,4 +12,6 @@ foreach(model indexed described fixed)
     target_compile_options(unit-thread_locals-${model} PRIVATE ${${model}} -DNAME=${model})
     target_link_libraries(unit-thread_locals-blocks PRIVATE unit-thread_locals-${model})
     target_link_options(unit-thread_locals-${model} PRIVATE LINKER:--no-as-needed)
+    # clang-tidy does not know these options.
+    set_target_properties(unit-thread_locals-${model} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 endforeach()
