@@ -35,7 +35,7 @@ static uint64_t find_symbol(const pk_process *process, const char *name, uint64_
 {
     (void)process;
     if (size)
-        *size = 16;
+        *size = state.fake->symbol(name) ? 16 : 0;
     return state.fake->symbol(name);
 }
 

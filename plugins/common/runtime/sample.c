@@ -100,6 +100,19 @@ static pk_unwind_result unwind(struct walk *walk, const struct process *owner)
     return result;
 }
 
+static uint32_t flags_of_code(const struct process *owner, uint64_t address)
+{
+    const struct runtime_process *process = owner->runtime;
+    uint32_t flags = pk_runtime_code_flags(process, address);
+    if (flags || !(process->image->language->calls->flags & PK_RUNTIME_OWNS_ANONYMOUS_CODE))
+        return flags;
+    const pk_host *host = process->run->host;
+    const pk_mapping *mapping = pk_mappings_find(&owner->mappings, address);
+    bool is_anonymous =
+        mapping && host->module(host, mapping->module)->identity.kind == PK_MODULE_ANONYMOUS;
+    return is_anonymous ? PK_CODE_OWN : 0;
+}
+
 /* ---- Captured memory ---- */
 
 /* Returns how it ends, or 0 if it is not a whole capture by this recipe. */
@@ -194,8 +207,7 @@ void pk_runtime_complete(struct pk_runtime_run *run, struct process *owner,
     pk_unwind_result native = unwind(&walk, owner);
     uint8_t code_flags[PK_STACK_DEPTH_LIMIT], all_flags = 0;
     for (uint32_t i = 0; i < native.count; i++)
-        all_flags |= code_flags[i] =
-            pk_runtime_code_flags(process, run->addresses.rows[i] - (i > 0));
+        all_flags |= code_flags[i] = flags_of_code(owner, run->addresses.rows[i] - (i > 0));
 
     uint32_t result = ending && native.count ? walk_frames(&walk, ending) : PK_WALK_WHOLE;
     language->samples++;

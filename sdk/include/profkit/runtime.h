@@ -126,7 +126,9 @@ enum pk_runtime_flags {
      * A frame's module is its source file, which keeps apart functions of one name. Otherwise, and
      * for a frame without a file, it is "[PLUGIN]".
      */
-    PK_RUNTIME_FILES_ARE_MODULES = 1 << 0
+    PK_RUNTIME_FILES_ARE_MODULES = 1 << 0,
+    /* Code that is in no file comes from its JIT compiler, and is PK_CODE_OWN unless marked. */
+    PK_RUNTIME_OWNS_ANONYMOUS_CODE = 1 << 1
 };
 
 typedef struct pk_runtime {
