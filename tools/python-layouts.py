@@ -33,12 +33,17 @@ PUBLISHED = {
     "bytes_length": "bytes_object.ob_size",
     "bytes_data": "bytes_object.ob_sval",
 }
+PUBLISHED_SINCE_3_14 = {
+    "frame_copy": "interpreter_frame.tlbc_index",
+    "code_copies": "code_object.co_tlbc",
+}
 
 
 def members(minor: int) -> dict[str, str]:
     """For each field of `struct layout` that the version has, the arguments of offsetof."""
     if minor >= 13:
-        return {name: f"_Py_DebugOffsets, {member}" for name, member in PUBLISHED.items()}
+        published = PUBLISHED | (PUBLISHED_SINCE_3_14 if minor >= 14 else {})
+        return {name: f"_Py_DebugOffsets, {member}" for name, member in published.items()}
     found = {
         "interpreters": "_PyRuntimeState, interpreters.head",
         "gil_holder": "_PyRuntimeState, gilstate.tstate_current",

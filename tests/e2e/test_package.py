@@ -68,7 +68,8 @@ def test_its_files_are_stripped_and_in_their_places(package, usr):
         assert re.match(r"(drwxr-xr-x|-rwxr-xr-x|-rw-r--r--) root/root .* \./usr/", line)
     assert ".symtab" not in run("readelf", "-S", *binaries(usr)).stdout
     assert ".debug_info" not in run("readelf", "-S", *usr.rglob("*.a")).stdout
-    assert len(list(usr.rglob("*.so"))) == len(list(ROOT.glob("plugins/*/*/CMakeLists.txt")))
+    plugins = [p for p in ROOT.glob("plugins/*/*/CMakeLists.txt") if p.parts[-3] != "common"]
+    assert len(list(usr.rglob("*.so"))) == len(plugins)
     assert b".TH PROFKIT" in gzip.decompress((usr / "share/man/man1/profkit.1.gz").read_bytes())
     assert (usr / "share/bash-completion/completions/profkit").is_file()
     assert (usr / "share/doc/profkit/docs/guide.md").is_file()

@@ -117,7 +117,7 @@ static bool reads_afterwards(const pk_drain *drain)
 /* How long records may wait. A new file may be a runtime, whose recipe is needed at once. */
 static int patience_in_milliseconds(const pk_drain *drain)
 {
-    if (drain->has_new_file || reads_afterwards(drain))
+    if (drain->has_new_file || (reads_afterwards(drain) && !drain->watches_samples))
         return 1;
     return drain->recipes && drain->recipes->attached ? PK_RUNTIME_DELAY_MILLISECONDS
                                                       : PASS_MILLISECONDS;
@@ -213,11 +213,11 @@ pk_error *pk_drain_start(pk_drain *drain)
 
 /* A ring's watermark is fixed when it is made, but a signal for each sample can be asked for later.
  */
-void pk_drain_watch(const pk_drain *drain, int event)
+void pk_drain_watch(pk_drain *drain, int event)
 {
     struct f_owner_ex owner = {F_OWNER_TID, drain->tid};
     if (owner.pid && fcntl(event, F_SETOWN_EX, &owner) == 0)
-        fcntl(event, F_SETFL, O_ASYNC);
+        drain->watches_samples = fcntl(event, F_SETFL, O_ASYNC) == 0;
 }
 
 void pk_drain_take(pk_drain *drain, pk_bytes *records)

@@ -43,6 +43,7 @@ typedef struct pk_drain {
     pthread_t thread;
     _Atomic pid_t tid; /* of that thread; 0 until it runs */
     int sampled; /* readable after each sample of a descriptor that pk_drain_watch was given */
+    atomic_bool watches_samples;
     bool has_new_file;
     pid_t reader; /* the thread that takes the queue */
     int reader_niceness;
@@ -56,7 +57,7 @@ typedef struct pk_drain {
 pk_error *pk_drain_start(pk_drain *drain);
 
 /* Has each sample of this event passed on at once. */
-void pk_drain_watch(const pk_drain *drain, int event);
+void pk_drain_watch(pk_drain *drain, int event);
 
 /* Swaps the queue for `records`, whose content is dropped. */
 void pk_drain_take(pk_drain *drain, pk_bytes *records);

@@ -37,7 +37,6 @@ struct pk_sampler {
     pk_bytes records;
     pk_numbers losses; /* those emitted so far, by stream: the tracker's, then the samples' */
     uint64_t losses_checked_at;
-    bool watches_samples;
 };
 
 /* ---- Rings ---- */
@@ -290,17 +289,13 @@ static pk_error *relay_queue(pk_sampler *sampler)
     return error;
 }
 
-/* The sooner a runtime's frames are read, the fewer have changed. A waiting thread's stay. */
+/* The sooner a runtime's frames are read, the fewer have changed. */
 static void watch_samples(pk_sampler *self)
 {
     const pk_recipes *recipes = self->sampling.recipes;
-    if (self->watches_samples || !recipes || !recipes->count || recipes->is_followed ||
-        !pk_target_is_threads(self->samples.target))
-        return;
-    self->watches_samples = true;
-    PK_EACH (handle, &self->samples.handles)
-        if (pk_handle_request(&self->samples, handle)->attr.freq ||
-            pk_is_clock(&pk_handle_request(&self->samples, handle)->attr))
+    if (!self->drain.watches_samples && recipes && recipes->count && !recipes->is_followed &&
+        pk_target_is_threads(self->samples.target))
+        PK_EACH (handle, &self->samples.handles)
             pk_drain_watch(&self->drain, handle->fd);
 }
 

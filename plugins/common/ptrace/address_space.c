@@ -2,6 +2,9 @@
 
 #include "perf_event/mapped_file.h"
 
+/* So much of that time can be saved up, since a program maps its libraries in a burst. */
+#define LONGEST_CREDIT (100 * PK_MILLISECOND)
+
 enum {
     TIME_BETWEEN_READS = 10 /* as a multiple of the time that one takes */
 };
@@ -68,8 +71,8 @@ void pk_space_read(pk_address_space *space, const pk_task *task)
     }
     pk_vector_clear(&space->regions);
     space->regions = regions;
-    space->next_read =
-        pk_now(CLOCK_MONOTONIC) + TIME_BETWEEN_READS * (pk_now(CLOCK_THREAD_CPUTIME_ID) - began);
+    space->next_read = PK_MAX(space->next_read, pk_now(CLOCK_MONOTONIC) - LONGEST_CREDIT) +
+                       TIME_BETWEEN_READS * (pk_now(CLOCK_THREAD_CPUTIME_ID) - began);
 }
 
 void pk_space_clear(pk_address_space *space)

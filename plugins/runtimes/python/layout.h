@@ -16,6 +16,7 @@ struct layout {
     uint16_t frame_caller, frame_code, frame_instruction, frame_kind;
     uint16_t object_type;
     uint16_t code_name, code_file, code_first_line, code_lines, code_instructions;
+    uint16_t frame_copy, code_copies; /* without a GIL, each thread runs its own copy of the code */
     uint16_t text_length, text_state, text_ascii;
     uint16_t bytes_length, bytes_data;
 };

@@ -136,4 +136,6 @@
     .text_ascii = 640,
     .bytes_length = 600,
     .bytes_data = 608,
+    .frame_copy = 304,
+    .code_copies = 392,
 },

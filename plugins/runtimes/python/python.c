@@ -49,7 +49,7 @@ static pk_error *set_recipe(const struct cpython *python)
     const uint16_t frame[] = {at->frame_caller, at->frame_code, at->frame_instruction,
                               at->frame_kind};
     const uint16_t code[] = {at->code_name, at->code_file, at->code_first_line, at->code_lines};
-    const uint8_t has_call = at->call_frame != 0;
+    const uint8_t has_call = at->call_caller != 0;
     /* clang-format off */
     const pk_step steps[STEPS] = {
         [RUNTIME] = {PK_STEP_ADDRESS, .offset = (int64_t)python->runtime},
@@ -145,6 +145,20 @@ static bool is_trampoline(const struct layout *at, const pk_piece *code)
            !pk_piece_number(code, at->code_first_line, 4);
 }
 
+static uint64_t first_instruction(const struct cpython *python, struct node node)
+{
+    const struct layout *at = &python->at;
+    const pk_process *process = python->process;
+    uint64_t copy = at->frame_copy ? pk_piece_number(node.frame, at->frame_copy, 4) : 0;
+    if (!copy)
+        return node.code->address + at->code_instructions;
+    /* The copies come after their number. */
+    uint64_t copies = 0, first = 0;
+    process->read(process, node.code->address + at->code_copies, &copies, sizeof copies);
+    process->read(process, copies + (1 + copy) * sizeof first, &first, sizeof first);
+    return first;
+}
+
 /* In bytes from the first instruction. */
 static uint32_t offset_in(const struct cpython *python, struct node node)
 {
@@ -152,7 +166,7 @@ static uint32_t offset_in(const struct cpython *python, struct node node)
     int64_t offset = (int32_t)pk_piece_number(node.frame, at->frame_instruction, 4);
     if (python->minor >= 11)
         offset = (int64_t)(pk_piece_number(node.frame, at->frame_instruction, 8) -
-                           node.code->address - at->code_instructions);
+                           first_instruction(python, node));
     else if (python->minor == 10)
         offset *= 2;
     return offset < 0 && offset >= -2 ? BEFORE_START

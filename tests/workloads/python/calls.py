@@ -1,0 +1,34 @@
+"""Calls and returns millions of times a second, for SECONDS of CPU time."""
+
+import sys
+import time
+
+
+def leaf_a():
+    return 1
+
+
+def leaf_b():
+    return 2
+
+
+def left():
+    return leaf_a() + leaf_a()
+
+
+def right():
+    return sum(map(from_c, (1, 2)))
+
+
+def from_c(_):
+    return leaf_b()
+
+
+def main():
+    while time.thread_time() < float(sys.argv[1]):
+        for _ in range(10000):
+            left()
+            right()
+
+
+main()
