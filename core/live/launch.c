@@ -120,7 +120,7 @@ pk_error *launch_check(struct launch *launch, const char *program)
     char *rest = folders;
     for (const char *folder; (folder = strsep(&rest, ":"));) {
         PK_AUTO_FREE char *path = pk_format("%s/%s", *folder ? folder : ".", program);
-        if (access(path, X_OK) == 0)
+        if (access(path, F_OK) == 0)
             return NULL;
     }
     return fail_to_exec(launch, program, ENOENT);

@@ -189,6 +189,16 @@ static bool wants_runtimes(const pk_engine *engine)
            engine->sampling.stacks == PK_STACKS_DWARF;
 }
 
+static pk_error *wrap(void *self, uint32_t target_flags, pk_array command, pk_array *wrapped)
+{
+    struct collector *collector = self;
+    (void)target_flags;
+    if (wants_runtimes(collector->engine))
+        pk_runtimes_prepare(&collector->runtimes, command);
+    *wrapped = command;
+    return NULL;
+}
+
 static pk_error *open_target(void *self, const pk_target *target)
 {
     struct collector *collector = self;
@@ -248,6 +258,7 @@ static void destroy(void *self)
 
 static const pk_collector calls = {.size = sizeof calls,
                                    .flags = PK_COLLECTOR_LIVE,
+                                   .wrap = wrap,
                                    .open = open_target,
                                    .start = start,
                                    .descriptor = descriptor,

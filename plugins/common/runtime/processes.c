@@ -107,8 +107,10 @@ static void apply_fork(struct pk_runtime_run *run, struct process *child,
         if (identity->kind == PK_MODULE_ANONYMOUS)
             mapping->module = run->host->module_id(run->host, identity, child->pid);
     }
-    if (parent->runtime)
-        add_runtime(run, child, parent->runtime->image, parent->runtime->bias);
+    if (!parent->runtime)
+        return;
+    add_runtime(run, child, parent->runtime->image, parent->runtime->bias);
+    child->runtime->shared.parent_pid = parent->pid;
 }
 
 static void apply(struct pk_runtime_run *run, const struct change *change)

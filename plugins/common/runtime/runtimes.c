@@ -48,17 +48,25 @@ void pk_runtimes_init(pk_runtimes *self, const pk_host *host)
     self->host.emit = emit;
 }
 
+void pk_runtimes_prepare(pk_runtimes *self, pk_array command)
+{
+    pk_preparations_make(&self->preparations, self->real_host, command);
+}
+
 void pk_runtimes_begin(pk_runtimes *self, int32_t clock)
 {
     const pk_host *host = self->real_host;
+    pk_preparations_restore(&self->preparations);
     pk_array offers = host->runtimes(host);
     if (!offers.count || !(self->recipes = pk_recipes_create()))
         return;
     struct pk_runtime_run *run = self->state = PK_NEW(struct pk_runtime_run);
     *run = (struct pk_runtime_run){.host = host, .recipes = self->recipes, .clock = clock};
     PK_EACH_ROW (pk_offer, offer, offers)
-        pk_push(&run->languages,
-                (struct language){.plugin = offer->plugin, .calls = offer->extension});
+        pk_push(&run->languages, (struct language){.plugin = offer->plugin,
+                                                   .calls = offer->extension,
+                                                   .prepared = pk_preparations_find(
+                                                       &self->preparations, offer->extension)});
 }
 
 pk_error *pk_runtimes_update(pk_runtimes *self)
@@ -99,11 +107,9 @@ static void report_on(const pk_host *host, const struct language *language)
                pk_duration((double)language->total_delay / (double)language->read_afterwards).text);
 }
 
-void pk_runtimes_end(pk_runtimes *self)
+static void end_run(pk_runtimes *self)
 {
     struct pk_runtime_run *run = PK_TAKE(self->state);
-    if (!run)
-        return;
     PK_EACH (language, &run->languages)
         report_on(run->host, language);
     pk_processes_clear(run);
@@ -120,4 +126,11 @@ void pk_runtimes_end(pk_runtimes *self)
     pk_vector_clear(&run->tied);
     pk_vector_clear(&run->uses);
     free(run);
+}
+
+void pk_runtimes_end(pk_runtimes *self)
+{
+    if (self->state)
+        end_run(self);
+    pk_preparations_clear(&self->preparations);
 }

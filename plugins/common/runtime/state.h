@@ -14,6 +14,7 @@
 struct language {
     const char *plugin;
     const pk_runtime *calls;
+    void *prepared; /* the plugin's */
     uint64_t samples;
     uint64_t missed;  /* they came before the recipe */
     uint64_t damaged; /* their frames made no sense */

@@ -83,6 +83,22 @@ struct pk_process {
      * its offset in the block. `*size` is the block's size, or 0 until the module is relocated.
      */
     pk_error *(*thread_locals)(const pk_process *process, pk_step *steps, uint64_t *size);
+
+    void *prepared;     /* what `pk_runtime.prepare` left for this run; or NULL */
+    int32_t parent_pid; /* from a fork until an exec, it has a copy of this one's memory; or 0 */
+    int32_t clock;      /* the clockid_t that samples are timed by */
+};
+
+/* A command that is about to be launched. It is on loan until `prepare` returns. */
+typedef struct pk_launch pk_launch;
+struct pk_launch {
+    uint32_t size;
+    uint32_t reserved;
+    const pk_host *host; /* for `log`, until `release` */
+    pk_array command;    /* const char * */
+
+    /* Sets a variable of the command's environment, which is otherwise as getenv() shows it. */
+    void (*set_variable)(const pk_launch *launch, const char *name, const char *value);
 };
 
 /* ---- Samples ---- */
@@ -158,6 +174,15 @@ typedef struct pk_runtime {
 
     /* Optional. Adds a sample's frames, leaf first, and returns an enum pk_walk_result. */
     uint32_t (*walk)(void *self, const pk_runtime_walk *walk);
+
+    /*
+     * Optional. Called for every command that is launched, so leave alone any that does not look
+     * like the runtime's. An error becomes a notice, and the run goes on.
+     */
+    pk_error *(*prepare)(const pk_launch *launch, void **prepared);
+    /* Optional. Called at the end of a run in which `*prepared` was set, after the last `detach`.
+     */
+    void (*release)(void *prepared);
 } pk_runtime;
 
 #endif
