@@ -87,7 +87,9 @@ static void apply_mapping(struct pk_runtime_run *run, struct process *process,
             segment->offset >= mapping->offset + (mapping->end - mapping->start))
             continue;
         uint64_t bias = mapping->start - mapping->offset + segment->offset - segment->address;
-        if (!process->runtime || process->runtime->bias != bias)
+        /* V8 maps a part of its code a second time, near the code that it compiles. */
+        bool is_load = mapping->offset <= segment->offset;
+        if (!process->runtime || (is_load && process->runtime->bias != bias))
             add_runtime(run, process, image, bias);
         return;
     }
