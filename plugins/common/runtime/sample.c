@@ -205,11 +205,12 @@ void pk_runtime_complete(struct pk_runtime_run *run, struct process *owner,
         *PK_ROW(uint64_t, sample->registers, sp),
         PK_NONE};
     pk_unwind_result native = unwind(&walk, owner);
+    uint32_t result = ending && native.count ? walk_frames(&walk, ending) : PK_WALK_WHOLE;
+    /* A walk may mark code too. */
     uint8_t code_flags[PK_STACK_DEPTH_LIMIT], all_flags = 0;
     for (uint32_t i = 0; i < native.count; i++)
         all_flags |= code_flags[i] = flags_of_code(owner, run->addresses.rows[i] - (i > 0));
 
-    uint32_t result = ending && native.count ? walk_frames(&walk, ending) : PK_WALK_WHOLE;
     language->samples++;
     language->damaged += result == PK_WALK_FAILED;
     language->missed += !run->tied.count && result != PK_WALK_FAILED &&
