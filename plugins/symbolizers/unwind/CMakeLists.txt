@@ -1,4 +1,4 @@
 profkit_add_plugin(
-    SOURCES aligned.c arm64.c cache.c cfi.c cgo.c copy.c emulate.c expression.c golang.c image.c join.c luajit.c machine.c plugin.c
-            recover.c site.c step.c walk.c x86.c
-    LIBRARIES profkit::elf profkit::golang)
+    SOURCES aligned.c cache.c cfi.c cgo.c copy.c emulate.c expression.c golang.c image.c join.c
+            luajit.c machine.c plugin.c recover.c site.c step.c walk.c
+    LIBRARIES profkit::elf profkit::golang profkit::instruction)

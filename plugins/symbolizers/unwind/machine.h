@@ -2,7 +2,7 @@
 #ifndef UNWIND_MACHINE_H
 #define UNWIND_MACHINE_H
 
-#include "instruction.h"
+#include "instruction/instruction.h"
 
 #include <profkit/record.h>
 

@@ -1,7 +1,6 @@
 /*
  * The default unwinder. Each file of this folder uses only those before it:
  *
- *     instruction, x86, arm64    what an instruction does to the stack
  *     machine                    each architecture's registers and signal frames
  *     copy, rule, stack          the input, a rule for one step, and the output
  *     expression, cfi, golang    rules from DWARF and from Go's function table

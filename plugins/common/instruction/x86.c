@@ -1,6 +1,8 @@
 /* Decodes x86-64 instructions: the length of any, and the effects of those that build frames. */
 #include "instruction.h"
 
+#include "base/memory.h"
+
 /*
  * What follows each opcode, 16 opcodes a row:
  *   .  nothing         m  ModRM                 t  ModRM, and for `test` 1 byte
@@ -185,7 +187,9 @@ static unsigned immediate_size(const struct encoding *encoding, char form)
 
 static enum role role_of(unsigned number)
 {
-    return number == RSP ? ROLE_SP : number == RBP ? ROLE_FP : ROLE_OTHER;
+    if (number >= NO_REGISTER)
+        return ROLE_OTHER;
+    return number == RSP ? ROLE_SP : number == RBP ? ROLE_FP : ROLE_X86 + number;
 }
 
 static void add_push(struct instruction *instruction, enum role pushed)
@@ -347,7 +351,7 @@ static void describe_two_byte(const struct encoding *encoding, struct instructio
     }
 }
 
-struct instruction x86_decode(pk_cursor code)
+struct instruction x86_decode_all(pk_cursor code)
 {
     uint64_t start = pk_cursor_offset(&code);
     struct encoding encoding = {.reg = NO_REGISTER, .direct = NO_REGISTER, .base = NO_REGISTER};
@@ -364,5 +368,18 @@ struct instruction x86_decode(pk_cursor code)
         describe_one_byte(&encoding, &instruction);
     else if (encoding.map == MAP_0F && !encoding.vector)
         describe_two_byte(&encoding, &instruction);
+    return instruction;
+}
+
+struct instruction x86_decode(pk_cursor code)
+{
+    struct instruction instruction = x86_decode_all(code);
+    uint32_t count = instruction.effect_count;
+    instruction.effect_count = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        struct effect effect = instruction.effects[i];
+        add_effect(&instruction, effect.kind, PK_MIN(effect.target, ROLE_OTHER),
+                   PK_MIN(effect.base, ROLE_OTHER), effect.offset);
+    }
     return instruction;
 }

@@ -2,8 +2,8 @@
  * Machine instructions, reduced to what matters for finding a caller: where control goes next, and
  * what happens to the stack pointer, the frame pointer and the link register.
  */
-#ifndef UNWIND_INSTRUCTION_H
-#define UNWIND_INSTRUCTION_H
+#ifndef PROFKIT_INSTRUCTION_H
+#define PROFKIT_INSTRUCTION_H
 
 #include "base/cursor.h"
 
@@ -15,7 +15,10 @@ enum role {
     ROLE_FP,
     ROLE_LR,
     ROLE_COUNT,
-    ROLE_OTHER = ROLE_COUNT
+    ROLE_OTHER = ROLE_COUNT,
+    /* Only x86_decode_all() tells the others apart, as this plus their number in the encoding. */
+    ROLE_X86,
+    ROLE_X86_END = ROLE_X86 + 16
 };
 
 enum effect_kind {
@@ -53,6 +56,9 @@ struct instruction {
 /* Each decodes the instruction that `code` starts with. */
 struct instruction x86_decode(pk_cursor code);
 struct instruction arm64_decode(pk_cursor code);
+
+/* Also gives what moves, pushes and plain arithmetic do to the other general registers. */
+struct instruction x86_decode_all(pk_cursor code);
 
 static inline void add_effect(struct instruction *instruction, enum effect_kind kind,
                               enum role target, enum role base, int64_t offset)
