@@ -52,12 +52,17 @@ struct emulator {
 
 /* ---- Values ---- */
 
+static struct value value_of(enum origin origin)
+{
+    return (struct value){.origin = origin};
+}
+
 static struct value plus(struct value value, int64_t offset)
 {
     int64_t sum = value.offset + offset;
     /* So the difference of two offsets cannot overflow. */
     if (!value.origin || sum > INT32_MAX / 2 || sum < INT32_MIN / 2)
-        return (struct value){UNKNOWN};
+        return value_of(UNKNOWN);
     return (struct value){value.origin, (int32_t)sum};
 }
 
@@ -100,7 +105,7 @@ static bool apply(struct emulator *emulator, struct state *state, const struct e
         return store(state, operand, *target);
     if (effect->kind == EFFECT_LOAD) {
         const struct slot *slot = slot_at(state, operand);
-        operand = slot ? slot->content : (struct value){UNKNOWN};
+        operand = slot ? slot->content : value_of(UNKNOWN);
     }
     if (!operand.origin && !target->origin)
         return false;
@@ -118,7 +123,7 @@ static void forget_scratch_registers(struct state *state)
     const unsigned scratch = 0x0fc7; /* rax, rcx, rdx, rsi, rdi, and r8 to r11 */
     for (unsigned number = 0; scratch >> number; number++)
         if (scratch >> number & 1)
-            state->registers[ROLE_X86 + number] = (struct value){UNKNOWN};
+            state->registers[ROLE_X86 + number] = value_of(UNKNOWN);
 }
 
 static struct state state_at(enum start start, uint32_t frame_size)
@@ -127,25 +132,25 @@ static struct state state_at(enum start start, uint32_t frame_size)
     struct value *sp = &state.registers[ROLE_SP];
     struct value *fp = &state.registers[ROLE_FP];
     if (start == START_INTERPRETING) {
-        *sp = (struct value){FIRST_SP};
-        *fp = (struct value){FRAME};
-        store(&state, plus(*fp, SLOT_RETURN), (struct value){RETURN_ADDRESS});
-        store(&state, plus(*fp, SLOT_CALLER_FP), (struct value){CALLER_FP});
-        store(&state, plus(*fp, SLOT_CALLER_SP), (struct value){CALLER_SP});
-        store(&state, plus(*fp, SLOT_METHOD), (struct value){METHOD});
+        *sp = value_of(FIRST_SP);
+        *fp = value_of(FRAME);
+        store(&state, plus(*fp, SLOT_RETURN), value_of(RETURN_ADDRESS));
+        store(&state, plus(*fp, SLOT_CALLER_FP), value_of(CALLER_FP));
+        store(&state, plus(*fp, SLOT_CALLER_SP), value_of(CALLER_SP));
+        store(&state, plus(*fp, SLOT_METHOD), value_of(METHOD));
     } else if (start == START_COMPILED_BODY) {
-        *sp = plus((struct value){CALLER_SP}, -(int64_t)frame_size);
-        store(&state, (struct value){CALLER_SP, -WORD}, (struct value){RETURN_ADDRESS});
-        store(&state, (struct value){CALLER_SP, -2 * WORD}, (struct value){CALLER_FP});
+        *sp = plus(value_of(CALLER_SP), -(int64_t)frame_size);
+        store(&state, (struct value){CALLER_SP, -WORD}, value_of(RETURN_ADDRESS));
+        store(&state, (struct value){CALLER_SP, -2 * WORD}, value_of(CALLER_FP));
     } else {
         *sp = (struct value){CALLER_SP, -WORD};
-        *fp = (struct value){CALLER_FP};
+        *fp = value_of(CALLER_FP);
         if (start == START_METHOD_ENTRY) {
-            *sp = (struct value){FIRST_SP};
-            state.registers[ROLE_CALLER_SP] = (struct value){CALLER_SP};
-            state.registers[ROLE_METHOD] = (struct value){METHOD};
+            *sp = value_of(FIRST_SP);
+            state.registers[ROLE_CALLER_SP] = value_of(CALLER_SP);
+            state.registers[ROLE_METHOD] = value_of(METHOD);
         }
-        store(&state, *sp, (struct value){RETURN_ADDRESS});
+        store(&state, *sp, value_of(RETURN_ADDRESS));
     }
     return state;
 }
@@ -156,19 +161,19 @@ static struct place in_register(const struct state *state, enum role role, enum 
 {
     struct value value = state->registers[role];
     if (value.origin != wanted)
-        return (struct place){PLACE_UNKNOWN};
+        return (struct place){0};
     return (struct place){PLACE_REGISTER, role, .addend = -value.offset};
 }
 
 static struct place in_slot(const struct state *state, enum place_kind kind, enum role role,
                             enum origin wanted)
 {
-    struct value base = kind == PLACE_SLOT ? state->registers[role] : (struct value){CALLER_SP};
+    struct value base = kind == PLACE_SLOT ? state->registers[role] : value_of(CALLER_SP);
     for (const struct slot *slot = state->slots; slot < state->slots + state->slot_count; slot++)
         if (slot->content.origin == wanted && slot->address.origin == base.origin)
             return (struct place){kind, role, slot->address.offset - base.offset,
                                   -slot->content.offset};
-    return (struct place){PLACE_UNKNOWN};
+    return (struct place){0};
 }
 
 /*
@@ -178,7 +183,7 @@ static struct place in_slot(const struct state *state, enum place_kind kind, enu
 static struct place locate(const struct state *state, bool prefers_fp, enum origin wanted)
 {
     const enum role bases[] = {prefers_fp ? ROLE_FP : ROLE_SP, prefers_fp ? ROLE_SP : ROLE_FP};
-    struct place place = {PLACE_UNKNOWN};
+    struct place place = {0};
     for (size_t i = 0; i < PK_COUNT_OF(bases) && !place.kind && wanted == CALLER_SP; i++)
         place = in_register(state, bases[i], wanted);
     for (size_t i = 0; i < PK_COUNT_OF(bases) && !place.kind; i++)

@@ -138,7 +138,7 @@ static const char *page_at(struct table *table, uint64_t address)
 {
     struct page *page = &table->pages[address / PAGE % PAGE_SLOTS];
     if (page->address != address - address % PAGE) {
-        *page = (struct page){address - address % PAGE};
+        *page = (struct page){.address = address - address % PAGE};
         read_text(table->process, page->address, page->bytes, sizeof page->bytes);
     }
     return page->bytes + address % PAGE;

@@ -66,7 +66,7 @@ static void add_stubs(struct vm *vm, struct blob *blob)
         known_end = PK_MAX(known_end, known->end);
     struct stub_description stub = {.next = read_word(process, list)};
     for (int i = 0; i < ROUTINE_LIMIT && read_bytes(process, stub.next, &stub, sizeof stub); i++) {
-        routine = (struct routine){stub.start, stub.end, stub.name, routine.kind};
+        routine = (struct routine){stub.start, stub.end, stub.name, .kind = routine.kind};
         if (holds(blob, &routine, stub.start) && stub.start >= known_end) {
             pk_push(&blob->routines, routine);
             vm->cached_bytes += sizeof routine;
