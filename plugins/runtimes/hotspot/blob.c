@@ -151,6 +151,7 @@ static enum code_kind kind_named(const char *name)
         {"vtable chunks", CODE_FRAMELESS},
         {"InlineCacheBuffer", CODE_FRAMELESS},
         {"native signature handlers", CODE_FRAMELESS},
+        {"ExceptionBlob", CODE_EXCEPTION},
         {"SafepointBlob", CODE_SAFEPOINT},
     };
     for (size_t i = 0; i < PK_COUNT_OF(kinds); i++)

@@ -20,6 +20,7 @@ enum code_kind {
     CODE_ADAPTER,   /* between interpreted and compiled code */
     CODE_FRAMELESS, /* stubs that never touch the stack */
     CODE_SAFEPOINT, /* entered from a signal handler, with no return address */
+    CODE_EXCEPTION, /* it finds the handler in a frame of the compiler C2 */
     CODE_ROUTINES   /* many stubs in one blob */
 };
 

@@ -1,5 +1,6 @@
 #include "emulate.h"
 
+#define SUBROUTINE_DISTANCE 10 /* a call and a jump */
 #define SLOT_LIMIT 10
 #define RULE_LIMIT 4096
 #define RECENT_RULES 64 /* how far back to look for an equal rule */
@@ -142,6 +143,10 @@ static struct state state_at(enum start start, uint32_t frame_size)
         *sp = plus(value_of(CALLER_SP), -(int64_t)frame_size);
         store(&state, (struct value){CALLER_SP, -WORD}, value_of(RETURN_ADDRESS));
         store(&state, (struct value){CALLER_SP, -2 * WORD}, value_of(CALLER_FP));
+    } else if (start == START_THROWN) {
+        *sp = value_of(CALLER_SP);
+        *fp = value_of(CALLER_FP);
+        state.registers[ROLE_THROWING_PC] = value_of(RETURN_ADDRESS);
     } else {
         *sp = (struct value){CALLER_SP, -WORD};
         *fp = value_of(CALLER_FP);
@@ -254,6 +259,13 @@ static void add_branch(struct emulator *emulator, uint64_t target, const struct 
     *branch = (struct branch){target, emulator->states.count - 1};
 }
 
+/* The interpreter calls the VM from a subroutine, which lies behind a jump that skips it. */
+static void add_subroutine(struct emulator *emulator, uint64_t target, struct state state)
+{
+    state.registers[ROLE_SP] = plus(state.registers[ROLE_SP], -WORD);
+    add_branch(emulator, target, &state);
+}
+
 static void follow(struct emulator *emulator, uint64_t offset, struct state state)
 {
     struct rule_map *map = emulator->map;
@@ -267,6 +279,8 @@ static void follow(struct emulator *emulator, uint64_t offset, struct state stat
         enum flow flow = instruction.flow;
         if (flow == FLOW_JUMP || flow == FLOW_BRANCH)
             add_branch(emulator, offset + instruction.distance, &state);
+        if (flow == FLOW_CALL && instruction.distance == SUBROUTINE_DISTANCE)
+            add_subroutine(emulator, offset + instruction.distance, state);
         if (flow == FLOW_JUMP || flow == FLOW_RETURN || flow == FLOW_UNKNOWN)
             return;
 

@@ -119,6 +119,8 @@ static struct emulation emulation_for(const struct blob *blob, const struct rout
     case CODE_METHOD_ENTRY:
     case CODE_METHOD_HANDLE_ADAPTER:
         return (struct emulation){.at_entries = START_METHOD_ENTRY, .prefers_fp = true};
+    case CODE_EXCEPTION:
+        return (struct emulation){.at_entries = START_THROWN};
     case CODE_ADAPTER:
         return (struct emulation){.at_entries = START_CALLED, .at_rest = START_CALLED};
     default:
