@@ -19,7 +19,7 @@ static bool holds(const struct blob *blob, const struct routine *routine, uint64
 
 static enum code_kind codelet_kind(const char *name)
 {
-    if (pk_starts_with(name, "method entry point"))
+    if (strstr(name, "method entry point"))
         return CODE_METHOD_ENTRY;
     bool is_called = pk_starts_with(name, "slow signature") || pk_starts_with(name, "result handl");
     return is_called ? CODE_STUB : CODE_INTERPRETER;

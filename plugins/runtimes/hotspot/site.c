@@ -93,7 +93,8 @@ static void describe_stub(struct vm *vm, struct site *site, struct site_key key)
     if (site->kind == CODE_FRAMELESS) {
         if (key.interrupted)
             set_rule(site, fixed_rule(WORD));
-    } else if (site->kind == CODE_SAFEPOINT) {
+    } else if (site->kind == CODE_SAFEPOINT || (site->kind == CODE_EXCEPTION && !key.interrupted)) {
+        /* Their instructions do not show where the return address is. */
         if (!key.interrupted && site->blob->frame_size)
             set_rule(site, fixed_rule(site->blob->frame_size));
     } else {
