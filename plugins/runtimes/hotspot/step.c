@@ -57,7 +57,7 @@ static uint64_t value_at(struct step *step, struct place place)
     case PLACE_CALLERS_SLOT:
         return stack_word(step, step->caller.sp + place.offset) + place.addend;
     default:
-        return fail(step, PK_TRUNCATED_NO_RULE);
+        return fail(step, PK_TRUNCATED_BAD_FRAME);
     }
 }
 
@@ -109,6 +109,21 @@ static bool has_method(const struct site *site)
     return site->rule.method.kind && site->kind != CODE_METHOD_HANDLE_ADAPTER;
 }
 
+/*
+ * An interpreted intrinsic, such as Math.sin, keeps its caller's stack pointer only in a register,
+ * which is lost in a call. But a caller that counts from its frame pointer does not need it.
+ */
+static uint64_t caller_sp(struct step *step, const struct rule *rule)
+{
+    bool is_lost = rule->sp.kind == PLACE_REGISTER && !register_value(step, rule->sp.base);
+    if (!is_lost || rule->pc.kind != PLACE_SLOT)
+        return value_at(step, rule->sp);
+    struct site caller = site_at(step->vm, value_at(step, rule->pc), false);
+    if (caller.rule.sp.base != ROLE_FP)
+        return fail(step, PK_TRUNCATED_BAD_FRAME);
+    return register_value(step, rule->pc.base) + rule->pc.offset + WORD;
+}
+
 static enum pk_truncation check_caller(const struct step *step, const struct site *site)
 {
     struct vm *vm = step->vm;
@@ -136,7 +151,7 @@ enum pk_truncation step_frame(struct vm *vm, const pk_runtime_walk *walk, uint32
     walk->add(walk, has_method(&site) ? interpreted_frame(&step, &site) : site.frame, PK_TIE_INDEX,
               index);
 
-    step.caller.sp = value_at(&step, site.rule.sp);
+    step.caller.sp = caller_sp(&step, &site.rule);
     step.caller.pc = value_at(&step, site.rule.pc);
     /* Compiled callers need none. */
     step.caller.fp = site.rule.fp.kind ? value_at(&step, site.rule.fp) : 0;
