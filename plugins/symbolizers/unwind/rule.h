@@ -15,6 +15,7 @@ enum rule_kind {
     RULE_OUTERMOST,    /* there is no caller */
     RULE_UNKNOWN_SIZE, /* the frame's size is unknown, and it keeps no frame pointer */
     RULE_NO_FILE,
+    RULE_DEFERRED, /* not looked up, which is slow in JIT code, since a runtime may do the step */
 };
 
 enum rule_flags {

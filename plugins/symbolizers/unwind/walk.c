@@ -85,8 +85,17 @@ static bool advance_by_runtime(struct walk *walk, struct position *here, int *ve
         return false;
     *verdict = answer ? (int)answer : WALK_GOES_ON;
     *here = (struct position){{next.pc, next.sp, next.fp, .interrupted = next.interrupted},
-                              cache_rule(walk->stepper.cache, next.pc, next.interrupted)};
+                              {.kind = RULE_DEFERRED}};
     return true;
+}
+
+/* Goes on from a frame that a runtime has found, but does not know. */
+static int advance_after_runtime(struct walk *walk, struct position *here)
+{
+    if (validate_caller(walk, here))
+        return advance_slowly(walk, here);
+    walk->stack->count--;
+    return PK_TRUNCATED_BAD_FRAME;
 }
 
 static int walk_from(struct walk *walk, struct position here)
@@ -102,7 +111,8 @@ static int walk_from(struct walk *walk, struct position here)
             advance_quickly(walk, &here);
         uint64_t sp = here.frame.sp;
         if (!has_runtime || !advance_by_runtime(walk, &here, &verdict))
-            verdict = advance_slowly(walk, &here);
+            verdict = here.rule.kind == RULE_DEFERRED ? advance_after_runtime(walk, &here)
+                                                      : advance_slowly(walk, &here);
         if (verdict == WALK_GOES_ON && here.frame.sp <= sp && was_visited(walk->stack, &here.frame))
             return PK_TRUNCATED_BAD_FRAME;
     }
@@ -166,6 +176,10 @@ enum pk_truncation walk_stack(struct rule_cache *cache, const pk_unwind_request 
     cache_select(cache, request);
     if (!stepper_start(&walk.stepper, cache, request, &walk.innermost))
         return PK_TRUNCATED_NO_UNWINDER;
+
+    pk_native_frame trial = {walk.innermost.pc, walk.innermost.sp, walk.innermost.fp, true};
+    if (request->step && request->step(request->context, 0, &trial) != PK_NONE)
+        return walk_with(&walk, (struct rule){.kind = RULE_DEFERRED});
 
     struct rule rule = cache_rule(cache, walk.innermost.pc, true);
     struct rule frameless;
