@@ -1,16 +1,13 @@
 """Java frames from the runtime plugin `hotspot`, for a VM that was started with no preparation."""
 
 import functools
-import json
-import re
-import shutil
-import subprocess
 from itertools import pairwise
-from pathlib import Path
 
 import pytest
+import runtimes
 from harness import WORKLOADS, as_ordinary_user, from_conda_forge, need, run, stack_share
 from live import SAMPLERS
+from runtimes import assert_shares, below, follows, start_ready, under
 
 SOURCES = WORKLOADS / "java"
 NEWER = [pytest.param(version, marks=pytest.mark.large) for version in (21, 25)]
@@ -43,21 +40,11 @@ def java(scratch):
 
 
 def record(profkit, *arguments, **options):
-    profkit("record", *arguments, **options)
-    return profkit.folded("report")
-
-
-def having(stacks, function):
-    return {frames: weight for frames, weight in stacks.items() if function in frames}
+    return runtimes.record(profkit, *arguments, **options)[0]
 
 
 def main_thread(stacks):
     return {frames: weight for frames, weight in stacks.items() if frames[0] == "java"}
-
-
-def in_order(frames, *wanted):
-    rest = iter(frames)
-    return all(function in rest for function in wanted)
 
 
 def is_whole(frames):
@@ -68,13 +55,11 @@ def is_whole(frames):
 
 
 def check_shares(stacks):
-    rounds = having(stacks, "acme.Shares.round")
+    assert_shares(stacks, "acme.Shares.round", "acme.Shares.")
+    rounds = under(stacks, "acme.Shares.round")
     assert stack_share(stacks, lambda frames: frames in rounds) > 40
-    for name, expected in ("sixty", 60), ("thirty", 30), ("ten", 10):
-        path = ";".join(f"acme.Shares.{method}" for method in ("main", "round", name, "spin"))
-        found = stack_share(rounds, lambda frames, path=path: path in ";".join(frames))
-        assert found == pytest.approx(expected, abs=3), name
-    assert stack_share(rounds, lambda frames: is_whole(frames) and "JavaMain" in frames) > 99
+    start = ("call_stub", "acme.Shares.main", "acme.Shares.round")
+    assert stack_share(rounds, lambda frames: is_whole(frames) and follows(frames, *start)) > 99
 
 
 @pytest.mark.sampled
@@ -86,8 +71,7 @@ def test_shares_of_a_launched_vm(profkit, java, version):
 @pytest.mark.sampled
 @each_jdk
 def test_shares_of_a_running_vm(profkit, java, spawn, version):
-    vm = spawn(*java(version, "Shares", 60), stdout=subprocess.PIPE)
-    assert vm.stdout.readline() == b"ready\n"
+    vm = start_ready(spawn, *java(version, "Shares", 60))
     check_shares(record(profkit, "-p", vm.pid, "--duration", "2s"))
 
 
@@ -177,7 +161,7 @@ def test_inlined_methods_and_lines(profkit, java, version, flags):
     stacks = record(profkit, "--", *java(version, "Inlined", 0.8, flags=flags))
     names = ("main", "outer", "middle", "inner")
     path = tuple(f"acme.Inlined.{name}" for name in names)
-    assert stack_share(having(stacks, path[0]), lambda frames: frames[-4:] == path) > 80
+    assert stack_share(under(stacks, path[0]), lambda frames: frames[-4:] == path) > 80
 
     report = profkit.json("report", "--children", "--sort", "func,srcline")
     for name, function in zip(names, path, strict=True):
@@ -186,7 +170,7 @@ def test_inlined_methods_and_lines(profkit, java, version, flags):
         assert hottest["srcline"] in {f"acme/Inlined.java:{line}" for line in lines_marked(name)}
     if not flags:
         # Four methods share fewer native frames, so some were inlined.
-        native = having(profkit.folded("report", "--native"), "JavaMain")
+        native = under(profkit.folded("report", "--native"), "JavaMain")
         frames = max(native, key=native.get)
         below_vm = frames[max(i for i, name in enumerate(frames) if "JavaCalls" in name) + 1 :]
         assert len(below_vm) <= 3
@@ -201,11 +185,11 @@ def test_inlined_methods_and_lines(profkit, java, version, flags):
 def test_jni_and_upcalls(profkit, java, program, version, flags):
     library = program("java/native.c", "-O2", "-shared", "-fPIC")
     stacks = record(profkit, "--", *java(version, "Native", library, 0.6, flags=flags))
-    stacks = having(stacks, "Java_acme_Native_down")
+    stacks = under(stacks, "Java_acme_Native_down")
     down = ("JavaMain", "acme.Native.main", "acme.Native.down", "Java_acme_Native_down")
-    assert stack_share(stacks, lambda frames: in_order(frames, *down)) > 99
+    assert stack_share(stacks, lambda frames: below(frames, *down)) > 99
     assert stack_share(stacks, lambda frames: frames[-4:] == (*down[1:], "spin_in_c")) > 5
-    assert stack_share(stacks, lambda frames: in_order(frames, *down, "acme.Native.up")) > 5
+    assert stack_share(stacks, lambda frames: below(frames, *down, "acme.Native.up")) > 5
 
 
 def test_the_vms_own_threads_are_whole(profkit, java):
@@ -218,20 +202,20 @@ def test_the_vms_own_threads_are_whole(profkit, java):
 @pytest.mark.parametrize("sampler", SAMPLERS)
 def test_waits(profkit, java, sampler):
     profkit("record", "--sampler", sampler, "--offcpu", "--", *java(17, "Waits"))
-    stacks = having(profkit.folded("report", "--event", "off-cpu"), "acme.Waits.main")
-    asleep = stack_share(stacks, lambda f: in_order(f, "acme.Waits.nap", "java.lang.Thread.sleep"))
-    parked = stack_share(stacks, lambda f: in_order(f, "acme.Waits.park", "Unsafe_Park"))
+    stacks = under(profkit.folded("report", "--event", "off-cpu"), "acme.Waits.main")
+    asleep = stack_share(stacks, lambda f: below(f, "acme.Waits.nap", "java.lang.Thread.sleep"))
+    parked = stack_share(stacks, lambda f: below(f, "acme.Waits.park", "Unsafe_Park"))
     assert (asleep, parked) == pytest.approx((67, 33), abs=10)
 
 
 def test_native_views(profkit, java):
     command = java(17, "Inlined", 0.3)
-    assert having(record(profkit, "--", *command), "acme.Inlined.inner")
+    assert under(record(profkit, "--", *command), "acme.Inlined.inner")
     for stacks in (
         profkit.folded("report", "--native"),
         record(profkit, "--no-runtimes", "--", *command),
     ):
-        assert having(stacks, "JavaMain") and "acme." not in str(stacks)
+        assert under(stacks, "JavaMain") and "acme." not in str(stacks)
 
 
 # ---- Code and frames that go away ----
@@ -248,8 +232,8 @@ def test_unloaded_classes_keep_their_names(profkit, java, version):
 
 @pytest.mark.parametrize("version", NEWER)
 def test_virtual_threads(profkit, java, version):
-    stacks = having(record(profkit, "--", *java(version, "Virtual", 0.8)), "acme.Virtual.spin")
+    stacks = under(record(profkit, "--", *java(version, "Virtual", 0.8)), "acme.Virtual.spin")
     path = ("acme.Virtual.work", "acme.Virtual.spin")
     assert stack_share(stacks, lambda frames: frames[-2:] == path) > 95
     carrier = ("java.util.concurrent.ForkJoinPool.runWorker", "java.lang.VirtualThread.run")
-    assert all(not is_whole(frames) or in_order(frames, *carrier, *path) for frames in stacks)
+    assert all(not is_whole(frames) or below(frames, *carrier, *path) for frames in stacks)
