@@ -9,8 +9,8 @@
 #include "base/text.h"
 #include "import/collector.h"
 #include "import/json.h"
+#include "v8/names.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 
 #define MICROSECOND 1e3
@@ -127,23 +127,6 @@ static void list_nodes(parser *self)
     }
 }
 
-/* A path in place of a file's URL lets reports show the source. */
-static char *file_of(const char *url)
-{
-    if (!pk_starts_with(url, "file:///"))
-        return pk_strdup(url);
-    char *path = pk_strdup(url + strlen("file://"));
-    char *out = path;
-    for (const char *in = path; *in; in++) {
-        bool is_escape = *in == '%' && isxdigit((uint8_t)in[1]) && isxdigit((uint8_t)in[2]);
-        long byte = is_escape ? strtol((char[]){in[1], in[2], '\0'}, NULL, 16) : 0;
-        *out++ = byte ? (char)byte : *in;
-        in += byte ? 2 : 0;
-    }
-    *out = '\0';
-    return path;
-}
-
 static uint32_t frame_of(parser *self, const char *name, const char *url, uint32_t line)
 {
     self->scratch.count = 0;
@@ -152,11 +135,8 @@ static uint32_t frame_of(parser *self, const char *name, const char *url, uint32
     if (frame < self->import->frames.count)
         return frame;
 
-    PK_AUTO_FREE char *file = file_of(url);
-    /* Rows go by name, and most scripts have many functions without one. */
-    PK_AUTO_FREE char *anonymous = *file && line
-                                       ? pk_format("(anonymous %s:%u)", pk_base_name(file), line)
-                                       : pk_strdup("(anonymous)");
+    PK_AUTO_FREE char *file = pk_v8_file(url);
+    PK_AUTO_FREE char *anonymous = pk_v8_anonymous(file, line);
     pk_symbol symbol = {.name = *name ? name : anonymous, .file = file};
     symbol.line = symbol.start_line = *file ? line : 0;
     uint32_t kind = *file ? PK_FRAME_JIT : *name == '(' ? PK_FRAME_SYNTHETIC : 0;

@@ -225,13 +225,17 @@ static bool name_from_map(const symbolizer *self, const process *owner, naming *
     return true;
 }
 
+#define NODE_ADVICE \
+    "run it with --perf-prof or --perf-basic-prof, and with --interpreted-frames-native-stack"
+
 static const char *advice_for(const char *comm)
 {
     static const struct {
         const char *program;
         const char *advice;
     } RUNTIMES[] = {
-        {"node", "run it with --perf-prof or --perf-basic-prof"},
+        {"node", NODE_ADVICE},
+        {"MainThread", NODE_ADVICE}, /* as Node.js 24 calls itself */
         {"deno", "run it with --v8-flags=--perf-prof"},
         {"java", "run it with -XX:+PreserveFramePointer -XX:+UnlockDiagnosticVMOptions "
                  "-XX:+DumpPerfMapAtExit, or run `jcmd PID Compiler.perfmap` while it is profiled"},
@@ -248,6 +252,15 @@ static const char *advice_for(const char *comm)
            "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit; .NET: DOTNET_PerfMapEnabled=1)";
 }
 
+/* A runtime plugin has named the process's code, so its runtime needs no flag. */
+static bool has_runtime_frames(const pk_lookup *lookup)
+{
+    PK_EACH_ROW (pk_question, question, lookup->questions)
+        if (question->flags & PK_FRAME_REPLACED)
+            return true;
+    return false;
+}
+
 static pk_error *symbolize(void *instance, const pk_lookup *lookup)
 {
     symbolizer *self = instance;
@@ -258,7 +271,7 @@ static pk_error *symbolize(void *instance, const pk_lookup *lookup)
     PK_AUTO(naming_deinit) naming questions;
     naming_init(&questions, lookup);
 
-    bool has_source = module->recorded;
+    bool has_source = module->recorded || has_runtime_frames(lookup);
     uint64_t until = UINT64_MAX;
     for (process *writer = owner; writer && questions.unanswered; writer = writer->parent) {
         if (process_open_dump(writer, self->host, lookup->module)) {

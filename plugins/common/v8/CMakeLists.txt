@@ -1,0 +1,1 @@
+profkit_add_library(v8 SOURCES names.c LIBRARIES profkit::base)
