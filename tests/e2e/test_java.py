@@ -166,7 +166,7 @@ def test_inlined_methods_and_lines(profkit, java, version, flags):
     report = profkit.json("report", "--children", "--sort", "func,srcline")
     for name, function in zip(names, path, strict=True):
         rows = [item for item in report["items"] if item["func"] == function]
-        hottest = max(rows, key=lambda item: item["total"][0])
+        hottest = max(rows, key=lambda item: item["inclusive"][0])
         assert hottest["srcline"] in {f"acme/Inlined.java:{line}" for line in lines_marked(name)}
     if not flags:
         # Four methods share fewer native frames, so some were inlined.

@@ -29,18 +29,29 @@ ANNOUNCEMENT = "turned on through LD_PRELOAD"
 ADVICE = "--perf-basic-prof"
 # Enough samples that 3 points are over four standard deviations.
 OFTEN = ("-F", 4999)
+TIERS = {
+    "interpreted": ["--no-opt", "--no-maglev", "--no-sparkplug"],
+    "baseline": ["--no-opt", "--no-maglev"],
+    "optimised": ["--no-turbo-inlining", "--no-maglev-inlining"],
+}
 
 
 @pytest.fixture(autouse=True)
 def installed():
     need("node")
-    if int(run("node", "-p", "parseInt(process.versions.node)").stdout) < 20:
-        pytest.skip("needs Node.js 20 or later")
+    if int(run("node", "-p", "parseInt(process.versions.node)").stdout) < 18:
+        pytest.skip("needs Node.js 18 or later")
 
 
-@pytest.fixture(params=["installed", "newest"])
+@pytest.fixture(params=["installed", *(f"nodejs-{major}" for major in (18, 22, 24, 26))])
 def node(request):
-    return "node" if request.param == "installed" else from_conda_forge("nodejs", "node")
+    return "node" if request.param == "installed" else from_conda_forge(request.param, "node")
+
+
+def with_flags(node, flags):
+    """The command with those of the flags that this version has."""
+    known = run(node, "--v8-options").stdout
+    return node, *(flag for flag in flags if flag.replace("--no-", "  --") + " " in known)
 
 
 def unnamed_share(stacks):
@@ -57,25 +68,31 @@ def files_of(pid):
 
 @pytest.mark.parametrize(
     "flags, steps",
-    [(["--jitless"], 2000), (["--no-turbo-inlining"], 2000), ([], 200)],
+    [(TIERS["interpreted"], 2000), (TIERS["optimised"], 2000), ([], 200)],
     ids=["interpreted", "optimised", "inlined"],
 )
 def test_shares(profkit, node, flags, steps):
-    stacks, messages = record(profkit, *OFTEN, "--", node, *flags, SHARES, 1, steps)
+    stacks, messages = record(profkit, *OFTEN, "--", *with_flags(node, flags), SHARES, 1, steps)
     assert_shares(stacks, "work")
     assert stack_share(under(stacks, "spin"), lambda s: below(s, "_start", "main", "work")) > 99
     assert unnamed_share(stacks) < 0.5
     assert messages.count(ANNOUNCEMENT) == 1 and ADVICE not in messages
 
 
-@pytest.mark.parametrize("sampler", SAMPLERS)
-@pytest.mark.parametrize("flags", [[], ["--jitless"]], ids=["compiled", "interpreted"])
-def test_no_call_is_made_up(profkit, sampler, flags):
-    command = ("node", *flags, PROGRAMS / "calls.js", 0.7)
-    stacks, _ = record(profkit, "--sampler", sampler, "--", *command)
+@pytest.mark.parametrize("tier", TIERS)
+def test_no_call_is_made_up(profkit, node, tier):
+    command = (*with_flags(node, TIERS[tier]), PROGRAMS / "calls.js", 0.6)
+    stacks, _ = record(profkit, *OFTEN, "--", *command)
     calls = {"work": {"a1", "b1"}, "a1": {"a2"}, "a2": {"a3"}, "b1": {"b2"}, "b2": {"b3"}}
     assert under(stacks, "a2") and under(stacks, "b2")
     assert false_call_share(stacks, calls) < 1
+    assert stack_share(under(stacks, "work"), lambda s: s[-1].startswith("Builtins_")) < 1
+
+
+@pytest.mark.parametrize("sampler", SAMPLERS)
+def test_each_sampler(profkit, sampler):
+    stacks, _ = record(profkit, "--sampler", sampler, "--", "node", SHARES, 0.3, 2000)
+    assert stack_share(under(stacks, "work"), lambda s: below(s, "main", "work", "spin")) > 90
 
 
 def test_kinds_of_code(profkit, node):
@@ -102,7 +119,7 @@ def test_a_recording_has_files_lines_and_native_frames(profkit):
     items = profkit.json("report", "--children", "--sort", "dso,func,srcline")["items"]
     for name, text in {"sixty": "spin(6 * steps", "work": "= sixty(steps"}.items():
         line = next(number for number, line in enumerate(lines, 1) if text in line)
-        top = max((item for item in items if item["func"] == name), key=lambda i: i["children"])
+        top = max((item for item in items if item["func"] == name), key=lambda i: i["inclusive"][0])
         assert top["dso"] == str(script) and top["srcline"].endswith(f"é.mjs:{line}")
     native = profkit.folded("report", "--native")
     assert unnamed_share(native) > 50 and not any("sixty" in frames for frames in native)
@@ -128,8 +145,9 @@ def test_children_of_a_script_for_an_ordinary_user(profkit):
 
 
 def test_a_process_that_has_ended_before_it_is_read(profkit):
-    stopped = f"kill -STOP $PPID; node {SHARES} 0.05 2000; kill -CONT $PPID"
-    stacks, _ = record(profkit, "--sampler", "perf", "-F", 250, "--", "sh", "-c", stopped)
+    stopped = f"kill -STOP $PPID; node {SHARES} 0.3 2000; kill -CONT $PPID"
+    options = ("--sampler", "perf", "-F", 250, "--ring-size", "32M")
+    stacks, _ = record(profkit, *options, "--", "sh", "-c", stopped)
     assert any(follows(frames, "work", "sixty", "spin") for frames in stacks)
 
 
@@ -163,6 +181,14 @@ def test_the_users_options_and_preload_are_kept(profkit):
     limit, arguments, environment = json.loads(result.stdout)
     assert (limit, arguments, environment["NODE_OPTIONS"]) == (7, 2, given["NODE_OPTIONS"])
     assert environment["LD_PRELOAD"].startswith("libm.so.6:") and ANNOUNCEMENT in result.stderr
+
+
+def test_a_preload_that_takes_over_fopen_gets_no_log_in_its_output(profkit, program):
+    if "sanitize" in profkit.c_flags:
+        pytest.skip("a sanitizer allows no preload")
+    theirs = program("node/opener.c", "-shared", "-fPIC")
+    result = profkit("record", "--", "node", "-p", 1, env=os.environ | {"LD_PRELOAD": str(theirs)})
+    assert result.stdout == "1\n" and ANNOUNCEMENT not in result.stderr
 
 
 def test_no_file_is_made(profkit, node):

@@ -71,8 +71,9 @@ def test_names_lines_and_native_code(profkit, php):
     for frames in under(spinning, "array_map"):
         assert re.search(r"::total;array_map;\{closure:[^;]*:18\};Town.spin", ";".join(frames))
     assert not any("{main}" in frames for frames in under(stacks, r"Town\in_fiber"))
-    compressing = under(stacks, r"Town\compress")
-    assert stack_share(compressing, lambda frames: below(frames, "gzcompress", "deflate")) > 70
+    if "zlib" in run(php, "-m").stdout:
+        compressing = under(stacks, r"Town\compress")
+        assert stack_share(compressing, lambda frames: below(frames, "gzcompress", "deflate")) > 70
 
 
 def test_a_callback_is_below_the_native_code_that_calls_it(profkit, php):

@@ -261,7 +261,8 @@ def test_a_view_reads_back_from_each_format(profkit, recording, form, view):
             for report in (wanted, found)
         ]
         assert weights[0] == weights[1]
-        assert bool(weights[0]) == ((name == EVALUATOR) == ("--native" in view))
+        # The first milliseconds of a process may have the evaluator in any view.
+        assert (weights[0] > 1e8) == ((name == EVALUATOR) == ("--native" in view))
 
 
 def test_each_exporter_has_its_own_view(profkit, recording):

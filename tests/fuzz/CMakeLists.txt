@@ -1,5 +1,6 @@
 # A libFuzzer target for each parser, in a folder of its own. tools/fuzz builds and runs them.
-add_library(fuzz-rig STATIC fake_process.c rig.c)
+add_library(fuzz-rig STATIC damaged_process.c fake_process.c rig.c)
+target_compile_definitions(fuzz-rig PUBLIC WORKLOADS="${PROJECT_SOURCE_DIR}/tests/workloads")
 target_include_directories(fuzz-rig PUBLIC .)
 target_link_libraries(fuzz-rig PUBLIC core profkit::runtime)
 

@@ -18,17 +18,12 @@ static struct {
 static uint64_t read_memory(const pk_process *process, uint64_t address, void *into, uint64_t size)
 {
     (void)process;
-    for (uint64_t done = 0, part; done < size; done += part) {
-        uint64_t offset = (address + done) % state.fake->size;
-        part = PK_MIN(size - done, state.fake->size - offset);
-        memcpy((char *)into + done, state.fake->memory + offset, part);
-    }
-    return size;
+    return state.fake->read(address, into, size);
 }
 
 static bool pk_read_word(void *context, __u64 address, __u64 *word)
 {
-    return read_memory(context, address, word, sizeof *word);
+    return read_memory(context, address, word, sizeof *word) == sizeof *word;
 }
 
 static uint64_t find_symbol(const pk_process *process, const char *name, uint64_t *size)
@@ -64,23 +59,19 @@ static uint32_t number_frame(const pk_process *process, uint32_t flags, pk_array
     return flags;
 }
 
-/* The block is at the thread pointer. */
 static pk_error *find_thread_locals(const pk_process *process, pk_step *steps, uint64_t *size)
 {
     (void)process;
     for (int i = 0; i < PK_THREAD_LOCAL_STEPS; i++)
-        steps[i] = (pk_step){.kind = PK_STEP_THREAD};
-    *size = 64;
+        steps[i] = (pk_step){.kind = PK_STEP_ADDRESS, .offset = (int64_t)state.fake->thread_locals};
+    *size = 256;
     return NULL;
 }
 
 static uint32_t read_stack(const pk_runtime_walk *walk, uint64_t address, void *into, uint32_t size)
 {
     (void)walk;
-    uint64_t offset = address - state.fake->frame.sp;
-    if (offset > state.fake->size || size > state.fake->size - offset)
-        return false;
-    return memcpy(into, state.fake->memory + offset, size) != NULL;
+    return read_memory(NULL, address, into, size) == size;
 }
 
 static void add_frame(const pk_runtime_walk *walk, uint32_t frame, uint32_t tie, uint64_t place)
@@ -115,10 +106,10 @@ static uint32_t capture(pk_piece pieces[PIECE_LIMIT])
 
 static void tie_frames(void)
 {
-    uint64_t stack_pointers[NATIVE_FRAMES];
-    uint8_t code_flags[NATIVE_FRAMES];
-    read_memory(NULL, 0, stack_pointers, sizeof stack_pointers);
-    read_memory(NULL, sizeof stack_pointers, code_flags, sizeof code_flags);
+    uint64_t stack_pointers[NATIVE_FRAMES] = {0};
+    uint8_t code_flags[NATIVE_FRAMES] = {0};
+    read_memory(NULL, state.fake->frame.sp, stack_pointers, sizeof stack_pointers);
+    read_memory(NULL, state.fake->frame.sp + sizeof stack_pointers, code_flags, sizeof code_flags);
     struct native_stack stack = {stack_pointers, code_flags, 1 + code_flags[0] % NATIVE_FRAMES, 0,
                                  code_flags[1] & 1};
     PK_AUTO_VECTOR frame_uses uses = {0};
@@ -134,12 +125,10 @@ static void tie_frames(void)
 static void take_sample(const pk_runtime *runtime, void *self)
 {
     const struct fake_process *fake = state.fake;
-    uint64_t registers[64], addresses[NATIVE_FRAMES];
-    read_memory(NULL, 0, registers, sizeof registers);
-    read_memory(NULL, sizeof registers, addresses, sizeof addresses);
+    uint64_t addresses[NATIVE_FRAMES] = {0};
+    read_memory(NULL, fake->frame.sp, addresses, sizeof addresses);
     pk_raw_sample_record sample = {PK_RECORD_HEADER(pk_raw_sample_record, PK_RECORD_RAW_SAMPLE),
-                                   .register_mask = UINT64_MAX, .registers = PK_ARRAY(registers),
-                                   .stack_copy = {fake->memory, (uint32_t)fake->size, 1}};
+                                   .register_mask = UINT64_MAX, .registers = PK_ARRAY(fake->registers)};
     pk_runtime_walk walk = {sizeof walk, .sample = &sample, .read_stack = read_stack,
                             .add = add_frame};
     pk_native_frame frame = fake->frame;
@@ -158,8 +147,6 @@ static void take_sample(const pk_runtime *runtime, void *self)
 
 uint32_t fake_process_run(const pk_runtime *runtime, const struct fake_process *fake)
 {
-    if (!fake->size)
-        return 0;
     state.fake = fake;
     state.recipe.count = 0;
     const pk_host host = {.size = sizeof host, .abi = PK_ABI, .log = log_nothing};
@@ -169,6 +156,7 @@ uint32_t fake_process_run(const pk_runtime *runtime, const struct fake_process *
                                 .pid = -1,
                                 .host = &host,
                                 .module = &module,
+                                .code_end = fake->code_end,
                                 .read = read_memory,
                                 .symbol = find_symbol,
                                 .set_recipe = set_recipe,
@@ -180,12 +168,14 @@ uint32_t fake_process_run(const pk_runtime *runtime, const struct fake_process *
     pk_error_destroy(error);
     if (error || !self)
         return 0;
-    /* The second sample finds what the first has cached. */
-    for (int samples = 0; samples < 2; samples++) {
+    /* The first sample may only find the thread, and the last finds what is cached. */
+    for (int samples = 0; samples < 3; samples++) {
         state.frames.count = 0;
         take_sample(runtime, self);
     }
-    uint32_t count = state.frames.count;
+    uint32_t count = 0;
+    PK_EACH (frame, &state.frames)
+        count += frame->frame != PK_NONE;
     pk_vector_clear(&state.frames);
     if (runtime->detach)
         runtime->detach(self);

@@ -98,11 +98,27 @@ static void mark_code(const pk_process *shared, uint64_t start, uint64_t end, ui
     owner_of(shared)->code_flags |= flags;
 }
 
+static uint64_t other_address(const pk_process *shared, uint64_t address)
+{
+    const struct runtime_process *process = (const struct runtime_process *)shared;
+    const struct code_copy *copy = &process->copy;
+    uint64_t distance = copy->bias - process->bias;
+    if (address >= copy->start && address < copy->end)
+        return address - distance;
+    return address + distance >= copy->start && address + distance < copy->end ? address + distance : address;
+}
+
+static bool holds(const struct code_range *range, uint64_t address)
+{
+    return address >= range->start && address < range->end;
+}
+
 uint32_t pk_runtime_code_flags(const struct runtime_process *process, uint64_t address)
 {
     uint32_t flags = 0;
+    uint64_t other = other_address(&process->shared, address);
     PK_EACH (range, &process->code)
-        flags |= address >= range->start && address < range->end ? range->flags : 0;
+        flags |= holds(range, address) || holds(range, other) ? range->flags : 0;
     return flags;
 }
 
@@ -127,6 +143,7 @@ struct runtime_process *pk_runtime_process_create(struct pk_runtime_run *run, in
                                                    .mark_code = mark_code,
                                                    .frame = number_frame,
                                                    .thread_locals = find_thread_locals,
+.other_address = other_address,
                                                    .prepared = image->language->prepared,
                                                    .clock = run->clock},
                                         .run = run,

@@ -91,6 +91,8 @@ static void apply_mapping(struct pk_runtime_run *run, struct process *process,
         bool is_load = mapping->offset <= segment->offset;
         if (!process->runtime || (is_load && process->runtime->bias != bias))
             add_runtime(run, process, image, bias);
+        else if (process->runtime->bias != bias)
+            process->runtime->copy = (struct code_copy){mapping->start, mapping->end, bias};
         return;
     }
 }
@@ -112,6 +114,7 @@ static void apply_fork(struct pk_runtime_run *run, struct process *child,
     if (!parent->runtime)
         return;
     add_runtime(run, child, parent->runtime->image, parent->runtime->bias);
+    child->runtime->copy = parent->runtime->copy;
     child->runtime->shared.parent_pid = parent->pid;
 }
 

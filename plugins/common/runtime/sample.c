@@ -193,16 +193,16 @@ void pk_runtime_complete(struct pk_runtime_run *run, struct process *owner,
 {
     struct runtime_process *process = owner->runtime;
     struct language *language = process->image->language;
-    uint32_t sp = __builtin_popcountll(sample->register_mask & ((UINT64_C(1) << SP_NUMBER) - 1));
+    uint64_t sp = pk_sample_register(sample, SP_NUMBER);
     process->tid = sample->header.tid;
-    if (sp >= sample->registers.count || !pk_runtime_attach(process))
+    if (!sp || !pk_runtime_attach(process))
         return;
     run->pieces.count = run->tied.count = run->uses.count = 0;
     uint32_t ending = process->recipe.count ? capture(process, sample) : PK_CAPTURE_WHOLE;
     struct walk walk = {
         {sizeof(pk_runtime_walk), .sample = sample, .read_stack = read_stack, .add = add_frame},
         process,
-        *PK_ROW(uint64_t, sample->registers, sp),
+        sp,
         PK_NONE};
     pk_unwind_result native = unwind(&walk, owner);
     uint32_t result = ending && native.count ? walk_frames(&walk, ending) : PK_WALK_WHOLE;

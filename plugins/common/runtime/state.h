@@ -39,12 +39,20 @@ struct code_range {
     uint32_t flags; /* enum pk_code_flags */
 };
 
+/* A part of the runtime's code that is mapped a second time. */
+struct code_copy {
+    uint64_t start;
+    uint64_t end;
+    uint64_t bias;
+};
+
 /* A process that has mapped a runtime. */
 struct runtime_process {
     pk_process shared; /* first: a call from the plugin finds the rest from it */
     struct pk_runtime_run *run;
     struct image *image;
     uint64_t bias; /* from the module's link-time addresses to the process's */
+    struct code_copy copy;
     int32_t tid;   /* a thread that was alive lately */
     void *self;    /* the plugin's; NULL until it has attached */
     bool has_failed;

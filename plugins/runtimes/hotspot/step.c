@@ -29,12 +29,9 @@ static uint64_t register_value(const struct step *step, enum role role)
     static const uint8_t perf_numbers[] = {0, 2, 3, 1, 7, 6, 4, 5, 16, 17, 18, 19, 20, 21, 22, 23};
     if (role < ROLE_X86)
         return role == ROLE_SP ? step->frame.sp : step->frame.fp;
-    const pk_raw_sample_record *sample = step->walk->sample;
-    uint64_t bit = UINT64_C(1) << perf_numbers[role - ROLE_X86];
-    uint32_t index = __builtin_popcountll(sample->register_mask & (bit - 1));
-    if (!step->is_innermost || !(sample->register_mask & bit) || index >= sample->registers.count)
+    if (!step->is_innermost)
         return 0;
-    return *PK_ROW(uint64_t, sample->registers, index);
+    return pk_sample_register(step->walk->sample, perf_numbers[role - ROLE_X86]);
 }
 
 static uint64_t stack_word(struct step *step, uint64_t address)

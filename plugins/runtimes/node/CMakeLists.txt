@@ -1,4 +1,4 @@
-profkit_add_plugin(SOURCES code.c command.c frames.c inbox.c isolate.c log.c node.c
+profkit_add_plugin(SOURCES code.c command.c frames.c inbox.c isolate.c leaf.c log.c node.c
                    LIBRARIES profkit::v8 ${CMAKE_DL_LIBS})
 
 # It is loaded into other people's programs, whose C library may be older than ours or another one.

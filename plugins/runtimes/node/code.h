@@ -40,6 +40,7 @@ enum code_kind {
     CODE_BUILTIN,
     CODE_REGEXP,
     CODE_INTERPRETED, /* a function's copy of the interpreter's entry */
+    CODE_BASELINE,    /* compiled, with the interpreter's kind of frame */
     CODE_COMPILED
 };
 

@@ -2,6 +2,7 @@
 
 #include "base/sort.h"
 #include "base/text.h"
+#include "leaf.h"
 #include "v8/names.h"
 
 enum {
@@ -112,12 +113,20 @@ static uint32_t frame_at(const pk_process *process, js_code *found, uint64_t off
     return *frame;
 }
 
-void add_frames(const pk_process *process, const code_map *map, const pk_runtime_walk *walk)
+static void add_frame(const pk_process *process, const code_map *map, const pk_runtime_walk *walk,
+                      uint64_t address, uint32_t index)
 {
-    for (uint32_t i = 0; i < walk->addresses.count; i++) {
-        uint64_t address = *PK_ROW(uint64_t, walk->addresses, i) - (i > 0);
-        const code_range *range = code_map_find(map, address);
-        if (range && range->code->kind != CODE_PLUMBING)
-            walk->add(walk, frame_at(process, range->code, address - range->start), PK_TIE_INDEX, i);
+    const code_range *range = code_map_find(map, address);
+    if (range && range->code->kind != CODE_PLUMBING)
+        walk->add(walk, frame_at(process, range->code, address - range->start), PK_TIE_INDEX, index);
+}
+
+void add_frames(const pk_process *process, const code_map *map, const pk_runtime_walk *walk, const pk_numbers *addresses)
+{
+    skipped_caller skipped = find_skipped_caller(map, walk, addresses);
+    for (uint32_t i = 0; i < addresses->count; i++) {
+        add_frame(process, map, walk, addresses->rows[i] - (i > 0), i);
+        if (skipped.return_address && i == skipped.callee)
+            add_frame(process, map, walk, skipped.return_address - 1, i);
     }
 }

@@ -194,7 +194,7 @@ static bool add_function(isolate *self, code_range range, uint64_t kind, const c
         *owner = create_function(self, label);
     /* Bytecode is logged too, but it is data to the CPU. */
     if (strcmp(tier, ",~") != 0)
-        add_code(self, range, CODE_COMPILED, *owner);
+        add_code(self, range, strcmp(tier, ",^") == 0 ? CODE_BASELINE : CODE_COMPILED, *owner);
     else if (kind < FIRST_FUNCTION_KIND)
         add_code(self, range, CODE_INTERPRETED, *owner);
     return true;

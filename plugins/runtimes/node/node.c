@@ -29,6 +29,7 @@ typedef struct node_process {
     node_run *run;
     PK_VECTOR(v8_log *) logs; /* of the main thread and of each worker */
     code_map code;
+    pk_numbers addresses; /* of the sample at hand */
 } node_process;
 
 /* ---- Launching ---- */
@@ -96,6 +97,7 @@ static void detach(void *instance)
         log_destroy(*log);
     pk_vector_clear(&self->logs);
     code_map_clear(&self->code);
+    pk_vector_clear(&self->addresses);
     free(self);
 }
 
@@ -135,7 +137,13 @@ static uint32_t walk(void *instance, const pk_runtime_walk *sample)
     __auto_type parent = pk_table_find(&self->run->processes, &self->process->parent_pid);
     node_process *owner = parent && parent->process ? parent->process : self;
     advance(owner, monotonic_time(self->process, sample->sample->header.time));
-    add_frames(self->process, &owner->code, sample);
+    /* V8 may run its builtins from a second mapping, and its log lists them at either one. */
+    self->addresses.count = 0;
+    PK_EACH_ROW (uint64_t, address, sample->addresses) {
+        uint64_t other = self->process->other_address(self->process, *address);
+        pk_push(&self->addresses, other != *address && code_map_find(&owner->code, other) ? other : *address);
+    }
+    add_frames(self->process, &owner->code, sample, &self->addresses);
     return PK_WALK_WHOLE;
 }
 
@@ -155,6 +163,6 @@ PK_PLUGIN = {
     .abi = PK_ABI,
     .kind = PK_RUNTIME,
     .name = "node",
-    .summary = "JavaScript functions of a launched Node.js 20 to 26",
+    .summary = "JavaScript functions of a launched Node.js 18 to 26",
     .runtime = &RUNTIME,
 };

@@ -7,6 +7,7 @@
  */
 #include "protocol.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdbool.h>
@@ -21,24 +22,31 @@
 #define EXPORTED __attribute__((visibility("default")))
 #define OPTIONAL __attribute__((weak, visibility("default")))
 
-/* Only fopen64() below ever sees it. */
+/* Only open_file() below ever sees it. */
 #define LOG_NAME "/dev/null/profkit"
 
 /*
- * With the last two, each interpreted function has its own copy of the interpreter's entry, so that
- * a return address tells which it is; and code stays where it was logged.
+ * With the first two, each interpreted function has its own copy of the interpreter's entry, so
+ * that a return address tells which it is; and code stays where it was logged. V8 ignores all that
+ * follows a flag that it does not know, so the log's name comes before what turns it on.
  */
-#define FLAGS                                                                              \
-    "--log-code --log-source-position --no-logfile-per-isolate --logfile=" LOG_NAME " " \
-    "--interpreted-frames-native-stack --no-compact-code-space"
+#define FLAGS(more)                                                                  \
+    "--interpreted-frames-native-stack --no-compact-code-space --no-logfile-per-isolate " \
+    "--logfile=" LOG_NAME " --log-code " more
 
 OPTIONAL void node_module_register(void *module);
 OPTIONAL const char *v8_version(void) __asm__("_ZN2v82V810GetVersionEv");
 OPTIONAL void v8_set_flags(const char *flags) __asm__("_ZN2v82V818SetFlagsFromStringEPKc");
 
+/* Before glibc 2.34, only a program that links libdl has dlsym(). */
+#pragma weak dlsym
+typedef FILE *opener(const char *path, const char *mode);
+OPTIONAL opener glibc_fopen __asm__("_IO_fopen");
+
 /* Copied at the start, because a script may change its environment. */
 static struct sockaddr_un address;
 static socklen_t address_size;
+static bool is_logging;
 
 /* ---- Talking to profkit ---- */
 
@@ -87,26 +95,40 @@ static bool greet(int log)
 
 /* ---- The log of each isolate ---- */
 
-static int create_memory_file(void)
-{
-    return (int)syscall(SYS_memfd_create, "v8-log", MFD_CLOEXEC | MFD_ALLOW_SEALING);
-}
-
 /* Without a file V8 would write to standard output. So if nobody reads, it gets one that is full. */
 static FILE *open_log(const char *mode)
 {
-    int log = create_memory_file();
+    int log = (int)syscall(SYS_memfd_create, "v8-log", MFD_CLOEXEC | MFD_ALLOW_SEALING);
     if (log < 0)
         return NULL;
-    if (flock(log, LOCK_EX) != 0 || !greet(log))
+    if (!is_logging || flock(log, LOCK_EX) != 0 || !greet(log))
         syscall(SYS_fcntl, log, F_ADD_SEALS, F_SEAL_GROW);
     return fdopen(log, mode);
 }
 
-/* On a 64-bit system fopen() is the same function, which spares us dlsym(). */
+static FILE *open_file(const char *function, opener **next, const char *path, const char *mode)
+{
+    if (address_size && path && strcmp(path, LOG_NAME) == 0)
+        return open_log(mode);
+    opener *found = __atomic_load_n(next, __ATOMIC_RELAXED);
+    if (!found) {
+        found = dlsym ? (opener *)dlsym(RTLD_NEXT, function) : NULL;
+        __atomic_store_n(next, found = found ?: glibc_fopen, __ATOMIC_RELAXED);
+    }
+    return found(path, mode);
+}
+
+/* Which of the two V8 calls depends on how it was built. */
+EXPORTED FILE *fopen(const char *restrict path, const char *restrict mode)
+{
+    static opener *next;
+    return open_file("fopen", &next, path, mode);
+}
+
 EXPORTED FILE *fopen64(const char *restrict path, const char *restrict mode)
 {
-    return address_size && path && strcmp(path, LOG_NAME) == 0 ? open_log(mode) : fopen(path, mode);
+    static opener *next;
+    return open_file("fopen64", &next, path, mode);
 }
 
 /* ---- Whether to turn it on ---- */
@@ -119,14 +141,17 @@ static bool is_flag(const char *text, const char *name)
     return !*text || strchr("-_= \"", *text);
 }
 
-/* The user's own profile or log is left as it is, and a snapshot fits only the flags it was made with. */
+/*
+ * The user's own profile or log is left as it is, a snapshot fits only the flags that it was made
+ * with, and without a JIT compiler there is no code to log.
+ */
 static bool has_conflicting_flag(const char *text)
 {
     static const char *const FLAG_NAMES[] = {
         "--perf-prof",  "--perf-basic-prof", "--prof",           "--cpu-prof",     "--log-all",
         "--log-code",   "--log-deopt",       "--log-ic",         "--log-maps",     "--logfile",
         "--log-timer",  "--log-function",    "--snapshot-blob",  "--build-snapshot",
-        "--experimental-sea-config",         "--build-sea"};
+        "--experimental-sea-config",         "--build-sea", "--jitless"};
     for (; text && (text = strstr(text, "--")); text++)
         for (size_t i = 0; i < sizeof FLAG_NAMES / sizeof *FLAG_NAMES; i++)
             if (is_flag(text, FLAG_NAMES[i]))
@@ -146,36 +171,58 @@ static bool is_plain_node(int count, char **arguments)
     return !has_conflicting_flag(getenv("NODE_OPTIONS"));
 }
 
-static bool is_known_version(void)
+static unsigned major_version(void)
 {
     unsigned major = 0;
     for (const char *digit = v8_version(); *digit >= '0' && *digit <= '9'; digit++)
         major = major * 10 + (unsigned)(*digit - '0');
-    return major >= OLDEST_V8 && major <= NEWEST_V8;
+    return major;
 }
 
-static bool succeeds(int fd)
+static const char *flags_for(unsigned major)
 {
-    return fd >= 0 && close(fd) == 0;
+    if (major == 10)
+        return FLAGS("--log-source-code");
+    /* There the middle tier does not log what it has inlined, so its callees would vanish. */
+    if (major == 12 || major == 13)
+        return FLAGS("--log-source-position --no-maglev-inlining");
+    return FLAGS("--log-source-position");
 }
 
-/* Only glibc gives a constructor its arguments, and only with it does V8 call fopen64(). */
+/* Another preload may come between V8 and the functions above. */
+static bool opens_log(const char *function)
+{
+    opener *first = (opener *)dlsym(RTLD_DEFAULT, function);
+    FILE *log = first ? first(LOG_NAME, "w+") : NULL;
+    return log && fclose(log) == 0;
+}
+
+static bool profkit_answers(void)
+{
+    int line = call_profkit();
+    return line >= 0 && close(line) == 0;
+}
+
+/* Only glibc gives a constructor its arguments. */
 OPTIONAL const char *gnu_get_libc_version(void);
 
 /* V8 has no constructors of its own, so its flags can be set this early. */
 __attribute__((constructor)) static void turn_on_log(int count, char **arguments)
 {
-    if (!node_module_register || !v8_version || !v8_set_flags || !gnu_get_libc_version)
+    if (!node_module_register || !v8_version || !v8_set_flags || !gnu_get_libc_version || !dlsym)
         return;
     const char *name = getenv(SOCKET_VARIABLE);
     if (!name || !is_plain_node(count, arguments))
         return;
     int saved_errno = errno;
     address_size = socket_address(name, &address);
-    if (!is_known_version())
+    unsigned major = major_version();
+    if (major < OLDEST_V8 || major > NEWEST_V8)
         greet(-1);
-    else if (succeeds(create_memory_file()) && succeeds(call_profkit()))
-        v8_set_flags(FLAGS);
+    else
+        is_logging = opens_log("fopen") && opens_log("fopen64") && profkit_answers();
+    if (is_logging)
+        v8_set_flags(flags_for(major));
     errno = saved_errno;
 }
 

@@ -14,8 +14,8 @@
 
 #define SOCKET_VARIABLE "PROFKIT_NODE_SOCKET"
 
-/* The versions of V8 whose flags and log are known: those of Node.js 20 to 26. */
-#define OLDEST_V8 11
+/* The versions of V8 whose flags and log are known: those of Node.js 18 to 26. */
+#define OLDEST_V8 10
 #define NEWEST_V8 14
 
 /* It comes without a descriptor if the version is unknown. */

@@ -95,15 +95,6 @@ static void detach(void *self)
 
 /* ---- From a sample to frames ---- */
 
-static uint64_t sampled_register(const pk_raw_sample_record *sample, unsigned number)
-{
-    uint64_t bit = UINT64_C(1) << number;
-    uint32_t index = (uint32_t)__builtin_popcountll(sample->register_mask & (bit - 1));
-    if (!(sample->register_mask & bit) || index >= sample->registers.count)
-        return 0;
-    return ((const uint64_t *)sample->registers.rows)[index];
-}
-
 /* The evaluator saves its opline only before it calls out. Until then, `in_register` is newer. */
 static uint32_t current_line(const struct php *php, const pk_piece *const *pieces,
                              uint64_t in_register)
@@ -131,7 +122,7 @@ static void add_c_function(struct php *php, const pk_runtime_walk *walk,
 static void add_php_function(struct php *php, const pk_runtime_walk *walk,
                              const pk_piece *const *pieces, bool is_leaf)
 {
-    uint64_t in_register = is_leaf ? sampled_register(walk->sample, OPLINE_REGISTER) : 0;
+    uint64_t in_register = is_leaf ? pk_sample_register(walk->sample, OPLINE_REGISTER) : 0;
     struct call call = {.strings = {pieces[NAME_STRING], pieces[CLASS_STRING], pieces[FILE_STRING]},
                         .first_line =
                             (uint32_t)pk_piece_number(pieces[FUNCTION], php->layout->first_line, 4),

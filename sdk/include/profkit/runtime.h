@@ -84,6 +84,9 @@ struct pk_process {
      */
     pk_error *(*thread_locals)(const pk_process *process, pk_step *steps, uint64_t *size);
 
+    /* Of the module's code that is mapped twice, and marked as one. Otherwise `address` itself. */
+    uint64_t (*other_address)(const pk_process *process, uint64_t address);
+
     void *prepared;     /* what `pk_runtime.prepare` left for this run; or NULL */
     int32_t parent_pid; /* from a fork until an exec, it has a copy of this one's memory; or 0 */
     int32_t clock;      /* the clockid_t that samples are timed by */
@@ -102,6 +105,17 @@ struct pk_launch {
 };
 
 /* ---- Samples ---- */
+
+/* A register of a sample, by its number in asm/perf_regs.h. 0 if the sample lacks it. */
+static inline uint64_t pk_sample_register(const pk_raw_sample_record *sample, uint32_t number)
+{
+    uint32_t index = 0;
+    for (uint32_t lower = 0; lower < number; lower++)
+        index += (uint32_t)(sample->register_mask >> lower & 1);
+    if (!(sample->register_mask >> number & 1) || index >= sample->registers.count)
+        return 0;
+    return ((const uint64_t *)sample->registers.rows)[index];
+}
 
 /* How to find the native frame that runs a frame of the language. */
 enum pk_tie {
@@ -180,8 +194,7 @@ typedef struct pk_runtime {
      * like the runtime's. An error becomes a notice, and the run goes on.
      */
     pk_error *(*prepare)(const pk_launch *launch, void **prepared);
-    /* Optional. Called at the end of a run in which `*prepared` was set, after the last `detach`.
-     */
+    /* Optional. Called after the last `detach` of a run in which `*prepared` was set. */
     void (*release)(void *prepared);
 } pk_runtime;
 

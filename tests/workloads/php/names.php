@@ -46,6 +46,6 @@ $shop->größe();
 two_loops();
 (new \Fiber('Town\in_fiber'))->start();
 eval('function evaluated() { \Town\spin(); } evaluated();');
-compress(random_bytes(3000000));
+if (function_exists('gzcompress')) compress(random_bytes(3000000));
 // Names are read a little after each sample.
-usleep(50000);
+usleep(200000);

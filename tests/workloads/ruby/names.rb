@@ -21,7 +21,9 @@ module Town
       spin # at: Town::Shop#total
       [1].cycle(1) do # at: Town::Shop#total
         spin # at: block in Town::Shop#total
-        1.then { spin } # at: block (2 levels) in Town::Shop#total
+        1.then do # at: block in Town::Shop#total
+          spin # at: block (2 levels) in Town::Shop#total
+        end
       end
     end
 
@@ -57,4 +59,4 @@ compress(Random.bytes(3_000_000))
 Thread.new { in_thread }.join
 Fiber.new { in_fiber }.resume
 # Names are read a little after each sample.
-sleep 0.05
+sleep 0.2

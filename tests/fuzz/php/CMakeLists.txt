@@ -1,0 +1,1 @@
+profkit_add_fuzzer(LIBRARIES runtimes-php)
