@@ -160,12 +160,13 @@ void names_update(struct names *names, struct profile *profile, const struct nam
     while (names->frames.count < profile->frames.count) {
         const struct frame_row *row = &profile->frames.rows[names->frames.count];
         const struct frame_key *key = &row->key;
-        pk_push(&pending, (struct pending){{key->offset, row->first_seen, key->code_epoch, key->flags, 0},
-                                           profile->modules.count - key->module,
-                                           key->module,
-                                           names->frames.count,
-                                           0,
-                                           0});
+        pk_push(&pending,
+                (struct pending){{key->offset, row->first_seen, key->code_epoch, key->flags, 0},
+                                 profile->modules.count - key->module,
+                                 key->module,
+                                 names->frames.count,
+                                 0,
+                                 0});
         pk_push(
             &names->frames,
             (pk_frame){.offset = key->offset,

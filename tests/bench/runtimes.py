@@ -29,8 +29,8 @@ import java.util.stream.*;
 public class Words {
     static int round(String text) {
         return Pattern.compile("[a-z]+").matcher(text).results().map(MatchResult::group)
-            .collect(Collectors.groupingBy(String::toUpperCase, TreeMap::new, Collectors.counting()))
-            .size();
+            .collect(Collectors.groupingBy(String::toUpperCase, TreeMap::new,
+                                           Collectors.counting())).size();
     }
 
     public static void main(String[] arguments) {

@@ -23,7 +23,7 @@ def java(scratch):
     """java(17, "Shares", 2, flags=[...]) is the command that runs a class of the package acme."""
     need("java", "javac")
     classes = scratch / "java-classes"
-    run("javac", "--release", 17, "-d", classes, *SOURCES.glob("acme/*.java"))
+    run("javac", "-Xlint:all", "-Werror", "--release", 17, "-d", classes, *SOURCES.glob("acme/*.java"))
 
     @functools.cache
     def launcher(version):

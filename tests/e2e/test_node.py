@@ -159,7 +159,9 @@ def environment_under(profkit, *arguments, **variables):
     given = os.environ | variables
     output = profkit("record", *arguments, env=given).stdout
     found = dict(line.split("=", 1) for line in output.splitlines() if "=" in line)
-    return {name: found[name] for name in found if name.isupper() and found[name] != given.get(name)}
+    return {
+        name: found[name] for name in found if name.isupper() and found[name] != given.get(name)
+    }
 
 
 def test_only_a_command_that_may_run_node_is_changed(profkit):
@@ -207,14 +209,16 @@ def test_nothing_need_be_writable(profkit, node):
 
 def test_a_process_and_its_workers_outlive_the_run(profkit):
     os.mkfifo("go")
-    Path("late.js").write_text("""
+    Path("late.js").write_text(
+        """
         const fs = require("fs");
         fs.writeFileSync("ready", "");
         fs.readFileSync("go");
         require("child_process").execSync("node -p 1 >&2");
         new (require("worker_threads").Worker)("console.log(2)", { eval: true })
             .on("exit", () => fs.writeFileSync("done", String(process.pid)));
-    """)
+    """
+    )
     script = "node late.js >output 2>&1 & until [ -e ready ]; do sleep 0.02; done"
     assert ANNOUNCEMENT in profkit("record", "--", "sh", "-c", script).stderr
     Path("go").write_text("now")

@@ -182,14 +182,14 @@ static void launch(const char *command)
 static void copy_registers(pid_t tid)
 {
 #ifdef __x86_64__
-    struct user_regs_struct all;
+    struct user_regs_struct all = {0};
     require(ptrace(PTRACE_SEIZE, tid, 0, 0) == 0 && waitpid(tid, NULL, __WALL) == tid &&
                 ptrace(PTRACE_GETREGS, tid, 0, &all) == 0 && ptrace(PTRACE_DETACH, tid, 0, 0) == 0,
             "cannot trace the process");
     /* In the order of asm/perf_regs.h. */
-    const uint64_t registers[] = {all.rax, all.rbx, all.rcx, all.rdx, all.rsi, all.rdi, all.rbp,
-                                  all.rsp, all.rip, [16] = all.r8, all.r9, all.r10, all.r11,
-                                  all.r12, all.r13, all.r14, all.r15};
+    const uint64_t registers[] = {all.rax, all.rbx, all.rcx, all.rdx,       all.rsi, all.rdi,
+                                  all.rbp, all.rsp, all.rip, [16] = all.r8, all.r9,  all.r10,
+                                  all.r11, all.r12, all.r13, all.r14,       all.r15};
     memcpy(state.fake.registers, registers, sizeof registers);
     state.fake.frame = (pk_native_frame){all.rip, all.rsp, all.rbp, .interrupted = true};
     state.fake.thread_pointer = all.fs_base;

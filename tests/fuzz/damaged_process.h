@@ -9,8 +9,8 @@
 #include <profkit/runtime.h>
 
 /*
- * The first call starts the shell command, which prints "ready" and then spins. It aborts unless the
- * plugin finds frames in the undamaged process.
+ * The first call starts the shell command, which prints "ready" and then spins. It aborts unless
+ * the plugin finds frames in the undamaged process.
  */
 void damaged_process_run(const pk_runtime *runtime, const char *command, const uint8_t *input,
                          size_t size);

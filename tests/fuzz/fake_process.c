@@ -128,7 +128,8 @@ static void take_sample(const pk_runtime *runtime, void *self)
     uint64_t addresses[NATIVE_FRAMES] = {0};
     read_memory(NULL, fake->frame.sp, addresses, sizeof addresses);
     pk_raw_sample_record sample = {PK_RECORD_HEADER(pk_raw_sample_record, PK_RECORD_RAW_SAMPLE),
-                                   .register_mask = UINT64_MAX, .registers = PK_ARRAY(fake->registers)};
+                                   .register_mask = UINT64_MAX,
+                                   .registers = PK_ARRAY(fake->registers)};
     pk_runtime_walk walk = {sizeof walk, .sample = &sample, .read_stack = read_stack,
                             .add = add_frame};
     pk_native_frame frame = fake->frame;

@@ -19,6 +19,6 @@ struct fake_process {
  * Attaches, follows the recipe as a sampler does, steps, walks, ties the frames and detaches.
  * Returns how many frames with names the plugin added.
  */
-uint32_t fake_process_run(const pk_runtime *runtime, const struct fake_process *process);
+uint32_t fake_process_run(const pk_runtime *runtime, const struct fake_process *fake);
 
 #endif

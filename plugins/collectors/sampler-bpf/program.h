@@ -23,7 +23,7 @@ pk_error *program_put(const struct program *program, const char *map, uint32_t k
                       const void *value);
 
 /* `recipe` may be NULL. A process that has ended needs none. */
-void program_set_recipe(void *program, int32_t pid, const pk_recipe *recipe);
+void program_set_recipe(void *instance, int32_t pid, const pk_recipe *recipe);
 
 /* Makes a change to `settings` take effect. */
 pk_error *program_update(const struct program *program);

@@ -5,7 +5,7 @@
 #include "runtime/state.h"
 
 /* NULL if the module is no runtime. */
-struct image *pk_runtime_image(struct pk_runtime_run *run, uint32_t module);
+struct image *pk_runtime_image(struct pk_runtime_run *run, uint32_t id);
 
 /* Its section is SHN_UNDEF if the image does not define it. */
 GElf_Sym pk_runtime_symbol(struct image *image, const char *name);

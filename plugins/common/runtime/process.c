@@ -105,7 +105,8 @@ static uint64_t other_address(const pk_process *shared, uint64_t address)
     uint64_t distance = copy->bias - process->bias;
     if (address >= copy->start && address < copy->end)
         return address - distance;
-    return address + distance >= copy->start && address + distance < copy->end ? address + distance : address;
+    return address + distance >= copy->start && address + distance < copy->end ? address + distance
+                                                                               : address;
 }
 
 static bool holds(const struct code_range *range, uint64_t address)
@@ -143,7 +144,7 @@ struct runtime_process *pk_runtime_process_create(struct pk_runtime_run *run, in
                                                    .mark_code = mark_code,
                                                    .frame = number_frame,
                                                    .thread_locals = find_thread_locals,
-.other_address = other_address,
+                                                   .other_address = other_address,
                                                    .prepared = image->language->prepared,
                                                    .clock = run->clock},
                                         .run = run,

@@ -5,7 +5,7 @@
 #include "runtime/state.h"
 
 /* What it gives the sample is on loan until the next call. */
-void pk_runtime_complete(struct pk_runtime_run *run, struct process *process,
+void pk_runtime_complete(struct pk_runtime_run *run, struct process *owner,
                          pk_raw_sample_record *sample);
 
 #endif

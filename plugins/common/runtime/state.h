@@ -53,8 +53,8 @@ struct runtime_process {
     struct image *image;
     uint64_t bias; /* from the module's link-time addresses to the process's */
     struct code_copy copy;
-    int32_t tid;   /* a thread that was alive lately */
-    void *self;    /* the plugin's; NULL until it has attached */
+    int32_t tid; /* a thread that was alive lately */
+    void *self;  /* the plugin's; NULL until it has attached */
     bool has_failed;
     uint32_t attempts;
     uint64_t next_attempt; /* on CLOCK_MONOTONIC */

@@ -202,9 +202,9 @@ static struct place locate(const struct state *state, bool prefers_fp, enum orig
 
 static struct rule rule_of(const struct state *state, bool prefers_fp)
 {
-    return (struct rule){
-        locate(state, prefers_fp, CALLER_SP), locate(state, prefers_fp, RETURN_ADDRESS),
-        locate(state, prefers_fp, CALLER_FP), locate(state, prefers_fp, METHOD)};
+    return (struct rule){locate(state, prefers_fp, CALLER_SP),
+                         locate(state, prefers_fp, RETURN_ADDRESS),
+                         locate(state, prefers_fp, CALLER_FP), locate(state, prefers_fp, METHOD)};
 }
 
 struct rule fixed_rule(uint32_t size)

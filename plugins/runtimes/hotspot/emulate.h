@@ -19,15 +19,15 @@ enum interpreter_slot {
     SLOT_BYTECODE = -8 * WORD
 };
 
-#define ROLE_METHOD (ROLE_X86 + 3)    /* rbx, on entry to the interpreter */
-#define ROLE_CALLER_SP (ROLE_X86 + 13) /* r13, likewise */
-#define ROLE_BYTECODE (ROLE_X86 + 13)  /* r13, once the frame is built */
+#define ROLE_METHOD (ROLE_X86 + 3)      /* rbx, on entry to the interpreter */
+#define ROLE_CALLER_SP (ROLE_X86 + 13)  /* r13, likewise */
+#define ROLE_BYTECODE (ROLE_X86 + 13)   /* r13, once the frame is built */
 #define ROLE_THROWING_PC (ROLE_X86 + 2) /* rdx */
 
 enum place_kind {
     PLACE_UNKNOWN,
-    PLACE_REGISTER, /* `base` + `addend` */
-    PLACE_SLOT,     /* the word at `base` + `offset`, plus `addend` */
+    PLACE_REGISTER,    /* `base` + `addend` */
+    PLACE_SLOT,        /* the word at `base` + `offset`, plus `addend` */
     PLACE_CALLERS_SLOT /* likewise, with the caller's stack pointer as the base */
 };
 
@@ -47,8 +47,9 @@ struct rule {
 enum start {
     START_NONE,
     START_CALLED,        /* the return address is on top of the stack */
-    START_METHOD_ENTRY,  /* likewise, but the caller's stack pointer and the method are in registers */
-    START_THROWN, /* a compiled frame has jumped here, with its address in a register */
+    START_METHOD_ENTRY,  /* likewise, but the caller's stack pointer and the method are in registers
+                          */
+    START_THROWN,        /* a compiled frame has jumped here, with its address in a register */
     START_INTERPRETING,  /* the interpreter's frame is whole */
     START_COMPILED_BODY, /* a frame of `frame_size` is whole */
     START_AT_PROLOGUE    /* START_CALLED if the code there sets a frame pointer; otherwise none */

@@ -21,7 +21,7 @@ struct layout {
     struct field pcs_offset;
     /* In 17 and 21 these are addresses. Later they are offsets. */
     struct field code_start, code_end, verified_entry, deopt_handler, deopt_mh_handler, scopes;
-    struct field metadata_offset, dependencies_offset;                        /* 17 and 21 */
+    struct field metadata_offset, dependencies_offset;                              /* 17 and 21 */
     struct field immutable, immutable_size, mutable, mutable_size, relocation_size; /* later */
     struct field pc_offset, pc_scope;
 

@@ -60,7 +60,8 @@ static uint64_t value_at(struct step *step, struct place place)
 
 /* ---- Naming an interpreted frame ---- */
 
-/* The frame has the bytecode pointer of its last call. While it runs, a register has a later one. */
+/* The frame has the bytecode pointer of its last call. While it runs, a register has a later one.
+ */
 static uint64_t find_bci(const struct step *step, const struct site *site,
                          const struct method *method)
 {

@@ -109,7 +109,8 @@ static uint32_t frame_at(const pk_process *process, js_code *found, uint64_t off
     stretch *within = past ? &found->stretches.rows[past - 1] : NULL;
     uint32_t *frame = within ? &within->frame : &found->frame;
     if (*frame == PK_NONE)
-        *frame = make_frame(process, found, within ? within->position : (position){PK_NONE, PK_NONE});
+        *frame =
+            make_frame(process, found, within ? within->position : (position){PK_NONE, PK_NONE});
     return *frame;
 }
 
@@ -118,10 +119,12 @@ static void add_frame(const pk_process *process, const code_map *map, const pk_r
 {
     const code_range *range = code_map_find(map, address);
     if (range && range->code->kind != CODE_PLUMBING)
-        walk->add(walk, frame_at(process, range->code, address - range->start), PK_TIE_INDEX, index);
+        walk->add(walk, frame_at(process, range->code, address - range->start), PK_TIE_INDEX,
+                  index);
 }
 
-void add_frames(const pk_process *process, const code_map *map, const pk_runtime_walk *walk, const pk_numbers *addresses)
+void add_frames(const pk_process *process, const code_map *map, const pk_runtime_walk *walk,
+                const pk_numbers *addresses)
 {
     skipped_caller skipped = find_skipped_caller(map, walk, addresses);
     for (uint32_t i = 0; i < addresses->count; i++) {

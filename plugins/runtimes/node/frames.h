@@ -7,6 +7,7 @@
 #include <profkit/runtime.h>
 
 /* Adds a frame for each of the sample's native frames that is in the map, but for plumbing. */
-void add_frames(const pk_process *process, const code_map *map, const pk_runtime_walk *walk, const pk_numbers *addresses);
+void add_frames(const pk_process *process, const code_map *map, const pk_runtime_walk *walk,
+                const pk_numbers *addresses);
 
 #endif

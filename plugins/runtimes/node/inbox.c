@@ -112,8 +112,9 @@ void inbox_check(inbox *self)
     self->checked_at = pk_now(CLOCK_MONOTONIC);
     if (before / PK_SECOND != self->checked_at / PK_SECOND)
         drop_unwanted_logs(self);
-    for (int caller; self->callers.count < WAITING_LIMIT &&
-                     (caller = accept4(self->listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK)) >= 0;)
+    for (int caller;
+         self->callers.count < WAITING_LIMIT &&
+         (caller = accept4(self->listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK)) >= 0;)
         pk_push(&self->callers, caller);
     uint32_t left = 0;
     PK_EACH (caller, &self->callers) {

@@ -131,9 +131,9 @@ static void read_script(isolate *self, const char *text)
 static bool is_plumbing(const char *builtin)
 {
     static const char *const PATTERNS[] = {
-        "Interpreter*",   "*Baseline*",  "*Trampoline*",    "Call_*",      "CallFunction*",
-        "CallBound*",     "Call*Varargs", "CallWith*",      "CallApi*",    "Construct*",
-        "JS*Entry",       "JS*ConstructStub*", "CEntry_*",  "AdaptorWith*"};
+        "Interpreter*", "*Baseline*",        "*Trampoline*", "Call_*",      "CallFunction*",
+        "CallBound*",   "Call*Varargs",      "CallWith*",    "CallApi*",    "Construct*",
+        "JS*Entry",     "JS*ConstructStub*", "CEntry_*",     "AdaptorWith*"};
     for (size_t i = 0; i < PK_COUNT_OF(PATTERNS); i++)
         if (fnmatch(PATTERNS[i], builtin, 0) == 0)
             return true;
@@ -180,7 +180,8 @@ static void add_builtin(isolate *self, code_range range, const char *name, bool 
     add_code(self, range, CODE_PLUMBING, NULL);
 }
 
-/* False if `label` has not its last two fields. It may hold commas, so they are found from the end. */
+/* False if `label` has not its last two fields. It may hold commas, so they are found from the end.
+ */
 static bool add_function(isolate *self, code_range range, uint64_t kind, const char *label)
 {
     const char *tier = strrchr(label, ',');

@@ -39,7 +39,8 @@ static bool returns_to_function(const code_map *map, uint64_t address)
     return range && range->code->kind >= CODE_INTERPRETED;
 }
 
-skipped_caller find_skipped_caller(const code_map *map, const pk_runtime_walk *walk, const pk_numbers *stack)
+skipped_caller find_skipped_caller(const code_map *map, const pk_runtime_walk *walk,
+                                   const pk_numbers *stack)
 {
     const uint64_t *addresses = stack->rows;
     uint64_t sp = pk_sample_register(walk->sample, PERF_REG_X86_SP);
@@ -52,12 +53,14 @@ skipped_caller find_skipped_caller(const code_map *map, const pk_runtime_walk *w
     skipped_caller found = {top == fp || is_in_prologue ? stack_word(walk, sp + WORD) : top,
                             is_in_prologue && addresses[1] == top};
     bool is_missing = addresses[found.callee + 1] != found.return_address;
-    return is_missing && returns_to_function(map, found.return_address) ? found : (skipped_caller){0};
+    return is_missing && returns_to_function(map, found.return_address) ? found
+                                                                        : (skipped_caller){0};
 }
 
 #else
 
-skipped_caller find_skipped_caller(const code_map *map, const pk_runtime_walk *walk, const pk_numbers *stack)
+skipped_caller find_skipped_caller(const code_map *map, const pk_runtime_walk *walk,
+                                   const pk_numbers *stack)
 {
     (void)map, (void)walk, (void)stack;
     return (skipped_caller){0};

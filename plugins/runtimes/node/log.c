@@ -66,7 +66,8 @@ static bool read_more(v8_log *self)
     uint64_t size = size_of(self);
     size_t wanted = size > self->offset ? PK_MIN(size - self->offset, READ_SIZE) : 0;
     pk_reserve(text, text->count + wanted);
-    ssize_t got = wanted ? pread(self->fd, text->rows + text->count, wanted, (off_t)self->offset) : 0;
+    ssize_t got =
+        wanted ? pread(self->fd, text->rows + text->count, wanted, (off_t)self->offset) : 0;
     if (got < READ_SIZE)
         self->read_at = now;
     if (got <= 0)
@@ -84,7 +85,8 @@ static bool use_lines(v8_log *self, uint64_t time)
 {
     while (self->used + self->searched < self->text.count) {
         char *line = self->text.rows + self->used;
-        char *end = memchr(line + self->searched, '\n', self->text.count - self->used - self->searched);
+        char *end =
+            memchr(line + self->searched, '\n', self->text.count - self->used - self->searched);
         if (!end)
             break;
         *end = '\0';

@@ -141,7 +141,8 @@ static uint32_t walk(void *instance, const pk_runtime_walk *sample)
     self->addresses.count = 0;
     PK_EACH_ROW (uint64_t, address, sample->addresses) {
         uint64_t other = self->process->other_address(self->process, *address);
-        pk_push(&self->addresses, other != *address && code_map_find(&owner->code, other) ? other : *address);
+        pk_push(&self->addresses,
+                other != *address && code_map_find(&owner->code, other) ? other : *address);
     }
     add_frames(self->process, &owner->code, sample, &self->addresses);
     return PK_WALK_WHOLE;

@@ -30,7 +30,7 @@
  * that a return address tells which it is; and code stays where it was logged. V8 ignores all that
  * follows a flag that it does not know, so the log's name comes before what turns it on.
  */
-#define FLAGS(more)                                                                  \
+#define FLAGS(more)                                                                       \
     "--interpreted-frames-native-stack --no-compact-code-space --no-logfile-per-isolate " \
     "--logfile=" LOG_NAME " --log-code " more
 
@@ -95,7 +95,8 @@ static bool greet(int log)
 
 /* ---- The log of each isolate ---- */
 
-/* Without a file V8 would write to standard output. So if nobody reads, it gets one that is full. */
+/* Without a file V8 would write to standard output. So if nobody reads, it gets one that is full.
+ */
 static FILE *open_log(const char *mode)
 {
     int log = (int)syscall(SYS_memfd_create, "v8-log", MFD_CLOEXEC | MFD_ALLOW_SEALING);
@@ -119,13 +120,16 @@ static FILE *open_file(const char *function, opener **next, const char *path, co
 }
 
 /* Which of the two V8 calls depends on how it was built. */
-EXPORTED FILE *fopen(const char *restrict path, const char *restrict mode)
+EXPORTED opener our_fopen __asm__("fopen");
+EXPORTED opener our_fopen64 __asm__("fopen64");
+
+FILE *our_fopen(const char *restrict path, const char *restrict mode)
 {
     static opener *next;
     return open_file("fopen", &next, path, mode);
 }
 
-EXPORTED FILE *fopen64(const char *restrict path, const char *restrict mode)
+FILE *our_fopen64(const char *restrict path, const char *restrict mode)
 {
     static opener *next;
     return open_file("fopen64", &next, path, mode);
@@ -148,10 +152,12 @@ static bool is_flag(const char *text, const char *name)
 static bool has_conflicting_flag(const char *text)
 {
     static const char *const FLAG_NAMES[] = {
-        "--perf-prof",  "--perf-basic-prof", "--prof",           "--cpu-prof",     "--log-all",
-        "--log-code",   "--log-deopt",       "--log-ic",         "--log-maps",     "--logfile",
-        "--log-timer",  "--log-function",    "--snapshot-blob",  "--build-snapshot",
-        "--experimental-sea-config",         "--build-sea", "--jitless"};
+        "--perf-prof",     "--perf-basic-prof", "--prof",
+        "--cpu-prof",      "--log-all",         "--log-code",
+        "--log-deopt",     "--log-ic",          "--log-maps",
+        "--logfile",       "--log-timer",       "--log-function",
+        "--snapshot-blob", "--build-snapshot",  "--experimental-sea-config",
+        "--build-sea",     "--jitless"};
     for (; text && (text = strstr(text, "--")); text++)
         for (size_t i = 0; i < sizeof FLAG_NAMES / sizeof *FLAG_NAMES; i++)
             if (is_flag(text, FLAG_NAMES[i]))

@@ -40,7 +40,7 @@ struct code_cache {
 #define BEFORE_START UINT32_MAX
 
 /* `code` and `name` are the starts of those objects. PK_NONE if the name is gone. */
-uint32_t code_frame(struct code_cache *cache, const struct cpython *python, const pk_piece *code,
+uint32_t code_frame(struct code_cache *cache, const struct cpython *python, const pk_piece *object,
                     const pk_piece *name, uint32_t offset);
 
 void code_cache_clear(struct code_cache *cache);

@@ -13,7 +13,7 @@ typedef struct pk_question {
     uint64_t offset;     /* in the module; a return address has been reduced by 1 already */
     uint64_t time;       /* of the first sample that had it */
     uint64_t code_epoch; /* see pk_code_epochs */
-    uint32_t flags; /* [2] enum pk_frame_flags */
+    uint32_t flags;      /* [2] enum pk_frame_flags */
     uint32_t reserved;
 } pk_question;
 

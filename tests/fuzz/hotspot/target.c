@@ -8,6 +8,8 @@ extern const pk_plugin profkit_plugin;
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    damaged_process_run(profkit_plugin.runtime, "exec java -XX:-UsePerfData " WORKLOADS "/java/acme/Shares.java 300", data, size);
+    damaged_process_run(profkit_plugin.runtime,
+                        "exec java -XX:-UsePerfData " WORKLOADS "/java/acme/Shares.java 300", data,
+                        size);
     return 0;
 }

@@ -16,9 +16,10 @@ static void check_answer(const pk_lookup *lookup, uint32_t question, uint64_t ad
         abort();
 }
 
-static const pk_question QUESTIONS[] = {{.offset = 0, .time = 0},        {.offset = 0x10000, .time = 15},
-                                        {.offset = 0x10000, .time = 35}, {.offset = 0x10018, .time = 15},
-                                        {.offset = 0x10114, .time = 25}, {.offset = UINT64_MAX, .time = UINT64_MAX}};
+static const pk_question QUESTIONS[] = {
+    {.offset = 0, .time = 0},        {.offset = 0x10000, .time = 15},
+    {.offset = 0x10000, .time = 35}, {.offset = 0x10018, .time = 15},
+    {.offset = 0x10114, .time = 25}, {.offset = UINT64_MAX, .time = UINT64_MAX}};
 static const pk_lookup LOOKUP = {.size = sizeof LOOKUP,
                                  .flags = PK_LOOKUP_LINES,
                                  .questions = PK_ARRAY(QUESTIONS),

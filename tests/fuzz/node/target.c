@@ -48,7 +48,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
             pk_push(&addresses, range->start + part->start + 1);
     }
     add_frames(&process, &map,
-               &(pk_runtime_walk){.sample = &(pk_raw_sample_record){0}, .addresses = PK_ARRAY_OF(&addresses), .add = add_frame}, &addresses);
+               &(pk_runtime_walk){.sample = &(pk_raw_sample_record){0},
+                                  .addresses = PK_ARRAY_OF(&addresses),
+                                  .add = add_frame},
+               &addresses);
     code_map_clear(&map);
     return 0;
 }

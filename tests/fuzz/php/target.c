@@ -8,6 +8,7 @@ extern const pk_plugin profkit_plugin;
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    damaged_process_run(profkit_plugin.runtime, "exec php " WORKLOADS "/php/shares.php 300", data, size);
+    damaged_process_run(profkit_plugin.runtime, "exec php " WORKLOADS "/php/shares.php 300", data,
+                        size);
     return 0;
 }

@@ -2,9 +2,10 @@
 #include <stdio.h>
 
 FILE *glibc_fopen(const char *path, const char *mode) __asm__("_IO_fopen");
+FILE *open_small(const char *path, const char *mode) __asm__("fopen");
 FILE *open_large(const char *path, const char *mode) __asm__("fopen64");
 
-FILE *fopen(const char *restrict path, const char *restrict mode)
+FILE *open_small(const char *path, const char *mode)
 {
     return glibc_fopen(path, mode);
 }

@@ -49,7 +49,7 @@ Town::Shop.open
 shop.total
 shop.tax
 shop.later.call
-shop + 1
+_ = shop + 1
 shop.größe
 shop.made
 long
