@@ -1,7 +1,8 @@
 """Measures what sampling with mixed stacks costs CPython and Java, beside py-spy.
 
-Each target times its own work, so the start and end of a profiler do not count. Run it as root on
-an idle machine.
+Each target repeats a unit of about 0.1 ms for a second, 20 calls deep, and times every unit. Most
+units are not sampled, so their median is what the work takes when it is left alone, at the speed
+that the machine has just then. Run it as root on an idle machine.
 """
 
 import os
@@ -10,61 +11,87 @@ import tempfile
 from pathlib import Path
 
 from timing import ROOT, profkit_argument
-from harness import WORKLOADS, run
+from harness import run
 
-ROUNDS = 15
+Command = tuple[object, ...]
+
+ROUNDS = 9
+BLOCK = 100  # units
 PY_SPY = ROOT / "build" / "conda" / "py-spy" / "bin" / "py-spy"
-PYTHON = f"""
-import runpy, sys, time
-sys.argv[1:] = [10]
-began = time.perf_counter()
-runpy.run_path({str(WORKLOADS / "interpreter.py")!r})
-print("took", time.perf_counter() - began)
+PYTHON = """
+import collections, re, time
+TEXT = " ".join(f"{n * n:x}" for n in range(300))
+
+def unit(depth):
+    if depth:
+        return unit(depth - 1)
+    return sorted(collections.Counter(word.upper() for word in re.findall("[a-f]+", TEXT)))
+
+marks = [time.perf_counter_ns()]
+while marks[-1] - marks[0] < 1e9:
+    unit(20)
+    marks.append(time.perf_counter_ns())
+open("marks", "w").write(" ".join(map(str, marks)))
 """
 JAVA = """
+import java.nio.file.*;
 import java.util.*;
 import java.util.regex.*;
 import java.util.stream.*;
 
 public class Words {
-    static int round(String text) {
-        return Pattern.compile("[a-z]+").matcher(text).results().map(MatchResult::group)
-            .collect(Collectors.groupingBy(String::toUpperCase, TreeMap::new,
-                                           Collectors.counting())).size();
+    static final Pattern WORD = Pattern.compile("[a-f]+");
+    static final String TEXT = IntStream.range(0, 900).mapToObj(n -> Integer.toHexString(n * n))
+        .collect(Collectors.joining(" "));
+
+    static Map<String, Long> unit(int depth) {
+        return depth > 0 ? unit(depth - 1) : WORD.matcher(TEXT).results().map(MatchResult::group)
+            .collect(Collectors.groupingBy(String::toUpperCase, Collectors.counting()));
     }
 
-    public static void main(String[] arguments) {
-        String text = new Random(1).ints(50000).mapToObj(n -> Integer.toString(n, 36))
-            .collect(Collectors.joining(" "));
-        for (int i = 0; i < 20; i++) round(text);
-        long began = System.nanoTime();
-        for (int i = 0; i < 60; i++) round(text);
-        System.out.println("took " + (System.nanoTime() - began) / 1e9);
+    static String repeat() {
+        long[] marks = new long[1000000];
+        int count = 0;
+        for (marks[0] = System.nanoTime(); marks[count] - marks[0] < 1e9; unit(20))
+            marks[++count] = System.nanoTime();
+        return Arrays.toString(Arrays.copyOf(marks, count)).replaceAll("[^0-9]+", " ");
+    }
+
+    public static void main(String[] arguments) throws Exception {
+        repeat(); // until it is compiled
+        Files.writeString(Path.of("marks"), repeat());
     }
 }
 """
 
 
-def seconds(*command: object) -> float:
+def measure(*command: object) -> tuple[float, int]:
+    """The time that the units took over what their medians would have, and their number."""
     # py-spy fails now and then when its target ends, after the work is done.
-    return float(run(*command, status=None).stdout.split("took ")[1].split()[0])
+    run(*command, status=None)
+    marks = [int(mark) for mark in Path("marks").read_text().split()]
+    os.unlink("marks")
+    times = [end - start for start, end in zip(marks, marks[1:])]
+    blocks = [times[start : start + BLOCK] for start in range(0, len(times), BLOCK)]
+    return sum(times) / sum(len(block) * statistics.median(block) for block in blocks), len(times)
 
 
-def compare(title: str, target: tuple[object, ...], tools: dict[str, tuple[object, ...]]) -> None:
+def compare(title: str, target: Command, tools: dict[str, Command]) -> None:
     """The tools take turns, and each ratio is to the plain run of its own round."""
-    rounds = [[seconds(*tool, *target) for tool in [(), *tools.values()]] for _ in range(ROUNDS)]
-    print(f"{title}: {statistics.median(times[0] for times in rounds):.2f} s alone")
+    rounds = [[measure(*tool, *target) for tool in [(), *tools.values()]] for _ in range(ROUNDS)]
+    print(f"{title}: slowdown by interruptions; and by units done, with quartiles")
     for column, name in enumerate(tools, 1):
-        low, middle, high = statistics.quantiles(times[column] / times[0] for times in rounds)
-        print(f"  {name}: {middle:.3f} times as long (quartiles {low:.3f} and {high:.3f})")
+        interrupted = statistics.median(row[column][0] / row[0][0] for row in rounds)
+        low, middle, high = statistics.quantiles(row[0][1] / row[column][1] for row in rounds)
+        print(f"  {name}: {interrupted:.3f}; {middle:.2f} ({low:.2f} to {high:.2f})")
 
 
 def main() -> None:
     profkit = profkit_argument(__doc__)
-    ours: dict[str, tuple[object, ...]] = {
+    ours: dict[str, Command] = {
         name: (profkit, "record", "--sampler", name, "--") for name in ("bpf", "perf", "ptrace")
     }
-    theirs: dict[str, tuple[object, ...]] = {}
+    theirs: dict[str, Command] = {}
     if PY_SPY.exists():
         spy = (PY_SPY, "record", "-r", 999, "-f", "raw", "-o", "spy.txt")
         theirs = {"py-spy": (*spy, "--"), "py-spy --native": (*spy, "--native", "--")}

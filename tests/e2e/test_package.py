@@ -69,8 +69,8 @@ def test_its_files_are_stripped_and_in_their_places(package, usr):
     assert ".symtab" not in run("readelf", "-S", *binaries(usr)).stdout
     assert ".debug_info" not in run("readelf", "-S", *usr.rglob("*.a")).stdout
     plugins = [p for p in ROOT.glob("plugins/*/*/CMakeLists.txt") if p.parts[-3] != "common"]
-    assert len(list(usr.rglob("profkit/*/*.so"))) == len(plugins)
-    assert list(usr.rglob("profkit/node-preload.so"))
+    assert len(list(usr.rglob("*.so"))) == len(plugins)
+    assert list(usr.rglob("runtimes/node.preload"))
     assert b".TH PROFKIT" in gzip.decompress((usr / "share/man/man1/profkit.1.gz").read_bytes())
     assert (usr / "share/bash-completion/completions/profkit").is_file()
     assert (usr / "share/doc/profkit/docs/guide.md").is_file()

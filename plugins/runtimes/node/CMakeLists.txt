@@ -7,6 +7,7 @@ add_library(node-preload MODULE preload.c)
 target_compile_options(node-preload PRIVATE -fno-sanitize=all -U_FORTIFY_SOURCE -U_FILE_OFFSET_BITS
                        -U_TIME_BITS -fno-stack-protector)
 target_link_options(node-preload PRIVATE -fno-sanitize=all -nostdlib)
-set_target_properties(node-preload PROPERTIES PREFIX ""
-    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${PROFKIT_PLUGIN_DIR})
-install(TARGETS node-preload LIBRARY DESTINATION ${PROFKIT_PLUGIN_DIR})
+# With the suffix .so it would be taken for a plugin.
+set_target_properties(node-preload PROPERTIES PREFIX "" OUTPUT_NAME node SUFFIX .preload
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${PROFKIT_PLUGIN_DIR}/runtimes)
+install(TARGETS node-preload LIBRARY DESTINATION ${PROFKIT_PLUGIN_DIR}/runtimes)

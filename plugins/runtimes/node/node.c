@@ -14,7 +14,7 @@
 #include <dlfcn.h>
 #include <profkit/plugin.h>
 
-#define PRELOAD_NAME "node-preload.so"
+#define PRELOAD_NAME "node.preload"
 
 typedef struct node_run {
     inbox *inbox;
@@ -34,14 +34,14 @@ typedef struct node_process {
 
 /* ---- Launching ---- */
 
-/* It lies in the folder that has the folders of plugins. */
+/* It lies beside the plugin. */
 static pk_error *find_preload(char **path)
 {
     Dl_info plugin;
     if (!dladdr((void *)find_preload, &plugin))
         return pk_fail("its plugin has no path");
     int folder = (int)(pk_base_name(plugin.dli_fname) - plugin.dli_fname);
-    PK_AUTO_FREE char *beside = pk_format("%.*s../" PRELOAD_NAME, folder, plugin.dli_fname);
+    PK_AUTO_FREE char *beside = pk_format("%.*s" PRELOAD_NAME, folder, plugin.dli_fname);
     if (!(*path = realpath(beside, NULL)))
         return pk_fail_errno(errno, "%s", beside);
     if (strpbrk(*path, " :$"))
