@@ -1,6 +1,7 @@
 """Java frames from the runtime plugin `hotspot`, for a VM that was started with no preparation."""
 
 import functools
+import re
 from itertools import pairwise
 
 import pytest
@@ -23,7 +24,16 @@ def java(scratch):
     """java(17, "Shares", 2, flags=[...]) is the command that runs a class of the package acme."""
     need("java", "javac")
     classes = scratch / "java-classes"
-    run("javac", "-Xlint:all", "-Werror", "--release", 17, "-d", classes, *SOURCES.glob("acme/*.java"))
+    run(
+        "javac",
+        "-Xlint:all",
+        "-Werror",
+        "--release",
+        17,
+        "-d",
+        classes,
+        *SOURCES.glob("acme/*.java"),
+    )
 
     @functools.cache
     def launcher(version):
@@ -216,6 +226,14 @@ def test_native_views(profkit, java):
         record(profkit, "--no-runtimes", "--", *command),
     ):
         assert under(stacks, "JavaMain") and "acme." not in str(stacks)
+
+
+@pytest.mark.large
+def test_an_unknown_version_gets_native_frames_and_one_notice(profkit):
+    command = f"{from_conda_forge('openjdk-11', 'java')} -Xcomp -version"
+    stacks, messages = runtimes.record(profkit, "--", "sh", "-c", f"{command}; {command}")
+    assert len(re.findall(r"has no Java frames: HotSpot 11\.", messages)) == 1
+    assert under(stacks, "JavaMain") and "java.lang" not in str(stacks)
 
 
 # ---- Code and frames that go away ----

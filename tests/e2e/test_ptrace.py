@@ -76,6 +76,16 @@ def test_weights_add_up_and_do_not_lean_towards_system_calls(profkit, program, s
     assert share(report, "lengthy") == pytest.approx(100 * lengthy / whole, abs=12)
 
 
+def test_a_bias_towards_frequent_system_calls_is_told(profkit, program):
+    # How large it is depends on how long an interrupt takes between this machine's CPUs.
+    warning = "ptrace tends to stop a thread at its next call"
+    command = (program("chatty.c"), 1)
+    truth = share(recorded(profkit, "--", *command), "compute")
+    report = recorded(profkit, *PTRACE, "--", *command)
+    assert share(report, "compute") > truth - 40 or warning in report["stderr"]
+    assert warning not in recorded(profkit, *PTRACE, "--", program("shares.c"), 0.3)["stderr"]
+
+
 @pytest.mark.sampled
 def test_wall_time_is_running_and_waiting(profkit, program):
     report = recorded(profkit, *PTRACE, "--offcpu", "--", program("nap.c"), 0.2, 0.3)

@@ -17,6 +17,7 @@ from harness import (
     share,
     stack_share,
 )
+from html_profiles import Page
 from live import SAMPLERS
 from runtimes import assert_shares, below, false_call_share, follows, record, start_ready, under
 
@@ -279,6 +280,15 @@ def test_each_exporter_has_its_own_view(profkit, recording):
     assert "sixty" not in Path("native.txt").read_text()
     assert b"sixty" in Path("hiperf.pb").read_bytes()
     assert b"shares.py" not in Path("perfprofd.pb").read_bytes()
+
+
+def test_the_page_has_python_source_in_a_colour_of_its_own(profkit, recording):
+    profkit("report", "-i", recording, "-f", "html", "--source", "-o", "page.html")
+    facts = Page("page.html").facts
+    kinds = {Path(library["path"]).name: library["kind"] for library in facts["libraries"]}
+    assert (kinds["shares.py"], kinds["python3"]) == ("jit", "user")
+    source = next(file for file in facts["files"] if file["path"].endswith("shares.py"))
+    assert any(line.startswith("def sixty") for line in source["text"].values())
 
 
 def test_perf_reads_the_native_frames(recording):

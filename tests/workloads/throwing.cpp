@@ -40,7 +40,8 @@ KEPT void worker()
 {
     attempt(guarded);
     for (double end = thread_seconds() + SECONDS; thread_seconds() < end;)
-        attempt([] { refuse<char>(1); });
+        for (int turn = 0; turn < 500; turn++)
+            attempt([] { refuse<char>(1); });
 }
 
 } // namespace shop

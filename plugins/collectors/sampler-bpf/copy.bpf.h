@@ -242,6 +242,8 @@ __attribute__((noinline)) int capture_piece(__u32 channel)
     __u64 start = 0;
     pk_piece_header piece = pk_follow(&scratch->follower, 0, &scratch->recipe, &start);
     __u64 used = scratch->captured, size = piece.size;
+    /* Otherwise the compiler tests a copy, whose bound Linux 6.1 does not carry over. */
+    asm volatile("" : "+r"(size));
     if (used > LAST_PIECE_START || size > PK_STEP_SIZE_LIMIT)
         return 1;
     pk_piece_header *room = (void *)((char *)scratch->page + used);

@@ -1,1 +1,1 @@
-profkit_add_plugin(SOURCES family.c ledger.c relay.c rounds.c sampler.c totals.c LIBRARIES profkit::ptrace)
+profkit_add_plugin(SOURCES bias.c family.c ledger.c relay.c rounds.c sampler.c totals.c LIBRARIES profkit::ptrace)

@@ -112,6 +112,7 @@ bool family_identify(struct watch *watch, struct thread *thread)
     if (!pk_read_stat(&thread->task, &stat))
         return false;
     thread->cpu = stat.cpu;
+    thread->ticks = stat.ticks;
     /* New code does not run before a page of it has been faulted in. */
     process->may_have_code |= stat.page_faults != thread->page_faults;
     thread->page_faults = stat.page_faults;

@@ -133,6 +133,13 @@ pk_error *relay_message(struct relay *relay, const pk_message *message, pk_array
                "busy CPUs; each sample weighs that much more",
                pk_duration((double)message->value).text);
         return NULL;
+    case MESSAGE_BIASED:
+        pk_log(host, PK_LOG_WARNING,
+               "system calls have %u%% of the samples but about %u%% of the CPU time, and the code "
+               "just before them has too few: ptrace tends to stop a thread at its next call. The "
+               "samplers perf and bpf have no such bias",
+               (unsigned)message->value, (unsigned)message->flags);
+        return NULL;
     case MESSAGE_UNMENDED:
         pk_log(host, PK_LOG_WARNING,
                "sampling may have ended some of the target's system calls with EINTR or a short "

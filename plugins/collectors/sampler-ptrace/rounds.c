@@ -33,8 +33,9 @@ static void take_wait(struct watch *watch, struct thread *thread, const pk_regis
 
 static void take_run(struct watch *watch, struct thread *thread, const pk_registers *registers)
 {
-    thread->ledger.is_left_out =
-        watch->settings->sampling.user_only && pk_is_in_call(thread->task.tid, registers);
+    bool is_in_call = pk_is_in_call(thread->task.tid, registers);
+    thread->ledger.is_left_out = watch->settings->sampling.user_only && is_in_call;
+    bias_count(watch, thread, is_in_call);
     pk_snapshot_take(&thread->ledger.run, &thread->task, &thread->process->space,
                      &watch->settings->sampling, registers);
 }
@@ -194,8 +195,9 @@ static void look(struct watch *watch, struct thread *thread, bool may_sample)
     pk_task_times times = thread->times;
     pk_task_status status = thread->status;
     bool is_there = pk_read_times(&thread->task, &thread->times);
+    /* The kernel misses some arrivals, and then only its time shows that the thread runs. */
     if (is_there && thread->is_known && !thread->was_on_cpu && !thread->is_due &&
-        thread->times.arrivals == times.arrivals)
+        thread->times.arrivals == times.arrivals && thread->times.ran == times.ran)
         return;
     thread->ran_at = watch->round;
     if (!is_there || !pk_read_status(&thread->task, &thread->status) ||
@@ -289,6 +291,7 @@ static void end_sampling(struct watch *watch)
         if (!(*thread)->has_ended && !(*thread)->process->is_held)
             ledger_close(watch, *thread, false);
     totals_close(watch);
+    bias_close(watch);
     if (tracer->unmended)
         pk_helper_send(watch->helper, (pk_message){.kind = MESSAGE_UNMENDED}, NULL, false);
     uint64_t mean =

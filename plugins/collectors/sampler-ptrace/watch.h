@@ -63,6 +63,8 @@ struct thread {
     struct process *process;
     char name[PK_COMM_SIZE];
     uint64_t page_faults;
+    pk_ticks ticks;
+    pk_ticks ticks_at_sample;
     uint64_t ran_at; /* the last round in which it was seen to have run */
     bool is_new;     /* in this round */
     bool has_ended;
@@ -96,6 +98,13 @@ struct totals {
     uint64_t next_reading; /* on CLOCK_MONOTONIC */
 };
 
+/* Of the samples of running threads, and of the time between them. */
+struct bias {
+    uint64_t samples;
+    uint64_t in_calls;
+    pk_ticks ticks;
+};
+
 struct watch {
     pk_helper *helper;
     const struct settings *settings;
@@ -118,6 +127,7 @@ struct watch {
     uint64_t lost[2];      /* other messages, and samples */
 
     struct totals totals;
+    struct bias bias;
 
     int load_file; /* /proc/loadavg, which ends with the newest id */
     int32_t newest_id;
@@ -158,6 +168,11 @@ void family_clear(struct watch *watch);
 void totals_open(struct watch *watch);
 void totals_update(struct watch *watch);
 void totals_close(struct watch *watch); /* after the ledgers */
+
+/* ---- bias.c ---- */
+
+void bias_count(struct watch *watch, struct thread *thread, bool is_in_call);
+void bias_close(struct watch *watch);
 
 /* ---- ledger.c ---- */
 

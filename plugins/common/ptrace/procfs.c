@@ -16,6 +16,8 @@ enum stat_field {
     STAT_STATE = 3,
     STAT_MINOR_FAULTS = 10,
     STAT_MAJOR_FAULTS = 12,
+    STAT_USER = 14,
+    STAT_SYSTEM = 15,
     STAT_CHILDREN_USER = 16,
     STAT_CHILDREN_SYSTEM = 17,
     STAT_CODE_START = 26,
@@ -107,6 +109,7 @@ bool pk_read_stat(pk_task *task, pk_task_stat *stat)
         fields[field] = strtoull(rest, &rest, 10);
     stat->cpu = (int32_t)fields[STAT_CPU];
     stat->page_faults = fields[STAT_MINOR_FAULTS] + fields[STAT_MAJOR_FAULTS];
+    stat->ticks = (pk_ticks){fields[STAT_USER], fields[STAT_SYSTEM]};
     stat->children_time = (fields[STAT_CHILDREN_USER] + fields[STAT_CHILDREN_SYSTEM]) *
                           (PK_SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
     stat->layout =

@@ -41,10 +41,17 @@ typedef struct pk_program_layout {
     uint64_t stack_top; /* 0 if it is hidden from us, or gone */
 } pk_program_layout;
 
+/* Hundredths of a second on a CPU. The kernel divides them by where its timer finds the thread. */
+typedef struct pk_ticks {
+    uint64_t user;
+    uint64_t system;
+} pk_ticks;
+
 typedef struct pk_task_stat {
     char name[PK_COMM_SIZE];
     int32_t cpu;
     uint64_t page_faults;
+    pk_ticks ticks;
     uint64_t children_time; /* on a CPU, of those that the process has waited for */
     pk_program_layout layout;
 } pk_task_stat;

@@ -16,10 +16,11 @@ static uint32_t frame_holding(const struct native_stack *stack, uint32_t index, 
     const uint64_t *pointers = stack->stack_pointers;
     if (index < stack->count && pointers[index] - address < STACK_GROWTH_LIMIT)
         return index;
-    while (index + 1 < stack->count &&
-           (address < pointers[index] || address >= pointers[index + 1]))
-        index++;
-    return index;
+    for (uint32_t outer = index; outer + 1 < stack->count; outer++)
+        if (address >= pointers[outer] && address < pointers[outer + 1])
+            return outer;
+    /* It lies in the part that is missing; or else the frames are from after the sample. */
+    return stack->is_whole ? index : PK_MAX(index, stack->count - 1);
 }
 
 /*

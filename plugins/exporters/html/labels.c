@@ -1,5 +1,7 @@
 #include "labels.h"
 
+#define RUNTIME_FLAGS (PK_FRAME_RUNTIME | PK_FRAME_INTERPRETED | PK_FRAME_JIT)
+
 static uint32_t add_function(label_set *labels, const char *name, const char *path, uint32_t kind)
 {
     path = pk_intern(&labels->library_names, path);
@@ -27,9 +29,12 @@ void labels_init(label_set *labels, const pk_report *report)
         .report = report,
         .ignores_libraries = report->comparisons.count && !has_key(report->view, PK_KEY_DSO),
         .by_report_function = pk_allocate(report->functions.count, sizeof(uint32_t)),
+        .is_runtime_module = pk_allocate(report->modules.count, sizeof(bool)),
     };
     for (uint32_t i = 0; i < report->functions.count; i++)
         labels->by_report_function[i] = PK_NONE;
+    PK_EACH_ROW (pk_frame, frame, report->frames)
+        labels->is_runtime_module[frame->module] |= frame->flags & RUNTIME_FLAGS;
     add_function(labels, "all", "", PK_MODULE_MARKER);
     add_function(labels, "[folded]", "", PK_MODULE_MARKER);
 }
@@ -40,6 +45,7 @@ void labels_deinit(label_set *labels)
     pk_table_clear(&labels->functions);
     pk_pool_clear(&labels->library_names);
     free(labels->by_report_function);
+    free(labels->is_runtime_module);
 }
 
 uint32_t labels_find(label_set *labels, uint32_t report_function)
@@ -53,7 +59,10 @@ uint32_t labels_find(label_set *labels, uint32_t report_function)
     const pk_module *module = pk_report_module(report, found->module);
     /* The two builds of a diff may lie in different folders. */
     const char *path = report->comparisons.count ? module->name : module->identity.path;
-    uint32_t function = add_function(labels, found->name, path, module->identity.kind);
+    uint32_t kind = module->identity.kind;
+    if (kind == PK_MODULE_SYMBOLIC && labels->is_runtime_module[found->module])
+        kind = PK_MODULE_ANONYMOUS; /* it is coloured as JIT code is */
+    uint32_t function = add_function(labels, found->name, path, kind);
     bool inlined = found->flags & PK_FUNCTION_INLINED;
     labels->functions.rows[function].compiled |= !inlined;
     return *label = label_make(function, inlined);

@@ -33,6 +33,7 @@ typedef struct label_set {
     }) functions;
     pk_pool library_names;
     uint32_t *by_report_function; /* PK_NONE until it is asked for */
+    bool *is_runtime_module;      /* by the report's module: it has a language's functions */
 } label_set;
 
 void labels_init(label_set *labels, const pk_report *report);

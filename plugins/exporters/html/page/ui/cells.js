@@ -16,7 +16,7 @@ export const KIND_NAMES = {
   user: "User",
   inlined: "Inlined",
   kernel: "Kernel",
-  jit: "JIT",
+  jit: "Interpreted or JIT",
   other: "Unknown",
 };
 
