@@ -18,12 +18,14 @@ from stolen_time import pytest_runtest_protocol, pytest_terminal_summary  # noqa
 
 def pytest_addoption(parser):
     parser.addoption("--build-dir", default=ROOT / "build", help="the build to test")
-    parser.addoption("--all", action="store_true", help="add the tests that need large tools")
+    parser.addoption(
+        "--all", action="store_true", help="add the tests that need large tools or take long"
+    )
 
 
 def pytest_runtest_setup(item):
     if item.get_closest_marker("large") and not item.config.getoption("--all"):
-        pytest.skip("needs large tools: run ./dev test --all")
+        pytest.skip("needs large tools or much time: run ./dev test --all")
     if item.get_closest_marker("root") and os.geteuid() != 0:
         pytest.skip("needs root")
 

@@ -85,6 +85,7 @@ def test_a_crowd_of_silent_clients_delays_nobody(steered):
         assert steered("stop") == "stopped"
 
 
+@pytest.mark.large
 def test_a_suspended_run_is_not_awaited_for_ever(profkit, steered):
     steered.recorder.send_signal(signal.SIGSTOP)
     message = profkit("control", "run.sock", "stop", status=1).stderr

@@ -10,13 +10,11 @@ from harness import WORKLOADS, as_ordinary_user, from_conda_forge, need, run, st
 from live import SAMPLERS
 from runtimes import assert_shares, below, follows, start_ready, under
 
+pytestmark = pytest.mark.large
+
 SOURCES = WORKLOADS / "java"
-NEWER = [pytest.param(version, marks=pytest.mark.large) for version in (21, 25)]
+NEWER = [21, 25]
 each_jdk = pytest.mark.parametrize("version", [17, *NEWER])
-
-
-def slow(*values, **options):
-    return pytest.param(*values, marks=pytest.mark.large, **options)
 
 
 @pytest.fixture(scope="session")
@@ -134,9 +132,8 @@ def is_possible(frames):
 
 @pytest.mark.parametrize(
     "version, mode",
-    [(17, mode) for mode in ("interpreted", "compiled", "mixed")]
-    + [slow(17, mode) for mode in ("c1", "inlined")]
-    + [slow(version, mode) for version in (21, 25) for mode in ("compiled", "mixed")],
+    [(17, mode) for mode in MODES]
+    + [(version, mode) for version in (21, 25) for mode in ("compiled", "mixed")],
 )
 def test_no_call_is_made_up(profkit, java, version, mode):
     command = java(version, "Calls", 0.7, flags=MODES[mode])
@@ -164,7 +161,7 @@ def lines_marked(mark):
 
 @pytest.mark.parametrize(
     "version, flags",
-    [(17, []), (17, ["-Xint"]), slow(21, []), slow(25, []), slow(25, ["-Xint"])],
+    [(17, []), (17, ["-Xint"]), (21, []), (25, []), (25, ["-Xint"])],
     ids=str,
 )
 def test_inlined_methods_and_lines(profkit, java, version, flags):
@@ -189,9 +186,7 @@ def test_inlined_methods_and_lines(profkit, java, version, flags):
 # ---- Native code ----
 
 
-@pytest.mark.parametrize(
-    "version, flags", [(17, []), (17, ["-Xint"]), slow(21, []), slow(25, [])], ids=str
-)
+@pytest.mark.parametrize("version, flags", [(17, []), (17, ["-Xint"]), (21, []), (25, [])], ids=str)
 def test_jni_and_upcalls(profkit, java, program, version, flags):
     library = program("java/native.c", "-O2", "-shared", "-fPIC")
     stacks = record(profkit, "--", *java(version, "Native", library, 0.6, flags=flags))
@@ -228,7 +223,6 @@ def test_native_views(profkit, java):
         assert under(stacks, "JavaMain") and "acme." not in str(stacks)
 
 
-@pytest.mark.large
 def test_an_unknown_version_gets_native_frames_and_one_notice(profkit):
     command = f"{from_conda_forge('openjdk-11', 'java')} -Xcomp -version"
     stacks, messages = runtimes.record(profkit, "--", "sh", "-c", f"{command}; {command}")
@@ -239,7 +233,7 @@ def test_an_unknown_version_gets_native_frames_and_one_notice(profkit):
 # ---- Code and frames that go away ----
 
 
-@pytest.mark.parametrize("version", [slow(17), slow(25)])
+@pytest.mark.parametrize("version", [17, 25])
 def test_unloaded_classes_keep_their_names(profkit, java, version):
     stacks = record(profkit, "--", *java(version, "Unloading"))
     for task in (f"Task{number}" for number in range(8)):

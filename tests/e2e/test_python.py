@@ -221,6 +221,7 @@ ready.set(); first.join(); done.set()"""
 
 @pytest.mark.parametrize("sampler", AT_THE_INSTANT)
 @pytest.mark.parametrize("depth", [900, 5000])
+@pytest.mark.large
 def test_deep_stacks_are_whole_or_marked(profkit, sampler, depth):
     code = f"""import sys, time
 sys.setrecursionlimit(9999)
@@ -336,6 +337,7 @@ def test_an_unknown_version_gets_one_notice(profkit):
 
 @pytest.mark.parametrize("sampler", SAMPLERS)
 @pytest.mark.parametrize("link", ["frame", "8", "id(bytes(999))"])
+@pytest.mark.large
 def test_damaged_frames_cost_their_samples_and_are_counted(profkit, sampler, link):
     code = f"""import ctypes, sys, time
 def damaged():

@@ -164,6 +164,7 @@ def test_a_hard_limit_on_descriptors_says_how_many_are_needed(profkit, program, 
 
 
 @pytest.mark.parametrize("command", [("record",), ("stat", "--per", "thread", "-e", "page-faults")])
+@pytest.mark.large
 def test_every_low_limit_on_descriptors_gives_a_clear_error_or_a_whole_result(
     profkit, program, command
 ):

@@ -49,7 +49,7 @@ def record(profkit, *command, flags=(), **options):
     return stacks_of(profkit)
 
 
-@pytest.fixture(params=SAMPLERS)
+@pytest.fixture(params=[SAMPLERS[0], *(pytest.param(name, marks=large) for name in SAMPLERS[1:])])
 def sample(profkit, request):
     """record(), once with each sampler."""
 

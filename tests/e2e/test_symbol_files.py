@@ -156,6 +156,7 @@ def test_any_recorded_copy_with_the_build_id_serves(profkit, program):
     ],
     ids=["overwritten", "truncated", "both ran before"],
 )
+@pytest.mark.large
 def test_an_intact_copy_serves_once_the_first_is_overwritten(profkit, program, script):
     for name in "first", "second":
         shutil.copy(program("spin.c"), name)

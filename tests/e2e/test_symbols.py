@@ -259,6 +259,7 @@ def test_compressed_dwarf_reads_like_plain(profkit, program, method):
         pytest.param("clang++", 5, "llvm-dwp", marks=large),
     ],
 )
+@pytest.mark.large
 def test_split_dwarf_reads_like_plain(profkit, compiler, version, packer):
     need(compiler, packer or compiler)
     sources = ("-O2", f"-gdwarf-{version}", "-ffunction-sections", WORKLOADS / "templates.cpp")

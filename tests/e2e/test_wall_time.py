@@ -91,6 +91,7 @@ def test_a_new_wait_is_no_noise(script):
 @pytest.mark.root
 @pytest.mark.sampled
 @pytest.mark.parametrize("sampler", ["perf", "bpf"])
+@pytest.mark.large
 def test_running_and_waiting_add_up_for_threads_that_switch_all_the_time(profkit, program, sampler):
     flags = ["--sampler", sampler, "--offcpu", "-e", "cpu-clock", "--call-graph", "fp"]
     profkit("record", *flags, "--ring-size", "32M", program("churn.c"), "ping-pong", 200000)
