@@ -307,7 +307,8 @@ static pk_error *plan_switch_stacks(plan *self)
     pk_event_spec event = {.name = "context-switches"};
     pk_encoding encoding = {.attr = {.size = sizeof encoding.attr,
                                      .type = PERF_TYPE_SOFTWARE,
-                                     .config = PERF_COUNT_SW_CONTEXT_SWITCHES}};
+                                     .config = PERF_COUNT_SW_CONTEXT_SWITCHES},
+                            .pmu = "software"};
     struct perf_event_attr attr;
     int refusal = request(self, &event, &encoding, &attr);
     if (refusal && refusal != EACCES)

@@ -69,7 +69,9 @@ static bool get_recipe(const struct table *table, int32_t pid, pk_recipe *recipe
     if (!number)
         return false;
     *recipe = table->recipes[slot];
+#ifndef __SANITIZE_THREAD__ /* it has no fences */
     atomic_thread_fence(memory_order_acquire);
+#endif
     return table->numbers[slot] == number;
 }
 
