@@ -49,7 +49,13 @@ def record(profkit, *command, flags=(), **options):
     return stacks_of(profkit)
 
 
-@pytest.fixture(params=[SAMPLERS[0], *(pytest.param(name, marks=large) for name in SAMPLERS[1:])])
+@pytest.fixture(
+    params=[
+        "perf",
+        pytest.param("bpf", marks=[large, pytest.mark.root]),
+        pytest.param("ptrace", marks=large),
+    ]
+)
 def sample(profkit, request):
     """record(), once with each sampler."""
 
