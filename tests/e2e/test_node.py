@@ -85,7 +85,7 @@ def test_no_call_is_made_up(profkit, node, tier):
     stacks, _ = record(profkit, *OFTEN, "--", *command)
     calls = {"work": {"a1", "b1"}, "a1": {"a2"}, "a2": {"a3"}, "b1": {"b2"}, "b2": {"b3"}}
     assert under(stacks, "a2") and under(stacks, "b2")
-    assert false_call_share(stacks, calls) < 1
+    assert false_call_share(stacks, calls) < 0.4
     assert stack_share(under(stacks, "work"), lambda s: s[-1].startswith("Builtins_")) < 1
 
 

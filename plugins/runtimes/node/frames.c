@@ -126,7 +126,7 @@ static void add_frame(const pk_process *process, const code_map *map, const pk_r
 void add_frames(const pk_process *process, const code_map *map, const pk_runtime_walk *walk,
                 const pk_numbers *addresses)
 {
-    skipped_caller skipped = find_skipped_caller(map, walk, addresses);
+    skipped_caller skipped = find_skipped_caller(process, map, walk, addresses);
     for (uint32_t i = 0; i < addresses->count; i++) {
         add_frame(process, map, walk, addresses->rows[i] - (i > 0), i);
         if (skipped.return_address && i == skipped.callee)

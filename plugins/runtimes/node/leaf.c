@@ -1,5 +1,7 @@
 #include "leaf.h"
 
+#include "base/text.h"
+
 #ifdef __x86_64__
 #include <asm/perf_regs.h>
 
@@ -39,8 +41,24 @@ static bool returns_to_function(const code_map *map, uint64_t address)
     return range && range->code->kind >= CODE_INTERPRETED;
 }
 
-skipped_caller find_skipped_caller(const code_map *map, const pk_runtime_walk *walk,
-                                   const pk_numbers *stack)
+/*
+ * A function drops its arguments with `pop rcx`, an addition to rsp, `push rcx` and `ret`. During
+ * the middle two, its return address is in rcx alone.
+ */
+static bool is_dropping_arguments(const pk_process *process, uint64_t pc)
+{
+    static const char *const RESTS[] = {"\x48\x8d\x24\xdc\x51\xc3", "\x48\x03\xe3\x51\xc3",
+                                        "\x51\xc3"};
+    char code[8] = {0};
+    process->read(process, pc, code, sizeof code - 1);
+    for (size_t i = 0; i < PK_COUNT_OF(RESTS); i++)
+        if (pk_starts_with(code, RESTS[i]))
+            return true;
+    return false;
+}
+
+skipped_caller find_skipped_caller(const pk_process *process, const code_map *map,
+                                   const pk_runtime_walk *walk, const pk_numbers *stack)
 {
     const uint64_t *addresses = stack->rows;
     uint64_t sp = pk_sample_register(walk->sample, PERF_REG_X86_SP);
@@ -48,7 +66,10 @@ skipped_caller find_skipped_caller(const code_map *map, const pk_runtime_walk *w
     if (stack->count < 3 || !has_clean_stack(map, addresses[0]) || sp == fp ||
         !is_function_frame(walk, fp))
         return (skipped_caller){0};
-    uint64_t top = stack_word(walk, sp);
+    uint64_t cx = pk_sample_register(walk->sample, PERF_REG_X86_CX);
+    uint64_t top = returns_to_function(map, cx) && is_dropping_arguments(process, addresses[0])
+                       ? cx
+                       : stack_word(walk, sp);
     bool is_in_prologue = returns_to_prologue(map, top);
     skipped_caller found = {top == fp || is_in_prologue ? stack_word(walk, sp + WORD) : top,
                             is_in_prologue && addresses[1] == top};
@@ -59,10 +80,10 @@ skipped_caller find_skipped_caller(const code_map *map, const pk_runtime_walk *w
 
 #else
 
-skipped_caller find_skipped_caller(const code_map *map, const pk_runtime_walk *walk,
-                                   const pk_numbers *stack)
+skipped_caller find_skipped_caller(const pk_process *process, const code_map *map,
+                                   const pk_runtime_walk *walk, const pk_numbers *stack)
 {
-    (void)map, (void)walk, (void)stack;
+    (void)process, (void)map, (void)walk, (void)stack;
     return (skipped_caller){0};
 }
 

@@ -14,7 +14,7 @@ typedef struct skipped_caller {
     uint32_t callee;         /* the index of the native frame that it has called */
 } skipped_caller;
 
-skipped_caller find_skipped_caller(const code_map *map, const pk_runtime_walk *walk,
-                                   const pk_numbers *stack);
+skipped_caller find_skipped_caller(const pk_process *process, const code_map *map,
+                                   const pk_runtime_walk *walk, const pk_numbers *stack);
 
 #endif
