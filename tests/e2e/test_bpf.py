@@ -214,8 +214,9 @@ def test_waits_are_those_of_the_target_in_a_pid_namespace(profkit, program):
 
 
 @pytest.mark.threaded
-def test_code_that_is_loaded_amid_a_loop_of_mappings_has_names(profkit, program):
-    script = f"{program('churn.c')} mappings 40000 && {program('shares.c')} 0.2"
+@pytest.mark.parametrize("loop", ["mappings 40000", "threads 5000"])
+def test_code_that_is_loaded_amid_a_loop_has_names(profkit, program, loop):
+    script = f"{program('churn.c')} {loop} && {program('shares.c')} 0.2"
     result = profkit("record", "sh", "-c", script, stdout=subprocess.DEVNULL)
     report = json.loads(profkit("report", "-f", "json", "--comms", "shares").stdout)
     assert report["items"][0]["func"] == "sixty", result.stderr

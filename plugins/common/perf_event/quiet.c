@@ -3,7 +3,7 @@
 #include "perf_data/fields.h"
 
 enum {
-    /* Anonymous mappings in one interval. */
+    /* Records that could have waited, in one interval. */
     BUSY = 1000,
     CALM = 200,
     LARGEST_RING = 4 << 20,
@@ -50,12 +50,26 @@ static const pk_handle *make_quiet(pk_drain *drain, const pk_attachment *tracker
 static void end_interval(pk_quieting *quieting, pk_drain *drain)
 {
     PK_EACH (row, &quieting->trackers) {
-        if (row->quiet && row->mappings < CALM && route(&drain->tracking, row->quiet)) {
+        if (row->quiet && row->records < CALM && route(&drain->tracking, row->quiet)) {
             row->quiet = NULL;
             drain->quiet_trackers--;
         }
-        row->mappings = 0;
+        row->records = 0;
     }
+}
+
+/* The drain must hear at once of a mapped file, and a new process is about to map some. */
+static bool can_wait(const struct perf_event_header *header)
+{
+    pk_cursor body = pk_cursor_over(header + 1, header->size - sizeof *header, 0);
+    if (header->type == PERF_RECORD_MMAP2)
+        return !pk_perf_read_mmap(&body, *header).inode;
+    if (header->type != PERF_RECORD_FORK && header->type != PERF_RECORD_EXIT)
+        return false;
+    uint32_t pid = pk_cursor_u32(&body);
+    pk_cursor_u32(&body); /* the parent */
+    uint32_t tid = pk_cursor_u32(&body);
+    return tid != pid;
 }
 
 void pk_quieting_update(pk_quieting *quieting, pk_drain *drain, const pk_attachment *tracker,
@@ -63,15 +77,11 @@ void pk_quieting_update(pk_quieting *quieting, pk_drain *drain, const pk_attachm
 {
     PK_EACH_TAKEN(header, records)
     {
-        if (header->type != PERF_RECORD_MMAP2)
-            continue;
-        /* A file that is mapped is what the drain must hear of at once. */
-        pk_cursor body = pk_cursor_over(header + 1, header->size - sizeof *header, 0);
-        if (pk_perf_read_mmap(&body, *header).inode)
+        if (!can_wait(header))
             continue;
         const uint64_t *id = (const uint64_t *)header + header->size / sizeof *id - 1;
         __auto_type row = pk_table_put(&quieting->trackers, id, NULL);
-        if (++row->mappings == BUSY && !row->quiet)
+        if (++row->records == BUSY && !row->quiet)
             row->quiet = make_quiet(drain, tracker, *id);
     }
     uint64_t now = pk_now(CLOCK_MONOTONIC);
