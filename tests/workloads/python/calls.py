@@ -4,12 +4,13 @@ import sys
 import time
 
 
-def leaf_a():
-    return 1
+# The leaves compute a little, so that every run has plenty of samples in them.
+def leaf_a(x=3):
+    return (x * x + x) % 7
 
 
-def leaf_b():
-    return 2
+def leaf_b(x=5):
+    return (x * x + x) % 7
 
 
 def left():
