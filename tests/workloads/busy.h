@@ -13,6 +13,13 @@ static inline double thread_seconds(void)
     return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
+static inline double wall_seconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
 /* A macro, so that the samples land in the function that uses it. */
 #define BUSY_FOR(seconds)                                                      \
     for (double end_ = thread_seconds() + (seconds); thread_seconds() < end_;) \

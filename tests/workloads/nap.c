@@ -5,13 +5,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static double wall_seconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
-
 NOT_INLINED static void compute(double seconds)
 {
     BUSY_FOR(seconds);
