@@ -45,9 +45,7 @@ enum pk_exporter_flags {
      */
     PK_EXPORTER_SAVES_DERIVED = 1 << 12,
     /* [2] It needs addresses, so it always gets native frames in place of a runtime's. */
-    PK_EXPORTER_NATIVE = 1 << 13,
-    /* [2] It reads pk_thread.waker. */
-    PK_EXPORTER_WAKERS = 1 << 14
+    PK_EXPORTER_NATIVE = 1 << 13
 };
 
 typedef struct pk_exporter {

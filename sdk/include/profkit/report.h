@@ -98,17 +98,7 @@ enum pk_thread_flags {
     PK_THREAD_ABSENT = 1 << 0 /* [2] a source with symbolic frames gave it neither id nor name */
 };
 
-/* [2] Who ended a wait. It never grows. */
-typedef struct pk_waker {
-    const char *name; /* a thread's name, "timer", "softirq" or "interrupt"; NULL if unknown */
-    int32_t tid;      /* 0 unless it was a thread */
-    uint32_t stack;   /* what that thread was doing, or PK_NONE. Ignore it if `name` is NULL */
-} pk_waker;
-
-/*
- * Who ran. A thread has a row for each name that it had and each set of labels, and for each value
- * of the fields that only some views keep.
- */
+/* Who ran. A thread has a row for each name that it had, and each set of labels. */
 typedef struct pk_thread {
     const char *comm;
     const char *process; /* the name of its main thread */
@@ -119,8 +109,6 @@ typedef struct pk_thread {
     pk_array labels; /* [2] pk_label, by key. Equal sets have equal rows */
     uint32_t flags;  /* [2] enum pk_thread_flags */
     uint32_t reserved;
-    uint64_t time;  /* [2] if the view sorts by time: the start of a step, since its source began */
-    pk_waker waker; /* [2] of waits, with PK_EXPORTER_WAKERS */
 } pk_thread;
 
 enum pk_function_flags {
