@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 #include <profkit/report.h>
+#include <profkit/sample.h>
 
 static void begin(recording *file, const pk_begin_chunk *chunk)
 {
@@ -85,7 +86,7 @@ static bool begin_source(recording *file, pk_source_record *source)
 {
     bool is_later = file->chunks->has_source;
     file->chunks->has_source = true;
-    file->chunks->defined.count = file->chunks->frames = 0;
+    file->chunks->defined.count = file->chunks->frames = file->chunks->last_frames.count = 0;
     file->decoder.latest_time = 0;
     source->name = file->path;
     source->header.flags &= ~PK_SOURCE_LIVE;
@@ -141,6 +142,23 @@ static pk_error *take_chunk(recording *file, raw_chunk *chunk, uint32_t kind, pk
     return NULL;
 }
 
+static pk_array add_kept_frames(recording *file, const pk_context_chunk *context)
+{
+    chunk_reader *chunks = file->chunks;
+    uint32_t own = context->symbolic_stack.count, count = own + context->kept;
+    pk_frame_use *frames = pk_batch_allocate(&file->decoder.batch, count * sizeof *frames);
+    for (uint32_t i = 0; i < own; i++)
+        frames[i] = *PK_ROW(pk_frame_use, context->symbolic_stack, i);
+    for (uint32_t i = own; i < count; i++) {
+        frames[i] = chunks->last_frames.rows[chunks->last_frames.count - (count - i)];
+        frames[i].native_callees += context->native_depth - chunks->last_native_depth;
+    }
+    chunks->last_frames.count = 0;
+    pk_append(&chunks->last_frames, frames, count);
+    chunks->last_native_depth = context->native_depth;
+    return (pk_array){frames, count, sizeof *frames};
+}
+
 /* Gives a sample the symbolic frames and labels that came before it, if any did. */
 static pk_error *add_context(recording *file, pk_raw_sample_record *sample)
 {
@@ -152,14 +170,15 @@ static pk_error *add_context(recording *file, pk_raw_sample_record *sample)
     if (error)
         return error;
     const pk_context_chunk *context = (const pk_context_chunk *)record;
-    bool is_sound = context->labels.count <= PK_LABEL_LIMIT;
+    bool is_sound = context->labels.count <= PK_LABEL_LIMIT &&
+                    context->kept <= PK_MIN(chunks->last_frames.count, PK_STACK_DEPTH_LIMIT);
     PK_EACH_ROW (pk_frame_use, use, context->symbolic_stack)
         is_sound &= use->frame < chunks->frames;
     if (!is_sound)
         return pk_fail("offset 0x%" PRIx64
                        ": a sample has over %d labels, or a frame that the file has not defined",
                        chunks->context.offset, PK_LABEL_LIMIT);
-    sample->symbolic_stack = context->symbolic_stack;
+    sample->symbolic_stack = add_kept_frames(file, context);
     sample->labels = context->labels;
     return NULL;
 }
@@ -278,4 +297,5 @@ void chunks_clear(chunk_reader *chunks)
     pk_vector_clear(&chunks->details.bytes);
     pk_vector_clear(&chunks->context.bytes);
     pk_vector_clear(&chunks->defined);
+    pk_vector_clear(&chunks->last_frames);
 }

@@ -23,6 +23,8 @@ typedef struct chunk_reader {
     uint32_t stream;   /* the one that was defined last */
     uint64_t unknown;  /* chunks of kinds that were skipped */
     uint64_t code_epoch;
+    PK_VECTOR(pk_frame_use) last_frames; /* of the last context */
+    uint32_t last_native_depth;
     PK_VECTOR(bool) defined; /* by event, in the current source */
 } chunk_reader;
 

@@ -45,11 +45,16 @@ typedef struct pk_note_chunk {
     const char *text;
 } pk_note_chunk;
 
-/* The symbolic frames and the labels of the next sample. */
+/*
+ * The symbolic frames and the labels of the next sample. Outer frames seldom change, so it may keep
+ * those of the context before it, each as far from the root as it was.
+ */
 typedef struct pk_context_chunk {
     pk_record header;
     pk_array symbolic_stack; /* pk_frame_use */
     pk_array labels;         /* pk_label */
+    uint32_t kept;           /* outer frames, which follow those of `symbolic_stack` */
+    uint32_t native_depth;   /* of the sample */
 } pk_context_chunk;
 
 /*

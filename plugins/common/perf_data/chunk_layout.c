@@ -165,7 +165,8 @@ static const pk_layout label = {sizeof(pk_label),
 
 static const pk_layout context = {
     sizeof(pk_context_chunk),
-    {LIST(frame_use, pk_context_chunk, symbolic_stack), LIST(label, pk_context_chunk, labels)},
+    {LIST(frame_use, pk_context_chunk, symbolic_stack), LIST(label, pk_context_chunk, labels),
+     FIELD(U32, pk_context_chunk, kept), FIELD(U32, pk_context_chunk, native_depth)},
 };
 
 static const pk_layout derived_sample = {

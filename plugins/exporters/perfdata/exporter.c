@@ -113,6 +113,7 @@ static void destroy(void *self)
     container_deinit(&out->file);
     pk_vector_clear(&out->stream_of_event);
     pk_table_clear(&out->frames);
+    pk_vector_clear(&out->last_frames);
     pk_table_clear(&out->derived_events);
     pk_perf_decoder_clear(&out->checker);
     free(out);

@@ -221,6 +221,7 @@ void write_record(writer *out, const pk_record *record)
     case PK_RECORD_SOURCE:
         out->live = record->flags & PK_SOURCE_LIVE;
         pk_table_clear(&out->frames);
+        out->last_frames.count = 0;
         pk_table_clear(&out->derived_events);
         write_chunk(out, record);
         break;

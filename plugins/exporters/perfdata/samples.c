@@ -93,6 +93,19 @@ static void write_details(writer *out, const pk_sample *sample, const contents *
     out->code_epoch = sample->code_epoch;
 }
 
+static uint32_t count_kept_frames(const writer *out, const pk_context_chunk *chunk)
+{
+    uint32_t kept = 0, count = chunk->symbolic_stack.count;
+    for (; kept < PK_MIN(count, out->last_frames.count) && kept < PK_STACK_DEPTH_LIMIT; kept++) {
+        pk_frame_use before = out->last_frames.rows[out->last_frames.count - 1 - kept];
+        before.native_callees += chunk->native_depth - out->last_native_depth;
+        if (memcmp(&before, pk_array_row(chunk->symbolic_stack, count - 1 - kept), sizeof before) !=
+            0)
+            break;
+    }
+    return kept;
+}
+
 static void write_frames_and_labels(writer *out, const pk_sample *sample)
 {
     if (!sample->symbolic_stack.count && !sample->labels.count)
@@ -100,9 +113,15 @@ static void write_frames_and_labels(writer *out, const pk_sample *sample)
     PK_AUTO_VECTOR PK_VECTOR(pk_frame_use) uses = {0};
     PK_EACH_ROW (pk_frame_use, use, sample->symbolic_stack)
         pk_push(&uses, *use)->frame = pk_table_intern(&out->frames, &use->frame, NULL);
-    pk_context_chunk chunk = {PK_RECORD_HEADER(pk_context_chunk, PK_CHUNK_CONTEXT),
-                              PK_ARRAY_OF(&uses), sample->labels};
+    pk_context_chunk chunk = {
+        PK_RECORD_HEADER(pk_context_chunk, PK_CHUNK_CONTEXT), PK_ARRAY_OF(&uses), sample->labels,
+        .native_depth = sample->kernel_stack.count + sample->user_stack.count};
+    chunk.kept = count_kept_frames(out, &chunk);
+    chunk.symbolic_stack.count -= chunk.kept;
     write_chunk(out, &chunk.header);
+    out->last_frames.count = 0;
+    pk_append(&out->last_frames, uses.rows, uses.count);
+    out->last_native_depth = chunk.native_depth;
 }
 
 static void write_derived_sample(writer *out, const pk_sample *sample)

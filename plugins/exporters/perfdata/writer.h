@@ -24,7 +24,9 @@ typedef struct writer {
     number_set frames; /* the report's indexes, by the file's numbers */
     number_set derived_events;
     uint64_t samples;
-    uint64_t code_epoch;        /* of the last sample */
+    uint64_t code_epoch;                 /* of the last sample */
+    PK_VECTOR(pk_frame_use) last_frames; /* of the last context */
+    uint32_t last_native_depth;
     pk_indexes stream_of_event; /* its index + 1; 0 for none */
     pk_perf_decoder checker;    /* reads mappings back */
 } writer;
