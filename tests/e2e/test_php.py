@@ -156,7 +156,7 @@ def test_the_example_builds_from_the_installed_sdk(profkit, php):
 # ---- Servers ----
 
 
-def request(script):
+def request(script, length=1):
     """Asks the FastCGI server at server.sock to run a script, and returns all that it sends."""
 
     def message(kind, content=b""):
@@ -164,6 +164,7 @@ def request(script):
 
     begin, parameters, body, responder = 1, 4, 5, 1
     pairs = {b"SCRIPT_FILENAME": bytes(script), b"REQUEST_METHOD": b"GET"}
+    pairs[b"QUERY_STRING"] = b"%d" % length
     encoded = b"".join(
         struct.pack(">II", 1 << 31 | len(name), 1 << 31 | len(value)) + name + value
         for name, value in pairs.items()
@@ -209,8 +210,10 @@ def test_pages_that_share_addresses_keep_their_names(profkit, spawn, server, sam
     recorder = spawn(profkit.path, "record", "--sampler", sampler, "--", *launch)
     try:
         wait_until(lambda: request(pages["home"]), "the server")
-        for word in ["cart", "home", "cart", "shop", "cart"] * 50:
-            assert f"served {word}".encode() in request(pages[word])
+        # A name can be read only while its request lasts, so the first requests are long.
+        for length in [50] + [1] * 90:  # php-cgi ends after 500 requests
+            for word in ["cart", "home", "cart", "shop", "cart"]:
+                assert f"served {word}".encode() in request(pages[word], length)
     finally:
         os.kill(int(Path("pid").read_text()), signal.SIGTERM)
         recorder.wait(TIMEOUT)

@@ -69,7 +69,7 @@ def test_weights_add_up_and_do_not_lean_towards_system_calls(profkit, program, s
     pinned = {"preexec_fn": lambda: os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])}
     for _ in range(2):
         spawn(program("shares.c"), 100, **pinned)
-    report = recorded(profkit, *PTRACE, "--", program("bursts.c"), 700, **pinned)
+    report = recorded(profkit, *PTRACE, "--", program("bursts.c"), 2, **pinned)
     brief, lengthy, whole = map(float, report["stdout"].split())
     assert total(report, "cpu-clock") == pytest.approx(whole, rel=0.03)
     assert share(report, "brief") == pytest.approx(100 * brief / whole, abs=12)

@@ -1,6 +1,6 @@
 /*
  * Computes in bursts that are shorter than a sampling period, with sleeps between them. It prints
- * the CPU seconds of brief(), of lengthy() and of all. Usage: bursts TURNS
+ * the CPU seconds of brief(), of lengthy() and of all. Usage: bursts CPU_SECONDS
  */
 #include "busy.h"
 
@@ -34,7 +34,7 @@ int main(int count, char **arguments)
 {
     int work = (int)(1e6 * 200e-6 / timed(brief, 1000000));
     double first = 0, second = 0;
-    for (int turn = count > 1 ? atoi(arguments[1]) : 1000; turn > 0; turn--) {
+    while (thread_seconds() < (count > 1 ? atof(arguments[1]) : 1)) {
         first += timed(brief, work);
         second += timed(lengthy, work);
     }

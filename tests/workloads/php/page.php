@@ -1,8 +1,9 @@
 <?php
-// A request of a few milliseconds. The test makes several pages, with other words in place of PAGE.
+// A request of about as many milliseconds as its query says. The test makes several pages, with
+// other words in place of PAGE.
 
-function inner_PAGE() { for ($i = 0; $i < 500000; $i++); }
-function outer_PAGE() { inner_PAGE(); }
+function inner_PAGE($turns) { for ($i = 0; $i < $turns; $i++); }
+function outer_PAGE() { inner_PAGE(500000 * (int)$_SERVER["QUERY_STRING"]); }
 
 outer_PAGE();
 echo "served PAGE";
