@@ -1,7 +1,7 @@
 import js from "@eslint/js";
 import globals from "globals";
 
-const PAGE = ["plugins/exporters/html/page/**/*.js"];
+const PAGE = ["plugins/exporters/*/page/**/*.js"];
 
 export default [
   js.configs.recommended,

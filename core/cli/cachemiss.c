@@ -28,7 +28,7 @@ static const pk_option OPTIONS[] = {
      .help = "Simulate the caches under Valgrind: slow, but it needs no PMU"},
     {.name = "inputs", .type = PK_OPTION_TEXTS, .letter = 'i',
      .help = "Make the table from these recordings"},
-    FORMAT_OPTION,
+    FORMAT_OPTION("text"),
 };
 /* clang-format on */
 

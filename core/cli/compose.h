@@ -5,10 +5,10 @@
 #include "cli/invocation.h"
 
 /* An option of the commands that let the user choose their exporter. */
-#define FORMAT_OPTION                                                                     \
-    {                                                                                     \
-        .name = "format", .type = PK_OPTION_TEXT, .letter = 'f', .default_value = "text", \
-        .help = "The exporter, whose options are then flags too; see `profkit plugins`"   \
+#define FORMAT_OPTION(usual)                                                               \
+    {                                                                                      \
+        .name = "format", .type = PK_OPTION_TEXT, .letter = 'f', .default_value = (usual), \
+        .help = "The exporter, whose options are then flags too; see `profkit plugins`"    \
     }
 
 /* `entry` receives the collector's map, and may be NULL. */

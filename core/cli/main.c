@@ -11,9 +11,9 @@
 #include <fcntl.h>
 
 static const struct command *const COMMANDS[] = {
-    &RUN_COMMAND,  &CHECK_COMMAND,  &PLUGINS_COMMAND,   &LIST_COMMAND,
-    &STAT_COMMAND, &RECORD_COMMAND, &CACHEMISS_COMMAND, &REPORT_COMMAND,
-    &DIFF_COMMAND, &DUMP_COMMAND,   &ARCHIVE_COMMAND,   &CONTROL_COMMAND,
+    &RUN_COMMAND,    &CHECK_COMMAND,     &PLUGINS_COMMAND, &LIST_COMMAND,   &STAT_COMMAND,
+    &RECORD_COMMAND, &CACHEMISS_COMMAND, &REPORT_COMMAND,  &SCRIPT_COMMAND, &DIFF_COMMAND,
+    &DUMP_COMMAND,   &ARCHIVE_COMMAND,   &CONTROL_COMMAND,
 };
 
 typedef PK_VECTOR(struct command) command_list;
@@ -80,8 +80,8 @@ static void advise_on_format(const struct invocation *invocation, const struct p
     loader_list(invocation->loader, PK_EXPORTER, &exporters);
     PK_EACH (plugin, &exporters) {
         if ((*plugin)->exporter.suffix && pk_ends_with(text->output, (*plugin)->exporter.suffix)) {
-            log_write(PK_LOG_WARNING, "%s gets the text report; did you mean to add -f %s?",
-                      text->output, (*plugin)->about.name);
+            log_write(PK_LOG_WARNING, "%s gets the %s report; did you mean to add -f %s?",
+                      text->output, text->plugin->about.name, (*plugin)->about.name);
             return;
         }
     }

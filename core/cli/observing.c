@@ -2,7 +2,7 @@
 #include "cli/compose.h"
 #include "cli/editing.h"
 
-static const pk_option WITH_FORMAT[] = {FORMAT_OPTION};
+static const pk_option WITH_FORMAT[] = {FORMAT_OPTION("text")};
 
 static pk_error *compose_list(struct invocation *invocation)
 {

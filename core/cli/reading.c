@@ -1,9 +1,10 @@
-/* The commands that read files: report, diff, dump and archive. */
+/* The commands that read files: report, script, diff, dump and archive. */
 #include "cli/compose.h"
 #include "cli/editing.h"
 #include "cli/inputs.h"
 
-static const pk_option WITH_FORMAT[] = {FORMAT_OPTION};
+static const pk_option WITH_FORMAT[] = {FORMAT_OPTION("text")};
+static const pk_option SCRIPT_FORMAT[] = {FORMAT_OPTION("script")};
 
 /* As with perf, a file may also be named without -i. */
 static pk_error *take_inputs(struct invocation *invocation)
@@ -31,6 +32,26 @@ const struct command REPORT_COMMAND = {
     .most_arguments = UINT32_MAX,
     .options = PK_ARRAY(WITH_FORMAT),
     .compose = compose_report_command,
+    .complete = take_inputs,
+};
+
+static pk_error *compose_script(struct invocation *invocation)
+{
+    pk_error *error = compose_collector(invocation, DEFAULT_READER, NULL);
+    compose_report(invocation);
+    return error ? error
+                 : compose_exporter(invocation,
+                                    invocation_known(invocation, "format") ? NULL : "script");
+}
+
+const struct command SCRIPT_COMMAND = {
+    .name = "script",
+    .usage = "[-i FILE|DIR]... [-F FIELDS] [--time START,END] [-f script|jsonl] [-o FILE]",
+    .summary = "Print every sample in order of time, with its stack",
+    .example = "profkit script -i perf.data --time 1s,1.3s",
+    .most_arguments = UINT32_MAX,
+    .options = PK_ARRAY(SCRIPT_FORMAT),
+    .compose = compose_script,
     .complete = take_inputs,
 };
 

@@ -16,6 +16,7 @@ struct source {
     uint32_t flags;
     uint32_t side;
     uint64_t start;
+    uint64_t end; /* `duration` has the time up to here */
     uint64_t duration;
     uint64_t counted_for; /* how long its counters ran */
     const char *arch;

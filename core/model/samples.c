@@ -161,8 +161,17 @@ bool sample_count(struct timeline *timeline, pk_sample *sample)
         header->time = begin;
         weight.weight = sample->weight = end - begin;
     }
-    tree_add_weight(&timeline->profile->tree, weight);
+    uint64_t step_end = timeline_step(timeline, header->time, &weight.thread);
     count_branches(timeline, sample, weight);
+    /* Each step gets its part of an interval. */
+    for (; is_interval && step_end < end; weight.samples = 0) {
+        weight.weight = step_end - begin;
+        tree_add_weight(&timeline->profile->tree, weight);
+        begin = step_end;
+        step_end = timeline_step(timeline, begin, &weight.thread);
+        weight.weight = end - begin;
+    }
+    tree_add_weight(&timeline->profile->tree, weight);
     return in_window;
 }
 
@@ -185,6 +194,7 @@ bool sample_count_edge(struct timeline *timeline, const pk_edge_record *record, 
         return false;
     struct maps maps = maps_of(timeline, placed.process, &placed.sample);
     *owner = (pk_weight){.stack = PK_NONE, .thread = placed.sample.thread, .event = record->event};
+    timeline_step(timeline, record->header.time, &owner->thread);
     /* It came with no stack, so filters judge it by where it leads. */
     if (timeline->selection->edge_stacks) {
         uint32_t to = stacks_frame(&timeline->stacks, &maps, record->to);

@@ -8,6 +8,7 @@
 struct detail {
     bool ids; /* tell threads of one name apart */
     bool cpus;
+    bool times; /* tell steps of time apart */
     bool edges;
     bool lines; /* inline chains, files and lines */
 };
@@ -21,6 +22,7 @@ struct selection {
     /* Samples, by their time since their source began. */
     uint64_t from;
     uint64_t to;
+    uint64_t time_step;
 
     pk_array excluded_threads;   /* const char * */
     pk_array excluded_processes; /* const char * */

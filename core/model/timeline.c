@@ -1,5 +1,11 @@
 #include "model/timeline.h"
 
+#include "base/text.h"
+
+enum {
+    STEP_LIMIT = 100000
+};
+
 void timeline_init(struct timeline *timeline, struct profile *profile,
                    const struct selection *selection)
 {
@@ -27,15 +33,35 @@ void timeline_begin_source(struct timeline *timeline)
 
 void timeline_count_time(struct timeline *timeline, uint64_t time)
 {
-    if (timeline->observing && time > timeline->counted_to) {
-        profile_source(timeline->profile)->duration += time - timeline->counted_to;
-        timeline->counted_to = time;
+    struct source *source = profile_source(timeline->profile);
+    if (timeline->observing && time > source->end) {
+        source->duration += time - source->end;
+        source->end = time;
     }
 }
 
 static uint64_t saturating_sum(uint64_t a, uint64_t b)
 {
     return a > UINT64_MAX - b ? UINT64_MAX : a + b;
+}
+
+uint64_t timeline_step(struct timeline *timeline, uint64_t time, uint32_t *thread)
+{
+    const struct selection *selection = timeline->selection;
+    if (!selection->detail.times || *thread == PK_NONE)
+        return UINT64_MAX;
+    uint64_t start = profile_source(timeline->profile)->start, step = selection->time_step;
+    uint64_t number = (PK_MAX(time, start) - start) / step;
+    uint64_t last = selection->from / step + STEP_LIMIT - 1;
+    if (number > last)
+        profile_log(timeline->profile, PK_LOG_WARNING,
+                    "there are over %s steps of time, so the last one holds all the rest; give a "
+                    "longer --time-step, or a range with --time",
+                    pk_grouped(STEP_LIMIT).text);
+    pk_thread row = timeline->profile->threads.rows[*thread].key;
+    row.time = PK_MIN(number, last) * step;
+    *thread = pk_table_intern(&timeline->profile->threads, &row, NULL);
+    return number > last ? UINT64_MAX : saturating_sum(start + row.time, step);
 }
 
 static void apply_span(struct timeline *timeline, const pk_span_record *span)
@@ -52,7 +78,7 @@ static void apply_span(struct timeline *timeline, const pk_span_record *span)
         timeline->window_end = saturating_sum(span->time, selection->to);
     }
     if (!timeline->observing)
-        timeline->counted_to = span->time;
+        profile_source(timeline->profile)->end = span->time;
     timeline->has_begun = timeline->observing = true;
     timeline->last_time = PK_MAX(timeline->last_time, span->time);
 }

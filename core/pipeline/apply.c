@@ -26,7 +26,7 @@ static void apply_sample(struct run *run, const pk_raw_sample_record *raw)
     if (!sample_place(timeline, raw, &placed))
         return;
     sample_unwind(timeline, &run->unwinding, &placed);
-    if (run->sample_takers || raw->symbolic_stack.count ||
+    if (run->sample_takers || timeline->selection->detail.times || raw->symbolic_stack.count ||
         raw->header.flags & (PK_SAMPLE_SYMBOLIC_ONLY | PK_SAMPLE_INTERVAL)) {
         sample_intern(timeline, &placed);
         processing_pass(run, 0, &placed.sample.header);

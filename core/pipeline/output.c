@@ -142,7 +142,8 @@ pk_error *output_check(struct output *output)
         output->write_error = errno ? errno : EIO;
     /* A person who pipes a report into `head` has seen what they wanted. */
     if (!output->write_error ||
-        (output->write_error == EPIPE && output->exporter_flags & PK_EXPORTER_FOR_PEOPLE))
+        (output->write_error == EPIPE &&
+         output->exporter_flags & (PK_EXPORTER_FOR_PEOPLE | PK_EXPORTER_MAY_BE_CUT)))
         return NULL;
     if (strcmp(output->shared.path, "-") == 0)
         return pk_fail_errno(output->write_error, "cannot write to standard output");

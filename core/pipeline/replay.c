@@ -1,7 +1,8 @@
 #include "pipeline/replay.h"
 
+#include "base/file_sort.h"
+
 #include <errno.h>
-#include <sys/mman.h>
 
 void spool_write(struct run *run, struct spool *spool, const void *bytes, size_t size)
 {
@@ -29,23 +30,10 @@ pk_replayed_sample replay_row(const struct run *run, const pk_sample *sample)
 
 static int by_time(const void *left, const void *right)
 {
-    const pk_replayed_sample *a = left;
-    const pk_replayed_sample *b = right;
-    return a->source != b->source ? PK_COMPARE(a->source, b->source) : PK_COMPARE(a->time, b->time);
-}
-
-/* A derived sample comes when it has ended, but belongs where it began. */
-static pk_error *sort_rows(struct spool *spool)
-{
-    size_t size = (size_t)lseek(fileno(spool->file), 0, SEEK_END);
-    if (!size)
-        return NULL;
-    void *rows = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fileno(spool->file), 0);
-    if (rows == MAP_FAILED)
-        return pk_fail_temporary(errno);
-    qsort(rows, size / sizeof(pk_replayed_sample), sizeof(pk_replayed_sample), by_time);
-    munmap(rows, size);
-    return NULL;
+    const pk_replayed_sample *a = left, *b = right;
+    if (a->source != b->source)
+        return PK_COMPARE(a->source, b->source);
+    return a->time != b->time ? PK_COMPARE(a->time, b->time) : PK_COMPARE(a->event, b->event);
 }
 
 pk_error *replay_samples(struct run *run, const struct report *report,
@@ -53,7 +41,9 @@ pk_error *replay_samples(struct run *run, const struct report *report,
 {
     struct spool *spool = &run->replay;
     pk_error *error = spool_rewind(spool);
-    if (error || (run->has_late_samples && (error = sort_rows(spool))))
+    /* A derived sample comes when it has ended, but belongs where it began. */
+    if (error || (run->has_late_samples &&
+                  (error = pk_sort_file(&spool->file, sizeof(pk_replayed_sample), by_time))))
         return error;
     run->has_late_samples = false;
     /* A report does not list the sources that were left out. */

@@ -25,6 +25,7 @@ static void lend_tables(struct report *report)
                 .command = PK_ARRAY_OF(&source->command),
                 .properties = PK_ARRAY_OF(&source->properties),
                 .start = source->start,
+                .end = source->end,
             };
     /* Counts are means only if all sources are one series of runs; otherwise they are sums. */
     uint32_t repeats = 0;

@@ -208,6 +208,8 @@ static void rewrite_threads(struct rewrite *rewrite, pk_array threads)
             thread.pid = thread.tid = -1;
         if (!rewrite->detail.cpus)
             thread.cpu = -1;
+        if (!rewrite->detail.times)
+            thread.time = 0;
         rewrite->thread_of_origin[i] = pk_table_intern(&rewrite->threads, &thread, NULL);
     }
 }

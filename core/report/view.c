@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <profkit/exporter.h>
 
-#define KEY_NAMES "comm|pid|tid|cpu|dso|func|addr|srcline|from_dso|from_func|labels"
+#define KEY_NAMES "comm|pid|tid|cpu|dso|func|addr|srcline|from_dso|from_func|labels|time"
 #define SWITCH(option, text)                                     \
     {                                                            \
         .name = (option), .type = PK_OPTION_BOOL, .help = (text) \
@@ -63,6 +63,8 @@ static const pk_option OPTIONS[] = {
     {.name = "sample-labels", .type = PK_OPTION_TEXTS,
      .help = "Only samples that have one of these labels, as KEY=VALUE"},
     SWITCH("native", "Show the native frames of interpreters and JIT code, not their languages'"),
+    {.name = "time-step", .type = PK_OPTION_DURATION, .default_value = "1s", .minimum = 1000,
+     .maximum = INT64_MAX, .help = "Sort by time, in steps of this length"},
 };
 /* clang-format on */
 
@@ -75,8 +77,8 @@ const char *const FILTER_OPTIONS[FILTER_COUNT] = {
 
 /* These decide what is collected and named, which happens once for all exporters. */
 static const char *const COMMON_ONLY[] = {
-    "time",       "labels",          "since",      "until",
-    "symbol-dir", "explain-symbols", "fail-above", "fail-status",
+    "time",       "labels",      "since",     "until", "symbol-dir", "explain-symbols",
+    "fail-above", "fail-status", "time-step",
 };
 
 static const struct {
@@ -94,7 +96,7 @@ static void add_key(struct view *view, pk_sort_key *keys, const char *name)
 {
     static const char *const names[KEY_COUNT] = {
         "comm", "pid",     "tid",      "cpu",       "dso",    "func",
-        "addr", "srcline", "from_dso", "from_func", "labels",
+        "addr", "srcline", "from_dso", "from_func", "labels", "time",
     };
     for (uint32_t key = 0; key < KEY_COUNT; key++) {
         if (strcmp(name, names[key]) == 0 && !view_has_key(view, key)) {
@@ -111,6 +113,11 @@ static void read_keys(struct view *view, bool is_diff, pk_arena *arena)
     if (view->shared.flags & PK_VIEW_PER_PROCESS)
         add_key(view, keys, "pid");
     pk_array chosen = setting_list(&view->settings, "sort");
+    bool lacks_time = setting_given(&view->settings, "time-step");
+    PK_EACH_ROW (const char *, name, chosen)
+        lacks_time &= strcmp(*name, "time") != 0;
+    if (lacks_time)
+        add_key(view, keys, "time");
     PK_EACH_ROW (const char *, name, chosen)
         add_key(view, keys, *name);
     if (view_has_key(view, PK_KEY_FROM_DSO) || view_has_key(view, PK_KEY_FROM_FUNC) ||
@@ -202,6 +209,7 @@ pk_error *view_read(struct view *view, pk_array options, const struct node *comm
             view->shared.flags |= FLAG_OPTIONS[i].flag;
     view->shared.limit_percent = setting(settings, "limit-percent")->real;
     view->shared.call_limit_percent = setting(settings, "call-stack-limit-percent")->real;
+    view->shared.time_step = (uint64_t)setting_integer(settings, "time-step");
     view->show_inlined = setting_integer(settings, "inline");
     if (view_has_filter(view, 0, FILTER_COUNT) || setting_given(settings, "time"))
         view->shared.flags |= PK_VIEW_FILTERED;
@@ -251,6 +259,7 @@ pk_error *view_select(const struct view *view, struct selection *selection)
 {
     const struct settings *settings = &view->settings;
     selection->labels = setting_list(settings, "labels");
+    selection->time_step = view->shared.time_step;
     pk_error *error;
     if ((error = setting_check_labels(settings, "labels")) ||
         (error = read_date(settings, "since", &selection->since)) ||
@@ -276,6 +285,7 @@ void view_set_detail(struct view *view, uint32_t exporter_flags)
         .ids = !keys_only || view_has_key(view, PK_KEY_PID) || view_has_key(view, PK_KEY_TID) ||
                view_has_filter(view, FILTER_PIDS, FILTER_CPUS),
         .cpus = view_has_key(view, PK_KEY_CPU) || view->filters[FILTER_CPUS].count,
+        .times = view_has_key(view, PK_KEY_TIME),
         .edges = exporter_flags & PK_EXPORTER_EDGES || view->shared.flags & PK_VIEW_BRANCH,
         .lines = (shows_lines && !(exporter_flags & PK_EXPORTER_NO_LINES)) ||
                  view->filters[FILTER_SRCLINES].count,

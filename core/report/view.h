@@ -6,7 +6,7 @@
 #include "model/selection.h"
 
 enum {
-    KEY_COUNT = PK_KEY_LABELS + 1
+    KEY_COUNT = PK_KEY_TIME + 1
 };
 
 /* The filters on threads come first, then those on code, then those on where a branch came from. */

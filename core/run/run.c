@@ -168,13 +168,15 @@ static int check_growth(struct run *run, const struct analysis *analysis)
 
 static pk_error *check_sources(const struct run *run)
 {
+    const struct selection *selection = &run->plan->selection;
     bool any_taken = !run->profile.sources.count;
     PK_EACH (source, &run->profile.sources) {
         any_taken |= !source->left_out;
-        if (selection_has_window(&run->plan->selection) && !source->left_out &&
+        if ((selection_has_window(selection) || selection->detail.times) && !source->left_out &&
             source_property(source, "untimed"))
-            return pk_fail("%s has only sums, and no times; report on it without --time",
-                           source->name ? source->name : "an input");
+            return pk_fail("%s has only sums, and no times; report on it without %s",
+                           source->name ? source->name : "an input",
+                           selection->detail.times ? "the key time" : "--time");
     }
     return any_taken ? NULL : pk_fail("no recording has those labels or was begun in that time");
 }
@@ -192,6 +194,10 @@ static int analyse(struct run *run)
         return exit_status_of(error);
     if (setting_integer(&run->plan->report.settings, "explain-symbols"))
         names_explain(&analysis.names, profile);
+    if (profile->tree.weights.count && !analysis.collected.set.weights.count)
+        profile_log(profile, PK_LOG_WARNING,
+                    "time: that range has no samples; the recording lasts %s",
+                    pk_duration((double)profile_source(profile)->duration).text);
     if (analysis.stacks->per_run)
         profile_log(profile, PK_LOG_NOTICE,
                     "the sides have %u and %u runs, so each weight is the mean of a side's runs",

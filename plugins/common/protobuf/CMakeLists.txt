@@ -3,7 +3,7 @@ find_program(PROTOC_C protoc-c REQUIRED NO_CMAKE_FIND_ROOT_PATH)
 
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/protobuf)
 file(MAKE_DIRECTORY ${generated})
-foreach(schema hiperf perfprofd pprof)
+foreach(schema hiperf perfetto perfprofd pprof)
     add_custom_command(OUTPUT ${generated}/${schema}.pb-c.c ${generated}/${schema}.pb-c.h
         COMMAND ${PROTOC_C} --c_out=${generated} ${schema}.proto
         WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR} DEPENDS ${schema}.proto VERBATIM)

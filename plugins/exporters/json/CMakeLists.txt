@@ -1,1 +1,2 @@
-profkit_add_plugin(SOURCES counters.c items.c json.c run.c stacks.c writer.c PACKAGES libcjson)
+profkit_add_plugin(SOURCES counters.c items.c json.c run.c stacks.c writer.c
+                   LIBRARIES profkit::export)

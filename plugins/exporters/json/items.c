@@ -24,6 +24,8 @@ static cJSON *json_key(struct writer *writer, const pk_item *item, uint32_t key)
         return item->flags & PK_ITEM_NO_ADDRESS ? cJSON_CreateNull() : json_address(item->addr);
     case PK_KEY_LABELS:
         return json_labels(writer, item->labels);
+    case PK_KEY_TIME:
+        return json_integer(item->time);
     case PK_KEY_SRCLINE: {
         PK_AUTO_FREE char *place = item->file ? pk_format("%s:%u", item->file, item->line) : NULL;
         return json_text(writer, place);
@@ -113,7 +115,8 @@ static cJSON *json_item(struct writer *writer, const pk_item *item)
     const pk_report *report = writer->report;
     cJSON *object = cJSON_CreateObject();
     PK_EACH_ROW (pk_sort_key, key, report->view->keys)
-        put(object, key->name, json_key(writer, item, key->key));
+        put(object, key->key == PK_KEY_TIME ? "time_ns" : key->name,
+            json_key(writer, item, key->key));
     put_cells(report, object, item);
     if (item->flags & PK_ITEM_INLINED)
         put(object, "inlined", cJSON_CreateTrue());

@@ -1,5 +1,7 @@
 #include "writer.h"
 
+#include "export/json.h"
+
 #include <inttypes.h>
 #include <profkit/exporter.h>
 
@@ -8,37 +10,6 @@ static cJSON *checked(cJSON *value)
     if (!value)
         pk_out_of_memory();
     return value;
-}
-
-/*
- * cJSON escapes only the controls below a space, but the others steer a terminal too. The text is
- * valid UTF-8, and they all take three bytes or fewer.
- */
-static void write_plain(FILE *stream, const char *text)
-{
-    for (;;) {
-        const char *plain = text;
-        for (size_t size; (size = pk_plain_character(text));)
-            text += size;
-        fwrite(plain, 1, (size_t)(text - plain), stream);
-        if (!*text)
-            return;
-        unsigned code = (unsigned char)*text++;
-        code &= code < 0x80 ? 0x7f : 0x1f;
-        for (; (*text & 0xc0) == 0x80; text++)
-            code = code << 6 | (*text & 0x3f);
-        fprintf(stream, "\\u%04x", code);
-    }
-}
-
-static void write_value(struct writer *writer, cJSON *value)
-{
-    char *text = cJSON_PrintUnformatted(checked(value));
-    if (!text)
-        pk_out_of_memory();
-    write_plain(writer->stream, text);
-    cJSON_free(text);
-    cJSON_Delete(value);
 }
 
 static void write_key(struct writer *writer, const char *key)
@@ -50,7 +21,7 @@ static void write_key(struct writer *writer, const char *key)
 void write_member(struct writer *writer, const char *key, cJSON *value)
 {
     write_key(writer, key);
-    write_value(writer, value);
+    export_json(writer->stream, value);
 }
 
 void begin_rows(struct writer *writer, const char *key)
@@ -64,7 +35,7 @@ void write_row(struct writer *writer, cJSON *value)
 {
     fputs(writer->has_rows ? ",\n  " : "\n  ", writer->stream);
     writer->has_rows = true;
-    write_value(writer, value);
+    export_json(writer->stream, value);
 }
 
 void end_rows(struct writer *writer)

@@ -2,7 +2,8 @@
 
 enum {
     HOT_PERCENT = 5,
-    WARM_PERCENT = 1
+    WARM_PERCENT = 1,
+    LEAST_ROWS_OF_STEP = 3
 };
 
 /* One table of items. */
@@ -144,20 +145,42 @@ static const pk_item *item_at(const struct listing *listing, uint32_t row)
                   *PK_ROW(uint32_t, listing->table.items, row));
 }
 
+static bool begins_step(const struct listing *listing, uint32_t row)
+{
+    return !row || (pk_view_is_by_time(listing->page->report->view) &&
+                    item_at(listing, row)->time != item_at(listing, row - 1)->time);
+}
+
+/* Steps of time share the limit on rows, so that the late ones are not cut off. */
+static void choose_rows(const struct listing *listing, pk_indexes *rows)
+{
+    uint32_t all = listing->table.items.count, steps = 0, limit = listing->page->row_limit;
+    for (uint32_t row = 0; row < all; row++)
+        steps += begins_step(listing, row);
+    if (limit && steps > 1)
+        limit = PK_MAX(limit / steps, PK_MIN(limit, LEAST_ROWS_OF_STEP));
+    for (uint32_t row = 0, first = 0; row < all; row++) {
+        first = begins_step(listing, row) ? row : first;
+        if (!limit || row - first < limit)
+            pk_push(rows, row);
+    }
+}
+
 static void print_listing(const struct listing *listing)
 {
     struct page *page = listing->page;
-    uint32_t all = listing->table.items.count;
-    uint32_t count = page->row_limit ? PK_MIN(all, page->row_limit) : all;
+    PK_AUTO_VECTOR pk_indexes rows = {0};
+    choose_rows(listing, &rows);
+    uint32_t all = listing->table.items.count, count = rows.count;
     page_gap(page);
     TABLE(table, page);
     listing->add_figures(listing, &table, NULL);
     add_key_columns(&table);
     bool any_few = false;
     for (uint32_t i = 0; i < count; i++) {
-        listing->add_figures(listing, &table, item_at(listing, i));
-        add_key_cells(&table, item_at(listing, i));
-        any_few |= has_few_samples(page, item_at(listing, i));
+        listing->add_figures(listing, &table, item_at(listing, rows.rows[i]));
+        add_key_cells(&table, item_at(listing, rows.rows[i]));
+        any_few |= has_few_samples(page, item_at(listing, rows.rows[i]));
     }
     if (count)
         table_begin(&table);
@@ -165,7 +188,7 @@ static void print_listing(const struct listing *listing)
         page_line(page, PLAIN, 0, "No row passes the filters.");
     for (uint32_t i = 0; i < count; i++) {
         table_print_row(&table, i);
-        print_calls(page, item_at(listing, i), listing->table.event);
+        print_calls(page, item_at(listing, rows.rows[i]), listing->table.event);
     }
     if (count < all)
         page_line(page, DIM, 0, "%s more rows; --set text.rows=0 shows them all",

@@ -1,5 +1,7 @@
 #include "sections.h"
 
+#include "base/system.h"
+
 #include <inttypes.h>
 
 static bool shows_key(const struct page *page, uint32_t key)
@@ -7,7 +9,7 @@ static bool shows_key(const struct page *page, uint32_t key)
     if (key == PK_KEY_COMM && page->lacks_threads)
         return false;
     /* There, the process is in the table's heading. */
-    return key <= PK_KEY_LABELS && !(key == PK_KEY_PID && page_has_flag(page, PK_VIEW_PER_PROCESS));
+    return key <= PK_KEY_TIME && !(key == PK_KEY_PID && page_has_flag(page, PK_VIEW_PER_PROCESS));
 }
 
 static bool shows_bounds(const struct page *page)
@@ -35,6 +37,7 @@ void add_key_columns(struct table *table)
         [PK_KEY_FROM_DSO] = {"From module", NAMES},
         [PK_KEY_FROM_FUNC] = {"From function", NAMES},
         [PK_KEY_LABELS] = {"Labels", NAMES},
+        [PK_KEY_TIME] = {"From", FIGURES},
     };
     if (shows_bounds(table->page)) {
         table_column(table, FIGURES, "Start");
@@ -83,6 +86,18 @@ static void add_labels(struct table *table, pk_array labels)
     table_cell(table, labels.count ? PLAIN : DIM, labels.count ? text.rows : "-");
 }
 
+/* In seconds, with as many decimals as the step needs. */
+static void add_time(struct table *table, uint64_t time)
+{
+    int decimals = 9;
+    uint64_t fraction = time % PK_SECOND;
+    for (uint64_t step = table->page->report->view->time_step; decimals && step % 10 == 0;
+         step /= 10, decimals--)
+        fraction /= 10;
+    table_format(table, "%" PRIu64 "%s%.*" PRIu64 " s", time / PK_SECOND, decimals ? "." : "",
+                 decimals, fraction);
+}
+
 static void add_key_cell(struct table *table, const pk_item *item, uint32_t key)
 {
     const struct page *page = table->page;
@@ -110,6 +125,9 @@ static void add_key_cell(struct table *table, const pk_item *item, uint32_t key)
         break;
     case PK_KEY_LABELS:
         add_labels(table, item->labels);
+        break;
+    case PK_KEY_TIME:
+        add_time(table, item->time);
         break;
     case PK_KEY_SRCLINE:
         if (item->file)

@@ -18,6 +18,8 @@ static uint32_t context_of(struct grouping *grouping, const struct report *repor
                               }};
     if (report_has_key(report, PK_KEY_LABELS))
         context.key.labels = thread->labels;
+    if (report_has_key(report, PK_KEY_TIME))
+        context.key.time = thread->time;
     return pk_table_intern(&grouping->contexts, &context.key, NULL);
 }
 

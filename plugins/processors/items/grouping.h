@@ -11,6 +11,7 @@ struct context {
     struct {
         const char *comm;
         pk_array labels;
+        uint64_t time;
         int32_t pid;
         int32_t tid;
         int32_t cpu;

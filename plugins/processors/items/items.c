@@ -6,6 +6,7 @@
 #include "sums.h"
 
 struct ranked {
+    uint64_t step; /* 0 unless the view is by time */
     double rank;
     double second_rank;
     const struct item_sums *sums;
@@ -31,6 +32,7 @@ static pk_item make_item(struct report *report, const struct grouping *grouping,
     return (pk_item){
         .comm = context->key.comm,
         .labels = context->key.labels,
+        .time = context->key.time,
         .dso = place->key.dso,
         .func = place->key.func,
         .file = place->key.file,
@@ -60,6 +62,8 @@ static int by_rank(const void *left, const void *right)
 {
     const struct ranked *first = left;
     const struct ranked *second = right;
+    if (first->step != second->step)
+        return PK_COMPARE(first->step, second->step);
     if (first->rank != second->rank)
         return PK_COMPARE(second->rank, first->rank);
     if (first->second_rank != second->second_rank)
@@ -78,6 +82,7 @@ static int by_rank(const void *left, const void *right)
         PK_COMPARE(a->pid, b->pid),
         PK_COMPARE(a->tid, b->tid),
         PK_COMPARE(a->cpu, b->cpu),
+        PK_COMPARE(a->time, b->time),
     };
     for (size_t i = 0; i < PK_COUNT_OF(orders); i++)
         if (orders[i])
@@ -88,6 +93,7 @@ static int by_rank(const void *left, const void *right)
 static void rank(struct report *report, struct ranked *row)
 {
     const pk_cell *cells = row->sums->cells;
+    row->step = report_step(report, &row->item);
     if (report->shared.comparisons.count) {
         row->item.changes = diff_changes(report, row->sums);
         row->rank = diff_rank(report, row->item.changes);

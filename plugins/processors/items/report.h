@@ -61,10 +61,16 @@ static inline uint64_t report_samples(const struct report *report, const pk_cell
     return report_has_flag(report, PK_VIEW_CHILDREN) ? cell->inclusive_samples : cell->samples;
 }
 
-/* Whether a cell has samples, and its share of `base` reaches the view's limit. */
+/* What items are ordered by before their weight. */
+static inline uint64_t report_step(const struct report *report, const pk_item *item)
+{
+    return pk_view_is_by_time(report->shared.view) ? item->time : 0;
+}
+
+/* Whether a cell has anything, and its share of `base` reaches the view's limit. */
 static inline bool report_shows(const struct report *report, const pk_cell *cell, uint64_t base)
 {
-    return report_samples(report, cell) &&
+    return (report_samples(report, cell) || report_weight(report, cell)) &&
            (double)report_weight(report, cell) >=
                report->shared.view->limit_percent / 100 * (double)base;
 }

@@ -3,6 +3,7 @@
 #include <math.h>
 
 struct ranked {
+    uint64_t step;
     double rank;
     uint32_t item;
 };
@@ -21,6 +22,8 @@ static int by_rank(const void *left, const void *right)
 {
     const struct ranked *a = left;
     const struct ranked *b = right;
+    if (a->step != b->step)
+        return PK_COMPARE(a->step, b->step);
     return a->rank != b->rank ? PK_COMPARE(b->rank, a->rank) : PK_COMPARE(a->item, b->item);
 }
 
@@ -42,9 +45,10 @@ static void add_table(struct report *report, table_list *tables, pk_item_table t
 {
     PK_AUTO_VECTOR PK_VECTOR(struct ranked) rows = {0};
     PK_EACH (item, candidates) {
-        double rank = rank_in(report, &table, &report->items.rows[*item]);
+        const pk_item *row = &report->items.rows[*item];
+        double rank = rank_in(report, &table, row);
         if (rank >= 0)
-            pk_push(&rows, (struct ranked){rank, *item});
+            pk_push(&rows, (struct ranked){report_step(report, row), rank, *item});
     }
     pk_sort(&rows, by_rank);
     uint32_t *items = report_allocate(report, rows.count, sizeof *items);

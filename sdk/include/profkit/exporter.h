@@ -45,7 +45,9 @@ enum pk_exporter_flags {
      */
     PK_EXPORTER_SAVES_DERIVED = 1 << 12,
     /* [2] It needs addresses, so it always gets native frames in place of a runtime's. */
-    PK_EXPORTER_NATIVE = 1 << 13
+    PK_EXPORTER_NATIVE = 1 << 13,
+    /* [2] The start of its output is of use alone, so a reader who closes the pipe is no error. */
+    PK_EXPORTER_MAY_BE_CUT = 1 << 14
 };
 
 typedef struct pk_exporter {

@@ -15,7 +15,8 @@ enum pk_key {
     PK_KEY_SRCLINE = 7,
     PK_KEY_FROM_DSO = 8,
     PK_KEY_FROM_FUNC = 9,
-    PK_KEY_LABELS = 10 /* [2] */
+    PK_KEY_LABELS = 10, /* [2] */
+    PK_KEY_TIME = 11    /* [2] */
 };
 
 typedef struct pk_sort_key {
@@ -44,6 +45,7 @@ typedef struct pk_view {
     /* Items below this share of every shown event are gone. A table of one event applies it too. */
     double limit_percent;
     double call_limit_percent; /* likewise for the nodes of call trees */
+    uint64_t time_step;        /* [2] in ns, with PK_KEY_TIME */
 } pk_view;
 
 /* A value that was not measured is shown as such, never as 0. */
@@ -134,6 +136,7 @@ typedef struct pk_item {
     pk_array metrics; /* pk_ratio, one for each metric, if any has PK_METRIC_COLUMN */
     pk_array changes; /* pk_change, one for each comparison */
     pk_array labels;  /* [2] pk_label */
+    uint64_t time;    /* [2] see pk_thread */
 } pk_item;
 
 /*
@@ -150,6 +153,12 @@ typedef struct pk_item_table {
     uint64_t base;       /* what its shares are of */
     pk_array items;      /* uint32_t: indexes into pk_report.items */
 } pk_item_table;
+
+/* [2] Whether time is the first key. Items then come step by step, and by weight within each. */
+static inline int pk_view_is_by_time(const pk_view *view)
+{
+    return view->keys.count && PK_ROW(pk_sort_key, view->keys, 0)->key == PK_KEY_TIME;
+}
 
 static inline const pk_cell *pk_item_cell(const pk_item *item, uint32_t event)
 {

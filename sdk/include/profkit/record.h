@@ -119,7 +119,9 @@ enum pk_event_flags {
     PK_EVENT_EXACT = 1 << 8,       /* its samples are complete counts, free of sampling noise */
     PK_EVENT_LISTED = 1 << 9,      /* an entry in a catalogue: nothing was measured */
     /* [2] It repeats the samples of the exact event before it, and only the rest have noise. */
-    PK_EVENT_EXTENDS_PREVIOUS = 1 << 10
+    PK_EVENT_EXTENDS_PREVIOUS = 1 << 10,
+    /* [2] Its samples are parts of another event's, as `runnable` is of `off-cpu`. */
+    PK_EVENT_PART = 1 << 11
 };
 
 /*
@@ -325,7 +327,9 @@ enum pk_raw_sample_flags {
     PK_SAMPLE_INTERVAL = 1 << 5,
     /* [2] `symbolic_stack` is its whole stack. The addresses are for tools that need some. */
     PK_SAMPLE_SYMBOLIC_ONLY = 1 << 6,
-    PK_SAMPLE_UNWOUND = 1 << 7 /* [2] `user_stack` is final, although there are registers */
+    PK_SAMPLE_UNWOUND = 1 << 7, /* [2] `user_stack` is final, although there are registers */
+    /* [2] It is the sum of many short intervals, which lay somewhere before its end. */
+    PK_SAMPLE_SUM = 1 << 8
 };
 
 /* [2] The place of a defined frame in a stack. It never grows. */

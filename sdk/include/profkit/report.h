@@ -36,6 +36,8 @@ typedef struct pk_source {
     pk_array command;    /* const char * */
     pk_array properties; /* pk_property */
     uint64_t start;      /* [2] when observation began, on its own clock */
+    uint64_t
+        end; /* [2] when it last ended. It had pauses if `duration` is less than the difference */
 } pk_source;
 
 enum pk_note_flags {
@@ -98,7 +100,10 @@ enum pk_thread_flags {
     PK_THREAD_ABSENT = 1 << 0 /* [2] a source with symbolic frames gave it neither id nor name */
 };
 
-/* Who ran. A thread has a row for each name that it had, and each set of labels. */
+/*
+ * Who ran. A thread has a row for each name that it had and each set of labels, and for each value
+ * of the fields that only some views keep.
+ */
 typedef struct pk_thread {
     const char *comm;
     const char *process; /* the name of its main thread */
@@ -109,6 +114,7 @@ typedef struct pk_thread {
     pk_array labels; /* [2] pk_label, by key. Equal sets have equal rows */
     uint32_t flags;  /* [2] enum pk_thread_flags */
     uint32_t reserved;
+    uint64_t time; /* [2] if a view sorts by time: the start of a step, since its source began */
 } pk_thread;
 
 enum pk_function_flags {

@@ -1,0 +1,22 @@
+/* What a format must tell of a report's events, so that it misleads nobody. */
+#ifndef PROFKIT_EXPORT_EVENTS_H
+#define PROFKIT_EXPORT_EVENTS_H
+
+#include "base/text.h"
+
+#include <profkit/host.h>
+
+static inline bool export_is_time(const pk_event *event)
+{
+    return strcmp(event->unit, "ns") == 0;
+}
+
+/* These two add to `text`, and return it. The name says if the event is simulated. */
+const char *export_event_name(const pk_event *event, pk_scratch *text);
+/* Such as "cycles: 990 samples, 10 lost". */
+const char *export_event_summary(const pk_event *event, pk_scratch *text);
+
+/* For a format that holds one event: names the others that have samples, if there are any. */
+void export_mention_other_events(const pk_host *host, const pk_report *report);
+
+#endif

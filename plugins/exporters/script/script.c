@@ -1,0 +1,220 @@
+/* Exporter `script`: every sample in order of time, in the layout of `perf script`. */
+#include "fields.h"
+
+#include "base/system.h"
+#include "base/text.h"
+#include "export/frame_texts.h"
+#include "export/replay.h"
+
+#include <inttypes.h>
+#include <profkit/plugin.h>
+
+struct script {
+    const pk_host *host;
+    uint32_t fields;
+    bool in_nanoseconds;
+    bool from_start;
+    uint32_t depth;
+
+    const pk_report *report;
+    bool shows_stacks; /* otherwise a sample is one line, with its leaf */
+    int event_width;
+    struct frame_texts frames;
+    pk_scratch line;
+    pk_scratch name;
+};
+
+static void write_function(const struct script *script, const pk_frame *frame, const pk_line *line,
+                           FILE *stream)
+{
+    const pk_function *function = pk_report_function(script->report, line->function);
+    const pk_function *outermost = pk_frame_function(script->report, frame);
+    const pk_module_identity *module = &pk_report_module(script->report, frame->module)->identity;
+    bool has_address = module->kind != PK_MODULE_MARKER && module->kind != PK_MODULE_SYMBOLIC;
+    uint64_t address = has_address ? frame->address + (frame->flags & PK_FRAME_CALLER ? 1 : 0) : 0;
+    if (script->fields & FIELD_IP)
+        fprintf(stream, "%s%16" PRIx64, script->shows_stacks ? "" : " ", address);
+    if (script->fields & FIELD_SYM) {
+        putc(' ', stream);
+        pk_write_name(stream, function->name, "");
+        if (script->fields & FIELD_SYMOFF && has_address && address >= outermost->start &&
+            outermost->start)
+            fprintf(stream, "+0x%" PRIx64, address - outermost->start);
+    }
+    if (script->fields & FIELD_DSO) {
+        fputs(" (", stream);
+        /* Parsers take the last pair of brackets in a line for the module. */
+        pk_write_name(stream,
+                      function != outermost              ? "inlined"
+                      : module->kind == PK_MODULE_MARKER ? "[unknown]"
+                                                         : module->path,
+                      "()");
+        putc(')', stream);
+    }
+    if (script->fields & FIELD_SRCLINE && line->file) {
+        fputs("\n  ", stream);
+        pk_write_name(stream, pk_base_name(line->file), "");
+        fprintf(stream, ":%u", line->line);
+    }
+}
+
+static void write_frame(const void *context, const pk_frame *frame, FILE *stream)
+{
+    const struct script *script = context;
+    if (!script->shows_stacks) {
+        write_function(script, frame, pk_frame_line(script->report, frame, frame->line_count - 1),
+                       stream);
+        return;
+    }
+    for (uint32_t depth = 0; depth < frame->line_count; depth++) {
+        putc('\t', stream);
+        write_function(script, frame, pk_frame_line(script->report, frame, depth), stream);
+        putc('\n', stream);
+    }
+}
+
+/* Parsers take a line that begins with a space for a frame, and one with # for a comment. */
+static void add_comm(struct script *script, const char *comm)
+{
+    const char *name = pk_text_printable(*comm ? comm : "[unknown]", &script->name);
+    if (*name == ' ' || *name == '#')
+        pk_text_append(&script->line, "\\x%02x%s ", *name, name + 1);
+    else
+        pk_text_append(&script->line, "%*s ", script->shows_stacks ? 0 : 16, name);
+}
+
+static void add_ids(struct script *script, const pk_thread *thread)
+{
+    /* Parsers take only digits, so an unknown id is 0. */
+    int32_t pid = PK_MAX(thread->pid, 0), tid = PK_MAX(thread->tid, 0);
+    if (script->fields & FIELD_PID && script->fields & FIELD_TID)
+        pk_text_append(&script->line, "%5d/%-5d ", pid, tid);
+    else if (script->fields & (FIELD_PID | FIELD_TID))
+        pk_text_append(&script->line, "%5d ", script->fields & FIELD_PID ? pid : tid);
+}
+
+static void make_heading(struct script *script, const pk_replayed_sample *sample)
+{
+    const pk_thread *thread = pk_report_thread(script->report, sample->thread);
+    pk_scratch *line = &script->line;
+    line->count = 0;
+    if (script->fields & FIELD_COMM)
+        add_comm(script, thread->comm);
+    add_ids(script, thread);
+    if (script->fields & FIELD_CPU && sample->cpu >= 0)
+        pk_text_append(line, "[%03d] ", sample->cpu);
+    uint64_t time = script->from_start ? replay_time(script->report, sample) : sample->time;
+    if (script->fields & FIELD_TIME)
+        pk_text_append(line, "%5" PRIu64 ".%0*" PRIu64 ": ", time / PK_SECOND,
+                       script->in_nanoseconds ? 9 : 6,
+                       time % PK_SECOND / (script->in_nanoseconds ? 1 : 1000));
+    if (script->fields & FIELD_PERIOD)
+        pk_text_append(line, "%10" PRIu64 " ", sample->weight);
+    if (script->fields & FIELD_EVENT)
+        pk_text_append(
+            line, "%*s: ", script->event_width,
+            pk_text_printable(pk_report_event(script->report, sample->event)->name, &script->name));
+    if (script->shows_stacks)
+        pk_push(line, '\n');
+}
+
+static void add_sample(void *context, const pk_replayed_sample *sample, pk_bytes *out)
+{
+    struct script *script = context;
+    if (!replay_takes(script->report, sample->event))
+        return;
+    make_heading(script, sample);
+    pk_append(out, script->line.rows, script->line.count);
+    frame_texts_add_stack(&script->frames, sample->stack, script->depth, out);
+    pk_push(out, '\n');
+}
+
+static void choose_layout(struct script *script)
+{
+    const pk_report *report = script->report;
+    bool has_callers = false;
+    PK_EACH_ROW (pk_node, node, report->nodes)
+        has_callers |= node->parent != PK_NONE;
+    bool has_frames = script->fields & FIELDS_OF_FRAMES;
+    /* A filter must not change the layout. */
+    script->shows_stacks = has_frames && (has_callers || report->view->flags & PK_VIEW_FILTERED) &&
+                           !pk_option_integer(script->host, "hide-call-graph");
+    script->depth =
+        script->shows_stacks ? (uint32_t)pk_option_integer(script->host, "max-stack") : has_frames;
+    PK_EACH_ROW (uint32_t, event, report->shown_events)
+        if (replay_takes(report, *event))
+            script->event_width =
+                PK_MAX(script->event_width, (int)strlen(pk_report_event(report, *event)->name));
+}
+
+static pk_error *export_report(void *self, const pk_report *report)
+{
+    struct script *script = self;
+    const pk_host *host = script->host;
+    pk_error *error = replay_check_times(report);
+    if (error)
+        return error;
+    replay_warn_of_flaws(host, report);
+    script->report = report;
+    script->frames =
+        (struct frame_texts){.report = report, .write = write_frame, .context = script};
+    choose_layout(script);
+    return replay_write(host, add_sample, script);
+}
+
+static pk_error *create(const pk_host *host, void **self)
+{
+    uint32_t fields;
+    pk_error *error = fields_parse(pk_option_list(host, "fields"), &fields);
+    if (error)
+        return error;
+    struct script *script = *self = PK_NEW(struct script);
+    *script = (struct script){.host = host,
+                              .fields = fields,
+                              .in_nanoseconds = pk_option_integer(host, "ns"),
+                              .from_start = pk_option_integer(host, "reltime")};
+    return NULL;
+}
+
+static void destroy(void *self)
+{
+    struct script *script = self;
+    frame_texts_deinit(&script->frames);
+    pk_vector_clear(&script->line);
+    pk_vector_clear(&script->name);
+    free(script);
+}
+
+/* clang-format off */
+static const pk_option OPTIONS[] = {
+    {.name = "fields", .type = PK_OPTION_LIST, .letter = 'F',
+     .help = "Print these of comm, pid, tid, cpu, time, period, event, ip, sym, symoff, dso and "
+             "srcline; +NAME and -NAME change the default"},
+    {.name = "reltime", .type = PK_OPTION_BOOL,
+     .help = "Count time from the start of the recording, as --time does"},
+    {.name = "ns", .type = PK_OPTION_BOOL, .help = "Print times to the nanosecond"},
+    {.name = "hide-call-graph", .type = PK_OPTION_BOOL, .letter = 'G',
+     .help = "Print each sample on one line, without its callers"},
+    {.name = "max-stack", .type = PK_OPTION_INTEGER, .default_value = "65536", .minimum = 1,
+     .maximum = INT32_MAX, .help = "Print only this many frames of a stack, from its leaf"},
+};
+/* clang-format on */
+
+static const pk_exporter EXPORTER = {
+    .size = sizeof(pk_exporter),
+    .flags = PK_EXPORTER_NO_ITEMS | PK_EXPORTER_REPLAY | PK_EXPORTER_MAY_BE_CUT,
+    .suffix = ".script",
+    .report = export_report,
+};
+
+PK_PLUGIN = {
+    .size = sizeof(pk_plugin),
+    .abi = PK_ABI,
+    .kind = PK_EXPORTER,
+    .name = "script",
+    .summary = "Every sample in order of time, in the layout of perf script",
+    .options = PK_ARRAY(OPTIONS),
+    .create = create,
+    .destroy = destroy,
+    .exporter = &EXPORTER,
+};

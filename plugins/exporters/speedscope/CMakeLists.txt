@@ -1,0 +1,1 @@
+profkit_add_plugin(SOURCES speedscope.c LIBRARIES profkit::export)
