@@ -68,7 +68,11 @@ def no_sanitizer_report(sanitizer_logs):
     reports = {path: path.read_text(errors="replace") for path in sanitizer_logs.iterdir()}
     for path in reports:
         path.unlink()
-    assert not reports, "\n".join(reports.values())
+    # The leak check says this of a process that a test kills while it is being checked.
+    said = re.sub(
+        r"==\d+==Unable to get registers from thread \d+\.\n", "", "".join(reports.values())
+    )
+    assert not said, said
 
 
 @pytest.fixture(scope="session")
