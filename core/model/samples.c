@@ -120,6 +120,19 @@ void sample_intern(struct timeline *timeline, struct placed_sample *placed)
     }
 }
 
+void sample_set_waker(struct timeline *timeline, pk_sample *sample, pk_waker waker)
+{
+    struct profile *profile = timeline->profile;
+    pk_thread thread = profile->threads.rows[sample->thread].key;
+    sample->waker = thread.waker =
+        (pk_waker){profile_text(profile, waker.name), waker.tid, waker.tid ? waker.stack : 0};
+    if (timeline->selection->detail.wakers)
+        sample->thread = pk_table_intern(&profile->threads, &thread, NULL);
+    if (sample->header.flags & PK_SAMPLE_JOIN_WAKER)
+        sample->stack =
+            stacks_join(profile, sample->stack, waker.name, waker.tid ? waker.stack : PK_NONE);
+}
+
 /* A sample outside the window gets no thread. It is weighed only to count the unnamed ones. */
 static pk_weight add_to_totals(struct timeline *timeline, const pk_sample *sample, bool in_window)
 {

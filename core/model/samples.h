@@ -33,6 +33,9 @@ void sample_unwind(const struct timeline *timeline, struct unwinding *unwinding,
 /* Gives it its node in the tree of stacks. */
 void sample_intern(struct timeline *timeline, struct placed_sample *placed);
 
+/* Notes what ended a wait, in its thread's row or in its stack, if a view has a use for that. */
+void sample_set_waker(struct timeline *timeline, pk_sample *sample, pk_waker waker);
+
 /* Adds it to the totals and to its node. Returns whether it lies in the window of time. */
 bool sample_count(struct timeline *timeline, pk_sample *sample);
 

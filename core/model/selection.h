@@ -9,6 +9,7 @@ struct detail {
     bool ids; /* tell threads of one name apart */
     bool cpus;
     bool times; /* tell steps of time apart */
+    bool wakers;
     bool edges;
     bool lines; /* inline chains, files and lines */
 };

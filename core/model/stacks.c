@@ -148,6 +148,20 @@ uint32_t stacks_define_frame(struct profile *profile, const pk_frame_record *rec
     return frame;
 }
 
+uint32_t stacks_join(struct profile *profile, uint32_t outer, const char *name, uint32_t inner)
+{
+    pk_frame_record joint = {.header = {.pid = -1, .flags = PK_FRAME_SYNTHETIC},
+                             .identity = {"[wakers]", .kind = PK_MODULE_SYMBOLIC},
+                             .symbols = {&(pk_symbol){.name = name}, 1, sizeof(pk_symbol)}};
+    PK_AUTO_VECTOR pk_indexes frames = {0};
+    for (; inner != PK_NONE; inner = profile->tree.nodes.rows[inner].parent)
+        pk_push(&frames, profile->tree.nodes.rows[inner].frame);
+    pk_push(&frames, stacks_define_frame(profile, &joint));
+    for (; outer != PK_NONE; outer = profile->tree.nodes.rows[outer].parent)
+        pk_push(&frames, profile->tree.nodes.rows[outer].frame);
+    return tree_add_stack(&profile->tree, frames.rows, frames.count);
+}
+
 /* One of a sample's addresses, counted from the leaf through the kernel's and the user's. */
 static struct stack_address address_at(const pk_sample *sample, uint32_t depth, bool is_replaced)
 {

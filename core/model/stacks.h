@@ -48,6 +48,10 @@ uint32_t stacks_frame(struct stacks *stacks, const struct maps *maps, uint64_t a
 /* The frame that a record defines. */
 uint32_t stacks_define_frame(struct profile *profile, const pk_frame_record *record);
 
+/* The stack `outer`, then a frame of this name, and then the stack `inner` unless that is PK_NONE.
+ */
+uint32_t stacks_join(struct profile *profile, uint32_t outer, const char *name, uint32_t inner);
+
 /* Begins to fetch from memory what a stack will soon need. */
 void stacks_prefetch(const struct stacks *stacks, pk_array user_stack);
 

@@ -70,7 +70,8 @@ pk_error *view_report_create(struct run *run, const struct analysis *analysis, u
     /* Detail that other views needed is taken out, unless this one has seen indexes into it. */
     const struct detail *kept = &run->plan->selection.detail;
     bool has_excess = kept->ids != view->detail.ids || kept->cpus != view->detail.cpus ||
-                      kept->times != view->detail.times || kept->edges != view->detail.edges;
+                      kept->times != view->detail.times || kept->wakers != view->detail.wakers ||
+                      kept->edges != view->detail.edges;
     report->processed.detail = view->detail;
     report->processed.detail.lines = view->show_inlined;
     bool is_direct = stage && stage->stream == STREAM_DIRECT;

@@ -117,7 +117,8 @@ static void spell_out_stack(struct playback *playback, pk_sample *sample, uint32
     for (uint32_t node = sample->stack; node != PK_NONE;
          node = pk_report_node(report, node)->parent) {
         uint32_t frame = pk_report_node(report, node)->frame;
-        if (pk_frame_function(report, pk_report_frame(report, frame))->flags & PK_FUNCTION_MARKER) {
+        if (pk_frame_function(report, pk_report_frame(report, frame))->flags & PK_FUNCTION_MARKER &&
+            pk_report_node(report, node)->parent == PK_NONE) {
             sample->truncation = (uint32_t)pk_report_frame(report, frame)->offset;
             break;
         }
@@ -150,7 +151,8 @@ static void play_sample(struct playback *playback, pk_raw_sample_record *raw,
                         raw->user_stack,
                         raw,
                         raw->symbolic_stack,
-                        raw->labels};
+                        raw->labels,
+                        {0}};
     sample.header.size = sizeof sample;
     sample.header.kind = PK_RECORD_SAMPLE;
     if (is_changed) {

@@ -172,6 +172,7 @@ static pk_error *use_view(struct plan *plan, struct view *view, uint32_t scope,
     selection->detail.ids |= view->detail.ids;
     selection->detail.cpus |= view->detail.cpus;
     selection->detail.times |= view->detail.times;
+    selection->detail.wakers |= view->detail.wakers;
     selection->detail.edges |= view->detail.edges;
     selection->detail.lines |= view->detail.lines;
     selection->edge_stacks |= view->detail.edges && view->has_processors;

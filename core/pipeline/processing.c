@@ -37,7 +37,9 @@ static pk_error *emit_sample(struct run *run, uint32_t next, const pk_sample *th
     pk_copy_sized(&given, sizeof given, theirs, theirs->header.size);
     if (given.event - DERIVED_EVENT >= run->profile.derived_events.count)
         return pk_fail("it emits a sample of an event that it has not defined");
-    if (given.stack != PK_NONE && given.stack >= run->profile.tree.nodes.count)
+    uint32_t stacks = run->profile.tree.nodes.count;
+    if ((given.stack != PK_NONE && given.stack >= stacks) ||
+        (given.waker.tid && given.waker.stack >= stacks))
         return pk_fail("it emits a sample whose stack is not that of an earlier one");
     if (record_check_labels(given.labels))
         return pk_fail("%s", record_check_labels(given.labels));
@@ -52,6 +54,8 @@ static pk_error *emit_sample(struct run *run, uint32_t next, const pk_sample *th
         return NULL;
     if ((placed.sample.stack = given.stack) == PK_NONE)
         sample_intern(&run->timeline, &placed);
+    if (given.waker.name)
+        sample_set_waker(&run->timeline, &placed.sample, given.waker);
     processing_pass(run, next, &placed.sample.header);
     return NULL;
 }

@@ -130,9 +130,15 @@ static pk_error *choose_events(struct report *report)
     pk_error *error = find_event(report, "event", &chosen);
     uint32_t *shown = report_allocate(report, count, sizeof *shown);
     uint32_t shown_count = 0;
-    for (uint32_t i = 0; i < count; i++)
-        if (chosen == PK_NONE || report->events[i].name == report->events[chosen].name)
+    report->event_passes = report_allocate(report, count, sizeof(bool));
+    for (uint32_t i = 0; i < count; i++) {
+        const pk_event *event = &report->events[i];
+        /* A diff judges the whole, and not its parts as well. */
+        bool is_usual = !(event->flags & (PK_EVENT_WAKEUP | (event->side ? PK_EVENT_PART : 0)));
+        if ((report->event_passes[i] =
+                 chosen == PK_NONE ? is_usual : event->name == report->events[chosen].name))
             shown[shown_count++] = i;
+    }
     report->shared.shown_events = LEND(shown, shown_count);
 
     for (uint32_t i = 0; i < count && chosen == PK_NONE; i++)
@@ -315,9 +321,7 @@ void report_take_notes(struct report *report)
 
 bool report_follow_event(const struct report *report, uint32_t *event)
 {
-    *event = stack_set_event(report->stacks, *event);
-    return report->shared.shown_events.count == report->shared.events.count ||
-           report->events[*event].name == report->events[report->shared.main_event].name;
+    return report->event_passes[*event = stack_set_event(report->stacks, *event)];
 }
 
 bool report_follow_sample(const struct report *report, pk_replayed_sample *sample, bool *is_changed)

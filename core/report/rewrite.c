@@ -160,21 +160,27 @@ static uint32_t add_stack(struct rewrite *rewrite)
 }
 
 /* PK_NONE if it is dropped. */
-static uint32_t rewrite_stack(struct rewrite *rewrite, uint32_t stack)
+static uint32_t process_stack(struct rewrite *rewrite, uint32_t stack, uint32_t flags,
+                              bool *is_changed)
 {
-    struct rewritten_stack *result = &rewrite->stack_of_origin[stack];
-    if (result->is_done)
-        return result->stack;
     const pk_node *nodes = rewrite->set.origin->nodes.rows;
     rewrite->entries.count = 0;
     for (uint32_t node = stack; node != PK_NONE; node = nodes[node].parent) {
         if (rewrite->set.origin->names->frames.rows[nodes[node].frame].flags & rewrite->left_out)
-            result->is_changed = true;
+            *is_changed = true;
         else
             add_entries(rewrite, nodes[node].frame, node);
     }
+    return process(rewrite, flags, is_changed) ? add_stack(rewrite) : PK_NONE;
+}
+
+static uint32_t rewrite_stack(struct rewrite *rewrite, uint32_t stack)
+{
+    struct rewritten_stack *result = &rewrite->stack_of_origin[stack];
+    if (!result->is_done)
+        result->stack = process_stack(rewrite, stack, 0, &result->is_changed);
     result->is_done = true;
-    return result->stack = process(rewrite, 0, &result->is_changed) ? add_stack(rewrite) : PK_NONE;
+    return result->stack;
 }
 
 static void rewrite_edges(struct rewrite *rewrite, pk_array rows, edge_table *table)
@@ -210,6 +216,12 @@ static void rewrite_threads(struct rewrite *rewrite, pk_array threads)
             thread.cpu = -1;
         if (!rewrite->detail.times)
             thread.time = 0;
+        pk_waker *waker = &thread.waker;
+        if (!rewrite->detail.wakers)
+            *waker = (pk_waker){0};
+        if (waker->tid && (waker->stack = process_stack(rewrite, waker->stack, PK_STACK_WAKER,
+                                                        &(bool){false})) == PK_NONE)
+            *waker = (pk_waker){.name = waker->name};
         rewrite->thread_of_origin[i] = pk_table_intern(&rewrite->threads, &thread, NULL);
     }
 }

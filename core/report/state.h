@@ -18,6 +18,7 @@ struct report {
      * that its inclusive weight has its callees' in it.
      */
     pk_array thread_weights;
+    bool *event_passes;
     bool *thread_passes;
     bool *line_passes;
 };

@@ -286,6 +286,7 @@ void view_set_detail(struct view *view, uint32_t exporter_flags)
                view_has_filter(view, FILTER_PIDS, FILTER_CPUS),
         .cpus = view_has_key(view, PK_KEY_CPU) || view->filters[FILTER_CPUS].count,
         .times = view_has_key(view, PK_KEY_TIME),
+        .wakers = exporter_flags & PK_EXPORTER_WAKERS,
         .edges = exporter_flags & PK_EXPORTER_EDGES || view->shared.flags & PK_VIEW_BRANCH,
         .lines = (shows_lines && !(exporter_flags & PK_EXPORTER_NO_LINES)) ||
                  view->filters[FILTER_SRCLINES].count,

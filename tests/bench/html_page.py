@@ -25,7 +25,7 @@ ACTION;
 requestAnimationFrame(() => setTimeout(() => done(performance.now() - start)));
 """
 CLICK = """
-const canvas = document.querySelector("canvas");
+const canvas = document.querySelector("#flame canvas");
 const { x, y, width } = canvas.getBoundingClientRect();
 canvas.dispatchEvent(
   new MouseEvent("click", { clientX: x + arguments[1] * width, clientY: y + arguments[0] }))

@@ -127,7 +127,7 @@ class Browser:
 
     def _place(self, depth, part):
         """Where a frame is on the canvas, from its row and a part of the width."""
-        canvas = self.one("canvas")
+        canvas = self.one("#flame canvas")
         top = self.one("#flame").get_property("scrollTop")
         return canvas, round(part * canvas.rect["width"]), round((depth + 0.5) * ROW_HEIGHT - top)
 

@@ -18,5 +18,5 @@ add_custom_command(OUTPUT ${object}
 set_source_files_properties(program.c PROPERTIES
     OBJECT_DEPENDS ${object} COMPILE_DEFINITIONS BPF_OBJECT="${object}")
 
-profkit_add_plugin(SOURCES pieces.c plugin.c program.c sleepers.c waits.c
+profkit_add_plugin(SOURCES kernel_code.c pieces.c plugin.c program.c sleepers.c waits.c
                    LIBRARIES profkit::perf_event profkit::ptrace profkit::sampler PACKAGES libbpf)

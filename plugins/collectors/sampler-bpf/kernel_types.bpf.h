@@ -53,6 +53,8 @@ struct css_set {
 };
 
 struct task_struct {
+    unsigned int __state; // NOLINT(bugprone-reserved-identifier)
+    int pid;
     int on_cpu;
     unsigned int flags;
     unsigned long nvcsw;
@@ -77,6 +79,7 @@ struct bpf_iter__task {
 
 #pragma clang attribute pop
 
+#define TASK_RUNNING 0
 #define PF_EXITING 0x4
 
 #endif

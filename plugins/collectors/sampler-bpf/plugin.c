@@ -4,12 +4,13 @@
  *
  *     protocol                       what the programs and the plugin tell each other
  *     kernel_types, copy, waits,     the programs (*.bpf.*)
- *     sampler
- *     program                        loading them
+ *     wakers, sampler
+ *     program, kernel_code           loading them, and what they must know of the kernel
  *     pieces, waits, sleepers        from what they send to records
  *     plugin                         the hooks of the perf_event engine
  */
 #include "base/text.h"
+#include "kernel_code.h"
 #include "perf_event/access.h"
 #include "perf_event/hooks.h"
 #include "perf_event/plan.h"
@@ -54,6 +55,12 @@ struct piece_record {
     uint32_t size;
     uint8_t data[];
 };
+
+/* The engine numbers its own events from 0, and adds one for switches. */
+static uint32_t wakeup_event(const struct sampler *self)
+{
+    return self->engine->sampled.list.count + 1 + self->engine->counted.list.count;
+}
 
 /* ---- The engine's hooks ---- */
 
@@ -143,11 +150,12 @@ static enum pk_sample_fate complete_wait(struct sampler *self, pk_raw_sample_rec
         return PK_SAMPLE_DROPPED;
     }
     pieces_complete(&self->assemblies, CHANNEL_WAITS, sample);
-    waits_add(batch, &sample->header, record.waits.short_sum,
-              record.kind == WAIT_SUM ? PK_WAITED_SUM : 0);
-    if (!self->program.uses_kprobe)
-        waits_trim_stack(&self->probe, &sample->kernel_stack);
-    sample->weight = record.waits.switches;
+    waits_add_record(batch, &sample->header, &record);
+    bool wakes = record.kind == WAIT_WAKES;
+    if (wakes || !self->program.uses_kprobe)
+        kernel_code_trim(&self->probe, &sample->kernel_stack);
+    sample->event = wakes ? wakeup_event(self) : sample->event;
+    sample->weight = wakes ? 1 : record.waits.switches;
     return PK_SAMPLE_KEPT;
 }
 
@@ -207,6 +215,7 @@ static bool describe_target(struct sampler *self)
 static pk_error *load_with_waits(struct sampler *self)
 {
     pk_array ids = self->target->tids.count ? self->target->tids : self->target->pids;
+    kernel_code_find(&self->probe, &self->program.settings);
     pk_error *error = program_load(&self->program, ids.count + 1);
     PK_EACH_ROW (int32_t, id, ids)
         if (!error)
@@ -259,6 +268,19 @@ static pk_error *prepare(pk_engine *engine, const pk_target *target, void **inst
     return error;
 }
 
+static pk_error *define_wakeups(const struct sampler *self)
+{
+    if (!self->program.settings.knows_contexts)
+        pk_log(self->engine->host, PK_LOG_NOTICE,
+               "wakers are not recorded: /proc/kallsyms hides the addresses that tell a thread "
+               "from an interrupt");
+    pk_event_record event = {PK_RECORD_HEADER(pk_event_record, PK_RECORD_EVENT),
+                             .event = wakeup_event(self), .name = "wakeups", .unit = "count",
+                             .description = "only those whose stacks were taken"};
+    event.header.flags = PK_EVENT_SAMPLED | PK_EVENT_WAKEUP | PK_EVENT_APPROXIMATE;
+    return pk_emit(self->engine->host, &event.header);
+}
+
 static pk_error *open_engine(void *instance)
 {
     struct sampler *self = instance;
@@ -273,7 +295,8 @@ static pk_error *open_engine(void *instance)
         recipes->sampler = &self->program;
         recipes->is_followed = true;
     }
-    return pk_engine_open(self->engine, self->target);
+    pk_error *error = pk_engine_open(self->engine, self->target);
+    return error || !self->times_waits ? error : define_wakeups(self);
 }
 
 static struct sleepers_request request_of(const struct sampler *self)

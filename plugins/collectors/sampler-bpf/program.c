@@ -56,8 +56,8 @@ static struct bpf_program *named(const struct program *program, const char *name
 
 static void choose_parts(struct program *program, uint32_t target_ids)
 {
-    static const char *const maps_for_waits[] = {"waiters", "switch_times", "target_ids",
-                                                 "wait_outputs", "listed_thread"};
+    static const char *const maps_for_waits[] = {"waiters",      "switch_times",  "target_ids",
+                                                 "wait_outputs", "listed_thread", "wakings"};
     struct bpf_program *each;
     bpf_object__for_each_program(each, program->object)
         bpf_program__set_autoload(each, target_ids > 0);

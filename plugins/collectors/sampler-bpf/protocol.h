@@ -6,7 +6,9 @@
 
 #define STACK_PAGE 4096
 
-/* A timer can interrupt the copy for a wait, so each has its own pieces and its own cache. */
+/*
+ * A timer can interrupt the copy for a wait or a waker, so it has its own pieces and its own cache.
+ */
 enum channel {
     CHANNEL_SAMPLES,
     CHANNEL_WAITS,
@@ -50,6 +52,23 @@ enum target_kind {
     TARGET_SYSTEM
 };
 
+enum waker_kind {
+    WAKER_UNKNOWN,
+    WAKER_NONE, /* the thread did not sleep */
+    WAKER_THREAD,
+    WAKER_TIMER,
+    WAKER_SOFTIRQ,
+    WAKER_INTERRUPT
+};
+
+#define CONTEXT_SPANS 8
+
+/* Code of the kernel whose callees wake threads for some other cause than the current thread. */
+struct context_span {
+    pk_span code;
+    __u64 kind; /* enum waker_kind */
+};
+
 struct settings {
     __u64 stack_limit; /* 0 to copy nothing */
     __u64 send_limit;  /* bytes of one copy, so that it fits in a ring; the rest is cut off */
@@ -59,13 +78,16 @@ struct settings {
     __u32 inherits;
     __u32 times_waits; /* it is 0 during a pause */
     __u32 has_recipes;
-    __u32 is_held; /* the target is a command that has yet to exec */
+    __u32 is_held;                               /* the target is a command that has yet to exec */
+    __u32 knows_contexts;                        /* 0 if wakers cannot be told from interrupts */
+    struct context_span contexts[CONTEXT_SPANS]; /* the first that holds an address counts */
 };
 
 /* What is not told yet of a thread's waits. */
 struct untold_waits {
     __u64 short_sum;
-    __u64 lost; /* waits whose records did not fit in the ring */
+    __u64 runnable; /* the part of that sum in which the thread only lacked a CPU */
+    __u64 lost;     /* waits whose records did not fit in the ring */
     __u64 switches;
 };
 
@@ -73,14 +95,23 @@ enum wait_kind {
     WAIT_ONE,
     WAIT_SUM,
     WAIT_REST, /* the thread exits, and the sample's stack is of no wait */
-    WAIT_LEFT  /* the same, but it has left the cgroup */
+    WAIT_LEFT, /* the same, but it has left the cgroup */
+    WAIT_WAKES /* the thread ends another's wait, and the sample has its own stack */
+};
+
+struct waker {
+    __u32 kind;    /* enum waker_kind */
+    __u32 sleeper; /* with `number`, a pk_wakeup */
+    __u32 number;
+    char comm[16];
 };
 
 /* The raw data of a sample of a wait. */
 struct wait_record {
     struct untold_waits waits; /* `short_sum` is the length of a single wait too */
     __u64 ended_at;            /* on the monotonic clock */
-    __u64 kind;
+    __u32 kind;
+    struct waker waker;
 };
 
 #define KERNEL_DEPTH 64
@@ -90,7 +121,8 @@ struct wait_record {
 struct thread_state {
     __s32 pid;
     __s32 tid;
-    __u64 left_at; /* on the monotonic clock; 0 if it was not waiting */
+    __u64 left_at;  /* on the monotonic clock; 0 if it was not waiting */
+    __u64 woken_at; /* likewise; 0 if it is still asleep */
     __u64 all_switches;
     struct untold_waits waits;
     pk_thread_facts facts;

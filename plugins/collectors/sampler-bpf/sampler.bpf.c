@@ -1,5 +1,5 @@
 /* The programs that run in the kernel. They only copy, filter and count. */
-#include "waits.bpf.h"
+#include "wakers.bpf.h"
 
 #include <linux/bpf_perf_event.h>
 

@@ -81,8 +81,10 @@ static pk_error *emit_group(const struct sleepers_request *request, sleepers *gr
             add_user_stack(&batch, sleeper, &sample);
         waits_add_rest(&batch, &sample.header, state->waits, false);
         if (state->left_at) {
+            uint64_t end = PK_MAX(monotonic, PK_MAX(state->left_at, state->woken_at) + 1);
             waits_add(&batch, &sample.header,
-                      PK_MAX(monotonic, state->left_at + 1) - state->left_at, PK_WAITED_GOES_ON);
+                      (pk_waited){end - state->left_at, PK_WAITED_GOES_ON,
+                                  .runnable = state->woken_at ? end - state->woken_at : 0});
             pk_batch_add(&batch, &sample.header);
         }
         error = error ? error : pk_batch_emit(&batch, request->host);
@@ -99,12 +101,12 @@ pk_error *sleepers_begin(const struct sleepers_request *request)
     PK_AUTO_VECTOR pk_bytes running = {0};
     pk_error *error = program_iterate(request->program, "begin_waits", &running);
     PK_AUTO(pk_batch_clear) pk_batch batch = {0};
-    waits_add(&batch, &header, 1, PK_WAITED_UNLESS_HEARD_OF);
+    waits_add(&batch, &header, (pk_waited){1, .flags = PK_WAITED_UNLESS_HEARD_OF});
     for (const int32_t *ids = (const void *)running.rows; running.count;
          ids += 2, running.count -= 2 * sizeof *ids) {
         header.pid = ids[0];
         header.tid = ids[1];
-        waits_add(&batch, &header, 1, PK_WAITED_RUNS);
+        waits_add(&batch, &header, (pk_waited){1, .flags = PK_WAITED_RUNS});
     }
     return error ? error : pk_batch_emit(&batch, request->host);
 }

@@ -21,10 +21,12 @@ enum {
 
 /* Only the threads of the target have one. */
 struct waiter {
-    __u64 left_at; /* 0 while it is on a CPU */
+    __u64 left_at;  /* 0 while it is on a CPU */
+    __u64 woken_at; /* since when it only lacks a CPU; or 0 */
     __u64 told_at;
     __u64 stack_cost; /* for how long it must run or wait to pay for a copy of its stack */
     struct untold_waits waits;
+    struct waker waker;
     bool is_held; /* it is the command, and has yet to exec */
 };
 
@@ -95,9 +97,13 @@ int on_switch(__u64 *arguments)
     if (!now || !settings.times_waits)
         return 0;
     *now = bpf_ktime_get_ns();
-    struct waiter *waiter = waiter_of((struct task_struct *)arguments[1], false);
+    struct task_struct *task = (struct task_struct *)arguments[1];
+    struct waiter *waiter = waiter_of(task, false);
     if (waiter && !waiter->is_held) {
+        bool is_preempted = (bool)arguments[0] || task->__state == TASK_RUNNING;
         waiter->left_at = *now;
+        waiter->woken_at = is_preempted ? *now : 0;
+        waiter->waker = (struct waker){.kind = is_preempted ? WAKER_NONE : WAKER_UNKNOWN};
         waiter->waits.switches++;
     }
     return 0;
@@ -109,14 +115,20 @@ PK_INLINE bool send_wait(void *context, struct wait_record *record)
                                  sizeof *record) == 0;
 }
 
-PK_INLINE void tell_wait(void *context, struct waiter *waiter, __u64 length, __u32 kind)
+PK_INLINE __u64 cost_of_copy(const struct spans *spans)
 {
-    struct wait_record record = {{length, 0, waiter->waits.switches}, waiter->told_at, kind};
+    const struct stored_recipe *stored = current_recipe();
+    return (size_of(spans) + (stored ? stored->last_captured * CAPTURING_COST : 0)) * NS_FOR_A_BYTE;
+}
+
+PK_INLINE void tell_wait(void *context, struct waiter *waiter, __u64 length, __u64 runnable,
+                         __u32 kind)
+{
+    struct wait_record record = {
+        {length, runnable, 0, waiter->waits.switches}, waiter->told_at, kind, waiter->waker};
     struct spans spans = {0};
     find_current_spans(&spans);
-    const struct stored_recipe *stored = current_recipe();
-    waiter->stack_cost =
-        (size_of(&spans) + (stored ? stored->last_captured * CAPTURING_COST : 0)) * NS_FOR_A_BYTE;
+    waiter->stack_cost = cost_of_copy(&spans);
     if (send_copy(context, CHANNEL_WAITS, spans.rows, 1) && send_wait(context, &record))
         waiter->waits.switches = 0;
     else
@@ -133,7 +145,7 @@ PK_INLINE struct waiter *current_waiter(void *context, __u64 now)
     struct waiter *waiter = waiter_of(task, false);
     if (!is_cgroup || !waiter)
         return waiter;
-    struct wait_record record = {waiter->waits, now, WAIT_LEFT};
+    struct wait_record record = {waiter->waits, now, .kind = WAIT_LEFT};
     record.waits.lost += waiter->left_at && now > waiter->left_at ? now - waiter->left_at : 1;
     send_wait(context, &record);
     bpf_task_storage_delete(&waiters, task);
@@ -145,6 +157,18 @@ PK_INLINE __u64 larger(__u64 a, __u64 b)
     return a > b ? a : b;
 }
 
+PK_INLINE __u64 record_interval(const struct waiter *waiter)
+{
+    return larger(RECORD_INTERVAL, 2 * waiter->stack_cost);
+}
+
+/* Whether a wait that has lasted until now gets a record of its own. */
+PK_INLINE bool is_told_alone(const struct waiter *waiter, __u64 now)
+{
+    return now >= waiter->left_at + larger(LONG_WAIT, waiter->stack_cost) ||
+           now - waiter->told_at >= record_interval(waiter);
+}
+
 PK_INLINE int end_wait(void *context)
 {
     const __u64 *now = first_of(&switch_times);
@@ -152,18 +176,20 @@ PK_INLINE int end_wait(void *context)
     if (!now || !waiter || !waiter->left_at)
         return 0;
     __u64 length = *now > waiter->left_at ? *now - waiter->left_at : 1;
+    __u64 runnable = waiter->woken_at && *now > waiter->woken_at ? *now - waiter->woken_at : 0;
+    __u32 kind = is_told_alone(waiter, *now) ? WAIT_ONE : WAIT_SUM;
     waiter->left_at = 0;
-    __u32 kind = WAIT_ONE;
-    __u64 interval = larger(RECORD_INTERVAL, 2 * waiter->stack_cost);
-    if (length < larger(LONG_WAIT, waiter->stack_cost) && *now - waiter->told_at < interval) {
-        if ((waiter->waits.short_sum += length) < interval)
+    if (kind == WAIT_SUM) {
+        /* A full sum waits for one more wait, whose waker is then known to be wanted. */
+        bool is_full = waiter->waits.short_sum >= record_interval(waiter);
+        length = waiter->waits.short_sum += length;
+        runnable = waiter->waits.runnable += runnable;
+        if (!is_full)
             return 0;
-        length = waiter->waits.short_sum;
-        waiter->waits.short_sum = 0;
-        kind = WAIT_SUM;
+        waiter->waits.short_sum = waiter->waits.runnable = 0;
     }
     waiter->told_at = *now;
-    tell_wait(context, waiter, length, kind);
+    tell_wait(context, waiter, length, runnable, kind);
     return 0;
 }
 
@@ -189,7 +215,7 @@ int on_new_thread(__u64 *arguments)
         return 0;
     struct waiter *waiter = waiter_of((struct task_struct *)arguments[0], true);
     if (waiter)
-        waiter->left_at = bpf_ktime_get_ns();
+        waiter->left_at = waiter->woken_at = bpf_ktime_get_ns();
     return 0;
 }
 
@@ -209,7 +235,7 @@ int on_exit(void *context)
     const struct waiter *waiter = waiter_of(task, false);
     if (!waiter)
         return 0;
-    struct wait_record record = {waiter->waits, bpf_ktime_get_ns(), WAIT_REST};
+    struct wait_record record = {waiter->waits, bpf_ktime_get_ns(), .kind = WAIT_REST};
     if (settings.times_waits && (record.waits.short_sum || record.waits.lost))
         send_wait(context, &record);
     bpf_task_storage_delete(&waiters, task);
@@ -253,7 +279,9 @@ int begin_waits(struct bpf_iter__task *item)
     if (!waiter)
         return 0;
     bool runs = settings.is_held || is_on_cpu(task);
-    *waiter = (struct waiter){.left_at = runs ? 0 : LONG_AGO, .is_held = settings.is_held};
+    *waiter = (struct waiter){.left_at = runs ? 0 : LONG_AGO,
+                              .woken_at = task->__state == TASK_RUNNING ? LONG_AGO : 0,
+                              .is_held = settings.is_held};
     __s32 ids[] = {id_of(task->group_leader), id_of(task)};
     if (runs)
         bpf_seq_write(item->meta->seq, ids, sizeof ids);
@@ -282,6 +310,7 @@ int list_waiters(struct bpf_iter__task *item)
     long size = bpf_get_task_stack(task, state->kernel_stack, sizeof state->kernel_stack, 0);
     state->kernel_depth = size > 0 ? (__u64)size / sizeof(__u64) : 0;
     state->left_at = waiter->left_at;
+    state->woken_at = waiter->woken_at;
     state->is_on_cpu = is_on_cpu(task);
     bpf_seq_write(item->meta->seq, state, sizeof *state);
     return 0;

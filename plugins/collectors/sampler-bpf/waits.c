@@ -1,15 +1,11 @@
 #include "waits.h"
 
-#include "base/system.h"
-#include "base/text.h"
-#include "sampler/waited.h"
-
-void waits_add(pk_batch *batch, const pk_record *header, uint64_t nanoseconds, uint64_t flags)
+void waits_add(pk_batch *batch, const pk_record *header, pk_waited told)
 {
-    if (!nanoseconds)
+    if (!told.nanoseconds)
         return;
     pk_waited *waited = pk_batch_allocate(batch, sizeof *waited);
-    *waited = (pk_waited){nanoseconds, flags};
+    *waited = told;
     pk_custom_record record = {{sizeof record, PK_RECORD_CUSTOM, header->time, header->pid,
                                 header->tid, .cpu = header->cpu},
                                PK_WAITED,
@@ -20,39 +16,26 @@ void waits_add(pk_batch *batch, const pk_record *header, uint64_t nanoseconds, u
 void waits_add_rest(pk_batch *batch, const pk_record *header, struct untold_waits waits,
                     bool goes_on)
 {
-    waits_add(batch, header, waits.short_sum, PK_WAITED_NO_SAMPLE | PK_WAITED_SUM);
-    waits_add(batch, header, waits.lost, PK_WAITED_NO_SAMPLE | (goes_on ? PK_WAITED_GOES_ON : 0));
+    waits_add(batch, header,
+              (pk_waited){waits.short_sum, PK_WAITED_NO_SAMPLE | PK_WAITED_SUM,
+                          .runnable = waits.runnable});
+    waits_add(
+        batch, header,
+        (pk_waited){waits.lost, .flags = PK_WAITED_NO_SAMPLE | (goes_on ? PK_WAITED_GOES_ON : 0)});
 }
 
-static void read_probe_code(struct probe_code *probe)
+void waits_add_record(pk_batch *batch, const pk_record *header, const struct wait_record *record)
 {
-    static const char *const names[] = {" bpf_trace_run1\n", " __bpf_trace_sched_exit_tp\n",
-                                        " __traceiter_sched_exit_tp\n"};
-    probe->is_read = true;
-    PK_AUTO_FCLOSE FILE *symbols = fopen("/proc/kallsyms", "re");
-    char line[1024];
-    for (uint64_t start = 0;
-         symbols && probe->count < PK_COUNT_OF(names) && fgets(line, sizeof line, symbols);) {
-        uint64_t address = strtoull(line, NULL, 16);
-        if (start)
-            probe->functions[probe->count++] = (pk_span){start, address};
-        start = 0;
-        for (size_t i = 0; i < PK_COUNT_OF(names); i++)
-            start = pk_ends_with(line, names[i]) ? address : start;
-    }
-}
-
-void waits_trim_stack(struct probe_code *probe, pk_array *kernel_stack)
-{
-    if (!probe->is_read)
-        read_probe_code(probe);
-    uint32_t trimmed = 0;
-    for (uint32_t depth = 0; depth < kernel_stack->count; depth++)
-        for (uint32_t i = 0; i < probe->count; i++)
-            if (span_holds(probe->functions[i], *PK_ROW(uint64_t, *kernel_stack, depth)))
-                trimmed = depth + 1;
-    /* Without a call chain, its one address is in our own program. */
-    trimmed = kernel_stack->count == 1 ? 1 : trimmed;
-    kernel_stack->rows = (const uint64_t *)kernel_stack->rows + trimmed;
-    kernel_stack->count -= trimmed;
+    static const char *const contexts[] = {
+        [WAKER_TIMER] = "timer", [WAKER_SOFTIRQ] = "softirq", [WAKER_INTERRUPT] = "interrupt"};
+    const struct waker *waker = &record->waker;
+    pk_waited told = {record->kind == WAIT_WAKES ? 1 : record->waits.short_sum,
+                      (record->kind == WAIT_SUM ? PK_WAITED_SUM : 0) |
+                          (record->kind == WAIT_WAKES ? PK_WAITED_WAKES : 0) |
+                          (waker->kind == WAKER_NONE ? PK_WAITED_PREEMPTED : 0),
+                      record->waits.runnable, .wakeup = {waker->sleeper, waker->number}};
+    if (waker->kind >= WAKER_THREAD && waker->kind <= WAKER_INTERRUPT)
+        snprintf(told.waker, sizeof told.waker, "%.15s",
+                 waker->kind == WAKER_THREAD ? waker->comm : contexts[waker->kind]);
+    waits_add(batch, header, told);
 }

@@ -4,22 +4,16 @@
 
 #include "base/batch.h"
 #include "protocol.h"
-
-/* The kernel's functions that only run our program. A zeroed one is not read yet. */
-struct probe_code {
-    bool is_read;
-    uint32_t count;
-    pk_span functions[3];
-};
+#include "sampler/waited.h"
 
 /* Adds a PK_WAITED record for the thread and time of `header`, unless it has no length. */
-void waits_add(pk_batch *batch, const pk_record *header, uint64_t nanoseconds, uint64_t flags);
+void waits_add(pk_batch *batch, const pk_record *header, pk_waited told);
 
 /* The same for the waits that have no sample. */
 void waits_add_rest(pk_batch *batch, const pk_record *header, struct untold_waits waits,
                     bool goes_on);
 
-/* Takes the frames of the tracepoint out of a wait's kernel stack. */
-void waits_trim_stack(struct probe_code *probe, pk_array *kernel_stack);
+/* The same for a wait or a wakeup whose sample comes next. */
+void waits_add_record(pk_batch *batch, const pk_record *header, const struct wait_record *record);
 
 #endif

@@ -44,7 +44,7 @@ static pk_error *emit_sample(struct relay *relay, const pk_message *message, pk_
 
 static pk_error *emit_wait(struct relay *relay, const pk_message *message, pk_array snapshot)
 {
-    pk_waited waited = {message->value, message->flags};
+    pk_waited waited = {message->value, .flags = message->flags};
     pk_custom_record record = {header_of(message, sizeof record, PK_RECORD_CUSTOM),
                                PK_WAITED,
                                {&waited, sizeof waited, 1}};

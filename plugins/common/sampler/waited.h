@@ -24,12 +24,28 @@ enum pk_waited_flags {
      * runs.
      */
     PK_WAITED_UNLESS_HEARD_OF = 1 << 3,
-    PK_WAITED_RUNS = 1 << 4
+    PK_WAITED_RUNS = 1 << 4,
+    /* The thread could have run all along, so nothing woke it. */
+    PK_WAITED_PREEMPTED = 1 << 5,
+    /* It is no wait. Its thread's next sample, of a PK_EVENT_WAKEUP event, is the stack of
+     * `wakeup`. */
+    PK_WAITED_WAKES = 1 << 6
 };
+
+#define PK_WAKER_NAME_SIZE 16
+
+/* Leads from a wait to the stack of its waker. Both numbers mean nothing else. */
+typedef struct pk_wakeup {
+    uint32_t sleeper; /* one for each thread; 0 if no stack was taken */
+    uint32_t number;  /* differs from that of the sleeper's earlier wakeups */
+} pk_wakeup;
 
 typedef struct pk_waited {
     uint64_t nanoseconds;
-    uint64_t flags; /* enum pk_waited_flags */
+    uint64_t flags;    /* enum pk_waited_flags */
+    uint64_t runnable; /* the part, at its end, in which the thread only lacked a CPU */
+    pk_wakeup wakeup;
+    char waker[PK_WAKER_NAME_SIZE]; /* a thread's name, timer, softirq or interrupt; or empty */
 } pk_waited;
 
 #endif

@@ -3,6 +3,8 @@
 #include "fold.h"
 #include "lines.h"
 #include "page.h"
+#include "timeline.h"
+#include "wakers.h"
 
 #include <profkit/plugin.h>
 
@@ -37,10 +39,18 @@ static const pk_option options[] = {
         .minimum = 1,
         .maximum = 100000,
     },
+    {
+        .name = "max-cells",
+        .type = PK_OPTION_INTEGER,
+        .default_value = "2000000",
+        .help = "Widen the timeline's steps until it has this many pairs of a stack and a step",
+        .minimum = 1,
+        .maximum = 20000000,
+    },
 };
 
-static void export_calls(const pk_host *host, const selection *chosen, label_set *labels,
-                         const track_set *tracks, payload *out)
+static uint32_t *export_calls(const pk_host *host, const selection *chosen, label_set *labels,
+                              const track_set *tracks, payload *out)
 {
     PK_AUTO(tree_deinit) call_tree tree;
     tree_init(&tree, chosen, labels);
@@ -51,15 +61,15 @@ static void export_calls(const pk_host *host, const selection *chosen, label_set
                "the page folds away its %s lightest frames; --max-frames sets how many it keeps",
                pk_grouped(gone).text);
     }
-    tree_export(&tree, chosen->report, tracks, out);
+    return tree_export(&tree, chosen->report, tracks, out);
 }
 
 static void export_lines(const pk_host *host, const selection *chosen, label_set *labels,
-                         const track_set *tracks, payload *out)
+                         const track_set *tracks, uint32_t *paths, payload *out)
 {
     PK_AUTO(sources_clear) source_set sources = {0};
     uint32_t limit = (uint32_t)pk_option_integer(host, "max-frames") / FRAMES_PER_LINE_ROW;
-    lines_export(chosen, labels, tracks, PK_MAX(limit, FEWEST_LINE_ROWS), &sources, out);
+    lines_export(chosen, labels, tracks, PK_MAX(limit, FEWEST_LINE_ROWS), &sources, paths, out);
     sources_export(&sources, host, chosen->report, out);
 }
 
@@ -80,8 +90,21 @@ static pk_error *write_report(void *self, const pk_report *report)
 
     json_add_text(out.document, "version", host->version);
     facts_export(&chosen, &out);
-    export_calls(host, &chosen, &labels, &tracks, &out);
-    export_lines(host, &chosen, &labels, &tracks, &out);
+    const char *obstacle = timeline_obstacle(report);
+    PK_AUTO_FREE uint32_t *leaves = export_calls(host, &chosen, &labels, &tracks, &out);
+    PK_AUTO_FREE uint32_t *paths =
+        obstacle ? NULL : pk_allocate(report->nodes.count, sizeof *paths);
+    export_lines(host, &chosen, &labels, &tracks, paths, &out);
+    if (!obstacle) {
+        PK_AUTO_FREE uint32_t *wakers = wakers_export(report, &labels, &out);
+        pk_error *error =
+            timeline_export(host, report, (timeline_keys){leaves, paths, tracks.by_thread, wakers},
+                            (uint32_t)pk_option_integer(host, "max-cells"), &out);
+        if (error)
+            return error;
+    } else if (*obstacle) {
+        pk_log(host, PK_LOG_HINT, "%s", obstacle);
+    }
     labels_export(&labels, &out);
     tracks_export(&tracks, &out);
 
@@ -92,7 +115,7 @@ static pk_error *write_report(void *self, const pk_report *report)
 
 static const pk_exporter exporter = {
     .size = sizeof(pk_exporter),
-    .flags = PK_EXPORTER_NO_ITEMS,
+    .flags = PK_EXPORTER_NO_ITEMS | PK_EXPORTER_REPLAY | PK_EXPORTER_WAKERS,
     .default_output = "profile.html",
     .suffix = ".html",
     .report = write_report,
@@ -103,7 +126,7 @@ PK_PLUGIN = {
     .abi = PK_ABI,
     .kind = PK_EXPORTER,
     .name = "html",
-    .summary = "One offline page with an overview, flame graphs, a table and source lines",
+    .summary = "One offline page with a timeline, flame graphs, a table and source lines",
     .options = PK_ARRAY(options),
     .exporter = &exporter,
 };

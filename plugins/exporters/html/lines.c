@@ -75,6 +75,27 @@ static void count_stack(line_counter *counter, uint32_t leaf)
     }
 }
 
+static void export_paths(line_counter *counter, const selection *chosen, uint32_t *paths,
+                         payload *out)
+{
+    const pk_report *report = counter->report;
+    PK_AUTO(tree_deinit) call_tree tree = {0};
+    tree_child(&tree, PK_NONE, 0);
+    PK_AUTO_FREE bool *used = tree_find_used_nodes(chosen);
+    for (uint32_t i = 0; i < report->nodes.count; i++) {
+        const pk_node *node = pk_report_node(report, i);
+        const pk_frame *frame = pk_report_frame(report, node->frame);
+        uint32_t at = node->parent == PK_NONE ? TREE_ROOT : paths[node->parent] / 2;
+        bool is_leaf = false;
+        for (uint32_t depth = used[i] && counter->located[i] == i ? frame->line_count : 0;
+             depth-- > 0;)
+            if ((is_leaf = is_located(pk_frame_line(report, frame, depth))))
+                at = tree_child(&tree, at, site_of(counter, frame, depth));
+        paths[i] = 2 * at + is_leaf;
+    }
+    tree_export_plain(&tree, "sitePaths", out);
+}
+
 static void export_heaviest(line_counter *counter, const selection *chosen, uint32_t limit,
                             payload *out)
 {
@@ -104,7 +125,7 @@ static void export_heaviest(line_counter *counter, const selection *chosen, uint
 }
 
 void lines_export(const selection *chosen, label_set *labels, const track_set *tracks,
-                  uint32_t limit, source_set *sources, payload *out)
+                  uint32_t limit, source_set *sources, uint32_t *paths, payload *out)
 {
     const pk_report *report = chosen->report;
     PK_AUTO_FREE uint32_t *site_by_line = pk_allocate(report->lines.count, sizeof *site_by_line);
@@ -122,6 +143,8 @@ void lines_export(const selection *chosen, label_set *labels, const track_set *t
         totals_begin(&counter.sums, weight, tracks->by_thread[weight->thread]);
         count_stack(&counter, weight->stack);
     }
+    if (paths)
+        export_paths(&counter, chosen, paths, out);
     export_heaviest(&counter, chosen, limit, out);
     totals_clear(&counter.sums);
     pk_table_clear(&counter.sites);

@@ -6,8 +6,7 @@ uint32_t tree_child(call_tree *tree, uint32_t parent, uint32_t label)
     return pk_table_intern(&tree->nodes, &key, NULL);
 }
 
-/* Which of the report's nodes are in a shown stack. The caller frees the result. */
-static bool *find_used_nodes(const selection *chosen)
+bool *tree_find_used_nodes(const selection *chosen)
 {
     const pk_report *report = chosen->report;
     bool *used = pk_allocate(report->nodes.count, sizeof *used);
@@ -25,7 +24,7 @@ void tree_init(call_tree *tree, const selection *chosen, label_set *labels)
     *tree = (call_tree){.leaves = pk_allocate(report->weights.count, sizeof(uint32_t))};
     tree_child(tree, PK_NONE, label_make(FUNCTION_ROOT, false));
 
-    PK_AUTO_FREE bool *used = find_used_nodes(chosen);
+    PK_AUTO_FREE bool *used = tree_find_used_nodes(chosen);
     PK_AUTO_FREE uint32_t *placed = pk_allocate(report->nodes.count, sizeof *placed);
     for (uint32_t i = 0; i < report->nodes.count; i++) {
         if (!used[i])
@@ -148,16 +147,17 @@ static void merge_stacks(stack_rows *rows)
     rows->count = last ? (uint32_t)(last + 1 - rows->rows) : 0;
 }
 
-void tree_export(const call_tree *tree, const pk_report *report, const track_set *tracks,
-                 payload *out)
+uint32_t *tree_export(const call_tree *tree, const pk_report *report, const track_set *tracks,
+                      payload *out)
 {
     PK_AUTO_FREE uint32_t *places = export_nodes(tree, out);
     PK_AUTO_VECTOR stack_rows rows = {0};
+    uint32_t *leaves = pk_allocate(report->nodes.count, sizeof *leaves);
     for (uint32_t i = 0; i < report->weights.count; i++) {
         const pk_weight *weight = PK_ROW(pk_weight, report->weights, i);
         if (tree->leaves[i] == PK_NONE)
             continue;
-        pk_push(&rows, (stack_row){.node = places[tree->leaves[i]],
+        pk_push(&rows, (stack_row){.node = leaves[weight->stack] = places[tree->leaves[i]],
                                    .track = tracks->by_thread[weight->thread],
                                    .event = weight->event,
                                    .samples = weight->samples,
@@ -171,4 +171,17 @@ void tree_export(const call_tree *tree, const pk_report *report, const track_set
     payload_add_column(out, "stacks", "event", stacks, PAYLOAD_FIELD(stack_row, event));
     payload_add_column(out, "stacks", "samples", stacks, PAYLOAD_FIELD(stack_row, samples));
     payload_add_column(out, "stacks", "weight", stacks, PAYLOAD_FIELD(stack_row, weight));
+    return leaves;
+}
+
+void tree_export_plain(const call_tree *tree, const char *table, payload *out)
+{
+    /* The distance to the parent is mostly 1, and compresses well. */
+    PK_AUTO_VECTOR PK_VECTOR(node_row) rows = {0};
+    for (uint32_t node = 0; node < tree->nodes.count; node++) {
+        tree_key key = tree->nodes.rows[node].key;
+        pk_push(&rows, (node_row){node == TREE_ROOT ? 0 : node - key.parent, key.label});
+    }
+    payload_add_column(out, table, "back", PK_ARRAY_OF(&rows), PAYLOAD_FIELD(node_row, climb));
+    payload_add_column(out, table, "label", PK_ARRAY_OF(&rows), PAYLOAD_FIELD(node_row, label));
 }

@@ -108,7 +108,8 @@ static pk_error *filter_stack(void *instance, const pk_stack *stack, uint32_t *d
     struct filter *self = instance;
     self->has_seen_stacks = true;
     uint32_t matches = hide_and_prune(self, stack);
-    *drop = matches & 1U << IGNORE || (self->patterns[FOCUS].count && !(matches & 1U << FOCUS));
+    *drop = !(stack->flags & PK_STACK_WAKER) &&
+            (matches & 1U << IGNORE || (self->patterns[FOCUS].count && !(matches & 1U << FOCUS)));
     if (self->collapses && !*drop)
         collapse_recursion(self, stack);
     if (self->charges_named && !*drop)

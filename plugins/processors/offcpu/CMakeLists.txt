@@ -1,1 +1,1 @@
-profkit_add_plugin(SOURCES offcpu.c LIBRARIES profkit::sampler)
+profkit_add_plugin(SOURCES offcpu.c wakers.c LIBRARIES profkit::sampler)

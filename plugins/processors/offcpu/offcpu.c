@@ -1,10 +1,9 @@
 /*
- * Processor `offcpu`: derives the events `off-cpu` and `wall`. A wait is charged to the stack with
- * which its thread left the CPU. Time on the CPU is charged to the thread's next sample, or else to
- * its last one. So for each thread, wall time is the time for which it was observed.
+ * Processor `offcpu`: derives the events `off-cpu`, `wall` and `runnable`. A wait is charged to the
+ * stack with which its thread left the CPU. Time on the CPU is charged to the thread's next sample,
+ * or else to its last one. So for each thread, wall time is the time for which it was observed.
  */
-#include "base/table.h"
-#include "sampler/waited.h"
+#include "wakers.h"
 
 #include <profkit/plugin.h>
 
@@ -18,10 +17,11 @@ enum state {
     WAITING
 };
 
-/* What time is charged to: the stack and labels of a sample. */
+/* What time is charged to: the stack and labels of a sample, and for a wait what ended it. */
 struct charge {
     uint32_t stack;
     pk_array labels;
+    pk_waker waker;
 };
 
 struct thread {
@@ -29,6 +29,7 @@ struct thread {
     int32_t pid;
     int32_t cpu;
     bool exited;
+    bool is_preempted;
     enum state state;
     uint64_t since; /* while its state is unknown: its birth, or 0 */
     uint64_t ran;   /* time on a CPU that no sample has been given yet */
@@ -39,6 +40,7 @@ struct thread {
     pk_waited told;       /* it waits for its sample, if it has any time */
     uint64_t overcharged; /* short waits that were taken for running, before their sum came */
     struct charge last_wait;
+    pk_wakeup wakes; /* it waits for its sample too */
 };
 
 /* The last switch away from a CPU. */
@@ -49,21 +51,26 @@ struct cpu {
     uint64_t sampling; /* how long it took, before that, to sample the switch */
 };
 
-/* All but the first two fields are of the current source. */
+/* All but the first four fields are of the current source. */
 struct offcpu {
     const pk_host *host;
     pk_error *error;
+    bool joins_wakers;
+    bool has_wakers;
+    struct wakers wakers;
     PK_TABLE(struct thread) threads;
     PK_TABLE(struct cpu) cpus;
     bool is_filtered;  /* it lacks samples, and has its derived events already */
     bool active;       /* it has switch records, or samples of switches */
     bool has_switches; /* it has the records, so every change of state is seen */
+    bool times_wakeups;
     bool observing;
     enum state unheard_of; /* what a thread is taken to have done until its first sample */
     uint64_t span_begin;
     uint32_t off_cpu_event;
     uint32_t wall_event;
-    uint32_t running_event; /* the first event with samples: they stand for time on the CPU */
+    uint32_t runnable_event; /* PK_NONE until some wait is known to have such a part */
+    uint32_t running_event;  /* the first event with samples: they stand for time on the CPU */
 };
 
 static const struct charge NO_STACK = {.stack = PK_NONE};
@@ -85,11 +92,12 @@ static struct thread *thread_of(struct offcpu *self, const pk_record *record)
     return thread;
 }
 
-static uint32_t define_event(const pk_host *host, const char *name, uint32_t flags)
+static uint32_t define_event(const pk_host *host, const char *name, uint32_t flags,
+                             const char *caveat)
 {
     pk_event_record event = {PK_RECORD_HEADER(pk_event_record, PK_RECORD_EVENT), .name = name,
-                             .unit = "ns"};
-    event.header.flags = flags;
+                             .unit = "ns", .description = caveat};
+    event.header.flags = flags | (caveat ? PK_EVENT_APPROXIMATE : 0);
     return host->define_event(host, &event);
 }
 
@@ -99,8 +107,8 @@ static void activate(struct offcpu *self)
         return;
     self->active = true;
     /* Waits are measured, not sampled. Only where the time on a CPU went is a matter of chance. */
-    self->off_cpu_event = define_event(self->host, "off-cpu", PK_EVENT_EXACT);
-    self->wall_event = define_event(self->host, "wall", PK_EVENT_EXTENDS_PREVIOUS);
+    self->off_cpu_event = define_event(self->host, "off-cpu", PK_EVENT_EXACT, NULL);
+    self->wall_event = define_event(self->host, "wall", PK_EVENT_EXTENDS_PREVIOUS, NULL);
     self->host->want_samples(self->host, true);
 }
 
@@ -109,14 +117,36 @@ static void emit(struct offcpu *self, const struct thread *thread, uint32_t even
 {
     pk_sample sample = {
         .header = {sizeof sample, PK_RECORD_SAMPLE, time, thread->pid, thread->key, thread->cpu,
-                   .flags = flags},
+                   .flags = flags | (self->joins_wakers ? PK_SAMPLE_JOIN_WAKER : 0)},
         .event = event,
         .stack = to.stack,
         .weight = weight,
         .labels = to.labels,
+        .waker = to.waker,
     };
     if (weight && !self->error)
         self->error = pk_emit(self->host, &sample.header);
+}
+
+struct wait {
+    uint64_t begin;
+    uint64_t length;
+    uint64_t runnable; /* the part at its end */
+    uint32_t flags;    /* PK_SAMPLE_SUM, or 0 */
+};
+
+static void charge_wait(struct offcpu *self, const struct thread *thread, struct charge to,
+                        struct wait wait)
+{
+    uint32_t flags = wait.flags | PK_SAMPLE_INTERVAL;
+    uint64_t runnable = PK_MIN(wait.runnable, wait.length);
+    if (runnable && self->runnable_event == PK_NONE)
+        self->runnable_event = define_event(self->host, "runnable", PK_EVENT_EXACT | PK_EVENT_PART,
+                                            self->times_wakeups ? NULL : "only after preemption");
+    emit(self, thread, self->off_cpu_event, to, wait.begin, wait.length, flags);
+    emit(self, thread, self->wall_event, to, wait.begin, wait.length, flags);
+    emit(self, thread, self->runnable_event, to, wait.begin + wait.length - runnable, runnable,
+         flags);
 }
 
 static void charge_run(struct offcpu *self, struct thread *thread, uint64_t time)
@@ -144,11 +174,11 @@ static void end_state(struct offcpu *self, struct thread *thread, uint64_t time,
     if (thread->state == RUNNING) {
         thread->ran += length;
     } else {
-        emit(self, thread, self->off_cpu_event, thread->wait, thread->since, length,
-             PK_SAMPLE_INTERVAL);
-        emit(self, thread, self->wall_event, thread->wait, thread->since, length,
-             PK_SAMPLE_INTERVAL);
+        thread->wait.waker = thread->is_preempted ? PREEMPTED : (pk_waker){0};
+        charge_wait(self, thread, thread->wait,
+                    (struct wait){thread->since, length, thread->is_preempted ? length : 0, 0});
         thread->wait = NO_STACK;
+        thread->is_preempted = false;
     }
     thread->since += length;
 }
@@ -188,6 +218,7 @@ static void see_switch(struct offcpu *self, const pk_record *record)
         thread->state = RUNNING;
     end_state(self, thread, time, out ? RUNNING : WAITING);
     thread->state = out ? WAITING : RUNNING;
+    thread->is_preempted = out && record->flags & PK_SWITCH_PREEMPTED;
     thread->cpu = record->cpu;
 }
 
@@ -202,8 +233,10 @@ static void charge_told_wait(struct offcpu *self, struct thread *thread, uint64_
         end_state(self, thread, time - length, self->unheard_of);
     thread->state = RUNNING;
     end_state(self, thread, time, RUNNING);
-    emit(self, thread, self->off_cpu_event, to, time - length, length, PK_SAMPLE_INTERVAL);
-    emit(self, thread, self->wall_event, to, time - length, length, PK_SAMPLE_INTERVAL);
+    struct charge woken = {to.stack, to.labels, wakers_find(&self->wakers, &told)};
+    charge_wait(self, thread, woken,
+                (struct wait){time - length, length, told.runnable,
+                              told.flags & PK_WAITED_SUM ? PK_SAMPLE_SUM : 0});
     thread->overcharged += length;
     thread->state = told.flags & PK_WAITED_GOES_ON ? WAITING : RUNNING;
     thread->wait = told.flags & PK_WAITED_GOES_ON ? to : NO_STACK;
@@ -216,7 +249,8 @@ static void see_waited(struct offcpu *self, const pk_custom_record *record)
     const pk_waited *told = record->data.rows;
     self->unheard_of = told->flags & PK_WAITED_UNLESS_HEARD_OF ? WAITING : self->unheard_of;
     struct thread *thread = thread_of(self, &record->header);
-    if (!is_followed(self, thread))
+    thread->wakes = told->flags & PK_WAITED_WAKES ? told->wakeup : (pk_wakeup){0};
+    if (!is_followed(self, thread) || told->flags & PK_WAITED_WAKES)
         return;
     if (told->flags & PK_WAITED_RUNS) {
         end_state(self, thread, record->header.time, RUNNING);
@@ -232,8 +266,13 @@ static void see_waited(struct offcpu *self, const pk_custom_record *record)
 static void see_sample(struct offcpu *self, const pk_sample *sample)
 {
     struct thread *thread = thread_of(self, &sample->header);
-    struct charge charge = {sample->stack, sample->labels};
+    struct charge charge = {.stack = sample->stack, .labels = sample->labels};
     uint32_t flags = self->host->event(self->host, sample->event)->flags;
+    if (flags & PK_EVENT_WAKEUP) {
+        wakers_add(&self->wakers, thread->wakes, sample);
+        thread->wakes.sleeper = 0;
+        return;
+    }
     bool leaves = flags & PK_EVENT_SWITCH_OUT;
     if (!leaves && sample->event > self->running_event)
         return;
@@ -282,7 +321,13 @@ static void begin_source(struct offcpu *self)
 {
     pk_table_clear(&self->threads);
     pk_table_clear(&self->cpus);
-    *self = (struct offcpu){.host = self->host, .running_event = PK_NONE, .unheard_of = RUNNING};
+    pk_table_clear(&self->wakers.wakeups);
+    *self = (struct offcpu){.host = self->host,
+                            .joins_wakers = self->joins_wakers,
+                            .has_wakers = self->has_wakers,
+                            .runnable_event = PK_NONE,
+                            .running_event = PK_NONE,
+                            .unheard_of = RUNNING};
     self->host->want_samples(self->host, false);
 }
 
@@ -347,6 +392,7 @@ static pk_error *see_record(void *instance, pk_record *record, uint32_t *drop)
     case PK_RECORD_EVENT:
         if (record->flags & PK_EVENT_SWITCH_OUT)
             activate(self);
+        self->has_wakers |= self->times_wakeups |= (record->flags & PK_EVENT_WAKEUP) != 0;
         break;
     default:
         break;
@@ -354,10 +400,21 @@ static pk_error *see_record(void *instance, pk_record *record, uint32_t *drop)
     return PK_TAKE(self->error);
 }
 
+static pk_error *warn_of_unknown_wakers(void *instance, const pk_draft *draft)
+{
+    const struct offcpu *self = instance;
+    if (self->joins_wakers && !self->has_wakers && !(draft->flags & PK_DRAFT_SNAPSHOT))
+        pk_log(self->host, PK_LOG_WARNING,
+               "this profile does not say who woke its threads; that needs `record --offcpu` with "
+               "the sampler bpf, and no filter while recording");
+    return NULL;
+}
+
 static pk_error *create(const pk_host *host, void **instance)
 {
     struct offcpu *self = *instance = PK_NEW(struct offcpu);
     self->host = host;
+    self->joins_wakers = pk_option_integer(host, "wakers");
     return NULL;
 }
 
@@ -366,6 +423,7 @@ static void destroy(void *instance)
     struct offcpu *self = instance;
     pk_table_clear(&self->threads);
     pk_table_clear(&self->cpus);
+    pk_table_clear(&self->wakers.wakeups);
     free(self);
 }
 
@@ -373,13 +431,17 @@ static const pk_option OPTIONS[] = {
     {.name = "offcpu",
      .type = PK_OPTION_BOOL,
      .default_value = "true",
-     .help = "Derive the events off-cpu and wall from context switches"},
+     .help = "Derive the events off-cpu, wall and runnable from context switches"},
+    {.name = "wakers",
+     .type = PK_OPTION_BOOL,
+     .help = "Continue the stack of each wait with who ended it, and with that thread's stack"},
 };
 
 static const pk_processor PROCESSOR = {
     .size = sizeof(pk_processor),
     .flags = PK_PROCESSOR_VIEW | PK_PROCESSOR_ASKS_FOR_SAMPLES,
     .record = see_record,
+    .report = warn_of_unknown_wakers,
 };
 
 PK_PLUGIN = {

@@ -47,7 +47,9 @@ enum pk_exporter_flags {
     /* [2] It needs addresses, so it always gets native frames in place of a runtime's. */
     PK_EXPORTER_NATIVE = 1 << 13,
     /* [2] The start of its output is of use alone, so a reader who closes the pipe is no error. */
-    PK_EXPORTER_MAY_BE_CUT = 1 << 14
+    PK_EXPORTER_MAY_BE_CUT = 1 << 14,
+    /* [2] It reads pk_thread.waker. */
+    PK_EXPORTER_WAKERS = 1 << 15
 };
 
 typedef struct pk_exporter {

@@ -34,7 +34,9 @@ typedef struct pk_stack_entry {
 
 enum pk_stack_flags {
     /* It is no stack, but the frame at one end of a branch. Only its names can be changed. */
-    PK_STACK_BRANCH_END = 1 << 0
+    PK_STACK_BRANCH_END = 1 << 0,
+    /* It is that of a pk_waker, and has no weight. If it is dropped, the waker has only a name. */
+    PK_STACK_WAKER = 1 << 1
 };
 
 typedef struct pk_stack {
@@ -94,9 +96,9 @@ typedef struct pk_processor {
      *   - set `*drop` to 1, for a sample or a custom record. A dropped sample counts nowhere;
      *   - change a sample's weight, or label it with pk_host.add_label;
      *   - emit custom records, and samples of the events that it has defined. They go on to the
-     *     next processor at once. Such a pk_sample needs a header with its time and thread, an
-     * event and a weight. Its `stack` is that of an earlier sample, or PK_NONE, and it may have
-     * labels.
+     *     next processor at once. Such a pk_sample needs a header with its time and thread,
+     *     an event and a weight. Its `stack` is that of an earlier sample, or PK_NONE. It may have
+     *     labels and a waker.
      *
      * Every source that has samples has a span around them, whose end is the time to emit what is
      * still held.

@@ -121,7 +121,10 @@ enum pk_event_flags {
     /* [2] It repeats the samples of the exact event before it, and only the rest have noise. */
     PK_EVENT_EXTENDS_PREVIOUS = 1 << 10,
     /* [2] Its samples are parts of another event's, as `runnable` is of `off-cpu`. */
-    PK_EVENT_PART = 1 << 11
+    PK_EVENT_PART = 1 << 11,
+    /* [2] Its samples are the stacks of threads that wake others. A view shows it only if chosen.
+     */
+    PK_EVENT_WAKEUP = 1 << 12
 };
 
 /*
@@ -329,8 +332,18 @@ enum pk_raw_sample_flags {
     PK_SAMPLE_SYMBOLIC_ONLY = 1 << 6,
     PK_SAMPLE_UNWOUND = 1 << 7, /* [2] `user_stack` is final, although there are registers */
     /* [2] It is the sum of many short intervals, which lay somewhere before its end. */
-    PK_SAMPLE_SUM = 1 << 8
+    PK_SAMPLE_SUM = 1 << 8,
+    /* [2] From a processor: the host continues its stack with its waker's name, and then its stack.
+     */
+    PK_SAMPLE_JOIN_WAKER = 1 << 9
 };
+
+/* [2] What ended a wait. It never grows. */
+typedef struct pk_waker {
+    const char *name; /* such as "[woken by timer]" or "[preempted]"; NULL if unknown */
+    int32_t tid;      /* of the thread that has the stack; otherwise 0 */
+    uint32_t stack;   /* what that thread was doing. Ignore it if `tid` is 0 */
+} pk_waker;
 
 /* [2] The place of a defined frame in a stack. It never grows. */
 typedef struct pk_frame_use {

@@ -114,7 +114,8 @@ typedef struct pk_thread {
     pk_array labels; /* [2] pk_label, by key. Equal sets have equal rows */
     uint32_t flags;  /* [2] enum pk_thread_flags */
     uint32_t reserved;
-    uint64_t time; /* [2] if a view sorts by time: the start of a step, since its source began */
+    uint64_t time;  /* [2] if a view sorts by time: the start of a step, since its source began */
+    pk_waker waker; /* [2] of its waits, with PK_EXPORTER_WAKERS */
 } pk_thread;
 
 enum pk_function_flags {
@@ -214,25 +215,26 @@ typedef struct pk_report {
      */
     uint32_t main_event;
     const pk_view *view;
-    pk_array sources;      /* pk_source */
-    pk_array notes;        /* pk_note */
-    pk_array events;       /* pk_event: the recorded ones, then the derived ones */
-    pk_array shown_events; /* uint32_t: all events, or the one chosen (in a diff, on each side) */
-    pk_array metrics;      /* pk_metric */
-    pk_array modules;      /* const pk_module * */
-    pk_array threads;      /* pk_thread */
-    pk_array functions;    /* pk_function */
-    pk_array lines;        /* pk_line */
-    pk_array frames;       /* pk_frame */
-    pk_array nodes;        /* pk_node */
-    pk_array weights;      /* pk_weight: those that pass the view's filters */
-    pk_array branches;     /* pk_edge: likewise, if PK_EXPORTER_EDGES or PK_VIEW_BRANCH asks */
-    pk_array ranges;       /* pk_edge */
-    pk_array counters;     /* pk_counter_row: the total, then scopes, then intervals; or empty */
-    pk_array comparisons;  /* pk_comparison: empty unless this is a diff */
-    pk_array items;        /* pk_item, heaviest first; see PK_EXPORTER_NO_ITEMS */
-    pk_array calls;        /* pk_call */
-    uint32_t runs;         /* how many runs the counts are the mean of */
+    pk_array sources; /* pk_source */
+    pk_array notes;   /* pk_note */
+    pk_array events;  /* pk_event: the recorded ones, then the derived ones */
+    pk_array
+        shown_events;   /* uint32_t: the one chosen (in a diff, on each side), or the usual ones */
+    pk_array metrics;   /* pk_metric */
+    pk_array modules;   /* const pk_module * */
+    pk_array threads;   /* pk_thread */
+    pk_array functions; /* pk_function */
+    pk_array lines;     /* pk_line */
+    pk_array frames;    /* pk_frame */
+    pk_array nodes;     /* pk_node */
+    pk_array weights;   /* pk_weight: those that pass the view's filters */
+    pk_array branches;  /* pk_edge: likewise, if PK_EXPORTER_EDGES or PK_VIEW_BRANCH asks */
+    pk_array ranges;    /* pk_edge */
+    pk_array counters;  /* pk_counter_row: the total, then scopes, then intervals; or empty */
+    pk_array comparisons; /* pk_comparison: empty unless this is a diff */
+    pk_array items;       /* pk_item, heaviest first; see PK_EXPORTER_NO_ITEMS */
+    pk_array calls;       /* pk_call */
+    uint32_t runs;        /* how many runs the counts are the mean of */
     uint32_t reserved;
     pk_array tables; /* [2] pk_item_table, with PK_EXPORTER_TABLES */
 } pk_report;

@@ -26,6 +26,7 @@ typedef struct pk_sample {
     const pk_raw_sample_record *raw; /* for its branches, data address, payload and stack copy */
     pk_array symbolic_stack;         /* [2] pk_frame_use */
     pk_array labels;                 /* [2] pk_label, by key. They live as long as the run */
+    pk_waker waker;                  /* [2] of a wait that a processor emits */
 } pk_sample;
 
 /* [2] What a replay gives of a sample. The indexes are into the tables of the exporter's report. */

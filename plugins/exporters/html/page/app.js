@@ -5,6 +5,7 @@ import { TABS, updateHeader } from "./header.js";
 import { Selection } from "./selection.js";
 import { currentState, go, watchState } from "./state.js";
 import { applyTheme, toggleTheme, watchSystemTheme } from "./theme.js";
+import { TimelineCard } from "./timeline/card.js";
 import { byId, fill } from "./ui/dom.js";
 import { pageTitle } from "./views/facts.js";
 import { FlameView } from "./views/flame.js";
@@ -36,6 +37,7 @@ export class App {
   );
   #profile;
   #warnings;
+  #timeline;
   /** @type {Selection | undefined} */
   #selection;
   /** @type {FlameView | TableView | FunctionView | undefined} None for the overview. */
@@ -49,6 +51,7 @@ export class App {
   constructor(profile) {
     this.#profile = profile;
     this.#warnings = findWarnings(profile);
+    this.#timeline = profile.timeline && new TimelineCard(byId("timeline"), profile.timeline);
   }
 
   start() {
@@ -78,6 +81,7 @@ export class App {
     const name = view ? state.view : "overview";
     document.body.dataset.view = name;
     updateHeader(name, selection, this.#warnings);
+    if (selection) this.#timeline?.update(selection);
     if (view && selection) {
       if (!view.root.isConnected) fill(this.#main, view.root);
       view.update(selection);
@@ -127,6 +131,8 @@ export class App {
     actions.set("u", () => go({ unit: next(units, selection.unit) }));
     actions.set("e", () => go({ event: next(this.#profile.channels, selection.channel).name }));
     if (view && "invert" in view) actions.set("i", () => view.invert(selection));
+    actions.set("l", () => this.#timeline?.focus());
+    if (selection.range) actions.set("c", () => go({ compare: selection.compares ? "" : "1" }));
     actions.set("/", () => {
       if (!document.getElementById("search")) go({ view: "table" });
       byId("search").focus();

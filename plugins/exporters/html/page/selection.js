@@ -1,10 +1,11 @@
-/** The event, threads and unit that the state selects, and how amounts read under them. */
+/** The event, threads, time and unit that the state selects, and how amounts read under them. */
 
 import { Measure, amountAt } from "./data/measure.js";
 import { formatCount, formatPercent, formatWeight, plural } from "./ui/format.js";
 
 /** @import { Amount } from "./data/measure.js" */
 /** @import { Profile } from "./data/profile.js" */
+/** @import { Rows } from "./data/timeline.js" */
 /** @import { State } from "./state.js" */
 
 /**
@@ -17,7 +18,12 @@ import { formatCount, formatPercent, formatWeight, plural } from "./ui/format.js
  * @property {boolean} noise Sampling alone could have made it.
  */
 
+/** In one of this many comparisons of equal ranges, chance alone marks some function. */
+const FALSE_ALARM_ODDS = 100;
+
 export class Selection {
+  /** @type {Rows | undefined} */
+  #rows;
   /** @type {Map<number, Measure>} */
   #measures = new Map();
 
@@ -43,28 +49,62 @@ export class Selection {
       ({ thread }, i) => this.inProcess[i] && (!this.thread || thread.key === this.thread),
     );
 
-    /** Equal for selections that have equal figures. */
-    this.key = JSON.stringify([this.channel.name, this.process, this.thread]);
-    if (previous?.key === this.key) this.#measures = previous.#measures;
-    /** One; or in a diff, after and before. */
-    this.sides = this.channel.events.map((event) => this.measure(event));
-    this.event = this.sides[0].event;
-    this.sizedBy = profile.isDiff && state.widths === "before" ? 1 : 0;
+    this.range = profile.timeline?.parseRange(state.range) ?? null;
+    /** It has two sides: those of a diff, or the range and the rest of the run. */
+    this.compares = profile.isDiff || Boolean(this.range && state.compare);
+    this.sideNames = profile.isDiff ? ["After", "Before"] : ["Range", "Rest"];
+    this.sigmas =
+      this.channel.sigmas || Math.sqrt(2 * Math.log(FALSE_ALARM_ODDS * profile.functions.length));
 
-    const usual = profile.isDiff && !facts.view.diffShares ? "value" : "share";
+    /** Equal for selections that have equal figures. */
+    this.key = JSON.stringify([
+      this.channel.name,
+      this.process,
+      this.thread,
+      this.range,
+      this.compares,
+    ]);
+    if (previous?.key === this.key)
+      [this.#measures, this.#rows] = [previous.#measures, previous.#rows];
+    /** @type {Measure[]} One; or after and before; or the range and the rest. */
+    this.sides = previous?.key === this.key ? previous.sides : this.#measureSides();
+    this.event = this.sides[0].event;
+    this.sizedBy = this.compares && state.widths === "before" ? 1 : 0;
+
+    const usual = this.range
+      ? "selection"
+      : profile.isDiff && !facts.view.diffShares
+        ? "value"
+        : "share";
     /** @type {Unit} */
     this.unit = this.units.find(({ value }) => value === state.unit)?.value ?? usual;
   }
 
+  #measureSides() {
+    const { profile, channel, range, selected } = this;
+    const sides = channel.events.map((event) => this.measure(event));
+    const rest = range && this.compares && profile.timeline?.rowsIn(range, true);
+    return rest ? [...sides, new Measure(profile, channel.events[0], selected, rest)] : sides;
+  }
+
+  /** Those of the selected time. */
+  get rows() {
+    return (this.#rows ??=
+      (this.range && this.profile.timeline?.rowsIn(this.range)) ?? this.profile.rows);
+  }
+
   /** @returns {{value: Unit, label: string}[]} */
   get units() {
-    const scoped = this.process || this.thread;
+    const scoped = this.process || this.thread || this.range;
+    const scope = this.range ? "range" : this.thread ? "thread" : "process";
+    // A range and the rest differ in length, so only their own shares can be compared.
+    const ofRanges = this.compares && !this.profile.isDiff;
     const value = this.event.unit === "ns" ? "Time" : "Count";
     return /** @type {const} */ ([
-      { value: "share", label: scoped ? "% of all" : "%", offered: true },
-      { value: "selection", label: `% of ${this.thread ? "thread" : "process"}`, offered: scoped },
-      { value: "value", label: value, offered: true },
-      { value: "samples", label: "Samples", offered: !this.profile.isDiff && !this.event.exact },
+      { value: "share", label: scoped ? "% of all" : "%", offered: !ofRanges },
+      { value: "selection", label: `% of ${ofRanges ? "each" : scope}`, offered: scoped },
+      { value: "value", label: value, offered: !ofRanges },
+      { value: "samples", label: "Samples", offered: !this.compares && !this.event.exact },
     ]).filter(({ offered }) => offered);
   }
 
@@ -74,11 +114,12 @@ export class Selection {
   }
 
   /**
-   * Any event in the selected threads.
+   * Any event in the selected threads and time.
    * @param {number} event
    */
   measure(event) {
-    const measure = this.#measures.get(event) ?? new Measure(this.profile, event, this.selected);
+    const measure =
+      this.#measures.get(event) ?? new Measure(this.profile, event, this.selected, this.rows);
     this.#measures.set(event, measure);
     return measure;
   }
@@ -137,7 +178,7 @@ export class Selection {
    * @param {number} sigmas
    * @returns {Change}
    */
-  change(amounts, sigmas = this.channel.sigmas) {
+  change(amounts, sigmas = this.sigmas) {
     const values = amounts.map((amount, side) => this.value(amount, this.sides[side]));
     const variance = values.reduce((sum, value, side) => {
       const { exact, period } = this.sides[side].event;

@@ -1,8 +1,10 @@
 /** The figures of one event in some of the tracks. Each is worked out when it is first needed. */
 
 import { FOLDED, ROOT } from "./profile.js";
+import { labelsAbove } from "./timeline.js";
 
 /** @import { Profile, CallTree } from "./profile.js" */
+/** @import { Rows } from "./timeline.js" */
 /** @import { Table } from "./types.js" */
 
 /**
@@ -60,14 +62,16 @@ export class Measure {
    * @param {Profile} profile
    * @param {number} eventIndex
    * @param {boolean[]} selected By track.
+   * @param {Rows} rows Those of the whole run, or the timeline's series for a part of it.
    */
-  constructor(profile, eventIndex, selected) {
+  constructor(profile, eventIndex, selected, rows) {
+    this.rows = rows;
     this.profile = profile;
     this.eventIndex = eventIndex;
     this.event = profile.facts.events[eventIndex];
     this.selected = selected;
 
-    const { event, track, weight, samples } = profile.tables.stacks;
+    const { event, track, weight, samples } = rows;
     /** Of every track, selected or not. */
     this.byTrack = noAmounts(selected.length);
     /** @type {Amount} */
@@ -90,8 +94,7 @@ export class Measure {
    * @param {Int32Array} [groups]
    */
   #sumStacks(count, groups) {
-    const { leaves, tables } = this.profile;
-    const { event, track, weight, samples } = tables.stacks;
+    const { leaves, event, track, weight, samples } = this.rows;
     const sums = noAmounts(count);
     for (let row = 0; row < event.length; row++) {
       if (event[row] !== this.eventIndex || !this.selected[track[row]]) continue;
@@ -119,13 +122,15 @@ export class Measure {
   }
 
   /**
-   * Gives what was folded back to the functions that it belongs to.
+   * Gives what was folded back to the functions that it belongs to, where that is known.
    * @param {Amounts} sums
    * @param {keyof Figures} column
    */
   #unfold(sums, column) {
-    for (const madeUp of [ROOT, FOLDED]) sums.weight[madeUp] = sums.samples[madeUp] = 0;
-    return this.#addTally(sums, this.profile.tables.folded, column);
+    const isWhole = this.rows === this.profile.rows;
+    for (const madeUp of isWhole ? [ROOT, FOLDED] : [ROOT])
+      sums.weight[madeUp] = sums.samples[madeUp] = 0;
+    return isWhole ? this.#addTally(sums, this.profile.tables.folded, column) : sums;
   }
 
   get nodeSelf() {
@@ -167,12 +172,38 @@ export class Measure {
     return (this.#functionInclusive = this.#unfold(sums, "inclusive"));
   }
 
+  /** @returns {Figures} */
+  #linesOfSeries() {
+    const { sites, sitePaths, series } = this.profile.tables;
+    const { event, track, weight, samples } = this.rows;
+    const [self, inclusive] = [noAmounts(sites.line.length), noAmounts(sites.line.length)];
+    const byPath = noAmounts(sitePaths.label.length);
+    /** @type {(sums: Amounts, index: number, amount: Amount) => void} */
+    const add = (sums, index, amount) => {
+      sums.weight[index] += amount.weight;
+      sums.samples[index] += amount.samples;
+    };
+    series.sitePath.forEach((path, row) => {
+      if (!path || event[row] !== this.eventIndex || !this.selected[track[row]]) return;
+      const amount = { weight: weight[row], samples: samples[row] };
+      add(byPath, path >> 1, amount);
+      if (path & 1) add(self, sitePaths.label[path >> 1], amount);
+    });
+    byPath.weight.forEach((some, path) => {
+      if (!some) return;
+      for (const site of new Set(labelsAbove(sitePaths, path)))
+        add(inclusive, site, amountAt(byPath, path));
+    });
+    return { self, inclusive };
+  }
+
   /**
    * By row of the table "sites".
    * @returns {Figures}
    */
   lines() {
     const { sites, lines } = this.profile.tables;
+    if (this.rows !== this.profile.rows) return this.#linesOfSeries();
     return {
       self: this.#addTally(noAmounts(sites.line.length), lines, "self"),
       inclusive: this.#addTally(noAmounts(sites.line.length), lines, "inclusive"),

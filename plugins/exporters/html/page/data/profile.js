@@ -1,5 +1,7 @@
 /** The profile, arranged for looking things up. Nothing here depends on what is selected. */
 
+import { Timeline, summed } from "./timeline.js";
+
 /** @import { Facts, Kind, Table, Tables, Track } from "./types.js" */
 
 /** The functions that the exporter makes up; see labels.h. */
@@ -109,10 +111,30 @@ export class Profile {
       return { id, name, library: path, kind, inlined };
     });
 
-    const { step } = tables.stacks;
-    /** The leaf of each row of the table "stacks". */
-    this.leaves = new Int32Array(step.length);
-    for (let row = 0, node = 0; row < step.length; row++) this.leaves[row] = node += step[row];
+    const { step, track, event, weight, samples } = tables.stacks;
+    /** The whole run. */
+    this.rows = { leaves: summed(step), track, event, weight, samples };
+    this.timeline = facts.timeline?.count ? new Timeline(facts.timeline, tables) : null;
+  }
+
+  /**
+   * The index of an event that the page shows, or -1.
+   * @param {string} name
+   */
+  findEvent(name) {
+    return this.channels.find((channel) => channel.name === name)?.events[0] ?? -1;
+  }
+
+  /**
+   * By node: whether its path from the root has one of the functions.
+   * @param {(fn: number) => boolean} wanted
+   */
+  pathsWith(wanted) {
+    const { fn, parent } = this.tree;
+    const found = new Uint8Array(fn.length);
+    for (let node = 1; node < fn.length; node++)
+      found[node] = found[parent[node]] || +wanted(fn[node]);
+    return found;
   }
 
   /**

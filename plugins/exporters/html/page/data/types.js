@@ -1,4 +1,4 @@
-/** What the exporter writes. See facts.c, labels.c, tracks.c and sources.c. */
+/** What the exporter writes. See facts.c, labels.c, tracks.c, sources.c and timeline.c. */
 
 /**
  * @typedef {"measured" | "not supported" | "not counted" | "few samples"} Status
@@ -81,7 +81,18 @@
  */
 
 /**
+ * @typedef {object} Axis
+ * @property {number} begin In nanoseconds since the recording began.
+ * @property {number} width Of a bin.
+ * @property {number} count Of bins.
+ * @property {string[][]} labelSets
+ * @property {boolean} lacksLabels
+ */
+
+/**
  * @typedef {object} Facts
+ * @property {Axis} [timeline]
+ * @property {{name: string, tid: number, path: number}[]} [wakers]
  * @property {string} version
  * @property {{children: boolean, relative: boolean, combined: boolean, diffShares: boolean}} view
  * @property {number} mainEvent
@@ -107,7 +118,8 @@
 
 /**
  * @typedef {Record<string, Uint32Array | Float64Array>} Table Its columns, by name.
- * @typedef {Record<"nodes" | "stacks" | "folded" | "sites" | "lines", Table>} Tables
+ * @typedef {"series" | "cells" | "sitePaths" | "wakerPaths"} TimedTable Only there with a timeline.
+ * @typedef {Record<"nodes" | "stacks" | "folded" | "sites" | "lines" | TimedTable, Table>} Tables
  */
 
 export {};

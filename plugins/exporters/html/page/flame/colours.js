@@ -41,18 +41,26 @@ function mix(from, to, part) {
   return `rgb(${channels})`;
 }
 
+/** Reads the style sheet's variables as they are now, each once. */
+export function themeColours() {
+  const style = getComputedStyle(document.documentElement);
+  /** @type {Record<string, string>} */
+  const known = {};
+  /** @param {string} name */
+  return (name) => (known[name] ??= style.getPropertyValue(`--${name}`).trim());
+}
+
 /**
  * @param {Selection} selection
  * @param {boolean[] | null} matches By function; the others fade.
  * @returns {Palette}
  */
 export function makePalette(selection, matches) {
-  const style = getComputedStyle(document.documentElement);
+  const colour = themeColours();
   /** @type {Record<string, string>} */
   const known = {};
-  /** @param {string} name */
-  const colour = (name) => (known[name] ??= style.getPropertyValue(`--${name}`).trim());
-  const { functions, isDiff } = selection.profile;
+  const { compares, profile } = selection;
+  const { functions } = profile;
 
   /** @param {Branch} branch */
   function byKind({ fn, inlined }) {
@@ -76,8 +84,8 @@ export function makePalette(selection, matches) {
   return {
     frame(branch) {
       if (matches && !matches[branch.fn]) return { fill: colour("faded"), text: colour("muted") };
-      if (matches && !isDiff) return { fill: colour("match"), text: colour("frame-text") };
-      return { fill: isDiff ? byChange(branch) : byKind(branch), text: colour("frame-text") };
+      if (matches && !compares) return { fill: colour("match"), text: colour("frame-text") };
+      return { fill: compares ? byChange(branch) : byKind(branch), text: colour("frame-text") };
     },
     narrow: colour("faded"),
     outline: colour("text"),
@@ -86,8 +94,8 @@ export function makePalette(selection, matches) {
 }
 
 /** @param {Selection} selection */
-export function legend({ profile }) {
-  if (profile.isDiff) {
+export function legend({ compares }) {
+  if (compares) {
     const names = { "worse-fill": "More", "better-fill": "Less", other: "Within noise" };
     return Object.entries(names).map(([style, name]) =>
       element("span", {}, element("span", `swatch ${style}`), name),

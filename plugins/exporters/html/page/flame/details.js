@@ -19,7 +19,7 @@ const EDGE_DISTANCE = 8;
  * @returns {Content[]} Three figures.
  */
 function figures(selection, amounts) {
-  if (!selection.profile.isDiff) {
+  if (!selection.compares) {
     const share = selection.unit === "selection" ? "selection" : "share";
     const [amount] = amounts;
     return [

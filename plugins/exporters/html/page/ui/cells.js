@@ -167,8 +167,8 @@ export function changeColumns(selection, rows, amountsOf) {
     order: (row) => changeOf(row)[key],
   });
   return {
-    before: side("before", "Before"),
-    after: side("after", "After"),
+    before: side("before", selection.sideNames[1]),
+    after: side("after", selection.sideNames[0]),
     change: {
       key: "change",
       title: "Change",
@@ -203,7 +203,7 @@ export function changeColumns(selection, rows, amountsOf) {
  * @returns {Column<Row>}
  */
 export function figureColumn(selection, rows, whole) {
-  if (selection.profile.isDiff) return changeColumns(selection, rows, (row) => row.amounts).change;
+  if (selection.compares) return changeColumns(selection, rows, (row) => row.amounts).change;
   return amountColumn(selection, { key: "self", title: "", whole }, (row) => row.amounts[0]);
 }
 
@@ -216,7 +216,7 @@ export function figureColumn(selection, rows, whole) {
 export function ranked(selection, rows) {
   /** @param {Row} row */
   const size = ({ amounts }) =>
-    selection.profile.isDiff ? Math.abs(selection.change(amounts).delta) : amounts[0].weight;
+    selection.compares ? Math.abs(selection.change(amounts).delta) : amounts[0].weight;
   return rows
     .filter(({ amounts }) => amounts.some(({ weight, samples }) => weight || samples))
     .map((row) => ({ row, size: size(row) }))

@@ -16,11 +16,11 @@ import { plural } from "../ui/format.js";
  * Chooses the side of a diff that gives frames their widths.
  * @param {Selection} selection
  */
-export function widthsControl({ profile, sizedBy }) {
-  if (!profile.isDiff) return null;
+export function widthsControl({ compares, sideNames, sizedBy }) {
+  if (!compares) return null;
   const choices = [
-    { value: "before", label: "Before" },
-    { value: "", label: "After" },
+    { value: "before", label: sideNames[1] },
+    { value: "", label: sideNames[0] },
   ];
   const chosen = sizedBy ? "before" : "";
   const control = segments("widths", "Widths", choices, chosen, (widths) => go({ widths }));

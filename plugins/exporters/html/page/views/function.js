@@ -12,6 +12,7 @@ import { changeTile } from "./facts.js";
 import { widthsControl } from "./flame.js";
 import { linesCard } from "./lines.js";
 import { metricTiles } from "./metrics.js";
+import { wakersCard } from "./waits.js";
 
 /** @import { Branch } from "../data/branch.js" */
 /** @import { Amount } from "../data/measure.js" */
@@ -26,7 +27,7 @@ const CALLS_IN_SIGHT = 8;
  * @param {Amount[]} amounts
  */
 function amountTile(selection, title, amounts) {
-  if (selection.profile.isDiff) return changeTile(selection, title, selection.change(amounts));
+  if (selection.compares) return changeTile(selection, title, selection.change(amounts));
   const [amount] = amounts;
   const other = selection.text(amount, undefined, selection.unit === "value" ? "share" : "value");
   const details = amount.weight ? [other, selection.samplesText(amount)] : [];
@@ -130,6 +131,7 @@ export class FunctionView {
       this.#details,
       heading(selection, fn),
       element("div", "columns", callsCard(selection, callers), callsCard(selection, callees)),
+      wakersCard(selection, fn),
       linesCard(selection, fn),
     );
 

@@ -150,7 +150,11 @@ function fileHeading({ path, text, newer }, withSource) {
  */
 export function linesCard(selection, fn) {
   const { files, withSource } = selection.profile.facts;
-  const title = selection.profile.isDiff ? "Source lines, after" : "Source lines";
+  const title = selection.profile.isDiff
+    ? "Source lines, after"
+    : selection.range
+      ? "Source lines, in the range"
+      : "Source lines";
   const found = linesByFile(selection, fn);
   if (!found.length)
     return card("lines", title, remark("None known: they come from debug information"));

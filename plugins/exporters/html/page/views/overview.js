@@ -5,7 +5,7 @@ import { plural } from "../ui/format.js";
 import { countersCard, eventsCard, metricsCard } from "./counters.js";
 import { changeTile, factsCard } from "./facts.js";
 import { hottestCard, libraryCard, scopeCard } from "./shares.js";
-import { waitsCard } from "./waits.js";
+import { isOfWaits, waitsCard, wakersCard } from "./waits.js";
 import { warningList } from "./warnings.js";
 
 /** @import { Profile } from "../data/profile.js" */
@@ -26,7 +26,7 @@ function noSamples({ facts: { events, counters } }) {
 
 /** @param {Selection} selection */
 function leadingCard(selection) {
-  return selection.event.name === "off-cpu" ? waitsCard(selection) : hottestCard(selection);
+  return isOfWaits(selection) ? waitsCard(selection) : hottestCard(selection);
 }
 
 /** @param {Selection} selection */
@@ -67,6 +67,7 @@ export function overview(profile, selection, warnings) {
     warningList(warnings),
     metricsCard(facts),
     selection ? leadingCard(selection) : noSamples(profile),
+    selection && wakersCard(selection),
     isDiff &&
       element(
         "div",

@@ -113,10 +113,10 @@ export function libraryCard(selection) {
  * @param {"self" | "inclusive"} key
  */
 function leadingFunctions(selection, key) {
-  const { functions, isDiff } = selection.profile;
+  const { functions } = selection.profile;
   const all = functions.map((fn) => ({ fn, amounts: selection.amounts(key, fn.id) }));
   return ranked(selection, all).filter(
-    ({ amounts }) => !isDiff || !selection.change(amounts).noise,
+    ({ amounts }) => !selection.compares || !selection.change(amounts).noise,
   );
 }
 
@@ -135,23 +135,23 @@ function steepestWithCallees(selection) {
 
 /** @param {Selection} selection */
 export function hottestCard(selection) {
-  const { isDiff } = selection.profile;
+  const { compares } = selection;
   const bySelf = leadingFunctions(selection, "self");
   // A change that is spread over many functions only stands out in their callers.
-  const spread = isDiff && !bySelf.length;
+  const spread = compares && !bySelf.length;
   const rows = (spread ? steepestWithCallees(selection) : bySelf).slice(0, FUNCTIONS_IN_SIGHT);
   const changes = spread && rows.length ? "Steepest changes, with callees" : "Largest changes";
-  const figures = isDiff
+  const figures = compares
     ? Object.values(changeColumns(selection, rows, ({ amounts }) => amounts))
     : selfAndInclusiveColumns(selection);
-  const none = isDiff
+  const none = compares
     ? "No function changed by more than sampling noise."
     : "No samples in this selection.";
   const [name, library] = functionColumns();
   const columns = [...figures, name, ...metricColumns(selection), library];
   return card(
     "hottest",
-    isDiff ? changes : "Hottest functions",
+    compares ? changes : "Hottest functions",
     element("a", { href: address({ view: "table", search: "", sort: "" }) }, "All functions"),
     rows.length ? grid(columns, rows) : element("p", "empty", none),
   );

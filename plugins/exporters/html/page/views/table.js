@@ -26,7 +26,7 @@ import { functionMetrics, metricColumns } from "./metrics.js";
  */
 function otherMeasures(selection) {
   const { profile, channel } = selection;
-  if (profile.isDiff || !(profile.facts.view.combined || functionMetrics(selection).length)) {
+  if (selection.compares || !(profile.facts.view.combined || functionMetrics(selection).length)) {
     return [];
   }
   return profile.channels
@@ -63,8 +63,8 @@ function diffColumns(selection, rows) {
     changeColumns(selection, rows, ({ fn }) => selection.amounts(column, fn.id)),
   );
   return [
-    { ...self.before, title: "Self before" },
-    { ...self.after, title: "Self after" },
+    { ...self.before, title: `Self ${self.before.title.toLowerCase()}` },
+    { ...self.after, title: `Self ${self.after.title.toLowerCase()}` },
     { ...self.change, key: "self", title: "Self change" },
     self.growth,
     { ...inclusive.change, key: "inclusive", title: "Inclusive change", style: "number optional" },
@@ -119,7 +119,7 @@ export class TableView {
     if (this.#search.value !== state.search) this.#search.value = state.search;
     fill(this.#found, ...(problem ? [problem] : describeFound(selection, found, all.length)));
 
-    const columns = profile.isDiff ? diffColumns(selection, all) : profileColumns(selection);
+    const columns = selection.compares ? diffColumns(selection, all) : profileColumns(selection);
     const known = columns.some(({ key }) => key === state.sort.replace(/^-/, ""));
     const by = known ? state.sort : profile.facts.view.children ? "inclusive" : "self";
     const rows = sortRows(sortRows(found, columns, "inclusive"), columns, by);

@@ -1,62 +1,127 @@
-/** Where threads wait. Every wait ends in the scheduler, so self figures would say nothing. */
+/** Where threads wait, and for whom. Every wait ends in the scheduler, so self figures say nothing. */
 
+import { entryPath, stackOf, wakerOf } from "../data/paths.js";
 import { figureColumn, functionLink, ranked } from "../ui/cells.js";
 import { card, element, remark } from "../ui/dom.js";
 import { grid } from "../ui/grid.js";
 
 /** @import { Amount } from "../data/measure.js" */
-/** @import { Profile } from "../data/profile.js" */
+/** @import { Func, Profile } from "../data/profile.js" */
 /** @import { Selection } from "../selection.js" */
+/** @import { Content } from "../ui/dom.js" */
 
 const WAITS_IN_SIGHT = 10;
-const CALLERS_IN_SIGHT = 6;
 
 /**
- * The functions by which a stack entered the kernel, innermost first; or its last ones, if it
- * never was outside.
  * @param {Profile} profile
- * @param {number} leaf
+ * @param {number[]} path
  */
-function entryPath({ tree, functions }, leaf) {
-  let node = leaf;
-  while (node > 0 && functions[tree.fn[node]].kind === "kernel") node = tree.parent[node];
-  const path = [];
-  for (node ||= leaf; node > 0 && path.length < CALLERS_IN_SIGHT; node = tree.parent[node]) {
-    if (!tree.inlined[node]) path.push(tree.fn[node]);
+function callPath({ functions }, path) {
+  const links = path.flatMap((fn) => [remark(" ← "), functionLink(functions[fn])]);
+  return element("span", "call-path", ...links.slice(1));
+}
+
+/** Rows of amounts that are summed by key. */
+class Sums {
+  /** @type {Map<string, {label: () => Content, amounts: Amount[]}>} */
+  #rows = new Map();
+
+  /** @param {Selection} selection */
+  constructor(selection) {
+    this.selection = selection;
   }
-  return path;
+
+  /**
+   * @param {string} key
+   * @param {() => Content} label
+   * @param {number} side
+   * @param {Amount} amount
+   */
+  add(key, label, side, { weight, samples }) {
+    const row = this.#rows.get(key) ?? {
+      label,
+      amounts: this.selection.sides.map(() => ({ weight: 0, samples: 0 })),
+    };
+    this.#rows.set(key, row);
+    row.amounts[side].weight += weight;
+    row.amounts[side].samples += samples;
+  }
+
+  table() {
+    const rows = ranked(this.selection, [...this.#rows.values()]);
+    const cell = (/** @type {typeof rows[0]} */ row) => row.label();
+    const columns = [
+      figureColumn(this.selection, rows),
+      { key: "path", title: "", style: "name", cell },
+    ];
+    return rows.length ? grid(columns, rows, { limit: WAITS_IN_SIGHT, headless: true }) : null;
+  }
+}
+
+/** @param {Selection} selection */
+export function isOfWaits({ event }) {
+  return event.name === "off-cpu" || event.name === "runnable";
 }
 
 /** @param {Selection} selection */
 export function waitsCard(selection) {
   const { profile, sides } = selection;
-  /** @type {Map<string, {path: number[], amounts: Amount[]}>} */
-  const waits = new Map();
+  const waits = new Sums(selection);
   sides.forEach(({ nodeSelf }, side) => {
     nodeSelf.weight.forEach((weight, leaf) => {
       if (!weight) return;
-      const path = entryPath(profile, leaf);
-      const wait = waits.get(`${path}`) ?? {
-        path,
-        amounts: sides.map(() => ({ weight: 0, samples: 0 })),
-      };
-      waits.set(`${path}`, wait);
-      wait.amounts[side].weight += weight;
-      wait.amounts[side].samples += nodeSelf.samples[leaf];
+      const path = entryPath(profile, stackOf(profile, leaf));
+      waits.add(`${path}`, () => callPath(profile, path), side, {
+        weight,
+        samples: nodeSelf.samples[leaf],
+      });
     });
   });
-
-  const rows = ranked(selection, [...waits.values()]);
-  /** @param {{path: number[]}} row */
-  function cell({ path }) {
-    const links = path.flatMap((fn) => [remark(" ← "), functionLink(profile.functions[fn])]);
-    return element("span", "call-path", ...links.slice(1));
-  }
-  const columns = [figureColumn(selection, rows), { key: "path", title: "", style: "name", cell }];
+  const table = waits.table() ?? element("p", "empty", "No waits in this selection.");
   return card(
     "waits",
     "Where threads wait",
     remark("The call that left the CPU, and its callers"),
-    grid(columns, rows, { limit: WAITS_IN_SIGHT, headless: true }),
+    table,
+  );
+}
+
+/**
+ * @param {Selection} selection
+ * @param {Func} [fn] Only the waits under this function.
+ */
+export function wakersCard(selection, fn) {
+  const { profile, sides, range, selected } = selection;
+  const { timeline, facts } = profile;
+  if (!timeline || !facts.wakers?.length || !isOfWaits(selection)) return null;
+  const wanted = fn && profile.pathsWith((id) => id === fn.id);
+  const wakers = new Sums(selection);
+  sides.forEach(({ eventIndex, rows }, side) => {
+    const { leaves, event, track, weight, samples } = range
+      ? rows
+      : timeline.rowsIn(timeline.whole);
+    leaves.forEach((leaf, series) => {
+      if (event[series] !== eventIndex || !selected[track[series]] || !weight[series]) return;
+      if (wanted && !wanted[leaf]) return;
+      const { name, stack } = wakerOf(profile, series) ?? { name: "unknown", stack: [] };
+      const path = entryPath(profile, stack);
+      const label = () =>
+        element(
+          "span",
+          {},
+          element("strong", {}, name),
+          path.length > 0 && remark(" in "),
+          callPath(profile, path),
+        );
+      wakers.add(`${path} ${name}`, label, side, {
+        weight: weight[series],
+        samples: samples[series],
+      });
+    });
+  });
+  const table = wakers.table();
+  return (
+    table &&
+    card("wakers", "What ends these waits", remark("The waker's call, and its callers"), table)
   );
 }

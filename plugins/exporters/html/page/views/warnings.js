@@ -59,8 +59,8 @@ function eventWarnings(events) {
  * How much of each event is in stacks that end in [folded].
  * @param {Profile} profile
  */
-function foldedShares({ facts, tables, leaves, tree }) {
-  const { event, weight } = tables.stacks;
+function foldedShares({ facts, rows, tree }) {
+  const { leaves, event, weight } = rows;
   const folded = facts.events.map(() => 0);
   leaves.forEach((leaf, row) => {
     if (tree.fn[leaf] === FOLDED) folded[event[row]] += weight[row];
@@ -76,7 +76,8 @@ function foldedShares({ facts, tables, leaves, tree }) {
  * @returns {Warning[]}
  */
 function foldingWarnings(profile) {
-  const { frames, foldedFrames, foldedLines, foldedCounters, tracks } = profile.facts;
+  const { frames, foldedFrames, foldedLines, foldedCounters, tracks, sources } = profile.facts;
+  const untimed = sources.some(({ properties }) => properties.some(({ key }) => key === "untimed"));
   const merged = tracks.reduce((sum, { comm, threads }) => sum + (comm === null ? threads : 0), 0);
   return [
     foldedFrames > 0 && {
@@ -85,7 +86,7 @@ function foldingWarnings(profile) {
       text:
         `The lightest ${formatCount(foldedFrames)} of ${plural(frames, "frame")} are left out of ` +
         `the call tree. Stacks that end in [folded]: ${foldedShares(profile)}. ` +
-        "Totals and the figures of functions are exact. --max-frames keeps more.",
+        "Totals are exact, as are the figures of functions for the whole run. --max-frames keeps more.",
     },
     foldedCounters > 0 && {
       title: "Counts left out",
@@ -96,6 +97,11 @@ function foldingWarnings(profile) {
       title: "Lines left out",
       serious: false,
       text: `${plural(foldedLines, "light figure")} of source lines. --max-frames keeps more.`,
+    },
+    untimed && {
+      title: "No timeline",
+      serious: false,
+      text: "An input has only sums, and no times.",
     },
     merged > 0 && {
       title: "Merged threads",

@@ -1,0 +1,42 @@
+/** Stacks as lists of functions, innermost first. */
+
+import { labelsAbove } from "./timeline.js";
+
+/** @import { Profile } from "./profile.js" */
+
+const CALLERS_IN_SIGHT = 6;
+
+/**
+ * The labels of labels.h: twice the function, plus 1 if it was inlined.
+ * @param {Profile} profile
+ * @param {number} leaf
+ */
+export function stackOf({ tree }, leaf) {
+  const labels = [];
+  for (let node = leaf; node > 0; node = tree.parent[node])
+    labels.push(2 * tree.fn[node] + tree.inlined[node]);
+  return labels;
+}
+
+/**
+ * What ended the waits of one of the timeline's series, if that is known.
+ * @param {Profile} profile
+ * @param {number} series
+ */
+export function wakerOf({ facts, tables }, series) {
+  const waker = facts.wakers?.[tables.series.waker[series] - 1];
+  return (
+    waker && { name: waker.name.slice(1, -1), stack: labelsAbove(tables.wakerPaths, waker.path) }
+  );
+}
+
+/**
+ * The functions by which a stack entered the kernel; or its last ones, if it never was outside.
+ * @param {Profile} profile
+ * @param {number[]} stack
+ */
+export function entryPath({ functions }, stack) {
+  const entry = stack.findIndex((label) => functions[label >> 1].kind !== "kernel");
+  const compiled = stack.slice(Math.max(entry, 0)).filter((label) => !(label & 1));
+  return compiled.slice(0, CALLERS_IN_SIGHT).map((label) => label >> 1);
+}
