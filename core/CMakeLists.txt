@@ -6,7 +6,7 @@ add_library(core STATIC
     model/labels.c model/tree.c model/profile.c model/modules.c model/selection.c
     model/stacks.c model/edges.c model/tasks.c model/timeline.c model/samples.c
     report/stable_name.c report/names.c report/stack_set.c report/rewrite.c report/view.c
-    report/filter.c report/counters.c report/report.c report/gate.c
+    report/filter.c report/counters.c report/report.c
     pipeline/target.c pipeline/plan.c pipeline/staged_file.c pipeline/output.c pipeline/order.c
     pipeline/conveyor.c pipeline/records.c pipeline/blame.c pipeline/replay.c pipeline/deferred.c
     pipeline/stream.c pipeline/processing.c pipeline/apply.c pipeline/intake.c pipeline/analysis.c

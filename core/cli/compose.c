@@ -42,8 +42,8 @@ pk_error *compose_exporter(struct invocation *invocation, const char *name)
     const char *chosen = name ? NULL : invocation_known(invocation, "format");
     if (chosen)
         return compose_plugin(invocation, PK_EXPORTER, chosen, "-f", NULL);
-    return compose_plugin(invocation, PK_EXPORTER, name ? name : "text",
-                          invocation->document.root->place, NULL);
+    name = name ? name : options_find(invocation->command->options, "format")->default_value;
+    return compose_plugin(invocation, PK_EXPORTER, name, invocation->document.root->place, NULL);
 }
 
 void compose_target(struct invocation *invocation)

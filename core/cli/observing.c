@@ -75,6 +75,9 @@ static const pk_option RECORD_OPTIONS[] = {
     {.name = "call-graph",
      .type = PK_OPTION_TEXT,
      .help = "How to take stacks: dwarf, dwarf,BYTES, fp or none"},
+    {.name = "backtrack",
+     .type = PK_OPTION_DURATION,
+     .help = "Keep only this much of the past, and save it on SIGUSR2 or `control SOCKET output`"},
 };
 
 static pk_error *compose_record(struct invocation *invocation)
@@ -83,11 +86,18 @@ static pk_error *compose_record(struct invocation *invocation)
     compose_alias(invocation, "stacks", NULL, 'g', "dwarf");
     compose_target(invocation);
     compose_symbol_flags(invocation);
-    return error ? error : compose_exporter(invocation, "perfdata");
+    return error ? error
+                 : compose_exporter(invocation, invocation_known(invocation, "backtrack")
+                                                    ? "backtrack"
+                                                    : "perfdata");
 }
 
 static pk_error *complete_record(struct invocation *invocation)
 {
+    const char *window = setting_text(&invocation->settings, "backtrack");
+    if (window)
+        edit_set(&invocation->document, composed_entry(invocation, PK_EXPORTER), "window", window,
+                 "--backtrack");
     const char *given = setting_text(&invocation->settings, "call-graph");
     if (!given)
         return NULL;

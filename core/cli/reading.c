@@ -35,15 +35,6 @@ const struct command REPORT_COMMAND = {
     .complete = take_inputs,
 };
 
-static pk_error *compose_script(struct invocation *invocation)
-{
-    pk_error *error = compose_collector(invocation, DEFAULT_READER, NULL);
-    compose_report(invocation);
-    return error ? error
-                 : compose_exporter(invocation,
-                                    invocation_known(invocation, "format") ? NULL : "script");
-}
-
 const struct command SCRIPT_COMMAND = {
     .name = "script",
     .usage = "[-i FILE|DIR]... [-F FIELDS] [--time START,END] [-f script|jsonl] [-o FILE]",
@@ -51,7 +42,7 @@ const struct command SCRIPT_COMMAND = {
     .example = "profkit script -i perf.data --time 1s,1.3s",
     .most_arguments = UINT32_MAX,
     .options = PK_ARRAY(SCRIPT_FORMAT),
-    .compose = compose_script,
+    .compose = compose_report_command,
     .complete = take_inputs,
 };
 

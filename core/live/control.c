@@ -123,7 +123,7 @@ enum control_command control_receive(struct control *control)
         enum control_command command;
     } commands[] = {
         {"start", CONTROL_START}, {"resume", CONTROL_START},  {"pause", CONTROL_PAUSE},
-        {"stop", CONTROL_STOP},   {"status", CONTROL_STATUS},
+        {"stop", CONTROL_STOP},   {"status", CONTROL_STATUS}, {"output", CONTROL_OUTPUT},
     };
     if (!control->path || (control->client = next_client(control)) < 0)
         return CONTROL_NOTHING;
@@ -137,6 +137,7 @@ enum control_command control_receive(struct control *control)
     for (size_t i = 0; i < PK_COUNT_OF(commands); i++)
         if (strcmp(line, commands[i].word) == 0)
             return commands[i].command;
-    control_answer(control, "error", "the commands are start, pause, resume, stop and status");
+    control_answer(control, "error",
+                   "the commands are start, pause, resume, stop, status and output");
     return CONTROL_NOTHING;
 }

@@ -1,6 +1,6 @@
 /*
  * The listening end of a control socket. A client connects, sends one command as a line, and gets
- * one line back once it has taken effect: "ok STATE" or "error REASON".
+ * one line back once it has taken effect: "ok STATE", "ok PATH" or "error REASON".
  */
 #ifndef CORE_LIVE_CONTROL_H
 #define CORE_LIVE_CONTROL_H
@@ -13,6 +13,7 @@ enum control_command {
     CONTROL_PAUSE,
     CONTROL_STOP,
     CONTROL_STATUS,
+    CONTROL_OUTPUT,
 };
 
 struct control {

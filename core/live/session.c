@@ -5,6 +5,7 @@
 #include "live/machine.h"
 #include "live/signals.h"
 #include "pipeline/blame.h"
+#include "pipeline/export.h"
 #include "pipeline/intake.h"
 #include "pipeline/stream.h"
 #include "support/log.h"
@@ -25,6 +26,7 @@ struct session {
     bool has_launched;
     bool observing;
     bool over;
+    uint64_t span_time; /* of the last one, on the target's clock */
     /* On the monotonic clock */
     uint64_t start_at;
     uint64_t stop_at;
@@ -39,7 +41,7 @@ static int64_t target_setting(const struct session *session, const char *name)
 static void emit_span(struct session *session, uint32_t flags)
 {
     pk_span_record span = PK_RECORD_HEADER(pk_span_record, PK_RECORD_SPAN);
-    span.time = pk_now(session->target.shared.clock);
+    span.time = session->span_time = pk_now(session->target.shared.clock);
     span.flags = flags;
     intake_host_record(session->run, &span, PK_SIDE_NONE);
 }
@@ -155,9 +157,31 @@ static pk_error *read_collectors(struct session *session)
     return NULL;
 }
 
+/* A pause makes the collectors tell of the waits that are still open. */
+static pk_error *save(struct session *session)
+{
+    bool was_observing = session->observing;
+    pk_error *error = set_observing(session, false);
+    uint64_t end = session->span_time, give_up_at = pk_now(CLOCK_MONOTONIC) + PK_SECOND;
+    if (!error && was_observing)
+        error = set_observing(session, true);
+    while (!error && !(error = read_collectors(session)) && session->run->released_to < end &&
+           pk_now(CLOCK_MONOTONIC) < give_up_at)
+        signals_wait(1);
+    conveyor_release(&session->run->conveyor, end, 0);
+    PK_AUTO_FREE char *path = NULL;
+    pk_error *failure = error ? pk_fail("%s", error->message) : export_save(session->run, &path);
+    control_answer(session->control, failure ? "error" : "ok", failure ? failure->message : path);
+    (failure && !error ? log_error : pk_error_destroy)(failure);
+    return error;
+}
+
 static pk_error *obey_control(struct session *session)
 {
-    enum control_command command = control_receive(session->control);
+    enum control_command command =
+        signals_take_output_request() ? CONTROL_OUTPUT : control_receive(session->control);
+    if (command == CONTROL_OUTPUT)
+        return save(session);
     if (command == CONTROL_STOP)
         session->run->stop_requested = true;
     if (command == CONTROL_NOTHING || command == CONTROL_STOP)

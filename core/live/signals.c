@@ -6,13 +6,14 @@
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <sys/eventfd.h>
 
 /* timeout(1) and sudo deliver one request twice: to the process, and to its group. */
 #define SAME_REQUEST_WINDOW (500 * PK_MILLISECOND)
 
 /* The last two are ignored, so that a write fails with a message instead. */
-static const int HANDLED[] = {SIGINT, SIGTERM, SIGHUP, SIGCHLD, SIGPIPE, SIGXFSZ};
+static const int HANDLED[] = {SIGINT, SIGTERM, SIGHUP, SIGUSR2, SIGCHLD, SIGPIPE, SIGXFSZ};
 
 static struct {
     struct sigaction inherited[PK_COUNT_OF(HANDLED)];
@@ -20,6 +21,7 @@ static struct {
     volatile sig_atomic_t mode;
     volatile sig_atomic_t stop_requests;
     volatile sig_atomic_t last_signal;
+    _Atomic bool wants_output;
     uint64_t last_request_time;
 } state = {.wake = -1};
 
@@ -41,7 +43,9 @@ static void request_stop(int number)
 static void on_signal(int number)
 {
     int saved = errno;
-    if (number != SIGCHLD)
+    if (number == SIGUSR2)
+        state.wants_output = true;
+    else if (number != SIGCHLD)
         request_stop(number);
     eventfd_write(state.wake, 1);
     errno = saved;
@@ -118,6 +122,11 @@ void signals_wait(int milliseconds)
 int signals_stop_requests(void)
 {
     return state.stop_requests;
+}
+
+bool signals_take_output_request(void)
+{
+    return atomic_exchange(&state.wants_output, false);
 }
 
 bool signals_interrupted(void)

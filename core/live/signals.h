@@ -33,4 +33,7 @@ int signals_stop_requests(void);
 /* Whether the last of them was SIGINT, which a terminal sends to the target too. */
 bool signals_interrupted(void);
 
+/* Whether SIGUSR2 has come since the last call. */
+bool signals_take_output_request(void);
+
 #endif

@@ -21,8 +21,8 @@ struct source {
     uint64_t counted_for; /* how long its counters ran */
     const char *arch;
     bool defines_frames;
-    uint64_t samples_so_far; /* its own, and those of the sources before it */
-    bool left_out;           /* by a filter on labels or dates */
+    uint64_t samples;
+    bool left_out; /* by a filter on labels or dates */
     pk_texts command;
     PK_VECTOR(pk_property) properties;
 };

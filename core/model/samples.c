@@ -112,8 +112,10 @@ void sample_intern(struct timeline *timeline, struct placed_sample *placed)
 {
     pk_sample *sample = &placed->sample;
     struct maps maps = maps_of(timeline, placed->process, sample);
-    if (sample->symbolic_stack.count || sample->header.flags & PK_SAMPLE_SYMBOLIC_ONLY) {
-        sample->stack = stacks_add_mixed(&timeline->stacks, &maps, sample);
+    bool leaf_only = !timeline->selection->stacks;
+    if (leaf_only || sample->symbolic_stack.count ||
+        sample->header.flags & PK_SAMPLE_SYMBOLIC_ONLY) {
+        sample->stack = stacks_add_mixed(&timeline->stacks, &maps, sample, leaf_only);
     } else {
         stacks_add(&timeline->stacks, &placed->task->recent, &maps, sample, (pk_weight){0});
         sample->stack = tree_flush(&timeline->profile->tree);

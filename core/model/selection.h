@@ -32,6 +32,7 @@ struct selection {
 
     struct detail detail; /* all that any view needs */
     bool edge_stacks;     /* note for each edge the stack that it came with */
+    bool stacks;          /* otherwise the tree has only their leaves */
     bool runs;            /* tell the sources apart */
 };
 

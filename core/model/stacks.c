@@ -173,7 +173,8 @@ static struct stack_address address_at(const pk_sample *sample, uint32_t depth, 
             (is_replaced ? PK_FRAME_REPLACED : 0)};
 }
 
-uint32_t stacks_add_mixed(struct stacks *stacks, const struct maps *maps, const pk_sample *sample)
+uint32_t stacks_add_mixed(struct stacks *stacks, const struct maps *maps, const pk_sample *sample,
+                          bool leaf_only)
 {
     uint32_t native = sample->header.flags & PK_SAMPLE_SYMBOLIC_ONLY
                           ? 0
@@ -192,7 +193,7 @@ uint32_t stacks_add_mixed(struct stacks *stacks, const struct maps *maps, const 
     frames.count = PK_MIN(frames.count, PK_STACK_DEPTH_LIMIT);
     if (sample->truncation || !frames.count)
         pk_push(&frames, marker_frame(stacks->profile, sample->truncation));
-    return tree_add_stack(&stacks->profile->tree, frames.rows, frames.count);
+    return tree_add_stack(&stacks->profile->tree, frames.rows, leaf_only ? 1 : frames.count);
 }
 
 /*

@@ -59,8 +59,8 @@ void stacks_prefetch(const struct stacks *stacks, pk_array user_stack);
 void stacks_add(struct stacks *stacks, struct recent_stack *recent, const struct maps *maps,
                 const pk_sample *sample, pk_weight weight);
 
-/* Places a sample's stack at once, if it has symbolic frames or none at all, and yields its leaf.
- */
-uint32_t stacks_add_mixed(struct stacks *stacks, const struct maps *maps, const pk_sample *sample);
+/* Places any sample's stack at once, and yields its leaf. It is the slower way. */
+uint32_t stacks_add_mixed(struct stacks *stacks, const struct maps *maps, const pk_sample *sample,
+                          bool leaf_only);
 
 #endif

@@ -77,8 +77,11 @@ void apply_end_of_source(struct run *run)
 {
     if (run->timeline.observing)
         imply_span(run, run->timeline.last_time, PK_SPAN_END);
+    uint64_t earlier = run->samples;
+    run->samples = 0;
     PK_EACH (event, &run->profile.events)
-        profile_source(&run->profile)->samples_so_far += event->samples;
+        run->samples += event->samples;
+    profile_source(&run->profile)->samples = run->samples - earlier;
     if (run->late_records)
         log_write(PK_LOG_INFO, "%s records came too late to be put in order",
                   pk_grouped(run->late_records).text);

@@ -135,6 +135,27 @@ static pk_error *export_report(struct instance *exporter, const struct analysis 
     return NULL;
 }
 
+pk_error *export_save(struct run *run, char **path)
+{
+    pk_error *error = NULL;
+    PK_EACH (row, &run->exporters) {
+        struct instance *exporter = *row;
+        pk_error *(*save)(void *, const pk_report *) = exporter->plugin->exporter.save;
+        uint32_t kept = exporter->outputs.count;
+        if (save && !exporter->failed && !error && !(error = analysis_snapshot(exporter)))
+            error = save(exporter->self, &exporter->report->report.shared);
+        while (exporter->outputs.count > kept) {
+            struct output *output = exporter->outputs.rows[--exporter->outputs.count];
+            if (!error && !(error = output_commit(output)) && !*path)
+                *path = realpath(output->shared.path, NULL);
+            output_destroy(output);
+        }
+    }
+    return error || *path ? error
+                          : pk_fail("this run has nothing to save until it ends; that takes "
+                                    "`record --backtrack TIME`");
+}
+
 pk_error *export_reports(struct run *run, const struct analysis *analysis)
 {
     pk_error *first = NULL;

@@ -15,4 +15,7 @@ pk_error *export_begin(struct run *run);
  */
 pk_error *export_reports(struct run *run, const struct analysis *analysis);
 
+/* Has exporters save what they hold, while the run goes on. The caller frees `*path`. */
+pk_error *export_save(struct run *run, char **path);
+
 #endif

@@ -176,6 +176,7 @@ static pk_error *use_view(struct plan *plan, struct view *view, uint32_t scope,
     selection->detail.edges |= view->detail.edges;
     selection->detail.lines |= view->detail.lines;
     selection->edge_stacks |= view->detail.edges && view->has_processors;
+    selection->stacks |= !(exporter_flags & PK_EXPORTER_NO_STACKS);
     return error;
 }
 
@@ -209,7 +210,11 @@ static pk_error *read_exporter(struct plan *plan, struct stage *stage, const str
         (error = use_view(plan, &stage->view, plan->exporters.count - 1, own,
                           exporter->flags | (exporter->report ? 0 : PK_EXPORTER_NO_LINES))))
         return error;
-    stage->stream = stream_mode_of(stage);
+    if ((stage->stream = stream_mode_of(stage)) == STREAM_DEFERRED && exporter->save)
+        return fail_at(stage->settings.place,
+                       "%s saves while the run goes on, which is too early for filters; filter its "
+                       "files instead",
+                       stage->plugin->about.name);
     plan->selection.edge_stacks |= stage->stream == STREAM_DEFERRED && stage->view.detail.edges;
     return NULL;
 }

@@ -90,6 +90,7 @@ struct run {
     thread_gap before_applying;
     uint64_t released_to;
     uint64_t late_records;
+    uint64_t samples; /* of the sources that have ended */
     struct profile profile;
     struct timeline timeline;
     uint32_t sample_takers; /* how many processors and exporters look at single samples */

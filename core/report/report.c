@@ -26,6 +26,7 @@ static void lend_tables(struct report *report)
                 .properties = PK_ARRAY_OF(&source->properties),
                 .start = source->start,
                 .end = source->end,
+                .samples = source->samples,
             };
     /* Counts are means only if all sources are one series of runs; otherwise they are sums. */
     uint32_t repeats = 0;

@@ -8,7 +8,6 @@
 #include "pipeline/export.h"
 #include "pipeline/instance.h"
 #include "pipeline/intake.h"
-#include "report/gate.h"
 #include "support/log.h"
 
 int exit_status_of(pk_error *error)
@@ -160,10 +159,16 @@ static int check_growth(struct run *run, const struct analysis *analysis)
         return EXIT_OK;
     PK_AUTO(view_report_destroy) struct view_report *view = NULL;
     pk_error *error = view_report_create(run, analysis, PIPELINE_VIEW, &view);
-    if (error || (error = gate_check_samples(&view->report, &run->profile)))
-        return exit_status_of(error);
-    error = gate_check_growth(&view->report, setting(settings, "fail-above")->real);
-    return exit_status_of(error) ? (int)setting_integer(settings, "fail-status") : EXIT_OK;
+    const struct report *report = &view->report;
+    PK_EACH (processor, &run->processors) {
+        const pk_judge *judge = plugin_extension((*processor)->plugin, PK_JUDGE);
+        if (judge && !error &&
+            !(error = judge->check_inputs(&report->shared, report->ranking_event)) &&
+            exit_status_of(judge->check_growth(&report->shared, report->ranking_event,
+                                               setting(settings, "fail-above")->real)))
+            return (int)setting_integer(settings, "fail-status");
+    }
+    return exit_status_of(error);
 }
 
 static pk_error *check_sources(const struct run *run)

@@ -179,6 +179,12 @@ pk_error *pk_client_resume(pk_client *client)
     return explain(client, pk_control(client->socket, "resume", NULL));
 }
 
+pk_error *pk_client_output(pk_client *client, char **path)
+{
+    pk_error *error = pk_control_output(client->socket, path);
+    return has_ended(client, WNOHANG) ? explain(client, error) : error;
+}
+
 pk_error *pk_client_stop(pk_client *client)
 {
     pk_error *error = explain(client, pk_control(client->socket, "stop", NULL));

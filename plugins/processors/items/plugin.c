@@ -1,5 +1,6 @@
 /* Processor `items`: sums a view's stacks into rows, with their call trees, changes and tables. */
 #include "diff.h"
+#include "gate.h"
 #include "items.h"
 #include "tables.h"
 
@@ -39,6 +40,8 @@ static const pk_processor PROCESSOR = {
     .report = complete_report,
 };
 
+static const pk_extension EXTENSIONS[] = {{PK_JUDGE, &GATE}};
+
 PK_PLUGIN = {
     .size = sizeof(pk_plugin),
     .abi = PK_ABI,
@@ -47,4 +50,5 @@ PK_PLUGIN = {
     .name = "items",
     .summary = "Sums stacks into the rows, call trees and changes of every report",
     .processor = &PROCESSOR,
+    .extensions = PK_ARRAY(EXTENSIONS),
 };

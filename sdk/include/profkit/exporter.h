@@ -49,7 +49,10 @@ enum pk_exporter_flags {
     /* [2] The start of its output is of use alone, so a reader who closes the pipe is no error. */
     PK_EXPORTER_MAY_BE_CUT = 1 << 14,
     /* [2] It reads pk_thread.waker. */
-    PK_EXPORTER_WAKERS = 1 << 15
+    PK_EXPORTER_WAKERS = 1 << 15,
+    /* [2] It reads frames but no stack, so the host may keep only leaves, whose number is bounded.
+     */
+    PK_EXPORTER_NO_STACKS = 1 << 16
 };
 
 typedef struct pk_exporter {
@@ -77,6 +80,13 @@ typedef struct pk_exporter {
 
     /* The last call. */
     pk_error *(*report)(void *self, const pk_report *report);
+
+    /*
+     * [2] A live run was asked for output, and goes on. `records` has had all up to the end of a
+     * span at that moment, and `report` is a snapshot. The host finishes the files that this call
+     * opens, and tells whoever asked of the last one. An error fails only this request.
+     */
+    pk_error *(*save)(void *self, const pk_report *report);
 } pk_exporter;
 
 #endif

@@ -118,4 +118,16 @@ typedef struct pk_processor {
     pk_error *(*report)(void *self, const pk_draft *draft);
 } pk_processor;
 
+/* An extension that judges a diff for `fail-above`, by the event that its rows are ranked by. */
+#define PK_JUDGE "profkit.judge/1"
+
+typedef struct pk_judge {
+    uint32_t size;
+    uint32_t reserved;
+    /* An error if the inputs allow no verdict, as when a side has no samples. */
+    pk_error *(*check_inputs)(const pk_report *report, uint32_t event);
+    /* An error that names a growth above `percent`, if there is any beyond noise. */
+    pk_error *(*check_growth)(const pk_report *report, uint32_t event, double percent);
+} pk_judge;
+
 #endif

@@ -38,6 +38,7 @@ typedef struct pk_source {
     uint64_t start;      /* [2] when observation began, on its own clock */
     uint64_t
         end; /* [2] when it last ended. It had pauses if `duration` is less than the difference */
+    uint64_t samples; /* [2] of all its events, once it has ended */
 } pk_source;
 
 enum pk_note_flags {

@@ -2,7 +2,7 @@
 
 import { entryPath, stackOf, wakerOf } from "../data/paths.js";
 import { element, remark } from "../ui/dom.js";
-import { runningEvent } from "./lanes.js";
+import { laneTracks, runningEvent } from "./lanes.js";
 
 /** @import { Profile } from "../data/profile.js" */
 /** @import { Range, Timeline } from "../data/timeline.js" */
@@ -43,9 +43,10 @@ export function momentIn(selection, timeline, lane, range) {
       ? runningEvent(selection)
       : selection.profile.findEvent(state === "Waiting" ? "off-cpu" : "runnable");
   const { track, event: events } = timeline.series;
+  const lanes = laneTracks(selection.profile);
   const series = timeline.heaviest(
     range,
-    (one) => track[one] === lane.track && events[one] === event,
+    (one) => lanes[track[one]] === lane.track && events[one] === event,
   );
   return { state: series < 0 ? "" : state, series };
 }

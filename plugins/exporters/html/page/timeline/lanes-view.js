@@ -180,7 +180,7 @@ export class LanesView {
     const { state, series } = momentIn(selection, this.#timeline, lane, around);
     if (state !== "Waiting" && state !== "Runnable") return false;
     const range = this.#timeline.rangeText(this.#timeline.runAround(series, around.first));
-    const thread = selection.profile.tracks[lane.track].thread.key;
+    const thread = selection.profile.tracks[this.#timeline.series.track[series]].thread.key;
     go({
       view: "overview",
       event: state === "Waiting" ? "off-cpu" : "runnable",

@@ -13,7 +13,7 @@ import { formatWeight } from "../ui/format.js";
  * @typedef {object} Lane
  * @property {string} name
  * @property {string} detail
- * @property {number} track -1 unless it is a thread's.
+ * @property {number} track -1 unless it is a thread's; see `laneTracks`.
  * @property {Layer[]} layers A process has none, and is only a heading.
  * @property {(bin: number) => string} [reading]
  */
@@ -34,6 +34,19 @@ export function runningEvent({ profile, event, sides }) {
   return (
     profile.channels.find(({ events }) => !profile.facts.events[events[0]].derived)?.events[0] ?? -1
   );
+}
+
+/**
+ * A thread has a track for each name that it had, and the heaviest stands for all in its lane.
+ * @param {Profile} profile
+ */
+export function laneTracks({ facts }) {
+  /** @type {Map<number, number>} */
+  const first = new Map();
+  return facts.tracks.map(({ tid }, track) => {
+    if (tid > 0 && !first.has(tid)) first.set(tid, track);
+    return first.get(tid) ?? track;
+  });
 }
 
 /**
@@ -108,13 +121,14 @@ function labelLanes(timeline, event) {
 function threadLayers(profile, timeline, running, matching) {
   const { axis, series, leaves } = timeline;
   const events = [running, profile.findEvent("runnable"), profile.findEvent("off-cpu")];
+  const lanes = laneTracks(profile);
   /** @param {(one: number) => boolean} wanted */
   function curvesOf(wanted) {
     const all = events.map((event) =>
       profile.tracks.map(() => new Float64Array(event < 0 ? 0 : axis.count)),
     );
     timeline.spread((one) =>
-      wanted(one) ? all[events.indexOf(series.event[one])]?.[series.track[one]] : undefined,
+      wanted(one) ? all[events.indexOf(series.event[one])]?.[lanes[series.track[one]]] : undefined,
     );
     return all;
   }
@@ -162,8 +176,9 @@ export function makeLanes(selection, timeline, matches) {
   );
   /** @type {Map<string, Lane[]>} Tracks come heaviest first. */
   const processes = new Map();
-  profile.tracks.forEach(({ process, thread }, track) => {
-    if (!inProcess[track]) return;
+  laneTracks(profile).forEach((shown, track) => {
+    const { process, thread } = profile.tracks[track];
+    if (shown !== track || !inProcess[track]) return;
     const lanes = processes.get(process.key) ?? [{ ...process, track: -1, layers: [] }];
     processes.set(process.key, lanes);
     lanes.push({ ...thread, track, layers: layers[track] });

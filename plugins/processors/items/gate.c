@@ -1,14 +1,16 @@
-#include "report/gate.h"
+#include "gate.h"
+
+#include "base/vector.h"
 
 #include <math.h>
 
 /* A row fails the check only if its growth is at least this share of the earlier total. */
 #define LEAST_FAILING_SHARE 0.01
 
-static uint32_t ranking_comparison(const struct report *report)
+static uint32_t ranking_comparison(const pk_report *report, uint32_t event)
 {
-    for (uint32_t i = 0; i < report->shared.comparisons.count; i++)
-        if (PK_ROW(pk_comparison, report->shared.comparisons, i)->before == report->ranking_event)
+    for (uint32_t i = 0; i < report->comparisons.count; i++)
+        if (PK_ROW(pk_comparison, report->comparisons, i)->before == event)
             return i;
     return 0;
 }
@@ -29,14 +31,14 @@ static pk_error *growth_error(const char *what, const pk_event *event, const pk_
                    100 * (change->after / change->before - 1), percent);
 }
 
-pk_error *gate_check_samples(const struct report *report, const struct profile *profile)
+static pk_error *check_inputs(const pk_report *report, uint32_t ranking_event)
 {
-    if (!report->shared.comparisons.count)
+    if (!report->comparisons.count)
         return pk_fail("nothing was compared: the inputs have no events");
     const pk_comparison *comparison =
-        PK_ROW(pk_comparison, report->shared.comparisons, ranking_comparison(report));
-    const pk_event *sides[] = {&report->events[comparison->before],
-                               &report->events[comparison->after]};
+        PK_ROW(pk_comparison, report->comparisons, ranking_comparison(report, ranking_event));
+    const pk_event *sides[] = {pk_report_event(report, comparison->before),
+                               pk_report_event(report, comparison->after)};
     for (int i = 0; i < 2; i++) {
         /* A filter may well keep only what one side has, such as a function that is new. */
         bool none_pass = !sides[0]->shown.samples && !sides[1]->shown.samples;
@@ -48,23 +50,20 @@ pk_error *gate_check_samples(const struct report *report, const struct profile *
                                              : "on the side before");
     }
     /* Such a run lowers the mean of its side, and widens the noise. */
-    uint64_t earlier = 0;
-    PK_EACH (source, &profile->sources) {
-        bool is_empty = source->samples_so_far == earlier && sides[0]->samples;
-        if (!source->left_out && (is_empty || source_property(source, "cut-short")))
+    PK_EACH_ROW (pk_source, source, report->sources) {
+        if ((!source->samples && sides[0]->samples) || pk_source_property(source, "cut-short"))
             return pk_fail("%s is cut short or has no samples; record it again, or take it away",
                            source->name ? source->name : "a run");
-        earlier = source->samples_so_far;
     }
     return NULL;
 }
 
 /* Rows that only one side has are judged together, since a renamed function makes one of each. */
-static pk_change pool_one_sided(const struct report *report, uint32_t index)
+static pk_change pool_one_sided(const pk_report *report, uint32_t index)
 {
     pk_change pooled = {0};
     double squares = 0;
-    PK_EACH_ROW (pk_item, item, report->shared.items) {
+    PK_EACH_ROW (pk_item, item, report->items) {
         const pk_change *change = PK_ROW(pk_change, item->changes, index);
         if (change->flags & (PK_CHANGE_ONLY_BEFORE | PK_CHANGE_ONLY_AFTER)) {
             pooled.before += change->before;
@@ -76,15 +75,15 @@ static pk_change pool_one_sided(const struct report *report, uint32_t index)
     return pooled;
 }
 
-pk_error *gate_check_growth(const struct report *report, double percent)
+static pk_error *check_growth(const pk_report *report, uint32_t ranking_event, double percent)
 {
-    uint32_t index = ranking_comparison(report);
-    const pk_comparison *comparison = PK_ROW(pk_comparison, report->shared.comparisons, index);
-    const pk_event *event = &report->events[comparison->before];
-    bool as_share = report_has_flag(report, PK_VIEW_DIFF_SHARES);
+    uint32_t index = ranking_comparison(report, ranking_event);
+    const pk_comparison *comparison = PK_ROW(pk_comparison, report->comparisons, index);
+    const pk_event *event = pk_report_event(report, comparison->before);
+    bool as_share = report->view->flags & PK_VIEW_DIFF_SHARES;
     double least = LEAST_FAILING_SHARE * (as_share ? 100 : (double)event->base);
     pk_change pooled = pool_one_sided(report, index);
-    PK_EACH_ROW (pk_item, item, report->shared.items) {
+    PK_EACH_ROW (pk_item, item, report->items) {
         const pk_change *change = PK_ROW(pk_change, item->changes, index);
         if (change->flags & PK_CHANGE_ONLY_AFTER && pooled.before > 0 && !grew(&pooled, percent))
             continue;
@@ -98,3 +97,6 @@ pk_error *gate_check_growth(const struct report *report, double percent)
         return growth_error("the total", event, &comparison->total, percent);
     return NULL;
 }
+
+const pk_judge GATE = {
+    .size = sizeof GATE, .check_inputs = check_inputs, .check_growth = check_growth};

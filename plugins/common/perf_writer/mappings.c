@@ -1,5 +1,5 @@
 /* A mapping becomes a PERF_RECORD_MMAP2, after a chunk if that would not read back the same. */
-#include "writer.h"
+#include "perf_writer/writer.h"
 
 #include "base/text.h"
 #include "elf/search.h"

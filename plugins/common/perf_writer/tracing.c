@@ -1,8 +1,8 @@
-#include "tracing.h"
+#include "perf_writer/tracing.h"
 
 #include "base/system.h"
-#include "bytes.h"
 #include "events/kernel.h"
+#include "perf_writer/bytes.h"
 
 #include <inttypes.h>
 

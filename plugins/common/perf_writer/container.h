@@ -2,10 +2,10 @@
  * Puts records into a perf.data file or pipe. A file is valid after every flush, so a recorder that
  * is killed loses only what it had not flushed; its features are added when it is finished.
  */
-#ifndef PROFKIT_PERFDATA_CONTAINER_H
-#define PROFKIT_PERFDATA_CONTAINER_H
+#ifndef PROFKIT_PERF_WRITER_CONTAINER_H
+#define PROFKIT_PERF_WRITER_CONTAINER_H
 
-#include "sections.h"
+#include "perf_writer/sections.h"
 
 #include <profkit/host.h>
 #include <zstd.h>

@@ -1,5 +1,5 @@
 /* Saves what the symbolizers found, so that a report needs none of the binaries. */
-#include "writer.h"
+#include "perf_writer/writer.h"
 
 /* A reader holds one chunk at a time, and each repeats the texts that it needs. */
 #define SYMBOLS_PER_CHUNK 8192

@@ -1,10 +1,10 @@
 /* Turns the ordered record stream into the kernel's records, with chunks for all the rest. */
-#ifndef PROFKIT_PERFDATA_WRITER_H
-#define PROFKIT_PERFDATA_WRITER_H
+#ifndef PROFKIT_PERF_WRITER_WRITER_H
+#define PROFKIT_PERF_WRITER_WRITER_H
 
-#include "container.h"
 #include "perf_data/chunk.h"
 #include "perf_data/decoder.h"
+#include "perf_writer/container.h"
 
 #include <profkit/report.h>
 #include <profkit/sample.h>
@@ -18,8 +18,6 @@ typedef struct writer {
     const pk_host *host;
     container file;
     bool keeps_stacks;
-    uint64_t size_limit; /* 0 for none */
-    bool full;
     bool live;         /* of the current source, as are the next two */
     number_set frames; /* the report's indexes, by the file's numbers */
     number_set derived_events;
@@ -30,6 +28,27 @@ typedef struct writer {
     pk_indexes stream_of_event; /* its index + 1; 0 for none */
     pk_perf_decoder checker;    /* reads mappings back */
 } writer;
+
+/* writer.c */
+
+/* Set `host` and `keeps_stacks` first, and zero the rest. */
+void writer_begin(writer *out, const pk_output *output, bool compressed);
+
+/* A record of the ordered stream. */
+void writer_add(writer *out, const pk_record *record);
+
+static inline bool writer_is_full(const writer *out)
+{
+    return out->file.records.count >= COMPRESSED_SLICE;
+}
+
+/* The header holds the events, so the first call must wait until their definitions are over. */
+pk_error *writer_flush(writer *out);
+
+/* Adds the report's notes and names, and says what was written. */
+pk_error *writer_finish(writer *out, const pk_report *report);
+
+void writer_deinit(writer *out);
 
 /* records.c */
 

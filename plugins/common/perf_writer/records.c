@@ -1,4 +1,4 @@
-#include "writer.h"
+#include "perf_writer/writer.h"
 
 #include "base/text.h"
 

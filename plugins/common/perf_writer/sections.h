@@ -1,10 +1,10 @@
 /* What perf learns from a recording's attrs and feature sections. profkit reads its chunks. */
-#ifndef PROFKIT_PERFDATA_SECTIONS_H
-#define PROFKIT_PERFDATA_SECTIONS_H
+#ifndef PROFKIT_PERF_WRITER_SECTIONS_H
+#define PROFKIT_PERF_WRITER_SECTIONS_H
 
 #include "base/pool.h"
-#include "bytes.h"
-#include "tracing.h"
+#include "perf_writer/bytes.h"
+#include "perf_writer/tracing.h"
 
 #include <profkit/record.h>
 

@@ -1,6 +1,6 @@
 /* perf opens a recording of tracepoints only if it has their formats, which are tracefs files. */
-#ifndef PROFKIT_PERFDATA_TRACING_H
-#define PROFKIT_PERFDATA_TRACING_H
+#ifndef PROFKIT_PERF_WRITER_TRACING_H
+#define PROFKIT_PERF_WRITER_TRACING_H
 
 #include "base/vector.h"
 

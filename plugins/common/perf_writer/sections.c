@@ -1,4 +1,4 @@
-#include "sections.h"
+#include "perf_writer/sections.h"
 
 #define COMPRESSION_ZSTD 1
 /* perf sets this much aside for what each compressed record unpacks to. */

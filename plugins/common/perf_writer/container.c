@@ -1,4 +1,4 @@
-#include "container.h"
+#include "perf_writer/container.h"
 
 #include <errno.h>
 

@@ -1,6 +1,6 @@
 /* Adds the little-endian fields of perf.data to a buffer. */
-#ifndef PROFKIT_PERFDATA_BYTES_H
-#define PROFKIT_PERFDATA_BYTES_H
+#ifndef PROFKIT_PERF_WRITER_BYTES_H
+#define PROFKIT_PERF_WRITER_BYTES_H
 
 #include "base/vector.h"
 #include "perf_data/file.h"

@@ -1,5 +1,5 @@
 /* A sample becomes a PERF_RECORD_SAMPLE, after a chunk if it has more than that can hold. */
-#include "writer.h"
+#include "perf_writer/writer.h"
 
 #define WORD sizeof(uint64_t)
 /* The header, the fields of one word, and the counts, sizes and markers around the arrays. */
