@@ -5,7 +5,7 @@ add_library(core STATIC
     plugin/plugin.c plugin/loader.c
     model/labels.c model/tree.c model/profile.c model/modules.c model/selection.c
     model/stacks.c model/edges.c model/tasks.c model/timeline.c model/samples.c
-    report/stable_name.c report/names.c report/stack_set.c report/rewrite.c report/view.c
+    report/names.c report/stack_set.c report/rewrite.c report/view.c
     report/filter.c report/counters.c report/report.c
     pipeline/target.c pipeline/plan.c pipeline/staged_file.c pipeline/output.c pipeline/order.c
     pipeline/conveyor.c pipeline/records.c pipeline/blame.c pipeline/replay.c pipeline/deferred.c

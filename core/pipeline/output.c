@@ -138,8 +138,10 @@ pk_error *output_make_folders(const char *path)
 
 pk_error *output_check(struct output *output)
 {
-    if (!output->write_error && output->shared.stream && ferror(output->shared.stream))
+    if (!output->write_error && output->shared.stream && ferror(output->shared.stream)) {
+        fflush(output->shared.stream); /* to fail again, in case errno has changed since */
         output->write_error = errno ? errno : EIO;
+    }
     /* A person who pipes a report into `head` has seen what they wanted. */
     if (!output->write_error ||
         (output->write_error == EPIPE &&

@@ -2,8 +2,8 @@
 
 #include "base/sized.h"
 #include "base/sort.h"
+#include "base/stable_name.h"
 #include "model/modules.h"
-#include "report/stable_name.h"
 #include "support/log.h"
 
 #include <inttypes.h>
@@ -46,7 +46,7 @@ static void add_symbol(struct module_lookup *lookup, pk_frame *frame, const pk_s
     struct profile *profile = lookup->profile;
     const char *name = symbol->name;
     if (lookup->naming->across_builds && !(flags & PK_FUNCTION_UNNAMED))
-        name = stable_name(name, &lookup->scratch);
+        name = pk_stable_name(name, &lookup->scratch);
     pk_function function = {
         .name = profile_text(profile, name),
         .module = frame->module,

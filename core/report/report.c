@@ -5,6 +5,7 @@
 #include "report/counters.h"
 #include "report/filter.h"
 
+#include <profkit/exporter.h>
 #include <strings.h>
 
 #define LEND(rows, count) ((pk_array){(rows), (count), sizeof *(rows)})
@@ -134,8 +135,8 @@ static pk_error *choose_events(struct report *report)
     report->event_passes = report_allocate(report, count, sizeof(bool));
     for (uint32_t i = 0; i < count; i++) {
         const pk_event *event = &report->events[i];
-        /* A diff judges the whole, and not its parts as well. */
-        bool is_usual = !(event->flags & (PK_EVENT_WAKEUP | (event->side ? PK_EVENT_PART : 0)));
+        bool takes_parts = report->view->exporter_flags & PK_EXPORTER_PARTS && !event->side;
+        bool is_usual = !(event->flags & (PK_EVENT_WAKEUP | (takes_parts ? 0 : PK_EVENT_PART)));
         if ((report->event_passes[i] =
                  chosen == PK_NONE ? is_usual : event->name == report->events[chosen].name))
             shown[shown_count++] = i;

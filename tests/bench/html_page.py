@@ -1,4 +1,4 @@
-"""Measures the page of a large recording: its size, and how fast Chromium draws and zooms it.
+"""Measures the page of a large recording: its size, and how fast Chromium draws, zooms and narrows it.
 
 The recording is the fp.data of report.py. Exits with 1 if a figure misses its target.
 """
@@ -16,6 +16,7 @@ from report import make_recordings
 
 ROUNDS = 5
 ZOOMS = [(depth, part) for depth in (2, 6, 12, 20, 28) for part in (0.02, 0.3, 0.7)]
+DRAGS = [(0.2, 0.25), (0.3, 0.9), (0.5, 0.6), (0.18, 0.98)]
 
 # Each script yields the milliseconds from its action until the next frame has been painted.
 TIMED = """
@@ -29,6 +30,13 @@ const canvas = document.querySelector("#flame canvas");
 const { x, y, width } = canvas.getBoundingClientRect();
 canvas.dispatchEvent(
   new MouseEvent("click", { clientX: x + arguments[1] * width, clientY: y + arguments[0] }))
+"""
+DRAG = """
+const lanes = document.querySelector(".lanes-extent");
+const { x, y, width } = lanes.getBoundingClientRect();
+for (const [type, part] of [["pointerdown", arguments[0]], ["pointerup", arguments[1]]]) {
+  lanes.dispatchEvent(new PointerEvent(type, { clientX: x + part * width, clientY: y + 5 }));
+}
 """
 KEY = 'dispatchEvent(new KeyboardEvent("keydown", { key: arguments[0] }))'
 SEARCH = """
@@ -67,6 +75,8 @@ def measure_round(browser: Browser, page: Path) -> dict[str, float]:
         "open and draw": drawn,
         "zoom": statistics.median(zooms),
         "slowest zoom": max(zooms),
+        "slowest drag": max(timed(browser, DRAG, *ends) for ends in DRAGS),
+        "clear the range": timed(browser, 'document.getElementById("clear-range").click()'),
         "search": timed(browser, SEARCH, "e"),
         "invert": timed(browser, KEY, "i"),
         "open the table": timed(browser, KEY, "3"),
@@ -89,7 +99,7 @@ def main() -> int:
             browser.close()
     figures += [(name, statistics.median(one[name] for one in rounds), "ms") for name in rounds[0]]
 
-    targets = {"size": 10, "open and draw": 2000, "slowest zoom": 100}
+    targets = {"size": 10, "open and draw": 1000, "slowest zoom": 100, "slowest drag": 100}
     missed = False
     print(f"{'export':16}{seconds:8.1f} s   {seconds / peer:.1f} times the text report")
     for name, value, unit in figures:

@@ -91,12 +91,23 @@ def folded(profkit: Path) -> None:
     check(f"a total weight of {total}", total == sum(map(int, periods)))
 
 
+def script(profkit: Path, recording: str) -> None:
+    ours = cost(profkit, "script", "-i", recording)
+    theirs = cost("perf", "script", "-i", recording, rounds=1)
+    show(f"script, {recording}", ours, {"perf script": theirs})
+    fields = ["script", "-i", recording, "-F", "tid,time,period"]
+    mine, perfs = (sorted(run(tool, *fields).stdout.splitlines()) for tool in (profkit, "perf"))
+    check(f"the thread, time and period of {len(mine)} samples", mine == perfs)
+
+
 def main() -> None:
     profkit = profkit_argument(__doc__)
     make_recordings()
     tables(profkit, "dwarf.data")
     folded(profkit)
     tables(profkit, "fp.data")
+    script(profkit, "dwarf.data")
+    script(profkit, "fp.data")
     print(f"medians of wall time; load average {os.getloadavg()[1]:.1f} on {os.cpu_count()} CPUs")
 
 

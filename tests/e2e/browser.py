@@ -100,6 +100,9 @@ class Browser:
         ActionChains(self.driver).send_keys(*keys).perform()
         self.wait_until_drawn()
 
+    def actions(self):
+        return ActionChains(self.driver, duration=0)
+
     def tab_back(self):
         actions = ActionChains(self.driver).key_down(Keys.SHIFT)
         actions.send_keys(Keys.TAB).key_up(Keys.SHIFT).perform()

@@ -11,7 +11,7 @@ import pytest
 
 pytest.register_assert_rewrite("harness")
 
-from harness import ROOT, WORKLOADS, Profkit, run  # noqa: E402
+from harness import ROOT, WORKLOADS, Profkit, need, run  # noqa: E402
 from script import Script  # noqa: E402
 from stolen_time import pytest_runtest_protocol, pytest_terminal_summary  # noqa: E402, F401
 
@@ -169,3 +169,23 @@ def cgroup():
     yield folder
     (folder / "inner").rmdir()
     folder.rmdir()
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    need("chromium", "chromedriver")
+    pytest.importorskip("selenium")
+    from browser import Browser
+
+    started = Browser("--force-prefers-reduced-motion")
+    yield started
+    started.close()
+
+
+@pytest.fixture
+def browser(chromium):
+    """Whatever a test does, the console stays empty and nothing is fetched."""
+    chromium.resize(1280, 800)
+    chromium.prefer("light")
+    yield chromium
+    assert chromium.complaints() == []

@@ -64,6 +64,24 @@ class Script:
         return {";".join(frames): weight for frames, weight in stacks.items()}
 
 
+def with_a_wait(script):
+    """Thread 7 works, sleeps from 2 s to 4.5 s, and is preempted from 5 s to 5.2 s; 8 only works."""
+    second, start = 10**9, 100 * 10**9
+    profile = script("main", "lex^parse", "sleep", "burst", event="cpu-clock", unit="ns")
+    profile.add("event", event=1, name="context-switches", flags=SAMPLED | SWITCH_OUT)
+    profile.add("bare", kind=SPAN, time=start).add(
+        "bare", kind=SPAN, time=start + 6 * second, flags=1
+    )
+    for tid, stack, times in ((7, "main;lex^parse", (0.5, 1.5, 5.5)), (8, "main;burst", (3, 3.1))):
+        for time in times:
+            profile.sample(stack, tid=tid, cpu=1, time=start + int(time * second), weight=10**8)
+    for stack, begin, end, flags in (("main;sleep", 2, 4.5, 1), ("main", 5, 5.2, 3)):
+        profile.sample(stack, event=1, time=start + int(begin * second))
+        profile.add("bare", kind=SWITCH, pid=PID, time=start + int(begin * second), flags=flags)
+        profile.add("bare", kind=SWITCH, pid=PID, time=start + int(end * second))
+    return profile
+
+
 def column(report, name="self", key="func", event=0):
     """{key: figure} for the items of a JSON report."""
     return {item[key]: item[name][event] for item in report["items"]}

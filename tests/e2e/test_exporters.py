@@ -5,6 +5,7 @@ import json
 import os
 import re
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 import sdk_examples
@@ -14,8 +15,9 @@ from html_profiles import Page
 from script import COUNTED
 
 EXPORTERS = ["text", "json", "folded", "pprof", "hiperf", "perfprofd", "fdata", "html"]
-EXAMPLES = ["csv", "trace", "speedscope"]
-BINARY = ["pprof", "hiperf", "perfprofd"]
+EXPORTERS += ["script", "jsonl", "firefox", "perfetto", "svg", "speedscope"]
+EXAMPLES = ["csv", "trace", "example-speedscope"]
+BINARY = ["pprof", "hiperf", "perfprofd", "perfetto"]
 CODES = [
     "\x1b[2J",
     "\r\n",
@@ -65,14 +67,19 @@ def check(result, exporter):
         assert names and not any(b"\x1b" in name or b"\r" in name for name in names)
         assert b"\\xc2\\x9b\\xe2\\x80\\xa8\\xe2\\x80\\xae\\xe2\\x81\\xa6" in output
         return
-    assert_harmless(output.replace(b"\n\t", b"\n") if exporter == "trace" else output)
+    assert_harmless(output.replace(b"\n\t", b"\n") if exporter in ("trace", "script") else output)
     if exporter == "html":
         assert b"<odd>" not in output
         Path("page.html").write_bytes(output)
         output = json.dumps(Page("page.html").facts, ensure_ascii=False).encode()
         assert_harmless(output)
-    elif exporter in ("json", "speedscope"):
+    elif exporter in ("json", "speedscope", "firefox"):
         json.loads(output)
+    elif exporter == "jsonl":
+        assert [json.loads(line) for line in output.splitlines()]
+    elif exporter == "svg":
+        assert b"<odd>" not in output
+        output = "".join(ElementTree.fromstring(output).itertext()).encode()
     elif exporter == "folded":
         assert re.fullmatch(rb"(<odd>[^;\n]*(;[^;\n]+)+ \d+\n)+", output)
     elif exporter == "fdata":
@@ -84,9 +91,11 @@ def check(result, exporter):
 
 @pytest.mark.parametrize("exporter", EXPORTERS + EXAMPLES)
 def test_a_programs_names_stay_text(profkit, recording, with_examples, exporter):
+    env = with_examples if exporter in EXAMPLES else None
+    exporter = exporter.removeprefix("example-")
     view = ("--call-stack", "--sort", "comm,dso,func,srcline")
     arguments = ("-i", recording, "-f", exporter, "-o", "-", *view)
-    check(profkit("report", *arguments, env=with_examples, text=False), exporter)
+    check(profkit("report", *arguments, env=env, text=False), exporter)
 
 
 @pytest.mark.parametrize("exporter", [name for name in EXPORTERS + EXAMPLES if name != "fdata"])
@@ -98,8 +107,9 @@ def test_a_recorders_names_stay_text(script, with_examples, exporter):
     profile.add("event", event=1, name=f"{NAME}2", flags=COUNTED).add("count", event=1, value=5)
     profile.add("count", event=1, value=5, end=9, flags=1)
     profile.add("metric", name=NAME, numerator=f"{NAME}2", scale=1)
-    entry = {"plugin": exporter, "output": "-"}
-    check(profile.run(exporter=entry, env=with_examples, text=False), exporter)
+    env = with_examples if exporter in EXAMPLES else None
+    exporter = exporter.removeprefix("example-")
+    check(profile.run(exporter={"plugin": exporter, "output": "-"}, env=env, text=False), exporter)
 
 
 @pytest.mark.parametrize("shell", ["bash", "dash"])
@@ -123,8 +133,8 @@ def test_a_full_disk_and_a_closed_pipe_are_errors(profkit, recording, exporter):
 
     reader, writer = os.pipe()
     os.close(reader)
-    # Someone who pipes text into `head` has seen enough; any other format is cut short.
-    fails = exporter != "text"
+    # Someone who pipes lines into `head` has seen enough; any other format is cut short.
+    fails = exporter not in ("text", "script", "jsonl")
     closed = profkit(*arguments, "-", stdout=writer, status=int(fails)).stderr
     os.close(writer)
     assert (f"exporter {exporter}: cannot write to standard output: Broken pipe" in closed) == fails

@@ -18,26 +18,6 @@ BY_FUNCTION = ["--sort", "dso,func", "--children"]
 
 
 @pytest.fixture(scope="module")
-def chromium():
-    need("chromium", "chromedriver")
-    pytest.importorskip("selenium")
-    from browser import Browser
-
-    started = Browser("--force-prefers-reduced-motion")
-    yield started
-    started.close()
-
-
-@pytest.fixture
-def browser(chromium):
-    """Whatever a test does, the console stays empty and nothing is fetched."""
-    chromium.resize(1280, 800)
-    chromium.prefer("light")
-    yield chromium
-    assert chromium.complaints() == []
-
-
-@pytest.fixture(scope="module")
 def binary(program):
     return program("kitchen.c", "-O1", "-g", "-pthread")
 

@@ -38,7 +38,9 @@ def parse_message(lines):
             continue
         field, value = line.split(": ", 1)
         if value[0] == '"':
-            value = ast.literal_eval("b" + value).decode()
+            value = ast.literal_eval("b" + value).decode(
+                errors="strict" if field != "str" else "replace"
+            )
         elif value.lstrip("-").isdigit():
             value = int(value)
         message[field].append(value)

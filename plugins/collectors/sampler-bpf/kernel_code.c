@@ -15,6 +15,7 @@ static const struct {
 } CONTEXTS[CONTEXT_SPANS] = {
     {"__hrtimer_run_queues", NULL, WAKER_TIMER},
     {"call_timer_fn", NULL, WAKER_TIMER},
+    {"handle_softirqs", NULL, WAKER_SOFTIRQ}, /* since Linux 6.9 */
     {"__softirqentry_text_start", "__softirqentry_text_end", WAKER_SOFTIRQ},
     /* On x86 its entry lies among those of interrupts, but it is the thread's own doing. */
     {"asm_exc_page_fault", NULL, WAKER_THREAD},
@@ -42,7 +43,9 @@ void kernel_code_find(struct probe_code *probe, struct settings *settings)
         char *name;
         uint64_t address = strtoull(line, &name, 16);
         name += strnlen(name, strlen(" T "));
-        name[strcspn(name, "\n")] = '\0';
+        /* Compilers add suffixes, such as .isra.0, and move rare paths elsewhere. */
+        if (!strstr(name, ".cold"))
+            name[strcspn(name, ".\n")] = '\0';
         for (size_t i = 0; i < PROBE_SPANS; i++)
             see_symbol(&probe->functions[i], PROBES[i], NULL, name, address);
         for (size_t i = 0; i < CONTEXT_SPANS; i++)

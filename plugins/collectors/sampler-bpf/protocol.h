@@ -61,7 +61,7 @@ enum waker_kind {
     WAKER_INTERRUPT
 };
 
-#define CONTEXT_SPANS 8
+#define CONTEXT_SPANS 9
 
 /* Code of the kernel whose callees wake threads for some other cause than the current thread. */
 struct context_span {

@@ -19,11 +19,11 @@ static inline uint64_t replay_time(const pk_report *report, const pk_replayed_sa
     return PK_MAX(sample->time, start) - start;
 }
 
-/* `wall` and `runnable` repeat the time of other events, so they are left out unless chosen. */
+/* `wall` repeats the samples of other events, so it is left out unless it is chosen. */
 static inline bool replay_takes(const pk_report *report, uint32_t event)
 {
     return event == report->main_event ||
-           !(pk_report_event(report, event)->flags & (PK_EVENT_EXTENDS_PREVIOUS | PK_EVENT_PART));
+           !(pk_report_event(report, event)->flags & PK_EVENT_EXTENDS_PREVIOUS);
 }
 
 /* Writes to the output the bytes that `add` makes of each sample. */

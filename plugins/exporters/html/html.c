@@ -115,7 +115,7 @@ static pk_error *write_report(void *self, const pk_report *report)
 
 static const pk_exporter exporter = {
     .size = sizeof(pk_exporter),
-    .flags = PK_EXPORTER_NO_ITEMS | PK_EXPORTER_REPLAY | PK_EXPORTER_WAKERS,
+    .flags = PK_EXPORTER_NO_ITEMS | PK_EXPORTER_REPLAY | PK_EXPORTER_WAKERS | PK_EXPORTER_PARTS,
     .default_output = "profile.html",
     .suffix = ".html",
     .report = write_report,

@@ -104,6 +104,10 @@ static cJSON *json_event(struct writer *writer, const pk_event *event)
     put_text(writer, object, "category", event->category);
     put_text(writer, object, "description", event->description);
     put_text(writer, object, "side", side_name(event->side));
+    PK_EACH_ROW (pk_event, part, writer->report->events)
+        if (!strcmp(event->name, "off-cpu") && !strcmp(part->name, "runnable") &&
+            part->side == event->side)
+            put(object, "runnable", json_integer(part->total));
     return object;
 }
 

@@ -110,7 +110,7 @@ static pk_error *export_report(void *self, const pk_report *report)
 
 static const pk_exporter EXPORTER = {
     .size = sizeof(pk_exporter),
-    .flags = PK_EXPORTER_NO_ITEMS | PK_EXPORTER_REPLAY | PK_EXPORTER_BINARY,
+    .flags = PK_EXPORTER_NO_ITEMS | PK_EXPORTER_REPLAY | PK_EXPORTER_BINARY | PK_EXPORTER_PARTS,
     .default_output = "profile.pftrace",
     .suffix = ".pftrace",
     .report = export_report,

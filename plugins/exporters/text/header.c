@@ -195,6 +195,16 @@ static void print_shown(struct page *page, const pk_event *event)
     page_line(page, BOLD, 2, "%s", text.rows);
 }
 
+static void print_parts(struct page *page, const pk_event *whole)
+{
+    PK_AUTO_VECTOR pk_scratch caveats = {0};
+    PK_EACH_ROW (pk_event, part, page->report->events)
+        if (part->flags & PK_EVENT_PART && part->side == whole->side && part->shown.total)
+            page_line(page, PLAIN, 2, "Of that, %s%s: %s; --event %s shows where", part->name,
+                      part->flags & PK_EVENT_APPROXIMATE ? event_caveats(part, &caveats) : "",
+                      amount_text(part, (double)part->shown.total).text, part->name);
+}
+
 void print_event_summary(struct page *page, const pk_event *event)
 {
     PK_AUTO_VECTOR pk_scratch caveats = {0};
@@ -222,4 +232,6 @@ void print_event_summary(struct page *page, const pk_event *event)
     if (!page_has_flag(page, PK_VIEW_BRANCH) &&
         (event->shown.samples < event->samples || event->shown.total < event->total))
         print_shown(page, event);
+    if (strcmp(event->name, "off-cpu") == 0)
+        print_parts(page, event);
 }

@@ -49,9 +49,11 @@ static void write_key(FILE *stream, const pk_item *item, uint32_t key)
     case PK_KEY_ADDR:
         fprintf(stream, "0x%" PRIx64, item->addr);
         break;
+#if PK_ABI >= 2
     case PK_KEY_TIME:
         fprintf(stream, "%" PRIu64, item->time);
         break;
+#endif
     case PK_KEY_SRCLINE:
         snprintf(line, sizeof line, ":%u", item->line);
         if (item->file)

@@ -52,7 +52,9 @@ enum pk_exporter_flags {
     PK_EXPORTER_WAKERS = 1 << 15,
     /* [2] It reads frames but no stack, so the host may keep only leaves, whose number is bounded.
      */
-    PK_EXPORTER_NO_STACKS = 1 << 16
+    PK_EXPORTER_NO_STACKS = 1 << 16,
+    /* [2] Outside a diff, events with PK_EVENT_PART are shown to it without being chosen. */
+    PK_EXPORTER_PARTS = 1 << 17
 };
 
 typedef struct pk_exporter {

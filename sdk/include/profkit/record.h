@@ -120,7 +120,7 @@ enum pk_event_flags {
     PK_EVENT_LISTED = 1 << 9,      /* an entry in a catalogue: nothing was measured */
     /* [2] It repeats the samples of the exact event before it, and only the rest have noise. */
     PK_EVENT_EXTENDS_PREVIOUS = 1 << 10,
-    /* [2] Its samples are parts of another event's, as `runnable` is of `off-cpu`. */
+    /* [2] Its samples are parts of waits, as with `runnable`. See PK_EXPORTER_PARTS. */
     PK_EVENT_PART = 1 << 11,
     /* [2] Its samples are the stacks of threads that wake others. A view shows it only if chosen.
      */

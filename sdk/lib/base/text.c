@@ -1,6 +1,7 @@
 #include "base/text.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <inttypes.h>
 #include <locale.h>
 #include <profkit/name.h>
@@ -38,7 +39,9 @@ static struct character decode(const char *text)
     locale_t previous = uselocale(utf8_locale);
     wchar_t code;
     mbstate_t state = {0};
+    int saved = errno; /* it may be that of a failed write, which is only looked at later */
     size_t size = mbrtowc(&code, text, strnlen(text, 4), &state);
+    errno = saved;
     struct character character = {1, false, -1};
     if (size <= 4 && code <= LAST_CODE_POINT)
         character = (struct character){size, true, pk_plain_character(text) ? wcwidth(code) : -1};

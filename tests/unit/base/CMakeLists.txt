@@ -1,4 +1,6 @@
 profkit_add_unit_test(containers)
 profkit_add_unit_test(cursor)
+profkit_add_unit_test(file_sort)
 profkit_add_unit_test(mappings)
+profkit_add_unit_test(stable_name)
 profkit_add_unit_test(text)

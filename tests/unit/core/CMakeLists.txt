@@ -1,3 +1,3 @@
-foreach(name conveyor order stable_name tree)
+foreach(name conveyor order tree)
     profkit_add_unit_test(${name} LIBRARIES core)
 endforeach()

@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "report/stable_name.h"
+#include "base/stable_name.h"
 
 TEST(only_what_differs_between_builds_goes)
 {
@@ -21,7 +21,7 @@ TEST(only_what_differs_between_builds_goes)
     };
     PK_AUTO_VECTOR pk_scratch scratch = {0};
     for (size_t i = 0; i < PK_COUNT_OF(cases); i++)
-        assert_string_equal(stable_name(cases[i][0], &scratch), cases[i][1]);
+        assert_string_equal(pk_stable_name(cases[i][0], &scratch), cases[i][1]);
 }
 
 int main(void)

@@ -1,4 +1,4 @@
-#include "report/stable_name.h"
+#include "base/stable_name.h"
 
 #include <ctype.h>
 
@@ -44,7 +44,7 @@ static size_t unstable_length(const char *rest)
     return digits >= SHORTEST_CRATE_HASH && rest[1 + digits] == ']' ? digits + 2 : 0;
 }
 
-const char *stable_name(const char *name, pk_scratch *scratch)
+const char *pk_stable_name(const char *name, pk_scratch *scratch)
 {
     scratch->count = 0;
     for (const char *next = name; *next;) {
