@@ -13,7 +13,7 @@ from pathlib import Path
 from timing import ROOT, Cost, cost, profkit_argument
 from harness import WORKLOADS, parse_folded, run
 
-PERF_ROW = re.compile(r"^ +[\d.]+% +([\d.]+)% +\S+ +(\S+) .*?\[[.k]\] ", re.MULTILINE)
+PERF_ROW = re.compile(r"^ +[\d.]+% +([\d.]+)% +\S+ +(\S+) .*?\[[.k]\] (?!0x)", re.MULTILINE)
 
 
 def record(name: str, *arguments: object) -> None:
@@ -60,13 +60,15 @@ def check_against_perf(profkit: Path, recording: str, table: str) -> None:
     )
 
     # By rank, because perf shortens C++ names, and of two aliases may pick the other. It names
-    # overlapping JIT code by another rule.
+    # overlapping JIT code by another rule, and splits an unnamed function by address.
     rows = [(float(share), dso) for share, dso in PERF_ROW.findall(table) if dso != "[JIT]"]
-    native = [item for item in report["items"] if item["dso"] != "[anon]"]
+    native = [
+        item for item in report["items"] if item["dso"] != "[anon]" and "+0x" not in item["func"]
+    ]
     pairs = list(zip(native, sorted(rows, reverse=True)))[:10]
     gap = max(abs(100 * item["self"][0] / event["total"] - share) for item, (share, _) in pairs)
     same = len(pairs) == 10 and all(item["dso"].endswith(dso) for item, (_, dso) in pairs)
-    check(f"the ten hottest native functions, within {gap:.2f} points", same and gap < 0.05)
+    check(f"the ten hottest named native functions, within {gap:.2f} points", same and gap < 0.05)
 
 
 def tables(profkit: Path, recording: str) -> None:

@@ -20,7 +20,6 @@ struct script {
     bool shows_stacks; /* otherwise a sample is one line, with its leaf */
     int event_width;
     struct frame_texts frames;
-    pk_scratch line;
     pk_scratch name;
 };
 
@@ -73,49 +72,69 @@ static void write_frame(const void *context, const pk_frame *frame, FILE *stream
     }
 }
 
-/* Parsers take a line that begins with a space for a frame, and one with # for a comment. */
-static void add_comm(struct script *script, const char *comm)
+/* Headings are most of the work, and printf would take several times as long over them. */
+static void add_text(pk_bytes *out, int width, const char *text, const char *after)
 {
-    const char *name = pk_text_printable(*comm ? comm : "[unknown]", &script->name);
-    if (*name == ' ' || *name == '#')
-        pk_text_append(&script->line, "\\x%02x%s ", *name, name + 1);
-    else
-        pk_text_append(&script->line, "%*s ", script->shows_stacks ? 0 : 16, name);
+    size_t length = strlen(text), padding = (size_t)PK_MAX(width - (int)length, 0);
+    memset(pk_extend(out, padding), ' ', padding);
+    pk_append(out, text, length);
+    pk_append(out, after, strlen(after));
 }
 
-static void add_ids(struct script *script, const pk_thread *thread)
+/* With at least `digits` digits. */
+static void add_number(pk_bytes *out, int width, int digits, uint64_t number, const char *after)
 {
+    char text[24] = {0}, *first = text + sizeof text - 1;
+    for (; number || digits > 0; number /= 10, digits--)
+        *--first = (char)('0' + number % 10);
+    add_text(out, width, first, after);
+}
+
+static void add_thread(struct script *script, const pk_thread *thread, pk_bytes *out)
+{
+    if (script->fields & FIELD_COMM) {
+        const char *name =
+            pk_text_printable(*thread->comm ? thread->comm : "[unknown]", &script->name);
+        /* Parsers take a line that begins with a space for a frame, and one with # for a comment.
+         */
+        if (*name == ' ' || *name == '#')
+            add_text(out, 0, *name++ == ' ' ? "\\x20" : "\\x23", "");
+        add_text(out, script->shows_stacks ? 0 : 16, name, " ");
+    }
     /* Parsers take only digits, so an unknown id is 0. */
-    int32_t pid = PK_MAX(thread->pid, 0), tid = PK_MAX(thread->tid, 0);
-    if (script->fields & FIELD_PID && script->fields & FIELD_TID)
-        pk_text_append(&script->line, "%5d/%-5d ", pid, tid);
-    else if (script->fields & (FIELD_PID | FIELD_TID))
-        pk_text_append(&script->line, "%5d ", script->fields & FIELD_PID ? pid : tid);
+    uint32_t pid = PK_MAX(thread->pid, 0), tid = PK_MAX(thread->tid, 0);
+    if (script->fields & FIELD_PID && script->fields & FIELD_TID) {
+        add_number(out, 5, 1, pid, "/");
+        uint32_t start = out->count;
+        add_number(out, 0, 1, tid, "");
+        add_text(out, 5 - (int)(out->count - start), "", " ");
+    } else if (script->fields & (FIELD_PID | FIELD_TID)) {
+        add_number(out, 5, 1, script->fields & FIELD_PID ? pid : tid, " ");
+    }
 }
 
-static void make_heading(struct script *script, const pk_replayed_sample *sample)
+static void add_heading(struct script *script, const pk_replayed_sample *sample, pk_bytes *out)
 {
-    const pk_thread *thread = pk_report_thread(script->report, sample->thread);
-    pk_scratch *line = &script->line;
-    line->count = 0;
-    if (script->fields & FIELD_COMM)
-        add_comm(script, thread->comm);
-    add_ids(script, thread);
-    if (script->fields & FIELD_CPU && sample->cpu >= 0)
-        pk_text_append(line, "[%03d] ", sample->cpu);
-    uint64_t time = script->from_start ? replay_time(script->report, sample) : sample->time;
-    if (script->fields & FIELD_TIME)
-        pk_text_append(line, "%5" PRIu64 ".%0*" PRIu64 ": ", time / PK_SECOND,
-                       script->in_nanoseconds ? 9 : 6,
-                       time % PK_SECOND / (script->in_nanoseconds ? 1 : 1000));
+    add_thread(script, pk_report_thread(script->report, sample->thread), out);
+    if (script->fields & FIELD_CPU && sample->cpu >= 0) {
+        pk_push(out, '[');
+        add_number(out, 0, 3, (uint32_t)sample->cpu, "] ");
+    }
+    if (script->fields & FIELD_TIME) {
+        uint64_t time = script->from_start ? replay_time(script->report, sample) : sample->time;
+        add_number(out, 5, 1, time / PK_SECOND, ".");
+        add_number(out, 0, script->in_nanoseconds ? 9 : 6,
+                   time % PK_SECOND / (script->in_nanoseconds ? 1 : 1000), ": ");
+    }
     if (script->fields & FIELD_PERIOD)
-        pk_text_append(line, "%10" PRIu64 " ", sample->weight);
+        add_number(out, 10, 1, sample->weight, " ");
     if (script->fields & FIELD_EVENT)
-        pk_text_append(
-            line, "%*s: ", script->event_width,
-            pk_text_printable(pk_report_event(script->report, sample->event)->name, &script->name));
+        add_text(
+            out, script->event_width,
+            pk_text_printable(pk_report_event(script->report, sample->event)->name, &script->name),
+            ": ");
     if (script->shows_stacks)
-        pk_push(line, '\n');
+        pk_push(out, '\n');
 }
 
 static void add_sample(void *context, const pk_replayed_sample *sample, pk_bytes *out)
@@ -123,8 +142,7 @@ static void add_sample(void *context, const pk_replayed_sample *sample, pk_bytes
     struct script *script = context;
     if (!replay_takes(script->report, sample->event))
         return;
-    make_heading(script, sample);
-    pk_append(out, script->line.rows, script->line.count);
+    add_heading(script, sample, out);
     frame_texts_add_stack(&script->frames, sample->stack, script->depth, out);
     pk_push(out, '\n');
 }
@@ -180,7 +198,6 @@ static void destroy(void *self)
 {
     struct script *script = self;
     frame_texts_deinit(&script->frames);
-    pk_vector_clear(&script->line);
     pk_vector_clear(&script->name);
     free(script);
 }

@@ -37,12 +37,15 @@ static inline size_t pk_plain_character(const char *text)
  */
 static inline void pk_write_name(FILE *file, const char *name, const char *special)
 {
-    for (size_t size; *name; name += size ? size : 1) {
-        size = strchr(special, *name) ? 0 : pk_plain_character(name);
-        if (size)
-            fwrite(name, 1, size, file);
-        else
-            fprintf(file, "\\x%02x", (unsigned char)*name);
+    while (*name) {
+        size_t length = 0;
+        for (size_t size, most = strcspn(name, special);
+             length < most && (size = pk_plain_character(name + length));)
+            length += size;
+        fwrite(name, 1, length, file);
+        name += length;
+        if (*name)
+            fprintf(file, "\\x%02x", (unsigned char)*name++);
     }
 }
 
