@@ -119,6 +119,7 @@ static void export_cells(const binning *bins, series_rows *all, payload *out)
 static void export_tables(const timeline *self, const binning *bins, payload *out)
 {
     PK_AUTO_VECTOR series_rows rows = {0};
+    pk_reserve(&rows, self->series.count);
     PK_EACH (one, &self->series)
         pk_push(&rows, (series_row){one->key.leaf, one->key, rows.count, 0});
     pk_sort_by_number(&rows, order, NULL);

@@ -20,13 +20,13 @@ struct writer {
     const pk_report *report;
     FILE *stream;
     PK_TABLE(struct function) functions;
-    pk_indexes number_of_function; /* + 1; or 0 until it is known */
+    uint32_t *number_of_function; /* + 1; or 0 until it is known */
     pk_indexes stack;
 };
 
 static uint32_t number_of(struct writer *writer, const pk_walk *walk)
 {
-    uint32_t *known = &writer->number_of_function.rows[walk->line->function];
+    uint32_t *known = &writer->number_of_function[walk->line->function];
     if (!*known) {
         const char *module = pk_report_module(writer->report, walk->frame->module)->identity.path;
         struct function wanted = {.key = {walk->function->name, walk->line->file ?: module}};
@@ -131,10 +131,10 @@ static pk_error *export_report(void *self, const pk_report *report)
                        pk_report_event(report, report->main_event)->name);
     export_mention_other_events(host, report);
     struct writer writer = {.report = report, .stream = host->output(host)->stream};
-    pk_fill(&writer.number_of_function, report->functions.count);
+    writer.number_of_function = pk_allocate(report->functions.count, sizeof(uint32_t));
     write_file(&writer, &tracks, host->version);
     pk_table_clear(&writer.functions);
-    pk_vector_clear(&writer.number_of_function);
+    free(writer.number_of_function);
     pk_vector_clear(&writer.stack);
     return NULL;
 }
