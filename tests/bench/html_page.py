@@ -1,4 +1,4 @@
-"""Measures the page of a large recording: its size, and how fast Chromium draws, zooms and narrows it.
+"""Measures the size of a large page, and how fast Chromium draws, zooms and narrows it.
 
 The recording is the fp.data of report.py. Exits with 1 if a figure misses its target.
 """

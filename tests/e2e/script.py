@@ -65,7 +65,7 @@ class Script:
 
 
 def with_a_wait(script):
-    """Thread 7 works, sleeps from 2 s to 4.5 s, and is preempted from 5 s to 5.2 s; 8 only works."""
+    """Thread 7 sleeps from 2 s to 4.5 s and is preempted from 5 s to 5.2 s; 8 only works."""
     second, start = 10**9, 100 * 10**9
     profile = script("main", "lex^parse", "sleep", "burst", event="cpu-clock", unit="ns")
     profile.add("event", event=1, name="context-switches", flags=SAMPLED | SWITCH_OUT)

@@ -127,7 +127,10 @@ def test_a_wait_that_is_older_than_the_file_keeps_its_stack(profkit, recorder, p
 
 
 def test_forked_children_and_runtimes_keep_their_names(profkit, recorder):
-    code = "import os\ndef spin():\n while True: pass\nif not os.fork(): print(os.getpid(), flush=True); spin()\nos.wait()"
+    code = (
+        "import os\ndef spin():\n while True: pass\n"
+        "if not os.fork(): print(os.getpid(), flush=True); spin()\nos.wait()"
+    )
     process = recorder("--backtrack", "200ms", "--", "/usr/bin/python3", "-c", code)
     child = int(process.stdout.readline())
     try:

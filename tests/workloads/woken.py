@@ -1,4 +1,4 @@
-"""The main thread waits for a socket, for a queue and for its standard input, in three functions."""
+"""The main thread waits for a socket, a queue and its standard input, in three functions."""
 
 import queue
 import socket
