@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 import sdk_examples
 from harness import WORKLOADS, need, run, share
-from test_html_page import all_rows, browser, chromium  # noqa: F401
+from test_html_page import all_rows
 from test_protobuf import pprof_top
 
 large = pytest.mark.large
