@@ -11,9 +11,10 @@ DATA = os.urandom(1 << 16)
 
 
 def spin(seconds=0.08):
+    """Reads the clock seldom: it is a system call, which would draw the samples of ptrace."""
     end = time.thread_time() + seconds
     while time.thread_time() < end:
-        sum(range(2000))  # spin
+        sum(range(60000))  # spin
 
 
 class Shop:
