@@ -59,7 +59,9 @@ def sort_in_c():
 
 
 def squeeze():
-    for _ in range(80):
+    """Outlasts spin on a machine of any speed."""
+    end = time.thread_time() + 0.2
+    while time.thread_time() < end:
         zlib.compress(DATA)  # squeeze
 
 
