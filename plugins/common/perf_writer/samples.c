@@ -124,7 +124,7 @@ static void write_frames_and_labels(writer *out, const pk_sample *sample)
     out->last_native_depth = chunk.native_depth;
 }
 
-static void write_derived_sample(writer *out, const pk_sample *sample)
+pk_raw_sample_record native_record_of(const pk_sample *sample)
 {
     pk_raw_sample_record raw = {sample->header,
                                 sample->event,
@@ -134,6 +134,13 @@ static void write_derived_sample(writer *out, const pk_sample *sample)
                                 sample->kernel_stack,
                                 .user_stack = sample->user_stack};
     raw.header.size = sizeof raw;
+    raw.header.kind = PK_RECORD_RAW_SAMPLE;
+    return raw;
+}
+
+static void write_derived_sample(writer *out, const pk_sample *sample)
+{
+    pk_raw_sample_record raw = native_record_of(sample);
     raw.header.kind = PK_CHUNK_DERIVED_SAMPLE;
     write_chunk(out, &raw.header);
 }

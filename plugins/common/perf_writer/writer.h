@@ -75,6 +75,8 @@ void write_mapping(writer *out, const pk_mapping_record *mapping);
 /* samples.c */
 
 void write_sample(writer *out, const pk_sample *sample);
+/* A raw record with the sample's weight and native stacks, which it borrows. */
+pk_raw_sample_record native_record_of(const pk_sample *sample);
 
 /* names.c */
 

@@ -1,6 +1,7 @@
 #include "queue.h"
 
 #include "perf_data/chunk_layout.h"
+#include "perf_writer/writer.h"
 
 /* Without memory it only measures, so one walk serves both to size a copy and to make it. */
 struct room {
@@ -67,21 +68,13 @@ static pk_record *keep_record(struct room *room, const pk_record *original)
 
 static pk_raw_sample_record raw_form_of(const pk_sample *sample)
 {
-    pk_raw_sample_record raw = {sample->header,
-                                sample->event,
-                                sample->truncation,
-                                sample->weight,
-                                sample->samples,
-                                sample->kernel_stack,
-                                sample->user_stack,
-                                .branches = sample->raw->branches,
-                                .payload = sample->raw->payload,
-                                .data_address = sample->raw->data_address,
-                                .code_epoch = sample->code_epoch,
-                                .symbolic_stack = sample->symbolic_stack,
-                                .labels = sample->labels};
-    raw.header.size = sizeof raw;
-    raw.header.kind = PK_RECORD_RAW_SAMPLE;
+    pk_raw_sample_record raw = native_record_of(sample);
+    raw.branches = sample->raw->branches;
+    raw.payload = sample->raw->payload;
+    raw.data_address = sample->raw->data_address;
+    raw.code_epoch = sample->code_epoch;
+    raw.symbolic_stack = sample->symbolic_stack;
+    raw.labels = sample->labels;
     return raw;
 }
 
