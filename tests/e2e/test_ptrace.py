@@ -70,10 +70,10 @@ def test_weights_add_up_and_do_not_lean_towards_system_calls(profkit, program, s
     for _ in range(2):
         spawn(program("shares.c"), 100, **pinned)
     report = recorded(profkit, *PTRACE, "--", program("bursts.c"), 2, **pinned)
-    brief, lengthy, whole = map(float, report["stdout"].split())
-    assert total(report, "cpu-clock") == pytest.approx(whole, rel=0.03)
-    assert share(report, "brief") == pytest.approx(100 * brief / whole, abs=12)
-    assert share(report, "lengthy") == pytest.approx(100 * lengthy / whole, abs=12)
+    assert total(report, "cpu-clock") == pytest.approx(float(report["stdout"]), rel=0.03)
+    brief, lengthy = share(report, "brief"), share(report, "lengthy")
+    assert brief + lengthy > 65
+    assert lengthy / (brief + lengthy) == pytest.approx(0.75, abs=0.15)
 
 
 def test_a_bias_towards_frequent_system_calls_is_told(profkit, program):

@@ -1,6 +1,6 @@
 /*
- * Computes in bursts that are shorter than a sampling period, with sleeps between them. It prints
- * the CPU seconds of brief(), of lengthy() and of all. Usage: bursts CPU_SECONDS
+ * Computes in bursts that are shorter than a sampling period, with sleeps between them. lengthy()
+ * does three times the work of brief(). It prints its CPU seconds. Usage: bursts CPU_SECONDS
  */
 #include "busy.h"
 
@@ -22,22 +22,20 @@ NOT_INLINED static void lengthy(int work)
     COUNT_TO(3 * work);
 }
 
-static double timed(void (*burst)(int), int work)
-{
-    usleep(300);
-    double began = thread_seconds();
-    burst(work);
-    return thread_seconds() - began;
-}
-
 int main(int count, char **arguments)
 {
-    int work = (int)(1e6 * 200e-6 / timed(brief, 1000000));
-    double first = 0, second = 0;
+    double began = thread_seconds();
+    brief(4000000);
+    int work = (int)(4e6 * 200e-6 / (thread_seconds() - began));
+    /* The scheduler may switch threads at a reading of the CPU clock, so readings are rare. */
     while (thread_seconds() < (count > 1 ? atof(arguments[1]) : 1)) {
-        first += timed(brief, work);
-        second += timed(lengthy, work);
+        for (int round = 0; round < 100; round++) {
+            usleep(300);
+            brief(work);
+            usleep(300);
+            lengthy(work);
+        }
     }
-    printf("%f %f %f\n", first, second, thread_seconds());
+    printf("%f\n", thread_seconds());
     return 0;
 }

@@ -7,7 +7,7 @@ import threading
 import time
 import zlib
 
-DATA = os.urandom(1 << 16)
+DATA = os.urandom(1 << 20)  # so much that the system calls around one compression are rare
 
 
 def spin(seconds=0.08):
