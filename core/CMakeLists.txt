@@ -11,12 +11,12 @@ add_library(core STATIC
     pipeline/conveyor.c pipeline/records.c pipeline/blame.c pipeline/replay.c pipeline/deferred.c
     pipeline/stream.c pipeline/processing.c pipeline/apply.c pipeline/intake.c pipeline/analysis.c
     pipeline/export.c pipeline/instance.c
-    live/signals.c live/proc.c live/attach.c live/launch.c live/control.c live/machine.c
+    live/signals.c live/attach.c live/launch.c live/control.c live/machine.c
     live/session.c
     run/run.c
     cli/cachemiss.c cli/compose.c cli/control.c cli/editing.c cli/flags.c cli/help.c
     cli/inputs.c cli/invocation.c cli/observing.c cli/pipelines.c cli/plugin_command.c
-    cli/plugins.c cli/reading.c)
+    cli/plugins.c cli/reading.c cli/top.c)
 target_include_directories(core PUBLIC .)
 target_link_libraries(core PUBLIC profkit::base profkit::client ${CMAKE_DL_LIBS} m)
 profkit_use_packages(core PUBLIC yaml-0.1)

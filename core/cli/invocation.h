@@ -57,7 +57,7 @@ struct command {
 
 extern const struct command RUN_COMMAND, CHECK_COMMAND, PLUGINS_COMMAND, LIST_COMMAND, STAT_COMMAND,
     RECORD_COMMAND, CACHEMISS_COMMAND, REPORT_COMMAND, SCRIPT_COMMAND, DIFF_COMMAND, DUMP_COMMAND,
-    ARCHIVE_COMMAND, CONTROL_COMMAND;
+    ARCHIVE_COMMAND, CONTROL_COMMAND, ANNOTATE_COMMAND, TOP_COMMAND;
 
 /* Parses the words after the command's name, and leaves a complete pipeline in the document. */
 pk_error *invocation_parse(struct invocation *invocation, const struct command *command,

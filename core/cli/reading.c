@@ -1,4 +1,4 @@
-/* The commands that read files: report, script, diff, dump and archive. */
+/* The commands that read files: report, annotate, script, diff, dump and archive. */
 #include "cli/compose.h"
 #include "cli/editing.h"
 #include "cli/inputs.h"
@@ -33,6 +33,35 @@ const struct command REPORT_COMMAND = {
     .options = PK_ARRAY(WITH_FORMAT),
     .compose = compose_report_command,
     .complete = take_inputs,
+};
+
+static const pk_option ANNOTATE_FORMAT[] = {
+    {.name = "format",
+     .type = PK_OPTION_TEXT,
+     .letter = 'f',
+     .default_value = "text",
+     .choices = "text|json|html",
+     .help = "The exporter, whose options are then flags too"}};
+
+static pk_error *complete_annotate(struct invocation *invocation)
+{
+    struct node *report = edit_section(invocation, "report");
+    const pk_texts *given = &invocation->arguments;
+    if (given->count || !node_find(report, "annotate"))
+        edit_set(&invocation->document, report, "annotate", given->count ? given->rows[0] : "*",
+                 report->place);
+    return inputs_distribute(invocation, composed_entry(invocation, PK_COLLECTOR));
+}
+
+const struct command ANNOTATE_COMMAND = {
+    .name = "annotate",
+    .usage = "[-i FILE|DIR]... [FUNCTION] [--event NAME] [-f text|json|html] [-o FILE]",
+    .summary = "Show which instructions and source lines of a function have the samples",
+    .example = "profkit annotate -i perf.data parse",
+    .most_arguments = 1,
+    .options = PK_ARRAY(ANNOTATE_FORMAT),
+    .compose = compose_report_command,
+    .complete = complete_annotate,
 };
 
 const struct command SCRIPT_COMMAND = {

@@ -1,6 +1,6 @@
 #include "live/attach.h"
 
-#include "live/proc.h"
+#include "base/proc.h"
 #include "live/signals.h"
 #include "support/log.h"
 
@@ -14,7 +14,7 @@ static pk_error *find_by_name(const struct target_plan *plan, pk_ids *pids)
     bool wait = limit || setting_integer(&plan->settings, "wait");
     uint64_t deadline = limit ? pk_now(CLOCK_MONOTONIC) + limit : UINT64_MAX;
     for (bool first = true;; first = false) {
-        proc_find_named(plan->name, pids);
+        pk_proc_find_named(plan->name, pids);
         if (pids->count)
             return NULL;
         if (!wait)
@@ -50,7 +50,7 @@ static pk_error *find_cgroup(const char *name, char **path)
 static pk_error *check_alive(pk_array ids, const char *kind)
 {
     PK_EACH_ROW (int32_t, id, ids)
-        if (!proc_is_alive(*id, true))
+        if (!pk_proc_is_alive(*id, true))
             return pk_fail("there is no %s %d", kind, *id);
     return NULL;
 }
@@ -60,10 +60,10 @@ static void consider_descendants(pk_ids *pids, bool wanted)
 {
     PK_AUTO_VECTOR pk_ids family = {0};
     pk_append(&family, pids->rows, pids->count);
-    proc_add_descendants(&family);
+    pk_proc_add_descendants(&family);
     uint32_t left_out = 0;
     for (uint32_t i = pids->count; i < family.count; i++) {
-        if (family.rows[i] == getpid() || !proc_is_alive(family.rows[i], true))
+        if (family.rows[i] == getpid() || !pk_proc_is_alive(family.rows[i], true))
             continue;
         if (wanted)
             pk_push(pids, family.rows[i]);
@@ -117,7 +117,7 @@ bool target_is_gone(const struct target *target)
     bool whole = !target->shared.tids.count;
     pk_array ids = whole ? target->shared.pids : target->shared.tids;
     PK_EACH_ROW (int32_t, id, ids)
-        if (proc_is_alive(*id, whole))
+        if (pk_proc_is_alive(*id, whole))
             return false;
     return ids.count > 0;
 }

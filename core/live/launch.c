@@ -1,6 +1,6 @@
 #include "live/launch.h"
 
-#include "live/proc.h"
+#include "base/proc.h"
 #include "live/signals.h"
 #include "support/log.h"
 
@@ -140,7 +140,7 @@ pk_error *launch_release(struct launch *launch, const char *program)
 static bool any_alive(const pk_ids *family)
 {
     PK_EACH (pid, family)
-        if (proc_is_alive(*pid, true))
+        if (pk_proc_is_alive(*pid, true))
             return true;
     return false;
 }
@@ -160,9 +160,9 @@ static bool ends_within(const pk_ids *family, uint64_t grace)
 
 static void signal_family(pk_ids *family, int number)
 {
-    proc_add_descendants(family);
+    pk_proc_add_descendants(family);
     PK_EACH (pid, family) {
-        if (proc_is_alive(*pid, true)) {
+        if (pk_proc_is_alive(*pid, true)) {
             kill(*pid, number);
             kill(*pid, SIGCONT);
         }

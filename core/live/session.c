@@ -136,7 +136,8 @@ static pk_error *begin(struct session *session)
         if ((*exporter)->plugin->exporter.flags & PK_EXPORTER_RECORDING && !(*exporter)->failed &&
             (*exporter)->outputs.count && (*exporter)->stage->stream != STREAM_DEFERRED)
             check_call(*exporter, output_publish((*exporter)->outputs.rows[0]));
-    if (!session->program && !target_setting(session, "duration") && !session->control->path)
+    if (!session->program && !target_setting(session, "duration") && !session->control->path &&
+        !run->plan->has_live_view)
         log_write(PK_LOG_HINT, "collecting; press Ctrl-C to stop");
     return NULL;
 }
@@ -178,8 +179,9 @@ static pk_error *save(struct session *session)
 
 static pk_error *obey_control(struct session *session)
 {
-    enum control_command command =
-        signals_take_output_request() ? CONTROL_OUTPUT : control_receive(session->control);
+    bool is_asked = signals_take_output_request() || session->run->output_requested;
+    enum control_command command = is_asked ? CONTROL_OUTPUT : control_receive(session->control);
+    session->run->output_requested = false;
     if (command == CONTROL_OUTPUT)
         return save(session);
     if (command == CONTROL_STOP)

@@ -162,3 +162,15 @@ void tree_deinit(struct tree *tree)
     pk_vector_clear(&tree->nodes);
     pk_vector_clear(&tree->weights);
 }
+
+void tree_hand_over(struct tree *tree, struct tree *old, bool keeps_nodes)
+{
+    tree_deinit(old);
+    *old = *tree;
+    *tree = (struct tree){0};
+    if (keeps_nodes) {
+        *tree = (struct tree){old->nodes, .slots = old->slots, .used_slots = old->used_slots};
+        old->nodes.rows = NULL;
+        old->slots.rows = NULL;
+    }
+}

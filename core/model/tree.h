@@ -74,4 +74,7 @@ void tree_flush_weights(struct tree *tree);
 void tree_seal(struct tree *tree);
 void tree_deinit(struct tree *tree);
 
+/* Starts a flushed tree anew. `old` is emptied, and then owns what this one has given up. */
+void tree_hand_over(struct tree *tree, struct tree *old, bool keeps_nodes);
+
 #endif

@@ -3,7 +3,7 @@
 #include "pipeline/blame.h"
 #include "support/mapped_files.h"
 
-static void name_frames(struct run *run, struct names *names)
+static void name_frames(struct run *run, struct names *names, bool skips_lines)
 {
     PK_AUTO_VECTOR PK_VECTOR(struct namer) namers = {0};
     PK_EACH (symbolizer, &run->symbolizers) {
@@ -12,7 +12,7 @@ static void name_frames(struct run *run, struct names *names)
             pk_push(&namers, (struct namer){plugin->about.name, (*symbolizer)->self,
                                             plugin->symbolizer.symbolize});
     }
-    struct naming naming = {PK_ARRAY_OF(&namers), run->plan->selection.detail.lines,
+    struct naming naming = {PK_ARRAY_OF(&namers), run->plan->selection.detail.lines && !skips_lines,
                             run->plan->is_diff};
     names_update(names, &run->profile, &naming);
     if (mapped_files_shrank())
@@ -44,7 +44,7 @@ static pk_error *process(struct run *run, uint32_t scope, bool always, struct re
 pk_error *analysis_update(struct run *run, struct analysis *analysis)
 {
     tree_flush_weights(&run->profile.tree);
-    name_frames(run, &analysis->names);
+    name_frames(run, &analysis->names, analysis->skips_lines);
     rewrite_deinit(&analysis->processed);
     profile_stacks_deinit(&analysis->collected);
     profile_stacks_init(&analysis->collected, &run->profile, &run->plan->selection,
@@ -59,6 +59,7 @@ void analysis_deinit(struct analysis *analysis)
     rewrite_deinit(&analysis->processed);
     profile_stacks_deinit(&analysis->collected);
     names_deinit(&analysis->names);
+    tree_deinit(&analysis->taken);
 }
 
 pk_error *view_report_create(struct run *run, const struct analysis *analysis, uint32_t scope,
@@ -107,20 +108,35 @@ void view_report_destroy(struct view_report **report)
     free(PK_TAKE(*report));
 }
 
+/* A processor that looks at samples may still refer to their stacks, and then those must stay. */
+static void forget_samples(struct run *run, struct tree *taken)
+{
+    bool keeps_nodes = false;
+    PK_EACH (processor, &run->processors)
+        keeps_nodes |= (*processor)->wants_samples;
+    PK_EACH (task, &run->timeline.tasks.threads)
+        recent_stack_clear(&task->recent, &run->profile.tree);
+    tree_hand_over(&run->profile.tree, taken, keeps_nodes);
+}
+
 pk_error *analysis_snapshot(struct instance *exporter)
 {
     struct run *run = exporter->run;
     view_report_destroy(&exporter->report);
     /* Its names are its own, since code that has none yet may have one by the end. */
-    if (!run->snapshots)
-        run->snapshots = PK_NEW(struct analysis);
+    struct analysis *analysis = exporter->snapshots =
+        exporter->snapshots ?: PK_NEW(struct analysis);
+    bool is_live_view = analysis->skips_lines =
+        run->plan->has_live_view && exporter->plugin->exporter.flags & PK_EXPORTER_SCREEN;
     if (run->profile.sources.count)
         timeline_count_time(&run->timeline, run->timeline.last_time);
     uint32_t notes = run->profile.notes.count;
-    pk_error *error = analysis_update(run, run->snapshots);
+    pk_error *error = analysis_update(run, analysis);
     if (!error &&
-        !(error = view_report_create(run, run->snapshots, exporter->position, &exporter->report)))
+        !(error = view_report_create(run, analysis, exporter->position, &exporter->report)))
         report_take_notes(&exporter->report->report);
     run->profile.notes.count = notes;
+    if (is_live_view)
+        forget_samples(run, &analysis->taken);
     return error;
 }

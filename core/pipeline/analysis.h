@@ -12,6 +12,8 @@ struct analysis {
     struct profile_stacks collected;
     struct rewrite processed; /* by the processors of the pipeline, if any sees stacks */
     const struct stack_set *stacks;
+    bool skips_lines;
+    struct tree taken; /* what the profile has forgotten, and the last snapshot still shows */
 };
 
 struct view_report {

@@ -115,7 +115,7 @@ static pk_error *host_open_output(const pk_host *host, const char *path, const p
 static void host_request_stop(const pk_host *host, const char *reason)
 {
     struct run *run = owner_of(host)->run;
-    if (!run->stop_requested && run->plan->is_live)
+    if (reason && !run->stop_requested && run->plan->is_live)
         profile_log(&run->profile, PK_LOG_NOTICE, "stopped early: %s", reason);
     run->stop_requested = true;
 }
@@ -202,6 +202,19 @@ static void host_unwind(const pk_host *host, const pk_unwind_request *theirs,
         unwinding->unwinder.unwind(unwinding->unwinder_self, &request, result);
 }
 
+static pk_symbolizer_instance host_symbolizer(const pk_host *host, uint32_t index)
+{
+    PK_EACH (row, &owner_of(host)->run->symbolizers)
+        if (!(*row)->failed && index-- == 0)
+            return (pk_symbolizer_instance){&(*row)->plugin->symbolizer, (*row)->self};
+    return (pk_symbolizer_instance){0};
+}
+
+static void host_request_output(const pk_host *host)
+{
+    owner_of(host)->run->output_requested = true;
+}
+
 static void host_want_samples(const pk_host *host, uint32_t wanted)
 {
     struct instance *processor = owner_of(host);
@@ -241,6 +254,8 @@ pk_error *instance_create(struct run *run, const struct stage *stage, instance_l
                 .runtimes = host_runtimes,
                 .module_id = host_module_id,
                 .unwind = host_unwind,
+                .symbolizer = host_symbolizer,
+                .request_output = host_request_output,
                 .owner = instance,
             },
         .run = run,
@@ -272,5 +287,8 @@ void instance_destroy(struct instance *instance)
     pk_vector_clear(&instance->events);
     pk_vector_clear(&instance->frames);
     view_report_destroy(&instance->report);
+    if (instance->snapshots)
+        analysis_deinit(instance->snapshots);
+    free(instance->snapshots);
     free(instance);
 }

@@ -210,6 +210,11 @@ static pk_error *read_exporter(struct plan *plan, struct stage *stage, const str
         (error = use_view(plan, &stage->view, plan->exporters.count - 1, own,
                           exporter->flags | (exporter->report ? 0 : PK_EXPORTER_NO_LINES))))
         return error;
+    plan->has_live_view |= plan->is_live && exporter->flags & PK_EXPORTER_SCREEN;
+    plan->stack_readers += !(exporter->flags & PK_EXPORTER_NO_STACKS);
+    if (plan->has_live_view && plan->stack_readers > 1)
+        return fail_at(stage->settings.place,
+                       "a live view forgets what it has shown, so only backtrack can go beside it");
     if ((stage->stream = stream_mode_of(stage)) == STREAM_DEFERRED && exporter->save)
         return fail_at(stage->settings.place,
                        "%s saves while the run goes on, which is too early for filters; filter its "

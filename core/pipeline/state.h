@@ -29,6 +29,7 @@ struct instance {
     bool is_in_record_call;
     /* An exporter */
     struct view_report *report; /* the final one while it is written, or its last snapshot */
+    struct analysis *snapshots; /* NULL until one is taken */
     pk_output own_files;
     PK_VECTOR(struct output *) outputs; /* the pipeline's is the first, unless it has own files */
 };
@@ -69,6 +70,7 @@ struct run {
     uint32_t wants;
     bool has_direct_stream;
     _Atomic bool stop_requested;
+    _Atomic bool output_requested;
     _Atomic bool has_failed; /* an error was logged, and the run went on */
     bool has_collected;      /* there is something to export, even after an error */
     bool is_reporting;
@@ -98,7 +100,6 @@ struct run {
     bool has_late_samples; /* the rows of `replay` are out of order */
     struct spool replay;
     struct spool deferred;
-    struct analysis *snapshots; /* NULL until one is taken */
     struct stream stream;
     struct unwinding unwinding;
 };

@@ -1,5 +1,7 @@
 #include "report/filter.h"
 
+#include "base/short_name.h"
+
 #include <inttypes.h>
 
 /* What a filter is asked about: a thread, or a line of a frame. */
@@ -20,10 +22,7 @@ static bool ends_path(const char *path, const char *wanted, size_t length)
 
 static bool is_function(const pk_function *function, const char *wanted)
 {
-    size_t length = strlen(wanted);
-    return strcmp(function->linkage_name, wanted) == 0 ||
-           (strncmp(function->name, wanted, length) == 0 &&
-            (!function->name[length] || function->name[length] == '('));
+    return strcmp(function->linkage_name, wanted) == 0 || pk_name_is(function->name, wanted);
 }
 
 static bool is_line(const pk_line *line, const char *wanted)

@@ -39,7 +39,7 @@ static const pk_option OPTIONS[] = {
     FILTER("tids", "Only these threads"),
     FILTER("cpus", "Only these CPUs, such as 0-3,8"),
     FILTER("dsos", "Only these modules, by path or file name"),
-    FILTER("funcs", "Only these functions, with or without their parameters"),
+    FILTER("funcs", "Only these functions, by their whole or their short names"),
     FILTER("addrs", "Only these link-time addresses, in hexadecimal"),
     FILTER("srclines", "Only these source files, each with or without :LINE"),
     FILTER("from-dsos", "Only branches from these modules"),
@@ -65,6 +65,8 @@ static const pk_option OPTIONS[] = {
     SWITCH("native", "Show the native frames of interpreters and JIT code, not their languages'"),
     {.name = "time-step", .type = PK_OPTION_DURATION, .default_value = "1s", .minimum = 1000,
      .maximum = INT64_MAX, .help = "Sort by time, in steps of this length"},
+    {.name = "annotate", .type = PK_OPTION_TEXT,
+     .help = "Show the instructions and source lines of this function, or with * of the hottest"},
 };
 /* clang-format on */
 
@@ -210,6 +212,7 @@ pk_error *view_read(struct view *view, pk_array options, const struct node *comm
     view->shared.limit_percent = setting(settings, "limit-percent")->real;
     view->shared.call_limit_percent = setting(settings, "call-stack-limit-percent")->real;
     view->shared.time_step = (uint64_t)setting_integer(settings, "time-step");
+    view->shared.annotate = setting_text(settings, "annotate");
     view->show_inlined = setting_integer(settings, "inline");
     if (view_has_filter(view, 0, FILTER_COUNT) || setting_given(settings, "time"))
         view->shared.flags |= PK_VIEW_FILTERED;
@@ -279,7 +282,7 @@ void view_set_detail(struct view *view, uint32_t exporter_flags)
 {
     bool keys_only = exporter_flags & PK_EXPORTER_KEYS_ONLY;
     bool shows_lines = !keys_only || view->show_inlined || view_has_key(view, PK_KEY_SRCLINE) ||
-                       view->shared.flags & PK_VIEW_CALL_STACK;
+                       view->shared.flags & PK_VIEW_CALL_STACK || view->shared.annotate;
     view->exporter_flags = exporter_flags;
     view->detail = (struct detail){
         .ids = !keys_only || view_has_key(view, PK_KEY_PID) || view_has_key(view, PK_KEY_TID) ||
@@ -287,7 +290,8 @@ void view_set_detail(struct view *view, uint32_t exporter_flags)
         .cpus = view_has_key(view, PK_KEY_CPU) || view->filters[FILTER_CPUS].count,
         .times = view_has_key(view, PK_KEY_TIME),
         .wakers = exporter_flags & PK_EXPORTER_WAKERS,
-        .edges = exporter_flags & PK_EXPORTER_EDGES || view->shared.flags & PK_VIEW_BRANCH,
+        .edges = exporter_flags & PK_EXPORTER_EDGES || view->shared.flags & PK_VIEW_BRANCH ||
+                 view->shared.annotate,
         .lines = (shows_lines && !(exporter_flags & PK_EXPORTER_NO_LINES)) ||
                  view->filters[FILTER_SRCLINES].count,
     };

@@ -84,9 +84,6 @@ static void destroy_run(struct run **pointer)
             instance_destroy(*instance);
         pk_vector_clear(lists[i]);
     }
-    if (run->snapshots)
-        analysis_deinit(run->snapshots);
-    free(run->snapshots);
     pk_fclose_at_exit_(&run->replay.file);
     pk_fclose_at_exit_(&run->deferred.file);
     timeline_deinit(&run->timeline);
@@ -194,7 +191,7 @@ static int analyse(struct run *run)
         return exit_status_of(error);
     profile->note_flags = PK_NOTE_OF_ANALYSIS;
     tree_seal(&profile->tree);
-    PK_AUTO(analysis_deinit) struct analysis analysis = {0};
+    PK_AUTO(analysis_deinit) struct analysis analysis = {.skips_lines = run->plan->has_live_view};
     if ((error = analysis_update(run, &analysis)))
         return exit_status_of(error);
     if (setting_integer(&run->plan->report.settings, "explain-symbols"))

@@ -1,2 +1,2 @@
-profkit_add_library(export SOURCES events.c frame_texts.c json.c replay.c tracks.c
+profkit_add_library(export SOURCES events.c frame_texts.c json.c ratio.c replay.c tracks.c
                     LIBRARIES profkit::base PACKAGES libcjson)

@@ -34,3 +34,33 @@ void export_mention_other_events(const pk_host *host, const pk_report *report)
         pk_log(host, PK_LOG_HINT, "these are the samples of %s; --event chooses among %s too", main,
                others.rows);
 }
+
+/* From run to run, a CPU's samples shift between neighbouring instructions by about this much. */
+#define STRAY_SHARE 0.1
+
+const char *export_verdict(const pk_report *report)
+{
+    /* Waits have no sampling noise, though no two runs have the same. So sampled events decide. */
+    bool has_sampled = false;
+    PK_EACH_ROW (pk_comparison, comparison, report->comparisons)
+        has_sampled |= !(pk_report_event(report, comparison->before)->flags & PK_EVENT_EXACT);
+    for (uint32_t i = 0; i < report->comparisons.count; i++) {
+        const pk_comparison *comparison = PK_ROW(pk_comparison, report->comparisons, i);
+        uint32_t flags = pk_report_event(report, comparison->before)->flags;
+        if (has_sampled &&
+            flags & (PK_EVENT_EXACT | PK_EVENT_SWITCH_OUT | PK_EVENT_EXTENDS_PREVIOUS) &&
+            report->comparisons.count > 1)
+            continue;
+        bool has_changed = !(comparison->total.flags & PK_CHANGE_NOISE) &&
+                           !(report->view->flags & PK_VIEW_DIFF_SHARES);
+        double whole = report->view->flags & PK_VIEW_DIFF_SHARES ? 100 : comparison->total.before;
+        PK_EACH_ROW (pk_item, item, report->items) {
+            const pk_change *change = PK_ROW(pk_change, item->changes, i);
+            has_changed |= !(change->flags & PK_CHANGE_NOISE) &&
+                           __builtin_fabs(change->after - change->before) > STRAY_SHARE * whole;
+        }
+        if (has_changed)
+            return "No function of your own stands out: what changed is small, or spread thinly.";
+    }
+    return "Nothing changed beyond noise.";
+}

@@ -19,4 +19,7 @@ const char *export_event_summary(const pk_event *event, pk_scratch *text);
 /* For a format that holds one event: names the others that have samples, if there are any. */
 void export_mention_other_events(const pk_host *host, const pk_report *report);
 
+/* A sentence on a diff that has no causes. */
+const char *export_verdict(const pk_report *report);
+
 #endif

@@ -179,7 +179,7 @@ static pk_error *finish(void *instance, const pk_report *report)
     struct recorder *self = instance;
     if (pk_option_integer(self->host, "save-at-exit"))
         return save(self, report);
-    if (!self->saved)
+    if (!self->saved && pk_option_integer(self->host, "remind"))
         pk_log(self->host, PK_LOG_HINT,
                "nothing was saved; SIGUSR2, `profkit control SOCKET output` and --save-at-exit "
                "each save the last %s",
@@ -224,6 +224,8 @@ static const pk_option OPTIONS[] = {
      .maximum = INT64_MAX, .help = "Keep less of the past if it would take more memory than this"},
     {.name = "compress", .type = PK_OPTION_BOOL, .letter = 'z', .help = "Compress the files with zstd"},
     {.name = "save-at-exit", .type = PK_OPTION_BOOL, .help = "Also save when the run ends"},
+    {.name = "remind", .type = PK_OPTION_BOOL, .default_value = "true",
+     .help = "If nothing was saved, say at the end how to save"},
 };
 /* clang-format on */
 

@@ -12,5 +12,5 @@ set_source_files_properties(page.c PROPERTIES
 profkit_add_plugin(
     SOURCES html.c bins.c facts.c labels.c lines.c page.c payload.c selection.c sources.c
             timeline.c totals.c tracks.c tree.c fold.c wakers.c ${page}
-    LIBRARIES profkit::export resolv
+    LIBRARIES profkit::export profkit::source resolv
     PACKAGES libcjson zlib)

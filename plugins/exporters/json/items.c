@@ -39,14 +39,14 @@ static cJSON *json_key(struct writer *writer, const pk_item *item, uint32_t key)
     }
 }
 
-static void put_cells(const pk_report *report, cJSON *object, const pk_item *item)
+void put_cells(const pk_report *report, cJSON *object, const pk_cell *cells)
 {
     cJSON *samples = cJSON_AddArrayToObject(object, "samples");
     cJSON *self = cJSON_AddArrayToObject(object, "self");
     cJSON *inclusive = cJSON_AddArrayToObject(object, "inclusive");
     PK_EACH_ROW (uint32_t, index, report->shown_events) {
         const pk_event *event = pk_report_event(report, *index);
-        const pk_cell *cell = pk_item_cell(item, *index);
+        const pk_cell *cell = cells ? &cells[*index] : &(pk_cell){0};
         bool measured = event->flags & PK_EVENT_SAMPLED && event->status == PK_MEASURED;
         cJSON_AddItemToArray(samples, measured ? json_integer(cell->samples) : cJSON_CreateNull());
         cJSON_AddItemToArray(self, measured ? json_integer(cell->self) : cJSON_CreateNull());
@@ -117,7 +117,10 @@ static cJSON *json_item(struct writer *writer, const pk_item *item)
     PK_EACH_ROW (pk_sort_key, key, report->view->keys)
         put(object, key->key == PK_KEY_TIME ? "time_ns" : key->name,
             json_key(writer, item, key->key));
-    put_cells(report, object, item);
+    put_cells(report, object, item->cells.rows);
+    if (item->function != PK_NONE)
+        put(object, "own",
+            cJSON_CreateBool(pk_report_function(report, item->function)->flags & PK_FUNCTION_OWN));
     if (item->flags & PK_ITEM_INLINED)
         put(object, "inlined", cJSON_CreateTrue());
     if (report->view->flags & PK_VIEW_BOUNDS && item->function != PK_NONE)
@@ -152,10 +155,47 @@ static void write_comparisons(struct writer *writer)
     end_rows(writer);
 }
 
+static cJSON *json_function(struct writer *writer, uint32_t function)
+{
+    return json_text(
+        writer, function == PK_NONE ? NULL : pk_report_function(writer->report, function)->name);
+}
+
+static void write_causes(struct writer *writer)
+{
+    const pk_report *report = writer->report;
+    begin_rows(writer, "causes");
+    PK_EACH_ROW (pk_cause, cause, report->causes) {
+        cJSON *object = cJSON_CreateObject();
+        put(object, "comparison", json_integer(cause->comparison));
+        put(object, "func", json_function(writer, cause->function));
+        put_text(
+            writer, object, "dso",
+            pk_report_module(report, pk_report_function(report, cause->function)->module)->name);
+        put(object, "change", json_change(writer, &cause->change));
+        put(object, "share", json_number(cause->share));
+        put(object, "even", cJSON_CreateBool(cause->flags & PK_CAUSE_EVEN));
+        cJSON *parts = cJSON_AddArrayToObject(object, "parts");
+        PK_EACH_ROW (pk_cause_part, part, cause->parts) {
+            cJSON *row = cJSON_CreateObject();
+            put(row, "func", json_function(writer, part->function));
+            put(row, "change", json_change(writer, &part->change));
+            cJSON_AddItemToArray(parts, row);
+        }
+        cJSON *callers = cJSON_AddArrayToObject(object, "callers");
+        PK_EACH_ROW (uint32_t, caller, cause->callers)
+            cJSON_AddItemToArray(callers, json_function(writer, *caller));
+        write_row(writer, object);
+    }
+    end_rows(writer);
+}
+
 void write_items(struct writer *writer)
 {
-    if (writer->report->comparisons.count)
+    if (writer->report->comparisons.count) {
         write_comparisons(writer);
+        write_causes(writer);
+    }
     begin_rows(writer, "items");
     PK_EACH_ROW (pk_item, item, writer->report->items)
         write_row(writer, json_item(writer, item));

@@ -6,15 +6,23 @@ enum {
     SCHEMA = 1
 };
 
+static const pk_option OPTIONS[] = {LISTING_SOURCE_DIR_OPTION};
+
 static pk_error *export_report(void *self, const pk_report *report)
 {
     const pk_host *host = self;
+    PK_AUTO(listings_clear) listing_set listings = {0};
+    pk_error *error = report->view->annotate ? listings_of_view(&listings, host, report) : NULL;
+    if (error)
+        return error;
     struct writer writer = {.report = report, .stream = host->output(host)->stream};
     write_member(&writer, "schema", json_integer(SCHEMA));
     write_run(&writer);
     write_counters(&writer);
     write_items(&writer);
     write_stacks(&writer);
+    if (report->view->annotate)
+        write_annotations(&writer, &listings);
     end_object(&writer);
     pk_vector_clear(&writer.scratch);
     return NULL;
@@ -33,5 +41,6 @@ PK_PLUGIN = {
     .kind = PK_EXPORTER,
     .name = "json",
     .summary = "The whole report as JSON, schema 1",
+    .options = PK_ARRAY(OPTIONS),
     .exporter = &EXPORTER,
 };

@@ -2,6 +2,7 @@
 #ifndef JSON_SECTIONS_H
 #define JSON_SECTIONS_H
 
+#include "listing/listing.h"
 #include "writer.h"
 
 /* meta, sources, notes and events */
@@ -10,8 +11,14 @@ void write_run(struct writer *writer);
 /* metrics and counters */
 void write_counters(struct writer *writer);
 
-/* comparisons and items */
+/* comparisons, causes and items */
 void write_items(struct writer *writer);
+
+/* samples, self and inclusive; `cells` has one for each event, or is NULL for zeros */
+void put_cells(const pk_report *report, cJSON *object, const pk_cell *cells);
+
+/* annotations */
+void write_annotations(struct writer *writer, const listing_set *set);
 
 /* frames, stacks and branches, if the view has them */
 void write_stacks(struct writer *writer);

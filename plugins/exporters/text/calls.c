@@ -40,7 +40,8 @@ static void print_call(const struct tree *tree, const pk_call *call, uint64_t we
                        (int)strlen(FORK) * depth, "", forks ? FORK : "", tree->arrow);
     page_style(page, PLAIN);
     PK_AUTO_VECTOR pk_scratch scratch = {0};
-    const char *name = pk_text_printable(function->name, &page->scratch);
+    const char *name =
+        pk_text_printable(pk_short_name(&page->names, function->name), &page->scratch);
     if (page->columns) {
         size_t room = page->columns > (size_t)used ? page->columns - (size_t)used : 0;
         name = shorten(name, PK_MAX(room, LEAST_NAME_COLUMNS), &scratch);

@@ -7,11 +7,11 @@ enum {
 };
 
 /* One table of items. */
-struct listing {
+struct item_list {
     struct page *page;
     pk_item_table table;
     /* The figures that come before the keys. `item` is NULL for their columns. */
-    void (*add_figures)(const struct listing *listing, struct table *table, const pk_item *item);
+    void (*add_figures)(const struct item_list *list, struct table *table, const pk_item *item);
 };
 
 static uint64_t weight_of(const struct page *page, const pk_item *item, uint32_t event)
@@ -30,17 +30,17 @@ static void figure(struct table *table, const pk_item *item, const char *title, 
         table_column(table, FIGURES, title);
 }
 
-static void add_share(const struct listing *listing, struct table *table, const pk_item *item,
+static void add_share(const struct item_list *list, struct table *table, const pk_item *item,
                       const char *title, uint64_t weight)
 {
-    double percent = listing->table.base ? 100 * (double)weight / (double)listing->table.base : 0;
+    double percent = list->table.base ? 100 * (double)weight / (double)list->table.base : 0;
     enum style style = percent >= HOT_PERCENT ? RED : percent >= WARM_PERCENT ? YELLOW : PLAIN;
-    figure(table, item, title, style, share_text((double)weight, (double)listing->table.base).text);
+    figure(table, item, title, style, share_text((double)weight, (double)list->table.base).text);
 }
 
-static void add_metrics(const struct listing *listing, struct table *table, const pk_item *item)
+static void add_metrics(const struct item_list *list, struct table *table, const pk_item *item)
 {
-    pk_array metrics = listing->page->report->metrics;
+    pk_array metrics = list->page->report->metrics;
     for (uint32_t i = 0; i < metrics.count; i++) {
         const pk_metric *metric = PK_ROW(pk_metric, metrics, i);
         if (!(metric->flags & PK_METRIC_COLUMN))
@@ -51,16 +51,16 @@ static void add_metrics(const struct listing *listing, struct table *table, cons
     }
 }
 
-static void add_one_event(const struct listing *listing, struct table *table, const pk_item *item)
+static void add_one_event(const struct item_list *list, struct table *table, const pk_item *item)
 {
-    const struct page *page = listing->page;
-    const pk_event *event = pk_report_event(page->report, listing->table.event);
-    const pk_cell *cell = item ? pk_item_cell(item, listing->table.event) : &(pk_cell){0};
+    const struct page *page = list->page;
+    const pk_event *event = pk_report_event(page->report, list->table.event);
+    const pk_cell *cell = item ? pk_item_cell(item, list->table.event) : &(pk_cell){0};
     bool children = page_has_flag(page, PK_VIEW_CHILDREN);
     bool branches = page_has_flag(page, PK_VIEW_BRANCH);
     if (children && !branches)
-        add_share(listing, table, item, "Children", cell->inclusive);
-    add_share(listing, table, item, branches ? "Share" : "Self", cell->self);
+        add_share(list, table, item, "Children", cell->inclusive);
+    add_share(list, table, item, branches ? "Share" : "Self", cell->self);
     if (page_has_flag(page, PK_VIEW_HIDE_COUNT))
         return;
     if (branches || !(event->flags & (PK_EVENT_EXACT | PK_EVENT_DERIVED)))
@@ -72,15 +72,14 @@ static void add_one_event(const struct listing *listing, struct table *table, co
                : !strcmp(event->unit, "bytes") ? "Size"
                                                : "Count",
                PLAIN, amount_text(event, (double)(children ? cell->inclusive : cell->self)).text);
-    if (listing->table.event == page->report->main_event)
-        add_metrics(listing, table, item);
+    if (list->table.event == page->report->main_event)
+        add_metrics(list, table, item);
 }
 
-static void add_all_events(const struct listing *listing, struct table *table, const pk_item *item)
+static void add_all_events(const struct item_list *list, struct table *table, const pk_item *item)
 {
-    const struct page *page = listing->page;
-    add_share(listing, table, item, "Share",
-              item ? weight_of(page, item, listing->table.event) : 0);
+    const struct page *page = list->page;
+    add_share(list, table, item, "Share", item ? weight_of(page, item, list->table.event) : 0);
     PK_EACH_ROW (uint32_t, index, page->report->shown_events) {
         const pk_event *event = pk_report_event(page->report, *index);
         double weight = item ? (double)weight_of(page, item, *index) : 0;
@@ -91,14 +90,7 @@ static void add_all_events(const struct listing *listing, struct table *table, c
                        ? share_text(weight, (double)event->base).text
                        : amount_text(event, weight).text);
     }
-    add_metrics(listing, table, item);
-}
-
-static pk_short_text diff_value(const struct listing *listing, double value)
-{
-    if (page_has_flag(listing->page, PK_VIEW_DIFF_SHARES))
-        return share_text(value, 100);
-    return amount_text(pk_report_event(listing->page->report, listing->table.event), value);
+    add_metrics(list, table, item);
 }
 
 static pk_short_text growth_text(const pk_change *change)
@@ -112,20 +104,23 @@ static pk_short_text growth_text(const pk_change *change)
     return result;
 }
 
-static void add_change(const struct listing *listing, struct table *table, const pk_item *item)
+static void add_change(const struct item_list *list, struct table *table, const pk_item *item)
 {
     const pk_change *change =
-        item ? PK_ROW(pk_change, item->changes, listing->table.comparison) : &(pk_change){0};
+        item ? PK_ROW(pk_change, item->changes, list->table.comparison) : &(pk_change){0};
+    const pk_event *event = pk_report_event(list->page->report, list->table.event);
     bool noise = change->flags & PK_CHANGE_NOISE;
     double difference = change->after - change->before;
     enum style style = noise ? DIM : difference > 0 ? RED : GREEN;
     figure(table, item, "Before", PLAIN,
-           change->flags & PK_CHANGE_ONLY_AFTER ? "-" : diff_value(listing, change->before).text);
+           change->flags & PK_CHANGE_ONLY_AFTER
+               ? "-"
+               : diff_value_text(list->page, event, change->before).text);
     figure(table, item, "After", PLAIN,
-           change->flags & PK_CHANGE_ONLY_BEFORE ? "-" : diff_value(listing, change->after).text);
-    PK_AUTO_FREE char *text =
-        pk_format("%s%s", difference > 0 ? "+" : "", diff_value(listing, difference).text);
-    figure(table, item, "Change", style, text);
+           change->flags & PK_CHANGE_ONLY_BEFORE
+               ? "-"
+               : diff_value_text(list->page, event, change->after).text);
+    figure(table, item, "Change", style, difference_text(list->page, event, change).text);
     figure(table, item, "Growth", style, growth_text(change).text);
     figure(table, item, "", DIM, noise ? "noise" : "");
 }
@@ -139,48 +134,64 @@ static bool has_few_samples(const struct page *page, const pk_item *item)
     return false;
 }
 
-static const pk_item *item_at(const struct listing *listing, uint32_t row)
+static const pk_item *item_at(const struct item_list *list, uint32_t row)
 {
-    return PK_ROW(pk_item, listing->page->report->items,
-                  *PK_ROW(uint32_t, listing->table.items, row));
+    return PK_ROW(pk_item, list->page->report->items, *PK_ROW(uint32_t, list->table.items, row));
 }
 
-static bool begins_step(const struct listing *listing, uint32_t row)
+static bool begins_step(const struct item_list *list, uint32_t row)
 {
-    return !row || (pk_view_is_by_time(listing->page->report->view) &&
-                    item_at(listing, row)->time != item_at(listing, row - 1)->time);
+    return !row || (pk_view_is_by_time(list->page->report->view) &&
+                    item_at(list, row)->time != item_at(list, row - 1)->time);
 }
 
 /* Steps of time share the limit on rows, so that the late ones are not cut off. */
-static void choose_rows(const struct listing *listing, pk_indexes *rows)
+static void choose_rows(const struct item_list *list, pk_indexes *rows)
 {
-    uint32_t all = listing->table.items.count, steps = 0, limit = listing->page->row_limit;
+    uint32_t all = list->table.items.count, steps = 0, limit = list->page->row_limit;
     for (uint32_t row = 0; row < all; row++)
-        steps += begins_step(listing, row);
+        steps += begins_step(list, row);
     if (limit && steps > 1)
         limit = PK_MAX(limit / steps, PK_MIN(limit, LEAST_ROWS_OF_STEP));
     for (uint32_t row = 0, first = 0; row < all; row++) {
-        first = begins_step(listing, row) ? row : first;
+        first = begins_step(list, row) ? row : first;
         if (!limit || row - first < limit)
             pk_push(rows, row);
     }
 }
 
-static void print_listing(const struct listing *listing)
+/* A name keeps only what tells it from the others in this table and its trees. */
+static void shorten_names(const struct item_list *list, const pk_indexes *rows)
 {
-    struct page *page = listing->page;
+    struct page *page = list->page;
+    pk_short_names_clear(&page->names);
+    if (page->has_full_names)
+        return;
+    PK_EACH (row, rows) {
+        pk_short_names_add(&page->names, item_at(list, *row)->func);
+        pk_short_names_add(&page->names, item_at(list, *row)->from_func);
+    }
+    PK_EACH_ROW (pk_call, call, page->report->calls)
+        pk_short_names_add(&page->names, pk_report_function(page->report, call->function)->name);
+    pk_short_names_make(&page->names);
+}
+
+static void print_list(const struct item_list *list)
+{
+    struct page *page = list->page;
     PK_AUTO_VECTOR pk_indexes rows = {0};
-    choose_rows(listing, &rows);
-    uint32_t all = listing->table.items.count, count = rows.count;
+    choose_rows(list, &rows);
+    shorten_names(list, &rows);
+    uint32_t all = list->table.items.count, count = rows.count;
     page_gap(page);
     TABLE(table, page);
-    listing->add_figures(listing, &table, NULL);
+    list->add_figures(list, &table, NULL);
     add_key_columns(&table);
     bool any_few = false;
     for (uint32_t i = 0; i < count; i++) {
-        listing->add_figures(listing, &table, item_at(listing, rows.rows[i]));
-        add_key_cells(&table, item_at(listing, rows.rows[i]));
-        any_few |= has_few_samples(page, item_at(listing, rows.rows[i]));
+        list->add_figures(list, &table, item_at(list, rows.rows[i]));
+        add_key_cells(&table, item_at(list, rows.rows[i]));
+        any_few |= has_few_samples(page, item_at(list, rows.rows[i]));
     }
     if (count)
         table_begin(&table);
@@ -188,7 +199,7 @@ static void print_listing(const struct listing *listing)
         page_line(page, PLAIN, 0, "No row passes the filters.");
     for (uint32_t i = 0; i < count; i++) {
         table_print_row(&table, i);
-        print_calls(page, item_at(listing, rows.rows[i]), listing->table.event);
+        print_calls(page, item_at(list, rows.rows[i]), list->table.event);
     }
     if (count < all)
         page_line(page, DIM, 0, "%s more rows; --set text.rows=0 shows them all",
@@ -209,7 +220,7 @@ static void print_event(struct page *page, uint32_t index, bool combined)
             page_line(page, BOLD, 2, "Process %d, %s: %s of %s", table->pid, table->process,
                       share_text((double)table->base, (double)event->base).text, event->name);
         }
-        print_listing(&(struct listing){page, *table, combined ? add_all_events : add_one_event});
+        print_list(&(struct item_list){page, *table, combined ? add_all_events : add_one_event});
     }
 }
 
@@ -226,12 +237,14 @@ static void print_comparison(struct page *page, const pk_item_table *table)
               amount_text(before, total->after - total->before).text, growth_text(total).text,
               total->flags & PK_CHANGE_NOISE ? ", within sampling noise" : "");
     if (table->items.count)
-        print_listing(&(struct listing){page, *table, add_change});
+        print_list(&(struct item_list){page, *table, add_change});
 }
 
 void print_items(struct page *page)
 {
     const pk_report *report = page->report;
+    if (report->comparisons.count)
+        print_causes(page);
     PK_EACH_ROW (pk_item_table, table, report->tables)
         if (table->comparison != PK_NONE)
             print_comparison(page, table);

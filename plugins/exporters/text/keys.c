@@ -114,9 +114,12 @@ static void add_key_cell(struct table *table, const pk_item *item, uint32_t key)
     case PK_KEY_FROM_DSO:
         table_cell(table, DIM, module_text(page, key == PK_KEY_DSO ? item->dso : item->from_dso));
         break;
-    case PK_KEY_FUNC:
-        table_format(table, "%s%s", item->func, item->flags & PK_ITEM_INLINED ? " (inlined)" : "");
+    case PK_KEY_FUNC: {
+        PK_AUTO_FREE char *name = pk_format("%s%s", pk_short_name(&page->names, item->func),
+                                            item->flags & PK_ITEM_INLINED ? " (inlined)" : "");
+        table_cell(table, style_of_function(page, item->function), name);
         break;
+    }
     case PK_KEY_ADDR:
         if (item->flags & PK_ITEM_NO_ADDRESS)
             table_cell(table, DIM, "-");
@@ -137,7 +140,7 @@ static void add_key_cell(struct table *table, const pk_item *item, uint32_t key)
             table_cell(table, DIM, "[no line]");
         break;
     default:
-        table_cell(table, PLAIN, item->from_func);
+        table_cell(table, PLAIN, pk_short_name(&page->names, item->from_func));
         break;
     }
 }

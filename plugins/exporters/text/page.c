@@ -2,7 +2,7 @@
 
 void page_style(const struct page *page, enum style style)
 {
-    static const char *const codes[] = {"0", "1", "2", "31", "33", "32"};
+    static const char *const codes[] = {"0", "1", "2", "31", "33", "32", "36"};
     if (page->colour)
         fprintf(page->stream, "\033[%sm", codes[style]);
 }
@@ -73,5 +73,28 @@ pk_short_text ratio_text(const pk_metric *metric, const pk_ratio *ratio)
         snprintf(result.text, sizeof result.text, "%s%.2f%s",
                  ratio->status == PK_FEW_SAMPLES ? "~" : "", ratio->value,
                  pk_same_text(metric->unit, "%") ? "%" : "");
+    return result;
+}
+
+enum style style_of_function(const struct page *page, uint32_t function)
+{
+    return function != PK_NONE &&
+                   pk_report_function(page->report, function)->flags & PK_FUNCTION_OWN
+               ? CYAN
+               : PLAIN;
+}
+
+pk_short_text diff_value_text(const struct page *page, const pk_event *event, double value)
+{
+    return page_has_flag(page, PK_VIEW_DIFF_SHARES) ? share_text(value, 100)
+                                                    : amount_text(event, value);
+}
+
+pk_short_text difference_text(const struct page *page, const pk_event *event,
+                              const pk_change *change)
+{
+    pk_short_text result;
+    snprintf(result.text, sizeof result.text, "%s%.70s", change->after > change->before ? "+" : "",
+             diff_value_text(page, event, change->after - change->before).text);
     return result;
 }

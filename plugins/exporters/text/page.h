@@ -2,8 +2,7 @@
 #ifndef TEXT_PAGE_H
 #define TEXT_PAGE_H
 
-#include "base/table.h"
-#include "base/text.h"
+#include "base/short_name.h"
 
 #include <profkit/host.h>
 #include <profkit/report.h>
@@ -14,7 +13,8 @@ enum style {
     DIM,
     RED,
     YELLOW,
-    GREEN
+    GREEN,
+    CYAN
 };
 
 struct text_pair {
@@ -32,6 +32,8 @@ struct page {
     bool has_text;
     bool lacks_threads;                      /* as folded stacks do */
     PK_TABLE(struct text_pair) module_names; /* by path */
+    bool has_full_names;
+    pk_short_names names; /* empty with full names */
     pk_scratch scratch;
 };
 
@@ -52,6 +54,14 @@ pk_short_text share_text(double part, double whole);
 
 /* A metric's value, with "~" before one from few samples; "n/a" or "-" if there is none. */
 pk_short_text ratio_text(const pk_metric *metric, const pk_ratio *ratio);
+
+/* Own code stands out from that of libraries. `function` may be PK_NONE. */
+enum style style_of_function(const struct page *page, uint32_t function);
+
+/* A figure of a diff, and its change. */
+pk_short_text diff_value_text(const struct page *page, const pk_event *event, double value);
+pk_short_text difference_text(const struct page *page, const pk_event *event,
+                              const pk_change *change);
 
 static inline bool page_has_flag(const struct page *page, enum pk_view_flags flag)
 {

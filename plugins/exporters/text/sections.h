@@ -15,6 +15,12 @@ const char *event_caveats(const pk_event *event, pk_scratch *scratch);
 
 void print_items(struct page *page);
 
+/* What accounts for a diff's change, or that nothing does. */
+void print_causes(struct page *page);
+
+/* The listings that the view asks for. */
+pk_error *print_annotation(struct page *page, const pk_host *host);
+
 /* A module is shown by its file name, unless another has the same one. */
 void index_module_names(struct page *page);
 

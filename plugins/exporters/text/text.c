@@ -1,6 +1,8 @@
 #include "intervals.h"
 #include "sections.h"
 
+#include "listing/listing.h"
+
 #include <profkit/plugin.h>
 
 enum {
@@ -18,6 +20,10 @@ static const pk_option OPTIONS[] = {
      .maximum = 10000,
      .help =
          "Shorten names to fit this many columns, or 0 for never; by default the terminal's width"},
+    {.name = "full-names",
+     .type = PK_OPTION_BOOL,
+     .help = "Show C++ and Rust names with their return types, template arguments and parameters"},
+    LISTING_SOURCE_DIR_OPTION,
 };
 
 struct text {
@@ -39,6 +45,7 @@ static void destroy(void *self)
     intervals_deinit(&text->intervals);
     pk_vector_clear(&text->page.scratch);
     pk_table_clear(&text->page.module_names);
+    pk_short_names_clear(&text->page.names);
     free(text);
 }
 
@@ -55,6 +62,7 @@ static pk_error *begin(void *self)
         .colour = output->flags & PK_OUTPUT_COLOUR,
         .columns = width->given ? (size_t)width->integer : output->columns,
         .row_limit = rows->given || !terminal ? (uint32_t)rows->integer : TERMINAL_ROWS,
+        .has_full_names = pk_option_integer(text->host, "full-names"),
     };
     return NULL;
 }
@@ -73,6 +81,8 @@ static pk_error *export_report(void *self, const pk_report *report)
     struct text *text = self;
     struct page *page = &text->page;
     page->report = report;
+    if (report->view->annotate)
+        return print_annotation(page, text->host);
     if (print_catalogue(page))
         return NULL;
     page_gap(page);

@@ -1,1 +1,1 @@
-profkit_add_plugin(SOURCES filter.c LIBRARIES profkit::pattern)
+profkit_add_plugin(SOURCES filter.c LIBRARIES profkit::ownership)

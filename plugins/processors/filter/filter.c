@@ -1,6 +1,5 @@
 /* Processor `filter`: keeps, drops and shortens stacks by the names of their functions. */
-#include "base/table.h"
-#include "pattern/pattern.h"
+#include "ownership/ownership.h"
 
 #include <profkit/plugin.h>
 
@@ -27,6 +26,8 @@ static const pk_option OPTIONS[] = {
      .help = "Show each function once in a stack, without the calls that led back to it"},
     {.name = "charge-named", .type = PK_OPTION_BOOL,
      .help = "Charge each sample to its nearest frame of named user or JIT code"},
+    {.name = "charge-own", .type = PK_OPTION_BOOL,
+     .help = "Charge each sample to its nearest frame of your own code, not of a library"},
 };
 /* clang-format on */
 
@@ -35,7 +36,18 @@ struct filter {
     PK_VECTOR(pk_pattern) patterns[PATTERN_OPTIONS];
     bool collapses;
     bool charges_named;
+    bool charges_own;
     bool has_seen_stacks;
+    ownership ownership;
+    PK_TABLE(struct {
+        struct code {
+            const char *name;
+            const char *file;
+            const pk_module *module;
+        } key;
+        bool is_own;
+    })
+    functions;
     PK_TABLE(struct {
         const char *key;  /* a name, which the host has interned */
         uint32_t matches; /* a bit for each option */
@@ -87,19 +99,32 @@ static void collapse_recursion(struct filter *self, const pk_stack *stack)
     }
 }
 
-static bool is_named_user_code(const pk_stack_entry *entry)
+static bool is_named_user_code(struct filter *self, const pk_stack_entry *entry)
 {
+    (void)self;
     uint32_t kind = entry->module->identity.kind;
     return !entry->hidden && kind != PK_MODULE_KERNEL && kind != PK_MODULE_KERNEL_MODULE &&
            !(entry->function_flags & (PK_FUNCTION_UNNAMED | PK_FUNCTION_MARKER));
 }
 
-static void charge_named(const pk_stack *stack)
+static bool is_own_code(struct filter *self, const pk_stack_entry *entry)
 {
-    uint32_t named = 0;
-    while (named < stack->entries.count && !is_named_user_code(pk_stack_at(stack, named)))
-        named++;
-    for (uint32_t i = 0; i < named && named < stack->entries.count; i++)
+    struct code key = {entry->name, entry->file, entry->module};
+    bool added;
+    bool *is_own = &pk_table_put(&self->functions, &key, &added)->is_own;
+    if (added)
+        *is_own = ownership_is_own(&self->ownership, entry);
+    return *is_own && !entry->hidden;
+}
+
+/* A stack that has no frame to charge stays as it is. */
+static void charge(struct filter *self, const pk_stack *stack,
+                   bool (*takes)(struct filter *, const pk_stack_entry *))
+{
+    uint32_t nearest = 0;
+    while (nearest < stack->entries.count && !takes(self, pk_stack_at(stack, nearest)))
+        nearest++;
+    for (uint32_t i = 0; i < nearest && nearest < stack->entries.count; i++)
         pk_stack_at(stack, i)->hidden = true;
 }
 
@@ -113,7 +138,9 @@ static pk_error *filter_stack(void *instance, const pk_stack *stack, uint32_t *d
     if (self->collapses && !*drop)
         collapse_recursion(self, stack);
     if (self->charges_named && !*drop)
-        charge_named(stack);
+        charge(self, stack, is_named_user_code);
+    if (self->charges_own && !*drop)
+        charge(self, stack, is_own_code);
     return NULL;
 }
 
@@ -136,6 +163,8 @@ static void destroy(void *instance)
             pk_pattern_clear(pattern);
         pk_vector_clear(&self->patterns[option]);
     }
+    ownership_clear(&self->ownership);
+    pk_table_clear(&self->functions);
     pk_table_clear(&self->names);
     pk_vector_clear(&self->kept);
     free(self);
@@ -147,19 +176,19 @@ static pk_error *create(const pk_host *host, void **instance)
     self->host = host;
     self->collapses = pk_option_integer(host, "collapse-recursion");
     self->charges_named = pk_option_integer(host, "charge-named");
+    self->charges_own = pk_option_integer(host, "charge-own");
+    pk_error *error = ownership_init(&self->ownership, host);
     for (int option = 0; option < PATTERN_OPTIONS; option++) {
         PK_EACH_ROW (const char *, text, pk_option_list(host, OPTIONS[option].name)) {
             pk_pattern pattern;
-            pk_error *error = pk_pattern_compile(&pattern, OPTIONS[option].name, *text);
-            if (error) {
-                destroy(self);
-                return error;
-            }
-            pk_push(&self->patterns[option], pattern);
+            if (!error && !(error = pk_pattern_compile(&pattern, OPTIONS[option].name, *text)))
+                pk_push(&self->patterns[option], pattern);
         }
     }
+    if (error)
+        destroy(PK_TAKE(self));
     *instance = self;
-    return NULL;
+    return error;
 }
 
 static const pk_processor PROCESSOR = {

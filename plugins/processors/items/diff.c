@@ -92,6 +92,17 @@ static bool has_exact_part(const pk_event *event, uint32_t index)
     return event->flags & PK_EVENT_EXTENDS_PREVIOUS && index && event[-1].flags & PK_EVENT_EXACT;
 }
 
+double diff_variance_of_weight(const struct report *report, uint32_t index)
+{
+    const pk_event *event = &report->events[index];
+    pk_shown exact = has_exact_part(event, index) ? event[-1].shown : (pk_shown){0};
+    if (event->flags & PK_EVENT_EXACT || event->shown.samples <= exact.samples ||
+        event->shown.total < exact.total)
+        return 0;
+    return (double)(event->shown.total - exact.total) /
+           (double)(event->shown.samples - exact.samples);
+}
+
 static void sum_runs(struct report *report)
 {
     const pk_report *shared = &report->shared;

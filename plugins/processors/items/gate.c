@@ -1,6 +1,6 @@
 #include "gate.h"
 
-#include "base/vector.h"
+#include "base/short_name.h"
 
 #include <math.h>
 
@@ -21,14 +21,45 @@ static bool grew(const pk_change *change, double percent)
            change->after > change->before * (1 + percent / 100);
 }
 
-static pk_error *growth_error(const char *what, const pk_event *event, const pk_change *change,
-                              double percent)
+/* Such as "parse has 90% of the growth, and newly calls malloc; ". It may add nothing. */
+static void add_cause(pk_scratch *text, const pk_report *report, uint32_t comparison,
+                      const char *row)
 {
+    PK_AUTO_VECTOR pk_scratch scratch = {0};
+    PK_EACH_ROW (pk_cause, cause, report->causes) {
+        const char *name = pk_report_function(report, cause->function)->name;
+        const pk_cause_part *part = cause->parts.count ? cause->parts.rows : NULL;
+        bool calls = part && part->function != PK_NONE;
+        if (cause->comparison != comparison || cause->change.after < cause->change.before)
+            continue;
+        if (name == row && !calls)
+            return;
+        pk_text_append(text, "%s has %.0f%% of the growth", pk_bare_name(name, &scratch),
+                       100 * cause->share);
+        if (calls)
+            pk_text_append(
+                text, ", and %s %s",
+                part->change.flags & PK_CHANGE_ONLY_AFTER ? "newly calls" : "spends more in",
+                pk_bare_name(pk_report_function(report, part->function)->name, &scratch));
+        pk_text_append(text, "; ");
+        return;
+    }
+}
+
+static pk_error *growth_error(const pk_report *report, uint32_t comparison, const char *what,
+                              const pk_change *change, double percent)
+{
+    PK_AUTO_VECTOR pk_scratch text = {0};
+    PK_AUTO_VECTOR pk_scratch scratch = {0};
+    add_cause(&text, report, comparison, what);
+    pk_text_append(&text, "%s ", pk_bare_name(what, &scratch));
     if (change->before == 0)
-        return pk_fail("%s: %s is new, which is above the limit of %g%%", event->name, what,
-                       percent);
-    return pk_fail("%s: %s grew by %.1f%%, which is above the limit of %g%%", event->name, what,
-                   100 * (change->after / change->before - 1), percent);
+        pk_text_append(&text, "is new");
+    else
+        pk_text_append(&text, "grew by %.1f%%", 100 * (change->after / change->before - 1));
+    uint32_t event = PK_ROW(pk_comparison, report->comparisons, comparison)->before;
+    return pk_fail("%s: %s, which is above the limit of %g%%", pk_report_event(report, event)->name,
+                   text.rows, percent);
 }
 
 static pk_error *check_inputs(const pk_report *report, uint32_t ranking_event)
@@ -88,13 +119,14 @@ static pk_error *check_growth(const pk_report *report, uint32_t ranking_event, d
         if (change->flags & PK_CHANGE_ONLY_AFTER && pooled.before > 0 && !grew(&pooled, percent))
             continue;
         if (grew(change, percent) && change->after - change->before >= least)
-            return growth_error(item->func  ? item->func
+            return growth_error(report, index,
+                                item->func  ? item->func
                                 : item->dso ? item->dso
                                             : "a row",
-                                event, change, percent);
+                                change, percent);
     }
     if (!as_share && grew(&comparison->total, percent))
-        return growth_error("the total", event, &comparison->total, percent);
+        return growth_error(report, index, "the total", &comparison->total, percent);
     return NULL;
 }
 

@@ -1,34 +1,6 @@
 #include "metrics.h"
 
-static pk_ratio divide(const pk_metric *metric, uint64_t numerator, uint64_t denominator)
-{
-    if (!denominator)
-        return (pk_ratio){.status = PK_NOT_COUNTED};
-    return (pk_ratio){.value = metric->scale * (double)numerator / (double)denominator};
-}
-
-static bool has_enough(const pk_event *event, const pk_cell *cell)
-{
-    return event->flags & PK_EVENT_EXACT || cell->samples >= PK_ENOUGH_SAMPLES;
-}
-
-static pk_ratio ratio_of_cells(const struct report *report, const pk_metric *metric,
-                               const pk_cell *cells)
-{
-    if (metric->numerator == PK_NONE || metric->denominator == PK_NONE)
-        return (pk_ratio){.status = PK_NOT_SUPPORTED};
-    const pk_event *above = &report->events[metric->numerator];
-    const pk_event *below = &report->events[metric->denominator];
-    if ((above->flags | below->flags) & PK_EVENT_UNSUPPORTED)
-        return (pk_ratio){.status = PK_NOT_SUPPORTED};
-    if (!(above->flags & below->flags & PK_EVENT_SAMPLED))
-        return (pk_ratio){.status = PK_NOT_COUNTED};
-    pk_ratio ratio = divide(metric, cells[metric->numerator].self, cells[metric->denominator].self);
-    if (!ratio.status && !(has_enough(above, &cells[metric->numerator]) &&
-                           has_enough(below, &cells[metric->denominator])))
-        ratio.status = PK_FEW_SAMPLES;
-    return ratio;
-}
+#include "export/ratio.h"
 
 pk_array metrics_of_item(struct report *report, const pk_cell *cells)
 {
@@ -38,6 +10,6 @@ pk_array metrics_of_item(struct report *report, const pk_cell *cells)
         if (!ratios && PK_ROW(pk_metric, metrics, i)->flags & PK_METRIC_COLUMN)
             ratios = report_allocate(report, metrics.count, sizeof *ratios);
     for (uint32_t i = 0; ratios && i < metrics.count; i++)
-        ratios[i] = ratio_of_cells(report, PK_ROW(pk_metric, metrics, i), cells);
+        ratios[i] = ratio_of_cells(&report->shared, PK_ROW(pk_metric, metrics, i), cells);
     return (pk_array){ratios, ratios ? metrics.count : 0, sizeof *ratios};
 }

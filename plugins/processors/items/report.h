@@ -61,6 +61,13 @@ static inline uint64_t report_samples(const struct report *report, const pk_cell
     return report_has_flag(report, PK_VIEW_CHILDREN) ? cell->inclusive_samples : cell->samples;
 }
 
+/* What a weight of one run is multiplied by, to be compared with the other runs'. */
+static inline double report_unit_of_run(const struct report *report, uint32_t run, uint32_t event)
+{
+    double total = report->run_totals[run * report->shared.events.count + event];
+    return report_has_flag(report, PK_VIEW_DIFF_SHARES) && total ? 100 / total : 1;
+}
+
 /* What items are ordered by before their weight. */
 static inline uint64_t report_step(const struct report *report, const pk_item *item)
 {

@@ -152,8 +152,7 @@ static void add_to_run(const struct summing *summing, uint32_t place, uint64_t w
     const struct report *report = summing->report;
     if (!report->run_totals || inclusive != report_has_flag(report, PK_VIEW_CHILDREN))
         return;
-    double total = report->run_totals[summing->run * report->shared.events.count + summing->event];
-    double unit = report_has_flag(report, PK_VIEW_DIFF_SHARES) && total ? 100 / total : 1;
+    double unit = report_unit_of_run(report, summing->run, summing->event);
     run_sums_add(&summing->items[place].by_run[summing->event], summing->run,
                  unit * (double)weight);
 }

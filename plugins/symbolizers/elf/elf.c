@@ -10,6 +10,7 @@
 #include "golang/functions.h"
 
 #include <profkit/plugin.h>
+#include <sys/stat.h>
 
 #define GO_ASSEMBLY_MARK ".abi0"
 
@@ -212,16 +213,20 @@ static bool has_elf_file(const pk_module *module)
     return kind == PK_MODULE_FILE || kind == PK_MODULE_VDSO || kind == PK_MODULE_KERNEL;
 }
 
+static pk_elf_search search_for(symbolizer *self, const pk_module *module)
+{
+    return (pk_elf_search){self->host, module,
+                           pk_option_integer(self->host, "debuginfod") ? fetcher_fetch : NULL,
+                           &self->fetcher};
+}
+
 static pk_error *symbolize(void *instance, const pk_lookup *lookup)
 {
     symbolizer *self = instance;
     if (!has_elf_file(lookup->module))
         return NULL;
     PK_AUTO(close_files)
-    module_files files = {
-        .search = {self->host, lookup->module,
-                   pk_option_integer(self->host, "debuginfod") ? fetcher_fetch : NULL,
-                   &self->fetcher}};
+    module_files files = {.search = search_for(self, lookup->module)};
     /* The DWARF of a kernel module would have to be relocated first. */
     bool wants_lines = (lookup->flags & PK_LOOKUP_LINES) &&
                        lookup->module->identity.kind != PK_MODULE_KERNEL_MODULE;
@@ -248,6 +253,67 @@ static pk_error *symbolize(void *instance, const pk_lookup *lookup)
     return error;
 }
 
+/* Keeps the search's warning, which is the reason to give if it finds nothing. */
+struct listening_host {
+    pk_host host;
+    char *warning;
+};
+
+static void keep_warning(const pk_host *host, uint32_t level, const char *message)
+{
+    struct listening_host *listener = (struct listening_host *)host;
+    if (level == PK_LOG_WARNING && !listener->warning)
+        listener->warning = pk_strdup(message);
+}
+
+static pk_error *find_code_file(symbolizer *self, const pk_module *module, module_files *files)
+{
+    struct listening_host listener = {*self->host, NULL};
+    listener.host.log = keep_warning;
+    files->search = search_for(self, module);
+    pk_elf_search search = files->search;
+    search.host = &listener.host;
+    files->binary = pk_elf_find_binary(&search);
+    PK_AUTO_FREE char *warning = listener.warning;
+    if (files->binary)
+        return NULL;
+    if (warning)
+        return pk_fail("%s", warning);
+    return pk_fail("%s was not found; put it in a folder and name that with --symbol-dir",
+                   module->identity.kind == PK_MODULE_KERNEL ? "the vmlinux file of this kernel"
+                                                             : module->identity.path);
+}
+
+static pk_error *read_code(void *instance, pk_code_request *request)
+{
+    const pk_module *module = request->module;
+    if (!has_elf_file(module) || module->identity.kind == PK_MODULE_KERNEL_MODULE)
+        return NULL;
+    PK_AUTO(close_files) module_files files = {0};
+    pk_error *error = find_code_file(instance, module, &files);
+    if (error || (module->identity.kind == PK_MODULE_KERNEL && (error = read_symbols(&files))))
+        return error;
+    const pk_elf *binary = files.binary;
+    struct stat status;
+    if (!module->identity.build_id_size && module->fd < 0 && request->recorded_at &&
+        stat(binary->path, &status) == 0 && status.st_mtime > request->recorded_at &&
+        !strcmp(binary->path, module->identity.path))
+        return pk_fail(
+            "%s has no build id and was written after the recording began; put the right "
+            "one in a folder and name that with --symbol-dir",
+            binary->path);
+    size_t size;
+    const char *content = elf_rawfile(binary->handle, &size);
+    uint64_t address, offset;
+    if (!content || !address_of(&files, binary, request->offset, &address) ||
+        !pk_elf_offset_of(binary, address, &offset) || offset > size ||
+        request->length > size - offset)
+        return pk_fail("%s does not hold all of this function", binary->path);
+    memcpy(request->bytes, content + offset, request->length);
+    request->machine = binary->header.e_machine;
+    return NULL;
+}
+
 static pk_error *create(const pk_host *host, void **instance)
 {
     symbolizer *self = PK_NEW(symbolizer);
@@ -269,7 +335,8 @@ static const pk_option OPTIONS[] = {
      .help = "Fetch missing binaries and debug files from the servers in DEBUGINFOD_URLS"},
 };
 
-static const pk_symbolizer SYMBOLIZER = {.size = sizeof SYMBOLIZER, .symbolize = symbolize};
+static const pk_symbolizer SYMBOLIZER = {
+    .size = sizeof SYMBOLIZER, .symbolize = symbolize, .read_code = read_code};
 
 PK_PLUGIN = {
     .size = sizeof(pk_plugin),

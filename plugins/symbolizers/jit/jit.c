@@ -296,6 +296,24 @@ static pk_error *symbolize(void *instance, const pk_lookup *lookup)
     return NULL;
 }
 
+static pk_error *read_code(void *instance, pk_code_request *request)
+{
+    symbolizer *self = instance;
+    if (request->module->identity.kind != PK_MODULE_ANONYMOUS)
+        return NULL;
+    for (process *writer = module_of(self, request->module->id)->owner; writer;
+         writer = writer->parent) {
+        if (!process_open_dump(writer, self->host, request->module))
+            continue;
+        update_dump(self, writer);
+        if (jitdump_read_code(&writer->dump, request))
+            return NULL;
+    }
+    return pk_fail(
+        "no jitdump holds this JIT code; have its runtime write one (Node.js: --perf-prof), "
+        "and name the folder with --symbol-dir if it has moved");
+}
+
 /* ---- The plugin ---- */
 
 static pk_error *create(const pk_host *host, void **instance)
@@ -317,7 +335,8 @@ static void destroy(void *instance)
     free(self);
 }
 
-static const pk_symbolizer SYMBOLIZER = {.size = sizeof SYMBOLIZER, .symbolize = symbolize};
+static const pk_symbolizer SYMBOLIZER = {
+    .size = sizeof SYMBOLIZER, .symbolize = symbolize, .read_code = read_code};
 static const pk_listener LISTENER = {.size = sizeof LISTENER, .records = see_records};
 static const pk_code_epochs EPOCHS = {.size = sizeof EPOCHS, .epoch = epoch};
 static const pk_extension EXTENSIONS[] = {{PK_LISTENER, &LISTENER}, {PK_CODE_EPOCHS, &EPOCHS}};

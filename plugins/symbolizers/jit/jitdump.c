@@ -10,6 +10,7 @@ enum {
     FILE_HEADER_SIZE = 40,
     FLAG_CYCLE_TIMES = 1,
     RECORD_HEADER_SIZE = 16,
+    LOAD_FIELDS_SIZE = 56, /* up to the name */
     RECORD_LOAD = 0,
     RECORD_MOVE = 1,
     RECORD_LINES = 2,
@@ -67,7 +68,7 @@ static void add_code(jitdump *self, jitdump_code code, uint64_t index)
 }
 
 /* Each of these three gets a cursor that is past the record's header, and may fail it. */
-static void read_load(jitdump *self, pk_cursor *record, uint64_t time)
+static void read_load(jitdump *self, pk_cursor *record, uint64_t time, uint32_t record_size)
 {
     pk_cursor_bytes(record, 2 * sizeof(uint32_t) + sizeof(uint64_t)); /* pid, tid, vma */
     jitdump_code code = {.time = time};
@@ -78,6 +79,8 @@ static void read_load(jitdump *self, pk_cursor *record, uint64_t time)
     if (record->failed)
         return;
     code.name = pk_arena_text(&self->names, name, strlen(name));
+    uint64_t head = LOAD_FIELDS_SIZE + strlen(name) + 1;
+    code.bytes = code.size <= record_size - head ? self->next_record + head : 0;
     __auto_type waiting = pk_table_find(&self->waiting_lines, &code.start);
     if (waiting) {
         code.lines = waiting->record;
@@ -96,7 +99,7 @@ static void read_move(jitdump *self, pk_cursor *record, uint64_t time)
     if (record->failed || !moved)
         return;
     const jitdump_code *old = &self->code.rows[moved->code];
-    add_code(self, (jitdump_code){time, start, size, old->name, old->lines}, index);
+    add_code(self, (jitdump_code){time, start, size, old->name, old->lines, 0}, index);
 }
 
 static void note_lines(jitdump *self, pk_cursor *record)
@@ -113,10 +116,10 @@ static bool read_record(jitdump *self, size_t head)
 {
     pk_cursor record = window_read(&self->file, self->next_record, head);
     uint32_t type = pk_cursor_u32(&record);
-    pk_cursor_u32(&record);
+    uint32_t size = pk_cursor_u32(&record);
     uint64_t time = pk_cursor_u64(&record);
     if (type == RECORD_LOAD)
-        read_load(self, &record, time);
+        read_load(self, &record, time, size);
     else if (type == RECORD_MOVE)
         read_move(self, &record, time);
     else if (type == RECORD_LINES)
@@ -130,7 +133,8 @@ static pk_error *read_header(jitdump *self)
     uint32_t magic = pk_cursor_u32(&header);
     pk_cursor_u32(&header); /* the version: both have this layout */
     uint32_t size = pk_cursor_u32(&header);
-    pk_cursor_bytes(&header, 3 * sizeof(uint32_t) + sizeof(uint64_t)); /* machine, pid, time */
+    self->machine = pk_cursor_u32(&header);
+    pk_cursor_bytes(&header, 2 * sizeof(uint32_t) + sizeof(uint64_t)); /* padding, pid, time */
     self->has_cycle_times = pk_cursor_u64(&header) & FLAG_CYCLE_TIMES;
     if (header.failed)
         return NULL; /* the runtime has not flushed it yet */
@@ -250,6 +254,24 @@ uint32_t jitdump_answer(jitdump *self, naming *questions, bool by_time, uint64_t
         ambiguous += !by_time && sampled->first != sampled->last;
     }
     return ambiguous;
+}
+
+bool jitdump_read_code(jitdump *self, pk_code_request *request)
+{
+    /* An epoch is numbered by the time at which it begins. */
+    const jitdump_code *found = NULL;
+    PK_EACH (code, &self->code)
+        if (code->start == request->offset && code->size == request->length &&
+            !strcmp(code->name, request->linkage_name) &&
+            (!found || code->time <= request->code_epoch))
+            found = code;
+    if (!found || !found->bytes ||
+        pread(self->file.fd, request->bytes, found->size, (off_t)found->bytes) !=
+            (ssize_t)found->size)
+        return false;
+    request->machine = self->machine;
+    request->time = found->time;
+    return true;
 }
 
 void jitdump_clear(jitdump *self)

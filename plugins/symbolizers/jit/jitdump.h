@@ -16,6 +16,7 @@ typedef struct jitdump_code {
     uint64_t size;
     const char *name;
     uint64_t lines; /* the offset of its record of lines, or 0 */
+    uint64_t bytes; /* the offset of its machine code; 0 if the log lacks that, as after a move */
 } jitdump_code;
 
 /* New code replaced old. */
@@ -27,6 +28,7 @@ typedef struct jitdump_reuse {
 typedef struct jitdump {
     window file;
     uint64_t next_record; /* 0 until the header has been read */
+    uint32_t machine;     /* as in an ELF header */
     bool damaged;
     bool has_cycle_times;            /* times are from the CPU's counter, not CLOCK_MONOTONIC */
     bool has_exact_lines;            /* see LINE_SHIFT */
@@ -65,6 +67,9 @@ uint64_t jitdump_last_reuse(const jitdump *self, uint64_t time);
  * after `until` does not count: a forked child has only what came before.
  */
 uint32_t jitdump_answer(jitdump *self, naming *questions, bool by_time, uint64_t until);
+
+/* False if it has no such code. */
+bool jitdump_read_code(jitdump *self, pk_code_request *request);
 
 void jitdump_clear(jitdump *self);
 

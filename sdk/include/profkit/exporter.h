@@ -54,7 +54,15 @@ enum pk_exporter_flags {
      */
     PK_EXPORTER_NO_STACKS = 1 << 16,
     /* [2] Outside a diff, events with PK_EVENT_PART are shown to it without being chosen. */
-    PK_EXPORTER_PARTS = 1 << 17
+    PK_EXPORTER_PARTS = 1 << 17,
+    /* [2] It reads PK_FUNCTION_OWN. */
+    PK_EXPORTER_OWN_CODE = 1 << 18,
+    /*
+     * [2] It takes over the terminal, and may handle signals to give it back. In a live run, each
+     * of its snapshots has only the samples since the last one, and no inline chains. The host then
+     * forgets their stacks, so any other exporter must have PK_EXPORTER_NO_STACKS.
+     */
+    PK_EXPORTER_SCREEN = 1 << 19
 };
 
 typedef struct pk_exporter {

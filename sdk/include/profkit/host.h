@@ -99,7 +99,7 @@ struct pk_host {
     /* [exporters] One more file, in folders that are made as needed. */
     pk_error *(*open_output)(const pk_host *host, const char *path, const pk_output **output);
 
-    /* Ends a live run in good order, as when its time is up. */
+    /* Ends a live run in good order, as when its time is up. [2] A NULL reason makes no note. */
     void (*request_stop)(const pk_host *host, const char *reason);
 
     /* [2] The rest came with ABI 2. */
@@ -146,6 +146,15 @@ struct pk_host {
      * and with versions of them from 1 up. The host sets `arch`.
      */
     void (*unwind)(const pk_host *host, const pk_unwind_request *request, pk_unwind_result *result);
+
+    /*
+     * [processors and exporters, while they have a report] The run's symbolizers by index, for
+     * questions about code that has no samples. Past the last one, `calls` is NULL.
+     */
+    pk_symbolizer_instance (*symbolizer)(const pk_host *host, uint32_t index);
+
+    /* Asks a live run for output, as `profkit control SOCKET output` does. */
+    void (*request_output)(const pk_host *host);
 
     void *owner; /* the host's own. With it, a copy of a host works as the host does */
 };

@@ -46,6 +46,7 @@ typedef struct pk_view {
     double limit_percent;
     double call_limit_percent; /* likewise for the nodes of call trees */
     uint64_t time_step;        /* [2] in ns, with PK_KEY_TIME */
+    const char *annotate;      /* [2] the function to list in place of items; "*" for the hottest */
 } pk_view;
 
 /* A value that was not measured is shown as such, never as 0. */
@@ -100,6 +101,31 @@ typedef struct pk_comparison {
     pk_change total; /* always in weights, of what passes the filters */
     double sigmas;   /* from 3 upwards: the more rows, the likelier that one strays by chance */
 } pk_comparison;
+
+/* [2] A function that a cause calls, or its own instructions. */
+typedef struct pk_cause_part {
+    uint32_t function; /* PK_NONE for the latter */
+    uint32_t reserved;
+    pk_change change;
+} pk_cause_part;
+
+enum pk_cause_flags {
+    /* All that it does changed alike, as when it runs more often or gets more data. */
+    PK_CAUSE_EVEN = 1 << 0
+};
+
+/* [2] A function that accounts for much of a diff's change. No stack counts for two of one sign. */
+typedef struct pk_cause {
+    uint32_t comparison;
+    uint32_t function;
+    uint32_t flags; /* enum pk_cause_flags */
+    uint32_t reserved;
+    double share;     /* from 0 to 1: of all that grew, or of all that shrank */
+    pk_change change; /* with all that it calls */
+    pk_array parts;   /* pk_cause_part: those that changed most */
+    pk_array
+        callers; /* uint32_t: the functions on the way to it that changed most, nearest first */
+} pk_cause;
 
 /* A node of a call tree. Siblings are sorted by their weight in the main event. */
 typedef struct pk_call {

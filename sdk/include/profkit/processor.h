@@ -75,7 +75,7 @@ enum pk_processor_flags {
      * Its options are keys of the `report` section too, and so flags of every command that has a
      * view. It joins a run in which one of them is true or has a value. With a `record` call it
      * then runs before the pipeline's processors; otherwise after them, once for each exporter's
-     * view.
+     * view. When it joins so, pk_host.option gives it the view's other keys too.
      */
     PK_PROCESSOR_VIEW = 1 << 0,
     /* It gets no samples until it calls pk_host.want_samples, and costs almost nothing till then.

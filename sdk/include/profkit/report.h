@@ -122,7 +122,10 @@ typedef struct pk_thread {
 enum pk_function_flags {
     PK_FUNCTION_INLINED = 1 << 0,
     PK_FUNCTION_UNNAMED = 1 << 1, /* its name is made up: library+0xoffset */
-    PK_FUNCTION_MARKER = 1 << 2   /* [truncated] or [no stack] */
+    PK_FUNCTION_MARKER = 1 << 2,  /* [truncated] or [no stack] */
+    /* [2] The user's own code, not a library's. A report without items needs PK_EXPORTER_OWN_CODE.
+     */
+    PK_FUNCTION_OWN = 1 << 3
 };
 
 /* See pk_symbol. In a diff, `name` has lost the suffixes that differ from build to build. */
@@ -238,6 +241,7 @@ typedef struct pk_report {
     uint32_t runs;        /* how many runs the counts are the mean of */
     uint32_t reserved;
     pk_array tables; /* [2] pk_item_table, with PK_EXPORTER_TABLES */
+    pk_array causes; /* [2] pk_cause: of a diff, by comparison; in each, growth comes first */
 } pk_report;
 
 static inline const pk_event *pk_report_event(const pk_report *report, uint32_t index)

@@ -38,12 +38,34 @@ struct pk_lookup {
     void (*answer)(const pk_lookup *lookup, uint32_t question, uint64_t address, pk_array symbols);
 };
 
+/* [2] A request for the machine code of one function. */
+typedef struct pk_code_request {
+    uint32_t size;
+    uint32_t machine; /* receives its ELF machine, such as EM_X86_64; stays 0 if there is no code */
+    const pk_module *module;
+    const char *linkage_name;
+    uint64_t offset; /* of its start, in the module */
+    uint64_t length;
+    uint64_t code_epoch;
+    uint8_t *bytes;      /* receives `length` of them */
+    int64_t recorded_at; /* seconds since 1970, or 0. A file that is newer needs a build id */
+    uint64_t time; /* receives the time at which to ask about its addresses, if that matters */
+} pk_code_request;
+
 typedef struct pk_symbolizer {
     uint32_t size;
     uint32_t reserved;
     /* An error becomes a warning, and the run goes on. NULL if it only has extensions. */
     pk_error *(*symbolize)(void *self, const pk_lookup *lookup);
+    /* [2] Optional. It gives only the very code that ran. An error says why that is not at hand. */
+    pk_error *(*read_code)(void *self, pk_code_request *request);
 } pk_symbolizer;
+
+/* [2] A symbolizer of the run. Its table has every member that the host knows. */
+typedef struct pk_symbolizer_instance {
+    const pk_symbolizer *calls;
+    void *self;
+} pk_symbolizer_instance;
 
 /* ---- Extension: turning a stack copy into addresses. The first in the pipeline is used. ---- */
 

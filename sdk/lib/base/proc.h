@@ -1,16 +1,16 @@
-/* Questions about running processes, answered from /proc. */
-#ifndef CORE_LIVE_PROC_H
-#define CORE_LIVE_PROC_H
+/* [2] Questions about running processes, answered from /proc. */
+#ifndef PROFKIT_BASE_PROC_H
+#define PROFKIT_BASE_PROC_H
 
 #include "base/system.h"
 
 /* With `whole`, a process whose main thread has exited lives on in its other threads. */
-bool proc_is_alive(int32_t id, bool whole);
+bool pk_proc_is_alive(int32_t id, bool whole);
 
 /* Adds the processes, other than this one, whose name or first argument is `name`. */
-void proc_find_named(const char *name, pk_ids *pids);
+void pk_proc_find_named(const char *name, pk_ids *pids);
 
 /* Adds the children of the processes in `family`, their children, and so on. */
-void proc_add_descendants(pk_ids *family);
+void pk_proc_add_descendants(pk_ids *family);
 
 #endif

@@ -1,4 +1,4 @@
-#include "live/proc.h"
+#include "base/proc.h"
 
 #include "base/text.h"
 
@@ -34,7 +34,7 @@ static struct status read_status(int32_t id)
     return status;
 }
 
-bool proc_is_alive(int32_t id, bool whole)
+bool pk_proc_is_alive(int32_t id, bool whole)
 {
     struct status status = read_status(id);
     return status.state != 'X' && (status.state != 'Z' || (whole && status.threads > 1));
@@ -50,16 +50,16 @@ static bool is_named(int32_t pid, const char *name)
     return program && (strcmp(program, name) == 0 || strcmp(pk_base_name(program), name) == 0);
 }
 
-void proc_find_named(const char *name, pk_ids *pids)
+void pk_proc_find_named(const char *name, pk_ids *pids)
 {
     PK_AUTO_VECTOR pk_ids all = {0};
     pk_list_ids(&all, "/proc");
     PK_EACH (pid, &all)
-        if (*pid != getpid() && is_named(*pid, name) && proc_is_alive(*pid, true))
+        if (*pid != getpid() && is_named(*pid, name) && pk_proc_is_alive(*pid, true))
             pk_push(pids, *pid);
 }
 
-void proc_add_descendants(pk_ids *family)
+void pk_proc_add_descendants(pk_ids *family)
 {
     PK_AUTO_VECTOR pk_ids all = {0};
     PK_AUTO_VECTOR pk_ids parents = {0};

@@ -1,0 +1,45 @@
+/* The command top: a screen on a live target, with a flight recorder behind it, or on a file. */
+#include "cli/compose.h"
+#include "cli/editing.h"
+#include "cli/inputs.h"
+
+static const pk_option OPTIONS[] = {{.name = "inputs",
+                                     .type = PK_OPTION_TEXTS,
+                                     .letter = 'i',
+                                     .help = "Browse these recordings, in place of a target"}};
+
+static pk_error *compose(struct invocation *invocation)
+{
+    struct document *document = &invocation->document;
+    bool reads = invocation_known(invocation, "inputs");
+    pk_error *error = compose_collector(invocation, reads ? DEFAULT_READER : "sample", NULL);
+    (reads ? compose_report : compose_target)(invocation);
+    compose_symbol_flags(invocation);
+    if (!error && !reads && !(error = compose_exporter(invocation, "backtrack"))) {
+        const char *place = document->root->place;
+        edit_set(document, composed_entry(invocation, PK_EXPORTER), "remind", "false", place);
+        edit_set(document, composed_entry(invocation, PK_COLLECTOR), "frequency", "199", place);
+    }
+    return error ? error : compose_exporter(invocation, "top");
+}
+
+static pk_error *complete(struct invocation *invocation)
+{
+    struct node *collector = composed_entry(invocation, PK_COLLECTOR);
+    PK_EACH_ROW (const char *, input, setting_list(&invocation->settings, "inputs"))
+        edit_append(&invocation->document, collector, "inputs", *input, "-i");
+    if (node_find(collector, "period"))
+        node_remove(collector, "frequency");
+    return inputs_distribute(invocation, collector);
+}
+
+const struct command TOP_COMMAND = {
+    .name = "top",
+    .usage = "[-e EVENTS] [-F HZ] (TARGET | -i FILE)",
+    .summary = "Watch a target's hottest functions as it runs, or browse a recording",
+    .example = "profkit top -a",
+    .launches = true,
+    .options = PK_ARRAY(OPTIONS),
+    .compose = compose,
+    .complete = complete,
+};

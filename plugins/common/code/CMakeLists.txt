@@ -1,0 +1,1 @@
+profkit_add_library(code SOURCES code.c LIBRARIES profkit::source)

@@ -1,0 +1,1 @@
+profkit_add_library(ownership SOURCES ownership.c LIBRARIES profkit::pattern)

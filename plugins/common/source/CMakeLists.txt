@@ -1,0 +1,1 @@
+profkit_add_library(source SOURCES text.c LIBRARIES profkit::base)
