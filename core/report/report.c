@@ -135,7 +135,7 @@ static pk_error *choose_events(struct report *report)
     report->event_passes = report_allocate(report, count, sizeof(bool));
     for (uint32_t i = 0; i < count; i++) {
         const pk_event *event = &report->events[i];
-        bool takes_parts = report->view->exporter_flags & PK_EXPORTER_PARTS && !event->side;
+        bool takes_parts = report->view->exporter_flags & PK_EXPORTER_PARTS;
         bool is_usual = !(event->flags & (PK_EVENT_WAKEUP | (takes_parts ? 0 : PK_EVENT_PART)));
         if ((report->event_passes[i] =
                  chosen == PK_NONE ? is_usual : event->name == report->events[chosen].name))

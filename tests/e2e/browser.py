@@ -1,4 +1,4 @@
-"""Headless Chromium on a page of the html exporter, opened as a file."""
+"""A headless browser on a page of the html exporter, opened as a file."""
 
 import json
 import os
@@ -10,6 +10,7 @@ from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.action_chains import ActionChains
 from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
+from selenium.webdriver.firefox.service import Service as FirefoxService
 from selenium.webdriver.support.ui import Select, WebDriverWait
 
 FLAGS = [
@@ -27,6 +28,8 @@ PATIENCE = 120
 
 
 class Browser:
+    """Chromium."""
+
     def __init__(self, *flags):
         options = webdriver.ChromeOptions()
         options.binary_location = shutil.which("chromium")
@@ -170,3 +173,29 @@ class Browser:
         return said + [
             url for url in requests if url not in self.opened and not url.startswith("data:")
         ]
+
+
+class Firefox(Browser):
+    def __init__(self, geckodriver, log):
+        options = webdriver.FirefoxOptions()
+        options.binary_location = shutil.which("firefox-esr")
+        options.add_argument("-headless")
+        options.set_preference("ui.prefersReducedMotion", 1)
+        options.set_preference("devtools.console.stdout.content", True)
+        service = FirefoxService(str(geckodriver), log_path=str(log))
+        self.driver = webdriver.Firefox(service=service, options=options)
+        self.driver.set_script_timeout(PATIENCE)
+        self.opened = set()
+        self.log, self.lines_read = log, 0
+
+    def resize(self, width, height):
+        self.driver.set_window_size(width, height + 100)
+
+    def prefer(self, scheme):
+        assert scheme == "light", "Firefox is told this only when it starts"
+
+    def complaints(self):
+        """Its console goes to the driver's log."""
+        lines = self.log.read_text(errors="replace").splitlines()
+        said, self.lines_read = lines[self.lines_read :], len(lines)
+        return [line for line in said if any(address in line for address in self.opened)]

@@ -11,7 +11,7 @@ import pytest
 
 pytest.register_assert_rewrite("harness")
 
-from harness import ROOT, WORKLOADS, Profkit, need, run  # noqa: E402
+from harness import ROOT, WORKLOADS, Profkit, from_conda_forge, need, run  # noqa: E402
 from script import Script  # noqa: E402
 from stolen_time import pytest_runtest_protocol, pytest_terminal_summary  # noqa: E402, F401
 
@@ -182,10 +182,24 @@ def chromium():
     started.close()
 
 
+@pytest.fixture(scope="module")
+def firefox(scratch):
+    need("firefox-esr")
+    geckodriver = from_conda_forge("geckodriver", "geckodriver")
+    pytest.importorskip("selenium")
+    from browser import Firefox
+
+    started = Firefox(geckodriver, Path(tempfile.mkdtemp(dir=scratch)) / "firefox.log")
+    yield started
+    started.close()
+
+
 @pytest.fixture
-def browser(chromium):
-    """Whatever a test does, the console stays empty and nothing is fetched."""
-    chromium.resize(1280, 800)
-    chromium.prefer("light")
-    yield chromium
-    assert chromium.complaints() == []
+def browser(request):
+    """Whatever a test does, the console stays empty and nothing is fetched. See `everywhere`."""
+    kind = getattr(request, "param", "chromium")
+    chosen = request.getfixturevalue("firefox" if kind == "firefox" else "chromium")
+    chosen.resize(*((390, 844) if kind == "phone" else (1280, 800)))
+    chosen.prefer("light")
+    yield chosen
+    assert chosen.complaints() == []

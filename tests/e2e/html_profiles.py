@@ -8,9 +8,12 @@ import zlib
 from collections import Counter
 from pathlib import Path
 
+import pytest
 from harness import WORKLOADS, run
 
 MARKUP = "</script><img src=x onerror=alert(1)>"
+
+everywhere = pytest.mark.parametrize("browser", ["chromium", "firefox", "phone"], indirect=True)
 
 
 def record_kitchen(profkit, binary, path, *arguments, flags=()):

@@ -1,4 +1,4 @@
-"""The page of the html exporter, used in headless Chromium and checked against the JSON report."""
+"""The page of the html exporter, used in a headless browser and checked against the JSON report."""
 
 import json
 import os
@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 from harness import need, share, stack_share
-from html_profiles import MARKUP, record_hostile, record_kitchen
+from html_profiles import MARKUP, everywhere, record_hostile, record_kitchen
 
 pytestmark = pytest.mark.large
 
@@ -80,6 +80,7 @@ def assert_table_equals(browser, report, event=0):
     }
 
 
+@everywhere
 def test_the_overview_says_what_ran_and_who_has_how_much(browser, profkit, kitchen, binary):
     browser.open(kitchen.page)
     assert browser.driver.title == "kitchen · profkit"
@@ -102,6 +103,7 @@ def test_the_overview_says_what_ran_and_who_has_how_much(browser, profkit, kitch
     assert number(browser.text("#matched")) == percent(expected)
 
 
+@everywhere
 def test_the_table_equals_the_json_report_for_each_event_and_unit(browser, kitchen):
     browser.open(kitchen.page, "view=table")
     assert_table_equals(browser, kitchen.report)
@@ -118,6 +120,7 @@ def test_the_table_equals_the_json_report_for_each_event_and_unit(browser, kitch
     assert_table_equals(browser, kitchen.report, event=1)
 
 
+@everywhere
 def test_selecting_a_process_or_a_thread(browser, profkit, kitchen):
     browser.open(kitchen.page, "view=table")
     for menu, comm in [("#thread", "washer"), ("#process", "waiter")]:
@@ -129,6 +132,7 @@ def test_selecting_a_process_or_a_thread(browser, profkit, kitchen):
     assert number(inclusive["serve"]) > 80 and "cook" not in inclusive
 
 
+@everywhere
 def test_sorting_and_filtering_the_table(browser, kitchen):
     def column(name):
         return [row[name] for row in browser.table("#functions")]
@@ -150,6 +154,7 @@ def test_sorting_and_filtering_the_table(browser, kitchen):
     assert browser.text("#matched") == "Not a regular expression"
 
 
+@everywhere
 def test_zooming_and_going_back(browser, kitchen):
     browser.open(kitchen.page, "view=flame")
     assert browser.text("#frame").startswith("all 100.00%")
@@ -174,6 +179,7 @@ def test_zooming_and_going_back(browser, kitchen):
     assert browser.text("#frame .name") == "all"
 
 
+@everywhere
 def test_searching_the_flame_graph_counts_each_stack_once(browser, kitchen):
     browser.open(kitchen.page, "view=flame")
     plain = [browser.colour(kitchen.depth + below, 0.1) for below in (0, 1)]
@@ -191,6 +197,7 @@ def test_searching_the_flame_graph_counts_each_stack_once(browser, kitchen):
     assert browser.text("#frame .name") == "stir"
 
 
+@everywhere
 def test_the_keyboard_alone_gets_everywhere(browser, kitchen):
     browser.open(kitchen.page)
     browser.press("2", DOWN * (kitchen.depth + 1), RIGHT, LEFT, UP)
@@ -228,6 +235,7 @@ def test_a_row_that_is_scrolled_to_is_not_hidden_by_the_headings(browser, script
     assert browser.text("#function h2") == "f0"
 
 
+@everywhere
 def test_a_function_shows_callers_callees_and_source(browser, kitchen):
     def share_of_calls(*names):
         return percent(stack_share(kitchen.stacks, lambda f: ";".join(names) in ";".join(f)))
@@ -327,6 +335,7 @@ def test_lost_and_unnamed_samples_are_flagged(browser, profkit, shared):
     assert "Unnamed code" in browser.text("#warnings")
 
 
+@everywhere
 def test_hostile_names_are_text_in_every_view(browser, profkit):
     profkit("report", "-i", record_hostile(profkit), "-f", "html", "--source")
     browser.open("profile.html")
@@ -442,6 +451,7 @@ def test_a_diff_marks_the_noise_that_the_json_report_does(browser, profkit, kitc
     assert noise == {True, False}
 
 
+@everywhere
 def test_a_diff_shows_growth_in_red_and_shrinking_in_blue(browser, profkit, kitchen, slower):
     profkit("diff", kitchen.data, slower, "-f", "html")
     browser.open("profile.html")

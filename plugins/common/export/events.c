@@ -35,6 +35,20 @@ void export_mention_other_events(const pk_host *host, const pk_report *report)
                others.rows);
 }
 
+bool export_lacks_stacks(const pk_report *report, uint32_t event)
+{
+    bool has_addresses = false;
+    PK_EACH_ROW (pk_weight, weight, report->weights) {
+        const pk_node *leaf = pk_report_node(report, weight->stack);
+        if (weight->event != event)
+            continue;
+        if (leaf->parent != PK_NONE)
+            return false;
+        has_addresses |= !(pk_report_frame(report, leaf->frame)->flags & PK_FRAME_SYMBOLIC);
+    }
+    return has_addresses && !(report->view->flags & PK_VIEW_FILTERED);
+}
+
 /* From run to run, a CPU's samples shift between neighbouring instructions by about this much. */
 #define STRAY_SHARE 0.1
 

@@ -19,6 +19,9 @@ const char *export_event_summary(const pk_event *event, pk_scratch *text);
 /* For a format that holds one event: names the others that have samples, if there are any. */
 void export_mention_other_events(const pk_host *host, const pk_report *report);
 
+/* Whether an event was recorded without callers, so that its inclusive figures mean nothing. */
+bool export_lacks_stacks(const pk_report *report, uint32_t event);
+
 /* A sentence on a diff that has no causes. */
 const char *export_verdict(const pk_report *report);
 

@@ -148,6 +148,8 @@ static void find_hottest_loop(struct listing *listing, uint32_t event)
 void listings_make(listing_set *set)
 {
     const pk_report *report = set->report;
+    if (!set->listings.count)
+        return;
     PK_AUTO_FREE uint32_t *listing_of_frame = pk_allocate(report->frames.count, sizeof(uint32_t));
     PK_AUTO_FREE uint32_t *row_of_frame = pk_allocate(report->frames.count, sizeof(uint32_t));
     struct making making = {set, listing_of_frame, row_of_frame, .sources.count = 0};

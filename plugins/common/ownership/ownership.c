@@ -22,11 +22,12 @@ static const char *const LIBRARY_PATHS[] = {
     "*/bin/php*",
 };
 
-/* For code that has no folder to go by. */
-static const char *const LIBRARY_NAMES[] = {
-    "std::", "__gnu_cxx::", "__cxxabiv1::", "core::", "alloc::", "<std::", "<core::", "<alloc::",
-    "operator new", "operator delete", "__libc_", "runtime.", "java.", "javax.", "jdk.", "sun.",
-    "com.sun.", "kotlin.", "scala.",
+/* Libraries that are linked in were built anywhere, and their names must tell. */
+static const char *const RESERVED_NAMES[] = {"std::", "<std::", "__gnu_cxx::", "__cxxabiv1::", "__libc_"};
+/* These count only for code that has no folder to go by, since a user may have chosen them too. */
+static const char *const USUAL_NAMES[] = {
+    "core::", "alloc::", "<core::", "<alloc::", "operator new", "operator delete", "runtime.",
+    "java.", "javax.", "jdk.", "sun.", "com.sun.", "kotlin.", "scala.",
 };
 /* clang-format on */
 
@@ -64,14 +65,16 @@ static bool is_library_path(ownership *self, const char *path)
     return *is_library;
 }
 
-static bool is_library_name(const char *name)
+static bool is_library_name(const char *name, bool has_folder)
 {
     PK_AUTO_VECTOR pk_scratch scratch = {0};
     name = pk_bare_name(name, &scratch);
-    for (size_t i = 0; i < PK_COUNT_OF(LIBRARY_NAMES); i++)
-        if (pk_starts_with(name, LIBRARY_NAMES[i]))
-            return true;
-    return strcmp(name, "_start") == 0 || pk_ends_with(name, "@plt");
+    bool found = strcmp(name, "_start") == 0 || pk_ends_with(name, "@plt");
+    for (size_t i = 0; i < PK_COUNT_OF(RESERVED_NAMES); i++)
+        found |= pk_starts_with(name, RESERVED_NAMES[i]);
+    for (size_t i = 0; !has_folder && i < PK_COUNT_OF(USUAL_NAMES); i++)
+        found |= pk_starts_with(name, USUAL_NAMES[i]);
+    return found;
 }
 
 static bool is_claimed(ownership *self, bool own, const pk_stack_entry *entry)
@@ -99,7 +102,7 @@ bool ownership_is_own(ownership *self, const pk_stack_entry *entry)
         is_library_path(self, entry->module->identity.path) ||
         (entry->file && is_library_path(self, entry->file)))
         return false;
-    return (entry->file && *entry->file == '/') || !is_library_name(entry->name);
+    return !is_library_name(entry->name, entry->file && *entry->file == '/');
 }
 
 void ownership_warn_of_misses(const ownership *self, const pk_host *host)

@@ -1,5 +1,7 @@
 #include "facts.h"
 
+#include "export/events.h"
+
 #include <inttypes.h>
 #include <profkit/host.h>
 
@@ -173,6 +175,7 @@ void facts_export(const selection *chosen, payload *out)
         cJSON *row = json_add_row(events);
         describe_event(row, pk_report_event(report, i), chosen->shown[i]);
         cJSON_AddNumberToObject(row, "period", sampled_period(report, i));
+        cJSON_AddBoolToObject(row, "stackless", export_lacks_stacks(report, i));
     }
 
     cJSON *metrics = cJSON_AddArrayToObject(document, "metrics");

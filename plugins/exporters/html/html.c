@@ -1,7 +1,9 @@
 /* Exporter html: the report as one page that needs no server and no network. */
+#include "causes.h"
 #include "facts.h"
 #include "fold.h"
 #include "lines.h"
+#include "listings.h"
 #include "page.h"
 #include "timeline.h"
 #include "wakers.h"
@@ -22,6 +24,13 @@ static const pk_option options[] = {
         .name = "source-dir",
         .type = PK_OPTION_TEXTS,
         .help = "Include source text, and look for it in this folder first",
+    },
+    {
+        .name = "max-listings",
+        .type = PK_OPTION_INTEGER,
+        .default_value = "20",
+        .help = "Include the instructions of this many of the hottest functions",
+        .maximum = 1000,
     },
     {
         .name = "max-frames",
@@ -97,14 +106,18 @@ static pk_error *write_report(void *self, const pk_report *report)
     export_lines(host, &chosen, &labels, &tracks, paths, &out);
     if (!obstacle) {
         PK_AUTO_FREE uint32_t *wakers = wakers_export(report, &labels, &out);
-        pk_error *error =
+        pk_error *failure =
             timeline_export(host, report, (timeline_keys){leaves, paths, tracks.by_thread, wakers},
                             (uint32_t)pk_option_integer(host, "max-cells"), &out);
-        if (error)
-            return error;
+        if (failure)
+            return failure;
     } else if (*obstacle) {
         pk_log(host, PK_LOG_HINT, "%s", obstacle);
     }
+    causes_export(&labels, &out);
+    pk_error *error = listings_export(host, &labels, &out);
+    if (error)
+        return error;
     labels_export(&labels, &out);
     tracks_export(&tracks, &out);
 
@@ -115,7 +128,8 @@ static pk_error *write_report(void *self, const pk_report *report)
 
 static const pk_exporter exporter = {
     .size = sizeof(pk_exporter),
-    .flags = PK_EXPORTER_NO_ITEMS | PK_EXPORTER_REPLAY | PK_EXPORTER_WAKERS | PK_EXPORTER_PARTS,
+    .flags = PK_EXPORTER_NO_ITEMS | PK_EXPORTER_REPLAY | PK_EXPORTER_WAKERS | PK_EXPORTER_PARTS |
+             PK_EXPORTER_OWN_CODE,
     .default_output = "profile.html",
     .suffix = ".html",
     .report = write_report,

@@ -1,5 +1,7 @@
 #include "labels.h"
 
+#include "base/short_name.h"
+
 #define RUNTIME_FLAGS (PK_FRAME_RUNTIME | PK_FRAME_INTERPRETED | PK_FRAME_JIT)
 
 static uint32_t add_function(label_set *labels, const char *name, const char *path, uint32_t kind)
@@ -65,6 +67,7 @@ uint32_t labels_find(label_set *labels, uint32_t report_function)
     uint32_t function = add_function(labels, found->name, path, kind);
     bool inlined = found->flags & PK_FUNCTION_INLINED;
     labels->functions.rows[function].compiled |= !inlined;
+    labels->functions.rows[function].is_own |= (found->flags & PK_FUNCTION_OWN) != 0;
     return *label = label_make(function, inlined);
 }
 
@@ -92,11 +95,20 @@ void labels_export(const label_set *labels, payload *out)
         json_add_text(row, "path", library->key);
         json_add_text(row, "kind", kind_name(library->kind));
     }
+    PK_AUTO(pk_short_names_clear) pk_short_names names = {0};
+    PK_EACH (function, &labels->functions)
+        pk_short_names_add(&names, function->key.name);
+    pk_short_names_make(&names);
     cJSON *functions = cJSON_AddArrayToObject(out->document, "functions");
     PK_EACH (function, &labels->functions) {
         cJSON *row = json_add_row(functions);
         json_add_text(row, "name", function->key.name);
         cJSON_AddNumberToObject(row, "library", function->library);
+        const char *short_name = pk_short_name(&names, function->key.name);
+        if (strcmp(short_name, function->key.name) != 0)
+            json_add_text(row, "short", short_name);
+        if (function->is_own)
+            cJSON_AddTrueToObject(row, "own");
         bool marker = labels->libraries.rows[function->library].kind == PK_MODULE_MARKER;
         if (!function->compiled && !marker)
             cJSON_AddTrueToObject(row, "inlined");

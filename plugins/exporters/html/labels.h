@@ -29,6 +29,7 @@ typedef struct label_set {
             const char *library;
         } key;
         uint32_t library;
+        bool is_own;
         bool compiled; /* it was also seen other than inlined */
     }) functions;
     pk_pool library_names;

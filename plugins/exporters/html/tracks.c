@@ -32,6 +32,7 @@ static void assign_tracks(track_set *set, candidate_table *candidates, uint32_t 
     pk_sort(&ranked, heaviest_first);
 
     PK_AUTO_TABLE PK_TABLE(struct { int32_t key; }) kept_processes = {0};
+    PK_AUTO_TABLE PK_TABLE(struct { int32_t key; }) counted = {0};
     for (uint32_t rank = 0; rank < ranked.count; rank++) {
         track_key key = ranked.rows[rank]->key;
         if (rank < limit)
@@ -41,7 +42,11 @@ static void assign_tracks(track_set *set, candidate_table *candidates, uint32_t 
         else
             key = (track_key){key.process, NULL, -1, -1};
         uint32_t track = pk_table_intern(&set->tracks, &key, NULL);
-        set->tracks.rows[track].threads++;
+        int32_t tid = ranked.rows[rank]->key.tid;
+        bool is_new = true;
+        if (tid >= 0) /* a thread has a candidate for each name that it had */
+            pk_table_put(&counted, &tid, &is_new);
+        set->tracks.rows[track].threads += is_new;
         ranked.rows[rank]->track = track;
     }
 }

@@ -1,5 +1,7 @@
 #include "sections.h"
 
+#include "export/events.h"
+
 enum {
     HOT_PERCENT = 5,
     WARM_PERCENT = 1,
@@ -259,6 +261,11 @@ void print_items(struct page *page)
         if (!combined)
             page_gap(page);
         print_event_summary(page, pk_report_event(report, *event));
+        if (report->view->flags & (PK_VIEW_CHILDREN | PK_VIEW_CALL_STACK) &&
+            export_lacks_stacks(report, *event))
+            page_line(
+                page, YELLOW, 2,
+                "It was recorded without stacks, so no figure includes what a function calls.");
         if (!combined)
             print_event(page, *event, false);
     }

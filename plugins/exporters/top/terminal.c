@@ -147,9 +147,11 @@ pk_error *terminal_take(const pk_output *output)
     if (!terminal.in || !terminal.out || tcgetattr(terminal.out_fd, &terminal.modes) != 0)
         return pk_fail_errno(errno, "cannot use the terminal");
     setlocale(LC_CTYPE, "");
-    if (!(terminal.screen = newterm(NULL, terminal.out, terminal.in)) || !tigetstr("cup"))
+    if (!(terminal.screen = newterm(NULL, terminal.out, terminal.in)) || !tigetstr("cup")) {
+        tcsetattr(terminal.out_fd, TCSADRAIN, &terminal.modes);
         return pk_fail_usage(
             NULL, "it cannot draw on the terminal that TERM names; set TERM=xterm, or %s", instead);
+    }
     terminal.owner = getpid();
     memset(terminal.originals, -1, sizeof terminal.originals);
     terminal.is_ours = true;

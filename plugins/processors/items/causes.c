@@ -10,6 +10,7 @@
 #define NOTABLE 0.1
 #define MOST 0.5
 #define NEARLY_ALL 0.95
+#define FAR_MORE 4
 
 enum {
     MOST_CAUSES = 3,
@@ -214,15 +215,26 @@ static int by_size(const void *left, const void *right)
     return PK_COMPARE(gain_of_cause(right), gain_of_cause(left));
 }
 
+static bool makes_new_call(const pk_cause *cause)
+{
+    return cause->parts.count &&
+           PK_ROW(pk_cause_part, cause->parts, 0)->change.flags & PK_CHANGE_ONLY_AFTER;
+}
+
 /* A wait that is new makes other threads wait longer, as for its thread's end. So it comes first.
  */
 static int by_novelty(const void *left, const void *right)
 {
-    const pk_cause *a = left, *b = right;
-    bool is_new[] = {
-        a->parts.count && PK_ROW(pk_cause_part, a->parts, 0)->change.flags & PK_CHANGE_ONLY_AFTER,
-        b->parts.count && PK_ROW(pk_cause_part, b->parts, 0)->change.flags & PK_CHANGE_ONLY_AFTER};
-    return is_new[0] != is_new[1] ? is_new[1] - is_new[0] : by_size(left, right);
+    int order = makes_new_call(right) - makes_new_call(left);
+    return order ? order : by_size(left, right);
+}
+
+static bool is_of_waits(const struct report *report, uint32_t comparison)
+{
+    return strcmp(
+               report->events[PK_ROW(pk_comparison, report->shared.comparisons, comparison)->before]
+                   .name,
+               "off-cpu") == 0;
 }
 
 static void find_in_direction(struct report *report, struct growth *growth, uint32_t comparison,
@@ -232,7 +244,6 @@ static void find_in_direction(struct report *report, struct growth *growth, uint
         qsort_r(growth->weights.rows, growth->weights.count, sizeof *growth->weights.rows, by_run,
                 &report->shared);
     double least = least_gain(growth), explained = 0;
-    bool is_of_waits = strcmp(report->events[growth->comparison->before].name, "off-cpu") == 0;
     PK_AUTO_VECTOR cause_list found = {0};
     for (int round = 0; round < MOST_CAUSES; round++) {
         growth_sum(growth);
@@ -243,7 +254,7 @@ static void find_in_direction(struct report *report, struct growth *growth, uint
         pk_cause cause = {comparison, growth->subjects.rows[subject].function,
                           .change = change_of(report, growth, subject, NULL)};
         if (!(cause.change.flags & PK_CHANGE_NOISE)) {
-            cause.flags = !is_of_waits && growth_is_even(growth, subject) &&
+            cause.flags = !is_of_waits(report, comparison) && growth_is_even(growth, subject) &&
                                   edits_judge(growth, subject) != EDITED
                               ? PK_CAUSE_EVEN
                               : 0;
@@ -254,7 +265,7 @@ static void find_in_direction(struct report *report, struct growth *growth, uint
         }
         growth_remove(growth, subject);
     }
-    pk_sort(&found, is_of_waits ? by_novelty : by_size);
+    pk_sort(&found, is_of_waits(report, comparison) ? by_novelty : by_size);
     PK_EACH (cause, &found)
         pk_push(causes, *cause)->share =
             gain_of_cause(cause) / PK_MAX(explained, growth_gain(growth, growth->total));
@@ -266,6 +277,37 @@ static bool repeats_others(const struct report *report, const pk_comparison *com
     return comparison->before != report->ranking_event &&
            report->events[comparison->before].flags &
                (PK_EVENT_EXTENDS_PREVIOUS | PK_EVENT_SWITCH_OUT | PK_EVENT_PART);
+}
+
+/*
+ * Slower code makes others wait, and code that has slept runs a little slower. So waits go before
+ * the running code only if they are new, or if that has not changed by much.
+ */
+static void put_waits_first_if_they_lead(const struct report *report, cause_list *causes)
+{
+    uint32_t first = 0;
+    while (first < causes->count && !is_of_waits(report, causes->rows[first].comparison))
+        first++;
+    if (!first || first == causes->count)
+        return;
+    const pk_cause *running = causes->rows, *waiting = &causes->rows[first];
+    const pk_event *event =
+        &report->events[PK_ROW(pk_comparison, report->shared.comparisons, running->comparison)
+                            ->before];
+    bool is_slight =
+        gain_of_cause(running) < MOST * PK_MIN(running->change.before, running->change.after);
+    bool outweighs =
+        strcmp(event->unit, "ns") != 0 || gain_of_cause(waiting) > gain_of_cause(running);
+    if (!(makes_new_call(waiting) && outweighs) &&
+        !(is_slight && gain_of_cause(waiting) > FAR_MORE * gain_of_cause(running)))
+        return;
+    for (uint32_t to = 0;
+         first < causes->count && is_of_waits(report, causes->rows[first].comparison);
+         first++, to++) {
+        pk_cause moved = causes->rows[first];
+        memmove(causes->rows + to + 1, causes->rows + to, (first - to) * sizeof moved);
+        causes->rows[to] = moved;
+    }
 }
 
 void causes_find(struct report *report)
@@ -283,5 +325,6 @@ void causes_find(struct report *report)
             find_in_direction(report, &growth, i, &causes);
         }
     }
+    put_waits_first_if_they_lead(report, &causes);
     report->shared.causes = report_keep(report, PK_ARRAY_OF(&causes));
 }

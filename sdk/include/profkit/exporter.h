@@ -53,7 +53,7 @@ enum pk_exporter_flags {
     /* [2] It reads frames but no stack, so the host may keep only leaves, whose number is bounded.
      */
     PK_EXPORTER_NO_STACKS = 1 << 16,
-    /* [2] Outside a diff, events with PK_EVENT_PART are shown to it without being chosen. */
+    /* [2] Events with PK_EVENT_PART are shown to it without being chosen. */
     PK_EXPORTER_PARTS = 1 << 17,
     /* [2] It reads PK_FUNCTION_OWN. */
     PK_EXPORTER_OWN_CODE = 1 << 18,

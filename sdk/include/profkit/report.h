@@ -241,7 +241,7 @@ typedef struct pk_report {
     uint32_t runs;        /* how many runs the counts are the mean of */
     uint32_t reserved;
     pk_array tables; /* [2] pk_item_table, with PK_EXPORTER_TABLES */
-    pk_array causes; /* [2] pk_cause: of a diff, by comparison; in each, growth comes first */
+    pk_array causes; /* [2] pk_cause: of a diff, by comparison, the most telling first */
 } pk_report;
 
 static inline const pk_event *pk_report_event(const pk_report *report, uint32_t index)

@@ -1,7 +1,6 @@
 """A program for tests to edit: each marked line has a slower form."""
 
 import json
-import time  # noqa: F401
 
 
 def tax(amount):

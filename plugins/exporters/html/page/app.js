@@ -3,10 +3,12 @@
 import { hideTooltip } from "./flame/details.js";
 import { TABS, updateHeader } from "./header.js";
 import { Selection } from "./selection.js";
-import { currentState, go, watchState } from "./state.js";
+import { amend, currentState, go, watchState } from "./state.js";
 import { applyTheme, toggleTheme, watchSystemTheme } from "./theme.js";
 import { TimelineCard } from "./timeline/card.js";
+import { functionState } from "./ui/cells.js";
 import { byId, fill } from "./ui/dom.js";
+import { enterPlace } from "./ui/memory.js";
 import { pageTitle } from "./views/facts.js";
 import { FlameView } from "./views/flame.js";
 import { FunctionView } from "./views/function.js";
@@ -65,6 +67,8 @@ export class App {
     history.scrollRestoration = "manual";
     watchSystemTheme(() => this.#render());
     watchState(() => this.#render());
+    const { facts, functions } = this.#profile;
+    if (facts.annotated && !location.hash) amend(functionState(functions[facts.annotated]));
   }
 
   #render() {
@@ -72,6 +76,7 @@ export class App {
     const profile = this.#profile;
     const focused = document.activeElement;
     this.#scrolled.set(this.#place, scrollY);
+    if (this.#view instanceof TableView) this.#view.remember();
     applyTheme();
     hideTooltip();
 
@@ -80,6 +85,10 @@ export class App {
     const view = (this.#view = selection && this.#views.get(state.view));
     const name = view ? state.view : "overview";
     document.body.dataset.view = name;
+    this.#place = name === "function" ? `${state.function}\n${state.library}` : name;
+    enterPlace(
+      JSON.stringify([this.#place, selection?.key, name === "table" && [state.search, state.sort]]),
+    );
     updateHeader(name, selection, this.#warnings);
     if (selection) this.#timeline?.update(selection);
     if (view && selection) {
@@ -92,22 +101,20 @@ export class App {
     if (focused && !focused.isConnected) {
       (document.getElementById(focused.id) ?? this.#main).focus({ preventScroll: true });
     }
-    this.#place = name === "function" ? `${state.function}\n${state.library}` : name;
     scrollTo(0, this.#scrolled.get(this.#place) ?? 0);
   }
 
   /** @param {KeyboardEvent} event */
   #pressKey(event) {
     const { key, target } = event;
-    const typing = target instanceof HTMLInputElement;
+    const typing = target instanceof HTMLInputElement || target instanceof HTMLSelectElement;
     const modified = event.ctrlKey || event.metaKey || event.altKey;
     if (typing || modified || event.defaultPrevented || this.#keys.open) return;
 
     const action = this.#actions().get(key);
     const usedByControl =
-      target instanceof HTMLSelectElement ||
-      (key === "Enter" &&
-        (target instanceof HTMLAnchorElement || target instanceof HTMLButtonElement));
+      key === "Enter" &&
+      (target instanceof HTMLAnchorElement || target instanceof HTMLButtonElement);
     if (action) {
       event.preventDefault();
       action();
@@ -130,6 +137,11 @@ export class App {
     const units = selection.units.map(({ value }) => value);
     actions.set("u", () => go({ unit: next(units, selection.unit) }));
     actions.set("e", () => go({ event: next(this.#profile.channels, selection.channel).name }));
+    actions.set("o", () => go({ own: selection.chargesOwn ? "" : "1" }));
+    if (view instanceof FlameView) {
+      actions.set("n", () => view.goToMatch(1));
+      actions.set("N", () => view.goToMatch(-1));
+    }
     if (view && "invert" in view) actions.set("i", () => view.invert(selection));
     actions.set("l", () => this.#timeline?.focus());
     if (selection.range) actions.set("c", () => go({ compare: selection.compares ? "" : "1" }));

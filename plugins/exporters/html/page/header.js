@@ -1,7 +1,7 @@
 /** The tabs and selectors above every view. */
 
 import { address, go } from "./state.js";
-import { menu, segments } from "./ui/controls.js";
+import { Menu, segments } from "./ui/controls.js";
 import { byId, element, fill } from "./ui/dom.js";
 import { plural } from "./ui/format.js";
 import { rankScopes } from "./views/shares.js";
@@ -33,28 +33,53 @@ function scopeChoices(selection, level, among) {
   return [{ value: "", label: "All" }, ...choices];
 }
 
+const MENUS = {
+  event: new Menu("event", "Event", (event) => go({ event })),
+  process: new Menu("process", "Process", (process) => go({ process, thread: "" })),
+  thread: new Menu("thread", "Thread", (thread) => go({ thread })),
+};
+const CONTROLS = element("div", "toolbar-end");
+const CHARGES = [
+  { value: "", label: "All code" },
+  { value: "1", label: "Own code" },
+];
+
 /** @param {Selection} selection */
-function selectors(selection) {
-  const { profile, channel, process, thread, inProcess, event } = selection;
-  const events = profile.channels.map(({ name }) => ({ value: name, label: name }));
-  const processes = scopeChoices(
-    selection,
-    "process",
-    inProcess.map(() => true),
+function updateSelectors(selection) {
+  const { profile, channel, process, thread, inProcess, event, unknowns } = selection;
+  MENUS.event.update(
+    profile.channels.map(({ name }) => ({ value: name, label: name })),
+    channel.name,
   );
-  const threads = scopeChoices(selection, "thread", inProcess);
-  return [
-    menu("event", "Event", events, channel.name, (value) => go({ event: value })),
-    menu("process", "Process", processes, process, (value) => go({ process: value, thread: "" })),
-    menu("thread", "Thread", threads, thread, (value) => go({ thread: value })),
+  MENUS.process.update(
+    scopeChoices(
+      selection,
+      "process",
+      inProcess.map(() => true),
+    ),
+    process,
+  );
+  MENUS.thread.update(scopeChoices(selection, "thread", inProcess), thread);
+  const charges = segments(
+    "own",
+    "Charge time to",
+    CHARGES,
+    selection.chargesOwn ? "1" : "",
+    (own) => go({ own }),
+  );
+  charges.title = "Own code charges the time of libraries to the nearest function of your own (o)";
+  fill(
+    CONTROLS,
     event.simulated && element("span", "pill warning", "simulated"),
     event.approximate && element("span", "pill warning", "approximate"),
-    element(
-      "div",
-      "toolbar-end",
-      segments("unit", "Unit", selection.units, selection.unit, (unit) => go({ unit })),
-    ),
-  ];
+    profile.functions.some(({ own }) => own) && !event.stackless && charges,
+    segments("unit", "Unit", selection.units, selection.unit, (unit) => go({ unit })),
+  );
+  if (!CONTROLS.isConnected)
+    fill(byId("selectors"), ...Object.values(MENUS).map(({ root }) => root), CONTROLS);
+  byId("unknown").hidden = !unknowns.length;
+  byId("unknown").textContent =
+    `This profile has no ${unknowns.join(" and no ")}, so that part of the link is ignored.`;
 }
 
 /**
@@ -69,7 +94,7 @@ export function updateHeader(view, selection, warnings) {
     return element("a", { id: `tab-${name}`, href, "aria-current": current }, label);
   });
   fill(byId("tabs"), ...(selection ? tabs : []));
-  fill(byId("selectors"), ...(selection ? selectors(selection) : []));
+  if (selection) updateSelectors(selection);
   byId("selectors").hidden = !selection;
 
   const serious = warnings.filter((warning) => warning.serious);

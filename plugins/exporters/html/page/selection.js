@@ -56,6 +56,8 @@ export class Selection {
     this.sigmas =
       this.channel.sigmas || Math.sqrt(2 * Math.log(FALSE_ALARM_ODDS * profile.functions.length));
 
+    this.chargesOwn = Boolean(state.own);
+
     /** Equal for selections that have equal figures. */
     this.key = JSON.stringify([
       this.channel.name,
@@ -63,6 +65,7 @@ export class Selection {
       this.thread,
       this.range,
       this.compares,
+      this.chargesOwn,
     ]);
     if (previous?.key === this.key)
       [this.#measures, this.#rows] = [previous.#measures, previous.#rows];
@@ -84,7 +87,9 @@ export class Selection {
     const { profile, channel, range, selected } = this;
     const sides = channel.events.map((event) => this.measure(event));
     const rest = range && this.compares && profile.timeline?.rowsIn(range, true);
-    return rest ? [...sides, new Measure(profile, channel.events[0], selected, rest)] : sides;
+    return rest
+      ? [...sides, new Measure(profile, channel.events[0], selected, rest, this.chargesOwn)]
+      : sides;
   }
 
   /** Those of the selected time. */
@@ -108,6 +113,32 @@ export class Selection {
     ]).filter(({ offered }) => offered);
   }
 
+  /** What the state asks for and the profile lacks, as after a link to another page. */
+  get unknowns() {
+    const { state, channel, process, thread, range } = this;
+    return [
+      state.event && state.event !== channel.name && `event ${state.event}`,
+      state.process !== process && `process ${state.process}`,
+      state.thread !== thread && `thread ${state.thread}`,
+      state.range && !range && `range ${state.range}`,
+    ].filter(Boolean);
+  }
+
+  /**
+   * The same threads and time in another event, if the page has that.
+   * @param {string} event
+   */
+  inEvent(event) {
+    if (event === this.channel.name) return this;
+    return this.profile.findEvent(event) < 0
+      ? null
+      : new Selection(this.profile, { ...this.state, event });
+  }
+
+  withAllCode() {
+    return this.chargesOwn ? new Selection(this.profile, { ...this.state, own: "" }) : this;
+  }
+
   /** @param {Unit} unit */
   inUnit(unit) {
     return new Selection(this.profile, { ...this.state, unit }, this);
@@ -119,7 +150,8 @@ export class Selection {
    */
   measure(event) {
     const measure =
-      this.#measures.get(event) ?? new Measure(this.profile, event, this.selected, this.rows);
+      this.#measures.get(event) ??
+      new Measure(this.profile, event, this.selected, this.rows, this.chargesOwn);
     this.#measures.set(event, measure);
     return measure;
   }

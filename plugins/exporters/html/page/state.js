@@ -9,6 +9,7 @@ const DEFAULTS = {
   compare: "",
   timeline: "",
   unit: "",
+  own: "",
   search: "",
   sort: "",
   inverted: "",

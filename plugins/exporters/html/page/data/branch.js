@@ -100,7 +100,6 @@ export class Branch {
 
     if (growth.towardsCallers) {
       for (let i = 0; i < members.length; i++) if (above[i] > 0) place(members[i], above[i]);
-      this.above = [];
     } else {
       for (const member of members) {
         for (let node = member + 1; node < end[member]; node = end[node]) {
@@ -146,7 +145,8 @@ function isPresent({ sides }, node) {
 }
 
 /**
- * The callees or the callers of a function, or of ROOT, whose callees are the whole call tree.
+ * The callees or the callers of a function, or of ROOT, whose callees are the whole call tree. Under
+ * recursion, the callers are those of the outermost call, and the callees those of the innermost.
  * @param {Measure[]} measures
  * @param {number} fn
  * @param {boolean} towardsCallers
@@ -154,10 +154,12 @@ function isPresent({ sides }, node) {
  */
 export function treeAround(measures, fn, towardsCallers, sizedBy) {
   const { tree } = measures[0].profile;
-  const sides = measures.map((one) => (fn === ROOT ? one.nodeTotals : one.nodeTotalsWithin(fn)));
+  const isWhole = fn === ROOT || towardsCallers;
+  const sides = measures.map((one) => (isWhole ? one.nodeTotals : one.nodeTotalsWithin(fn)));
   const root = new Branch({ tree, towardsCallers, sides, sizedBy, barrier: fn }, null, fn);
-  for (let node = tree.fn.indexOf(fn); node >= 0; node = tree.fn.indexOf(fn, node + 1)) {
+  for (let node = tree.fn.indexOf(fn); node >= 0; ) {
     if (isPresent(root.growth, node)) root.add(node, node);
+    node = tree.fn.indexOf(fn, isWhole ? tree.end[node] : node + 1);
   }
   return root;
 }
@@ -180,4 +182,25 @@ export function invertedTree(measures, sizedBy) {
   }
   root.above = root.members;
   return root;
+}
+
+/**
+ * The stacks in which a function is called again while it runs.
+ * @param {Measure} measure
+ * @param {number} fn
+ * @returns {Amount}
+ */
+export function recursionOf({ profile: { tree }, nodeTotals }, fn) {
+  const sum = { weight: 0, samples: 0 };
+  for (let node = tree.fn.indexOf(fn), outermostEnd = 0; node >= 0; ) {
+    const isAgain = node < outermostEnd;
+    if (isAgain) {
+      sum.weight += nodeTotals.weight[node];
+      sum.samples += nodeTotals.samples[node];
+    } else {
+      outermostEnd = tree.end[node];
+    }
+    node = tree.fn.indexOf(fn, isAgain ? tree.end[node] : node + 1);
+  }
+  return sum;
 }

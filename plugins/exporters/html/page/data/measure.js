@@ -63,8 +63,10 @@ export class Measure {
    * @param {number} eventIndex
    * @param {boolean[]} selected By track.
    * @param {Rows} rows Those of the whole run, or the timeline's series for a part of it.
+   * @param {boolean} chargesOwn Whether each stack ends at its last frame of own code.
    */
-  constructor(profile, eventIndex, selected, rows) {
+  constructor(profile, eventIndex, selected, rows, chargesOwn) {
+    this.chargesOwn = chargesOwn;
     this.rows = rows;
     this.profile = profile;
     this.eventIndex = eventIndex;
@@ -96,9 +98,11 @@ export class Measure {
   #sumStacks(count, groups) {
     const { leaves, event, track, weight, samples } = this.rows;
     const sums = noAmounts(count);
+    const charged = this.chargesOwn ? this.profile.nearestOwn : null;
     for (let row = 0; row < event.length; row++) {
       if (event[row] !== this.eventIndex || !this.selected[track[row]]) continue;
-      const group = groups ? groups[leaves[row]] : leaves[row];
+      const leaf = charged ? charged[leaves[row]] : leaves[row];
+      const group = groups ? groups[leaf] : leaf;
       sums.weight[group] += weight[row];
       sums.samples[group] += samples[row];
     }
@@ -127,7 +131,7 @@ export class Measure {
    * @param {keyof Figures} column
    */
   #unfold(sums, column) {
-    const isWhole = this.rows === this.profile.rows;
+    const isWhole = this.rows === this.profile.rows && !this.chargesOwn;
     for (const madeUp of isWhole ? [ROOT, FOLDED] : [ROOT])
       sums.weight[madeUp] = sums.samples[madeUp] = 0;
     return isWhole ? this.#addTally(sums, this.profile.tables.folded, column) : sums;

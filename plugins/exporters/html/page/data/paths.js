@@ -31,12 +31,18 @@ export function wakerOf({ facts, tables }, series) {
 }
 
 /**
- * The functions by which a stack entered the kernel; or its last ones, if it never was outside.
+ * The call by which a stack entered the kernel, or its last one, and then the own functions that
+ * led to it. A stack without own code gives its compiled functions.
  * @param {Profile} profile
  * @param {number[]} stack
  */
 export function entryPath({ functions }, stack) {
   const entry = stack.findIndex((label) => functions[label >> 1].kind !== "kernel");
-  const compiled = stack.slice(Math.max(entry, 0)).filter((label) => !(label & 1));
-  return compiled.slice(0, CALLERS_IN_SIGHT).map((label) => label >> 1);
+  const outside = stack.slice(Math.max(entry, 0));
+  const firstOwn = outside.findIndex((label) => functions[label >> 1].own);
+  const call = outside.findIndex((label) => !(label & 1));
+  const shown = outside.filter((label, i) =>
+    firstOwn < 0 ? !(label & 1) : functions[label >> 1].own || i === call || i === firstOwn - 1,
+  );
+  return shown.slice(0, CALLERS_IN_SIGHT).map((label) => label >> 1);
 }

@@ -15,7 +15,9 @@ export const FOLDED = 1;
  * @typedef {object} Func
  * @property {number} id
  * @property {string} name
+ * @property {string} short Its name, with only what tells it from the others.
  * @property {string} library Its path.
+ * @property {boolean} own It is the user's code.
  * @property {Kind} kind
  * @property {boolean} inlined It was only ever seen inlined.
  *
@@ -83,16 +85,26 @@ function scope(name, id) {
   return { key: `${shown}:${id}`, name: shown, detail: String(id) };
 }
 
-/** @param {Track} track */
-function describeTrack({ process, comm, pid, tid, threads }) {
-  const merged = `[${threads} light ${threads === 1 ? "thread" : "threads"} of ${process}]`;
-  return {
-    process: scope(process, pid),
-    thread: comm === null ? scope(merged, pid) : scope(comm, tid),
-  };
+/**
+ * A thread has a track for each name that it had, the heaviest first. They are one scope.
+ * @param {Track[]} tracks
+ */
+function describeTracks(tracks) {
+  /** @type {Map<number, Scope>} */
+  const byId = new Map();
+  return tracks.map(({ process, comm, pid, tid, threads }) => {
+    const merged = `[${threads} light ${threads === 1 ? "thread" : "threads"} of ${process}]`;
+    const thread = byId.get(tid) ?? (comm === null ? scope(merged, pid) : scope(comm, tid));
+    if (byId.has(tid) && comm !== thread.name) thread.detail += `, also ${comm}`;
+    if (tid > 0) byId.set(tid, thread);
+    return { process: scope(process, pid), thread };
+  });
 }
 
 export class Profile {
+  /** @type {Int32Array | undefined} */
+  #nearestOwn;
+
   /**
    * @param {Facts} facts
    * @param {Tables} tables
@@ -103,18 +115,30 @@ export class Profile {
     this.isDiff = facts.sources.some((source) => source.side);
     this.tree = buildTree(tables.nodes);
     this.channels = findChannels(facts, tables.stacks, this.isDiff);
-    this.tracks = facts.tracks.map(describeTrack);
+    this.tracks = describeTracks(facts.tracks);
 
     /** @type {Func[]} */
-    this.functions = facts.functions.map(({ name, library, inlined = false }, id) => {
-      const { path, kind } = facts.libraries[library];
-      return { id, name, library: path, kind, inlined };
-    });
+    this.functions = facts.functions.map(
+      ({ name, short = name, library, own = false, inlined = false }, id) => {
+        const { path, kind } = facts.libraries[library];
+        return { id, name, short, library: path, kind, own, inlined };
+      },
+    );
 
     const { step, track, event, weight, samples } = tables.stacks;
     /** The whole run. */
     this.rows = { leaves: summed(step), track, event, weight, samples };
     this.timeline = facts.timeline?.count ? new Timeline(facts.timeline, tables) : null;
+  }
+
+  /** By node: the nearest one towards the root that is own code; or itself, if there is none. */
+  get nearestOwn() {
+    if (this.#nearestOwn) return this.#nearestOwn;
+    const { fn, parent } = this.tree;
+    const nearest = new Int32Array(fn.length);
+    for (let node = 1; node < fn.length; node++)
+      nearest[node] = this.functions[fn[node]].own ? node : nearest[parent[node]];
+    return (this.#nearestOwn = nearest.map((own, node) => own || node));
   }
 
   /**
@@ -142,8 +166,9 @@ export class Profile {
    * @param {string} library Empty for any.
    */
   findFunction(name, library) {
-    return this.functions.find(
-      (fn) => fn.id > FOLDED && fn.name === name && (!library || fn.library === library),
+    const among = this.functions.filter(
+      (fn) => fn.id > FOLDED && (!library || fn.library === library),
     );
+    return among.find((fn) => fn.name === name) ?? among.find((fn) => fn.short === name);
   }
 }

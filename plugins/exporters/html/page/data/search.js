@@ -12,11 +12,11 @@ function parse(query) {
   const [, pattern, flags] = /^\/(.+)\/(i?)$/.exec(query) ?? [];
   if (pattern) {
     const expression = new RegExp(pattern, flags);
-    return ({ name }) => expression.test(name);
+    return ({ name, short }) => expression.test(name) || expression.test(short);
   }
   const text = query.toLowerCase();
   if (!text.startsWith("in:") || text.startsWith("in::")) {
-    return ({ name }) => name.toLowerCase().includes(text);
+    return ({ name, short }) => [name, short].some((form) => form.toLowerCase().includes(text));
   }
   const path = text.slice("in:".length).trim();
   return ({ library }) => library.toLowerCase().includes(path);

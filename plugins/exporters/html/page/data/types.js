@@ -42,6 +42,7 @@
  * @property {boolean} userOnly
  * @property {boolean} exact
  * @property {boolean} listed
+ * @property {boolean} stackless It was recorded without callers.
  */
 
 /**
@@ -90,7 +91,37 @@
  */
 
 /**
+ * In a diff. The function of a part is -1 for the cause's own code.
+ * @typedef {{fn: number, before: number, after: number}} Part
+ * @typedef {Part & {event: number, share: number, even: boolean, parts: Part[], callers: number[]}} Cause
+ */
+
+/**
+ * By event: the self weight and its samples, and then the inclusive ones.
+ * @typedef {Record<number, number[] | undefined>} Cells
+ *
+ * @typedef {object} CodeRow An instruction, or the source of those below it.
+ * @property {string} text
+ * @property {string} [address]
+ * @property {Cells} [cells]
+ * @property {number} [taken]
+ * @property {boolean} [inLoop]
+ * @property {boolean} [afterGap]
+ *
+ * @typedef {object} Listing
+ * @property {number[]} functions The one that was compiled, and then those inlined into it.
+ * @property {string | null} problem Why it has no rows.
+ * @property {boolean} newer
+ * @property {Cells} cells
+ * @property {CodeRow[]} rows
+ */
+
+/**
  * @typedef {object} Facts
+ * @property {Cause[]} causes
+ * @property {string} verdict On a diff that has no causes.
+ * @property {Listing[]} listings
+ * @property {number} [annotated] The function that the page opens with.
  * @property {Axis} [timeline]
  * @property {{name: string, tid: number, path: number}[]} [wakers]
  * @property {string} version
@@ -106,7 +137,7 @@
  * @property {{before: number, after: number, sigmas: number}[]} comparisons
  * @property {Track[]} tracks
  * @property {{path: string, kind: Kind}[]} libraries
- * @property {{name: string, library: number, inlined?: boolean}[]} functions
+ * @property {{name: string, short?: string, library: number, own?: boolean, inlined?: boolean}[]} functions
  * @property {{path: string, text?: Record<number, string>, newer?: boolean}[]} files
  * @property {boolean} withSource
  * @property {number} frames

@@ -10,6 +10,7 @@ import { element } from "../ui/dom.js";
  * @typedef {object} Palette
  * @property {(branch: Branch) => {fill: string, text: string}} frame
  * @property {string} narrow For frames that are too narrow to draw.
+ * @property {string} mark For such frames, if a search finds something there.
  * @property {string} outline
  * @property {string} font
  */
@@ -88,6 +89,7 @@ export function makePalette(selection, matches) {
       return { fill: compares ? byChange(branch) : byKind(branch), text: colour("frame-text") };
     },
     narrow: colour("faded"),
+    mark: colour("match-mark"),
     outline: colour("text"),
     font: `12px ${colour("sans")}`,
   };
@@ -101,6 +103,6 @@ export function legend({ compares }) {
       element("span", {}, element("span", `swatch ${style}`), name),
     );
   }
-  const kinds = /** @type {const} */ (["user", "inlined", "kernel", "jit"]);
+  const kinds = /** @type {const} */ (["user", "inlined", "jit", "library", "kernel"]);
   return kinds.map((kind) => element("span", {}, swatch(kind), KIND_NAMES[kind]));
 }

@@ -4,15 +4,24 @@
  */
 
 import { FOLDED } from "../data/profile.js";
-import { go } from "../state.js";
+import { amend, go } from "../state.js";
 import { functionState } from "../ui/cells.js";
 import { button, element, fill } from "../ui/dom.js";
 import { legend, makePalette } from "./colours.js";
 import { fillTooltip, hideTooltip, placeTooltip, summary } from "./details.js";
-import { ROW_HEIGHT, boxOf, branchAt, layOut, neighbour, nextMatch } from "./layout.js";
+import {
+  READABLE,
+  ROW_HEIGHT,
+  boxOf,
+  branchAt,
+  layOut,
+  neighbour,
+  zoomThatShows,
+} from "./layout.js";
 import { paint } from "./paint.js";
 
 /** @import { Branch } from "../data/branch.js" */
+/** @import { Matches } from "../data/matches.js" */
 /** @import { Selection } from "../selection.js" */
 /** @import { Lens, Scene } from "./paint.js" */
 
@@ -52,7 +61,7 @@ export class FlameGraph {
   #cursor = null;
   /** @type {Branch | null} What the first click of a double click hit, before the zoom. */
   #clicked = null;
-  /** @type {boolean[] | null} */
+  /** @type {Matches | null} */
   #matches = null;
   #motion = { from: NO_LENS, start: 0 };
   #scrolled = 0;
@@ -84,19 +93,19 @@ export class FlameGraph {
    * Call it once the graph is in the document.
    * @param {Selection} selection
    * @param {Branch} tree
-   * @param {boolean[] | null} matches
+   * @param {Matches | null} matches
    */
   show(selection, tree, matches) {
     const previous = this.#scene;
     const zoom = tree.follow(selection.state[this.#zoomKey]);
-    const palette = makePalette(selection, matches);
+    const palette = makePalette(selection, matches?.functions ?? null);
     this.#nothing.hidden = tree.weight > 0;
     this.#window.hidden = !tree.weight;
     this.#reset.hidden = zoom === tree;
     fill(this.#legend, ...legend(selection));
     this.#scene = { rows: [], zoom, palette, selection, functions: selection.profile.functions };
     this.#hovered = null;
-    if (matches) this.#cursor = null;
+    if (matches !== this.#matches) this.#cursor = null;
     this.#matches = matches;
     this.#layOut();
 
@@ -114,11 +123,15 @@ export class FlameGraph {
     this.#window.focus({ preventScroll: true });
   }
 
-  goToMatch() {
-    this.focus();
-    const match =
-      this.#scene && this.#matches && nextMatch(this.#scene.rows, this.#matches, this.#cursor);
-    if (match) this.#moveTo(match);
+  /**
+   * Moves the cursor to a branch, and zooms in or out if it cannot be read where it is.
+   * @param {Branch} branch
+   */
+  reveal(branch) {
+    const box = this.#scene && boxOf(this.#scene.rows, branch);
+    if (!box || box.width < READABLE)
+      amend({ [this.#zoomKey]: zoomThatShows(branch, this.#extent.clientWidth).path });
+    this.#moveTo(branch);
   }
 
   /** @param {KeyboardEvent} event */
@@ -128,8 +141,6 @@ export class FlameGraph {
     const at = this.#cursor && boxOf(rows, this.#cursor) ? this.#cursor : zoom;
     if (event.key.startsWith("Arrow")) {
       this.#moveTo(neighbour(rows, at, event.key) ?? at);
-    } else if (event.key === "n") {
-      this.goToMatch();
     } else if (event.key === "Enter") {
       this.#zoomTo(at);
     } else if (event.key === "Escape") {
@@ -224,7 +235,7 @@ export class FlameGraph {
   #layOut() {
     if (!this.#scene) return;
     const width = this.#extent.clientWidth;
-    this.#scene.rows = layOut(this.#scene.zoom, width);
+    this.#scene.rows = layOut(this.#scene.zoom, width, this.#matches);
     this.#extent.style.height = `${this.#scene.rows.length * ROW_HEIGHT}px`;
     const height = Math.min(this.#window.clientHeight, this.#extent.clientHeight);
     // Setting a size throws the bitmap away, even if it is the same.

@@ -1,15 +1,19 @@
 /** Where the frames of a flame graph go. The root is on top, and heavy frames are on the left. */
 
 /** @import { Branch } from "../data/branch.js" */
+/** @import { Matches } from "../data/matches.js" */
 
 export const ROW_HEIGHT = 20;
 const NARROWEST = 0.75;
+const NARROWEST_MARK = 2;
+export const READABLE = 40;
 
 /**
  * @typedef {object} Box
  * @property {Branch | null} branch Null for a run of frames that are too narrow to draw.
  * @property {number} x
  * @property {number} width
+ * @property {boolean} [marked] Such a run has a match of the search in it, or under it.
  *
  * @typedef {Box[][]} Rows By depth, each from left to right.
  */
@@ -17,9 +21,10 @@ const NARROWEST = 0.75;
 /**
  * @param {Branch} zoom It gets the whole width, as do its ancestors.
  * @param {number} width
+ * @param {Matches | null} matches
  * @returns {Rows}
  */
-export function layOut(zoom, width) {
+export function layOut(zoom, width, matches) {
   /** @type {Rows} */
   const rows = [];
   for (let at = /** @type {Branch | null} */ (zoom); at; at = at.parent) {
@@ -34,6 +39,7 @@ export function layOut(zoom, width) {
     for (const { branch: parent, x: start } of rows[rows.length - 1]) {
       let x = start;
       let rest = 0;
+      let marked = false;
       for (const branch of parent?.children ?? []) {
         const wide = branch.weight * scale;
         if (wide >= NARROWEST) {
@@ -41,9 +47,18 @@ export function layOut(zoom, width) {
           x += wide;
         } else {
           rest += wide;
+          marked ||= Boolean(wide && matches?.leadFrom(branch));
         }
       }
       if (rest >= NARROWEST) row.push({ branch: null, x, width: rest });
+      if (marked) {
+        row.push({
+          branch: null,
+          x: Math.min(x, width - NARROWEST_MARK),
+          width: NARROWEST_MARK,
+          marked,
+        });
+      }
     }
     if (!row.length) return rows;
     rows.push(row);
@@ -84,14 +99,13 @@ export function neighbour(rows, from, key) {
 }
 
 /**
- * The next narrower frame that matches a search, starting over from the widest.
- * @param {Rows} rows
- * @param {boolean[]} matches By function.
- * @param {Branch | null} from
+ * The outermost frame that can be zoomed to so that a branch is wide enough for its name.
+ * @param {Branch} branch
+ * @param {number} width
  */
-export function nextMatch(rows, matches, from) {
-  const found = rows
-    .flatMap((row) => row.flatMap(({ branch }) => (branch && matches[branch.fn] ? [branch] : [])))
-    .sort((a, b) => b.weight - a.weight);
-  return found[(found.findIndex((branch) => branch === from) + 1) % found.length];
+export function zoomThatShows(branch, width) {
+  let zoom = branch;
+  while (zoom.parent && (width * branch.weight) / zoom.parent.weight >= READABLE)
+    zoom = zoom.parent;
+  return zoom;
 }

@@ -5,8 +5,8 @@ const NARROWEST_LETTER = 3;
 const LONGEST_PARSED = 4096;
 
 /**
- * A name, and then ever shorter forms of it: without the folders of a script, without template
- * arguments, and without outer scopes. The end of a qualified name says more than its start.
+ * A short name, and then ever shorter forms of it: without the folders of a script, without what is
+ * left of its template arguments, and without outer scopes. The end of a qualified name says more than its start.
  * @param {string} name
  */
 function* shorterForms(name) {

@@ -52,7 +52,9 @@ function place(canvas, box, { shift, scale }) {
 function paintBox(context, { zoom, functions, palette }, box, y, lens) {
   const { branch } = box;
   const { x, width } = place(context.canvas, box, lens);
-  const { fill, text } = branch ? palette.frame(branch) : { fill: palette.narrow, text: "" };
+  const { fill, text } = branch
+    ? palette.frame(branch)
+    : { fill: box.marked ? palette.mark : palette.narrow, text: "" };
   context.fillStyle = fill;
   if (!branch || width < NARROWEST_WITH_CORNERS) {
     context.fillRect(x, y, width, ROW_HEIGHT - GAP);
@@ -65,7 +67,7 @@ function paintBox(context, { zoom, functions, palette }, box, y, lens) {
   context.globalAlpha = 1;
   if (width < NARROWEST_WITH_TEXT) return;
   context.fillStyle = text;
-  const name = fitName(context, functions[branch.fn].name, width - PADDING - GAP);
+  const name = fitName(context, functions[branch.fn].short, width - PADDING - GAP);
   context.fillText(name, x + PADDING, y + ROW_HEIGHT / 2);
 }
 
@@ -88,7 +90,12 @@ export function paint(canvas, scene, top, lens, outlined) {
 
   const end = Math.min(scene.rows.length, Math.ceil((top + height) / ROW_HEIGHT));
   for (let depth = Math.max(0, Math.floor(top / ROW_HEIGHT)); depth < end; depth++) {
-    for (const box of scene.rows[depth]) {
+    // A mark can be wider than what it stands for, and must lie over its neighbours.
+    const row = scene.rows[depth];
+    for (const box of [
+      ...row.filter(({ marked }) => !marked),
+      ...row.filter(({ marked }) => marked),
+    ]) {
       paintBox(context, scene, box, depth * ROW_HEIGHT - Math.round(top), lens);
     }
   }

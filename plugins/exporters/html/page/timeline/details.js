@@ -59,7 +59,7 @@ function frameList(profile, functions) {
   const more = functions.length - FRAMES_IN_SIGHT;
   const items = functions
     .slice(0, FRAMES_IN_SIGHT)
-    .map((fn) => element("li", {}, profile.functions[fn].name));
+    .map((fn) => element("li", {}, profile.functions[fn].short));
   return element("ol", "frames", ...items, more > 0 && element("li", "remark", `and ${more} more`));
 }
 
@@ -81,7 +81,7 @@ export function describeMoment(profile, timeline, lane, bin, { state, series }) 
   const functions =
     state === "Running" ? stack.map((label) => label >> 1) : entryPath(profile, stack);
   const waker = wakerOf(profile, series);
-  const where = functions.length ? ` in ${profile.functions[functions[0]].name}` : "";
+  const where = functions.length ? ` in ${profile.functions[functions[0]].short}` : "";
   return [
     element("div", "tooltip-name", `${place} · ${state}${where}`, waker && `, ${waker.name}`),
     frameList(profile, functions),

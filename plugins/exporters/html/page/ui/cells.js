@@ -3,7 +3,7 @@
 import { amountAt } from "../data/measure.js";
 import { FOLDED } from "../data/profile.js";
 import { address } from "../state.js";
-import { element } from "./dom.js";
+import { element, remark } from "./dom.js";
 import { baseName, formatGrowth } from "./format.js";
 
 /** @import { Amount, Measure } from "../data/measure.js" */
@@ -13,8 +13,9 @@ import { baseName, formatGrowth } from "./format.js";
 
 /** The sorts of frame, as a legend names them. */
 export const KIND_NAMES = {
-  user: "User",
+  user: "Own code",
   inlined: "Inlined",
+  library: "Library",
   kernel: "Kernel",
   jit: "Interpreted or JIT",
   other: "Unknown",
@@ -26,7 +27,8 @@ export const KIND_NAMES = {
  * @returns {keyof KIND_NAMES}
  */
 export function kindOf(fn, inlined = fn.inlined) {
-  return inlined && fn.kind !== "other" ? "inlined" : fn.kind;
+  if (fn.kind === "other" || fn.kind === "kernel") return fn.kind;
+  return !fn.own ? "library" : inlined ? "inlined" : fn.kind;
 }
 
 /** @param {keyof KIND_NAMES} kind */
@@ -49,7 +51,16 @@ export function functionState({ name, library }) {
 export function functionLink(fn, inlined) {
   const mark = swatch(kindOf(fn, inlined));
   if (fn.id <= FOLDED) return element("span", {}, mark, fn.name);
-  return element("a", { href: address(functionState(fn)), title: fn.name }, mark, fn.name);
+  return element("a", { href: address(functionState(fn)), title: fn.name }, mark, fn.short);
+}
+
+/**
+ * Functions, each followed by its caller.
+ * @param {Func[]} path
+ */
+export function callPath(path) {
+  const links = path.flatMap((fn) => [remark(" ← "), functionLink(fn)]);
+  return element("span", "call-path", ...links.slice(1));
 }
 
 /**
@@ -81,7 +92,7 @@ export function functionColumns() {
       title: "Function",
       style: "name",
       cell: ({ fn, inlined }) => functionLink(fn, inlined),
-      order: ({ fn }) => fn.name,
+      order: ({ fn }) => fn.short,
     },
     {
       key: "library",
@@ -140,10 +151,13 @@ export function selfAndInclusiveColumns(selection) {
     title: "Inclusive",
     hint: "In the function and all that it calls",
   };
-  return [
-    selfColumn(selection, { key: "self", title: "Self", hint: "In the function itself" }, measure),
-    amountColumn(selection, inclusive, ({ fn }) => amountAt(measure.inclusive, fn.id)),
-  ];
+  const self = selfColumn(
+    selection,
+    { key: "self", title: "Self", hint: "In the function itself" },
+    measure,
+  );
+  if (measure.event.stackless) return [self];
+  return [self, amountColumn(selection, inclusive, ({ fn }) => amountAt(measure.inclusive, fn.id))];
 }
 
 /**

@@ -24,19 +24,35 @@ export function segments(id, label, choices, chosen, choose) {
   return element("div", { class: "segments", role: "group", "aria-label": label }, ...buttons);
 }
 
-/**
- * @param {string} id
- * @param {string} label
- * @param {Choice[]} choices
- * @param {string} chosen
- * @param {(value: string) => void} choose
- */
-export function menu(id, label, choices, chosen, choose) {
-  const select = element("select", { id, disabled: choices.length < 2 });
-  for (const choice of choices) select.add(new Option(choice.label, choice.value));
-  select.value = chosen;
-  select.addEventListener("change", () => choose(select.value));
-  return element("label", "menu", element("span", {}, label), select);
+/** It stays from one state to the next, because a browser forgets what was typed into a new one. */
+export class Menu {
+  #select;
+  #shown = "";
+
+  /**
+   * @param {string} id
+   * @param {string} label
+   * @param {(value: string) => void} choose
+   */
+  constructor(id, label, choose) {
+    const select = (this.#select = element("select", { id }));
+    select.addEventListener("change", () => choose(select.value));
+    this.root = element("label", "menu", element("span", {}, label), select);
+  }
+
+  /**
+   * @param {Choice[]} choices
+   * @param {string} chosen
+   */
+  update(choices, chosen) {
+    const shown = JSON.stringify(choices);
+    if (shown !== this.#shown) {
+      this.#select.replaceChildren(...choices.map(({ label, value }) => new Option(label, value)));
+    }
+    this.#shown = shown;
+    this.#select.disabled = choices.length < 2;
+    if (this.#select.value !== chosen) this.#select.value = chosen;
+  }
 }
 
 /**

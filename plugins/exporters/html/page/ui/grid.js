@@ -2,6 +2,7 @@
 
 import { button, element } from "./dom.js";
 import { formatCount } from "./format.js";
+import { recall } from "./memory.js";
 
 /** @import { Content } from "./dom.js" */
 
@@ -13,6 +14,7 @@ import { formatCount } from "./format.js";
  * @property {string} style The classes of its cells.
  * @property {(row: Row) => Content} cell
  * @property {(row: Row) => number | string} [order] Numbers sort downwards first, texts upwards.
+ * @property {(row: Row) => boolean} [doubtful] Such rows come after the others in either order.
  * @property {string} [hint]
  */
 
@@ -30,16 +32,16 @@ const ROWS_PER_STEP = 200;
  * @param {string} by
  */
 export function sortRows(rows, columns, by) {
-  const order = columns.find(({ key }) => key === by.replace(/^-/, ""))?.order;
+  const { order, doubtful } = columns.find(({ key }) => key === by.replace(/^-/, "")) ?? {};
   if (!order) return rows;
   const sign = by.startsWith("-") ? -1 : 1;
   const { compare } = new Intl.Collator("en", { numeric: true });
   return rows
-    .map((row) => ({ row, key: order(row) }))
-    .sort(({ key: a }, { key: b }) => {
+    .map((row) => ({ row, key: order(row), tier: Number(doubtful?.(row) ?? 0) }))
+    .sort(({ key: a, tier }, { key: b, tier: otherTier }) => {
       if (typeof a === "string" || typeof b === "string") return sign * compare(`${a}`, `${b}`);
       // What has no value goes last in either order.
-      return Number(isNaN(a)) - Number(isNaN(b)) || sign * (b - a) || 0;
+      return Number(isNaN(a)) - Number(isNaN(b)) || tier - otherTier || sign * (b - a) || 0;
     })
     .map(({ row }) => row);
 }
@@ -71,7 +73,11 @@ function heading({ key, title, style, order, hint }, sorting) {
  */
 export function grid(columns, rows, { limit = ROWS_PER_STEP, sorting, headless, rowStyle } = {}) {
   const body = element("tbody");
-  const more = button({ class: "more" }, "", () => addRows(ROWS_PER_STEP));
+  const memory = limit === Infinity ? {} : recall();
+  const more = button({ class: "more" }, "", () => {
+    addRows(ROWS_PER_STEP);
+    memory.rows = body.rows.length;
+  });
 
   /** @param {number} count */
   function addRows(count) {
@@ -88,8 +94,27 @@ export function grid(columns, rows, { limit = ROWS_PER_STEP, sorting, headless, 
         : `Show ${left} more`;
   }
 
-  addRows(limit);
+  addRows(memory.rows ?? limit);
   const headings = element("tr", {}, ...columns.map((column) => heading(column, sorting)));
   const table = element("table", {}, !headless && element("thead", {}, headings), body);
   return element("div", "grid", table, more);
+}
+
+/**
+ * A grid that shows a part, with a button that replaces it by the whole.
+ * @param {string} label
+ * @param {() => HTMLElement} part
+ * @param {() => HTMLElement} whole
+ */
+export function unfolding(label, part, whole) {
+  const memory = recall();
+  if (memory.open) return whole();
+  const shown = part();
+  shown.append(
+    button({ class: "more" }, label, () => {
+      memory.open = true;
+      shown.replaceWith(whole());
+    }),
+  );
+  return shown;
 }

@@ -1,15 +1,15 @@
 /** Events, counters and metrics. */
 
+import { rateChart, secondsFormat } from "../ui/chart.js";
 import { card, element, remark, tile } from "../ui/dom.js";
 import {
   formatCount,
-  formatDuration,
   formatPercent,
   formatRatio,
   formatReading,
+  formatWeight,
 } from "../ui/format.js";
 import { grid } from "../ui/grid.js";
-import { sparkline } from "../ui/sparkline.js";
 import { eventName } from "./warnings.js";
 
 /** @import { Count, CounterRow, Facts, ProfileEvent } from "../data/types.js" */
@@ -54,26 +54,31 @@ function traits({ event, count }) {
 }
 
 /**
- * The intervals of the whole target, or none if there are too few to make a line.
+ * One for each counted event, unless the whole target has too few intervals.
  * @param {Facts} facts
  */
-function wholeIntervals({ counters }) {
+function rateCharts({ counters, events }) {
   const rows = counters.filter((row) => row.interval && row.pid < 0 && row.tid < 0 && row.cpu < 0);
-  return rows.length > 1 ? rows : [];
+  const charts = events.flatMap((event, i) => {
+    const intervals = rows.map(({ begin, end, counts }) => ({
+      begin,
+      end,
+      amount: counts[i].status === "measured" ? Number(counts[i].value) : NaN,
+    }));
+    const wanted =
+      rows.length > 1 && event.counted && event.shown && intervals.some(({ amount }) => amount > 0);
+    return wanted
+      ? [rateChart(eventName(event), intervals, (rate) => formatWeight(rate, event))]
+      : [];
+  });
+  return charts.length > 0 && element("div", "charts", ...charts);
 }
 
 /**
- * @param {Facts} facts
  * @param {EventRow[]} rows
  * @returns {Column<EventRow>[]}
  */
-function eventColumns(facts, rows) {
-  const intervals = wholeIntervals(facts);
-  /** @param {EventRow} row */
-  const rates = ({ index }) =>
-    intervals.map(({ counts, begin, end }) =>
-      counts[index].status === "measured" ? Number(counts[index].value) / (end - begin) : NaN,
-    );
+function eventColumns(rows) {
   /** @type {(Column<EventRow> & {wanted: boolean})[]} */
   const columns = [
     {
@@ -113,13 +118,6 @@ function eventColumns(facts, rows) {
       wanted: rows.some(({ event }) => event[key] && !event.exact),
       cell: (/** @type {EventRow} */ { event }) => event.samples > 0 && formatCount(event[key]),
     })),
-    {
-      key: "rate",
-      title: "Rate over time",
-      style: "optional",
-      wanted: intervals.length > 0,
-      cell: (row) => row.count?.status === "measured" && sparkline(rates(row)),
-    },
     { key: "traits", title: "", style: "rest", wanted: true, cell: traits },
   ];
   return columns.filter(({ wanted }) => wanted);
@@ -141,7 +139,7 @@ export function eventsCard(facts) {
     "events",
     "Events",
     aside,
-    grid(eventColumns(facts, rows), rows, { limit: EVENTS_IN_SIGHT }),
+    grid(eventColumns(rows), rows, { limit: EVENTS_IN_SIGHT }),
   );
 }
 
@@ -168,19 +166,20 @@ function scopeName({ comm, pid, tid, cpu }) {
  * @param {Facts} facts
  * @param {boolean} intervals
  */
-export function countersCard({ counters, events, metrics }, intervals) {
+export function countersCard(facts, intervals) {
+  const { counters, events, metrics } = facts;
   const rows = counters.slice(1).filter(({ interval }) => interval === intervals);
   if (!rows.length) return null;
 
   /** @type {Column<CounterRow>[]} */
   const columns = [];
   if (intervals) {
-    columns.push({
-      key: "end",
-      title: "Until",
-      style: "term",
-      cell: ({ end }) => formatDuration(end),
-    });
+    const shortest = rows.reduce(
+      (least, { begin, end }) => Math.min(least, end - begin || least),
+      1e9,
+    );
+    const seconds = secondsFormat(shortest);
+    columns.push({ key: "end", title: "Until", style: "term", cell: ({ end }) => seconds(end) });
   }
   if (rows.some(scopeName))
     columns.push({ key: "scope", title: "Scope", style: "term", cell: scopeName });
@@ -204,6 +203,6 @@ export function countersCard({ counters, events, metrics }, intervals) {
   });
   const table = grid(columns, rows, { limit: ROWS_IN_SIGHT });
   return intervals
-    ? card("intervals", "Counts by interval", null, table)
+    ? card("intervals", "Counts by interval", null, rateCharts(facts), table)
     : card("scopes", "Counts by scope", null, table);
 }

@@ -1,15 +1,24 @@
 /** One function: its figures, who calls it, what it calls, and its lines. */
 
-import { treeAround } from "../data/branch.js";
+import { recursionOf, treeAround } from "../data/branch.js";
 import { FOLDED } from "../data/profile.js";
 import { FlameGraph } from "../flame/graph.js";
 import { go } from "../state.js";
-import { KIND_NAMES, figureColumn, functionColumns, kindOf, ranked, swatch } from "../ui/cells.js";
+import {
+  KIND_NAMES,
+  changeColumns,
+  figureColumn,
+  functionColumns,
+  kindOf,
+  ranked,
+  swatch,
+} from "../ui/cells.js";
 import { segments } from "../ui/controls.js";
-import { card, element, fill, tile } from "../ui/dom.js";
+import { card, element, fill, remark, tile } from "../ui/dom.js";
 import { grid } from "../ui/grid.js";
 import { changeTile } from "./facts.js";
 import { widthsControl } from "./flame.js";
+import { instructionsCard } from "./instructions.js";
 import { linesCard } from "./lines.js";
 import { metricTiles } from "./metrics.js";
 import { wakersCard } from "./waits.js";
@@ -20,6 +29,7 @@ import { wakersCard } from "./waits.js";
 /** @import { Selection } from "../selection.js" */
 
 const CALLS_IN_SIGHT = 8;
+const NO_STACKS = "This event was recorded without stacks, so callers and callees are unknown.";
 
 /**
  * @param {Selection} selection
@@ -43,13 +53,16 @@ function heading(selection, fn) {
   return element(
     "section",
     { id: "function", class: "card summary" },
-    element("h2", "subject", fn.name),
+    element("h2", "subject", fn.short),
+    fn.short !== fn.name && element("p", "remark whole-name", fn.name),
     element("p", "remark", swatch(kind), `${KIND_NAMES[kind]} · ${fn.library}`),
     element(
       "dl",
       "tiles",
       amountTile(selection, "Self", selection.amounts("self", fn.id)),
-      amountTile(selection, "Inclusive", selection.amounts("inclusive", fn.id)),
+      selection.event.stackless
+        ? tile("Inclusive", "Unknown", "recorded without stacks")
+        : amountTile(selection, "Inclusive", selection.amounts("inclusive", fn.id)),
       ...metricTiles(selection, fn),
     ),
   );
@@ -86,14 +99,25 @@ function callsCard(selection, tree) {
   }
 
   const rows = ranked(selection, calls);
-  const columns = [figureColumn(selection, rows, inclusive[0].weight), ...functionColumns()];
-  const none = towardsCallers ? "No caller was seen." : "No callee was seen.";
+  const [name, library] = functionColumns();
+  const columns = selection.compares
+    ? [...Object.values(changeColumns(selection, rows, (row) => row.amounts)), name]
+    : [figureColumn(selection, rows, inclusive[0].weight), name, library];
+  const again = recursionOf(selection.sides[0], tree.fn);
+  const none = towardsCallers
+    ? "No caller was seen."
+    : again.weight
+      ? "It calls only itself."
+      : "No callee was seen.";
+  const recursion = towardsCallers
+    ? "From outside its recursion"
+    : `${selection.text(again)} is within its recursion`;
   return card(
     towardsCallers ? "callers" : "callees",
     towardsCallers ? "Called by" : "Calls",
-    null,
+    again.weight > 0 && remark(recursion),
     rows.length
-      ? grid(columns, rows, { limit: CALLS_IN_SIGHT, headless: true })
+      ? grid(columns, rows, { limit: CALLS_IN_SIGHT, headless: !selection.compares })
       : element("p", "empty", none),
   );
 }
@@ -113,7 +137,7 @@ export class FunctionView {
   update(selection) {
     const { state, profile, sides, sizedBy } = selection;
     const fn = profile.findFunction(state.function, state.library);
-    this.#graphCard.hidden = !fn;
+    this.#graphCard.hidden = !fn || selection.event.stackless;
     if (!fn) {
       const problem = state.function && `This profile has no function ${state.function}. `;
       const advice = "Pick a function in the table, or double-click a frame of the flame graph.";
@@ -130,9 +154,17 @@ export class FunctionView {
     fill(
       this.#details,
       heading(selection, fn),
-      element("div", "columns", callsCard(selection, callers), callsCard(selection, callees)),
+      selection.event.stackless
+        ? element("section", { id: "no-stacks", class: "card" }, element("p", "empty", NO_STACKS))
+        : element(
+            "div",
+            selection.compares ? "stack" : "columns",
+            callsCard(selection, callers),
+            callsCard(selection, callees),
+          ),
       wakersCard(selection, fn),
       linesCard(selection, fn),
+      instructionsCard(selection, fn),
     );
 
     const directions = [

@@ -5,9 +5,9 @@
 
 import { amountAt } from "../data/measure.js";
 import { amountColumn } from "../ui/cells.js";
-import { button, card, element, remark } from "../ui/dom.js";
+import { card, element, remark } from "../ui/dom.js";
 import { baseName } from "../ui/format.js";
-import { grid } from "../ui/grid.js";
+import { grid, unfolding } from "../ui/grid.js";
 
 /** @import { Amount } from "../data/measure.js" */
 /** @import { Func } from "../data/profile.js" */
@@ -122,12 +122,12 @@ function listing(selection, fn, { path, text }, lines) {
   /** @param {Line[]} shown */
   const excerpt = (shown) =>
     grid(columns, inContext(shown, lines, text), { limit: Infinity, rowStyle });
-  const first = excerpt(hottest.slice(0, HOTTEST_LINES));
-  if (lines.length > HOTTEST_LINES) {
-    const label = `Show all ${lines.length} lines that have samples`;
-    first.append(button({ class: "more" }, label, () => first.replaceWith(excerpt(lines))));
-  }
-  return first;
+  if (lines.length <= HOTTEST_LINES) return excerpt(lines);
+  return unfolding(
+    `Show all ${lines.length} lines that have samples`,
+    () => excerpt(hottest.slice(0, HOTTEST_LINES)),
+    () => excerpt(lines),
+  );
 }
 
 /**
@@ -148,6 +148,19 @@ function fileHeading({ path, text, newer }, withSource) {
  * @param {Selection} selection
  * @param {Func} fn
  */
+function whyNoLines({ profile, sides }, fn) {
+  if (!sides[0].inclusive.weight[fn.id]) {
+    return `It has no samples in ${profile.isDiff ? "the later profile" : "this selection"}`;
+  }
+  return profile.tables.sites.function.includes(fn.id)
+    ? "Its samples in this selection have no lines"
+    : "None known: they come from debug information";
+}
+
+/**
+ * @param {Selection} selection
+ * @param {Func} fn
+ */
 export function linesCard(selection, fn) {
   const { files, withSource } = selection.profile.facts;
   const title = selection.profile.isDiff
@@ -156,8 +169,7 @@ export function linesCard(selection, fn) {
       ? "Source lines, in the range"
       : "Source lines";
   const found = linesByFile(selection, fn);
-  if (!found.length)
-    return card("lines", title, remark("None known: they come from debug information"));
+  if (!found.length) return card("lines", title, remark(whyNoLines(selection, fn)));
   return card(
     "lines",
     title,

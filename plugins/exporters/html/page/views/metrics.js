@@ -5,9 +5,14 @@ import { element, tile } from "../ui/dom.js";
 import { formatRatio } from "../ui/format.js";
 
 /** @import { Func } from "../data/profile.js" */
+/** @import { Amount } from "../data/measure.js" */
 /** @import { Metric, Ratio } from "../data/types.js" */
 /** @import { Selection } from "../selection.js" */
 /** @import { Column } from "../ui/grid.js" */
+
+/** A ratio of exact counts is true, but it says little if its divisor is below either of these. */
+const LEAST_COUNT = 100;
+const LEAST_SHARE = 1e-4;
 
 /** @param {Selection} selection */
 export function functionMetrics({ profile }) {
@@ -22,17 +27,38 @@ export function functionMetrics({ profile }) {
 /**
  * @param {Selection} selection
  * @param {Metric} metric
- * @param {Func} fn
+ * @param {(event: number) => Amount} amountOf
  * @returns {Ratio}
  */
-function functionRatio(selection, { numerator, denominator, scale }, fn) {
-  const measures = [numerator, denominator].map((event) => selection.measure(event));
-  const [above, below] = measures.map(({ self }) => amountAt(self, fn.id));
+export function ratioOf({ profile: { facts } }, { numerator, denominator, scale }, amountOf) {
+  const [above, below] = [amountOf(numerator), amountOf(denominator)];
   if (!below.weight) return { value: NaN, status: "not counted" };
-  const few = [above, below].some(
-    ({ samples }, i) => samples < selection.profile.facts.enoughSamples && !measures[i].event.exact,
+  const few = [numerator, denominator].some(
+    (event) => amountOf(event).samples < facts.enoughSamples && !facts.events[event].exact,
   );
   return { value: (scale * above.weight) / below.weight, status: few ? "few samples" : "measured" };
+}
+
+/**
+ * @param {Selection} selection
+ * @param {Metric} metric
+ * @param {Func} fn
+ */
+function functionRatio(selection, metric, fn) {
+  return ratioOf(selection, metric, (event) => amountAt(selection.measure(event).self, fn.id));
+}
+
+/**
+ * @param {Selection} selection
+ * @param {Metric} metric
+ * @param {Func} fn
+ */
+function hasLittleBehindIt(selection, metric, fn) {
+  const { self, total } = selection.measure(metric.denominator);
+  return (
+    functionRatio(selection, metric, fn).status !== "measured" ||
+    self.weight[fn.id] < Math.max(LEAST_COUNT, LEAST_SHARE * total.weight)
+  );
 }
 
 /**
@@ -44,17 +70,18 @@ export function metricColumns(selection) {
   return functionMetrics(selection).map((metric) => ({
     key: `metric-${metric.name}`,
     title: metric.name,
-    hint: `${metric.description ?? metric.name}. ~ marks a ratio of few samples`,
+    hint: `${metric.description ?? metric.name}. ~ marks a ratio of few samples; those with little behind them are grey, and come last`,
     style: "number",
     cell({ fn }) {
       const ratio = functionRatio(selection, metric, fn);
       return element(
         "span",
-        ratio.status === "measured" ? "" : "noise",
+        hasLittleBehindIt(selection, metric, fn) ? "noise" : "",
         formatRatio(ratio, metric),
       );
     },
     order: ({ fn }) => functionRatio(selection, metric, fn).value,
+    doubtful: ({ fn }) => hasLittleBehindIt(selection, metric, fn),
   }));
 }
 

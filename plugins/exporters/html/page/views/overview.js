@@ -2,6 +2,7 @@
 
 import { element, tile } from "../ui/dom.js";
 import { plural } from "../ui/format.js";
+import { causeCards } from "./causes.js";
 import { countersCard, eventsCard, metricsCard } from "./counters.js";
 import { changeTile, factsCard } from "./facts.js";
 import { hottestCard, libraryCard, scopeCard } from "./shares.js";
@@ -24,9 +25,25 @@ function noSamples({ facts: { events, counters } }) {
   return element("section", { id: "no-samples", class: "card" }, element("p", "empty", reason));
 }
 
-/** @param {Selection} selection */
-function leadingCard(selection) {
-  return isOfWaits(selection) ? waitsCard(selection) : hottestCard(selection);
+/**
+ * A profile with waits shows both them and the running code, the selected one first.
+ * @param {Selection} selection
+ */
+function leadingCards(selection) {
+  const { profile, event } = selection;
+  const waiting = isOfWaits(selection) ? selection : selection.inEvent("off-cpu");
+  if (!waiting) return [hottestCard(selection)];
+  const first = profile.channels.find(({ events }) => !profile.facts.events[events[0]].derived);
+  const running = event.derived ? first && selection.inEvent(first.name) : selection;
+  // Shares of two events side by side would look like parts of one whole.
+  /** @param {Selection} one */
+  const inTime = (one) => (one === selection || one.compares ? one : one.inUnit("value"));
+  const cards = [
+    running &&
+      hottestCard(inTime(running), running === selection ? "" : `, in ${running.channel.name}`),
+    waitsCard(inTime(waiting)),
+  ];
+  return waiting === selection ? cards.reverse() : cards;
 }
 
 /** @param {Selection} selection */
@@ -64,9 +81,10 @@ export function overview(profile, selection, warnings) {
     "div",
     "stack",
     isDiff ? selection && verdict(selection) : factsCard(profile, selection, null),
+    ...(isDiff && selection ? causeCards(selection) : []),
     warningList(warnings),
     metricsCard(facts),
-    selection ? leadingCard(selection) : noSamples(profile),
+    ...(selection ? leadingCards(selection) : [noSamples(profile)]),
     selection && wakersCard(selection),
     isDiff &&
       element(

@@ -82,7 +82,7 @@ export function scopeCard(selection, level) {
   const rows = rankScopes(selection, level, selection.selected).map(({ scope, amounts }) => ({
     amounts,
     label() {
-      const href = address({ view: "flame", [level]: scope.key, zoom: "" });
+      const href = address({ view: "flame", [level]: scope.key, zoom: "", search: "" });
       return element("a", { href, title: scope.name }, scope.name, " ", remark(scope.detail));
     },
   }));
@@ -133,8 +133,11 @@ function steepestWithCallees(selection) {
   return leadingFunctions(selection, "inclusive").sort((a, b) => slope(b) - slope(a));
 }
 
-/** @param {Selection} selection */
-export function hottestCard(selection) {
+/**
+ * @param {Selection} selection
+ * @param {string} [scope] Such as ", on a CPU".
+ */
+export function hottestCard(selection, scope = "") {
   const { compares } = selection;
   const bySelf = leadingFunctions(selection, "self");
   // A change that is spread over many functions only stands out in their callers.
@@ -151,7 +154,7 @@ export function hottestCard(selection) {
   const columns = [...figures, name, ...metricColumns(selection), library];
   return card(
     "hottest",
-    compares ? changes : "Hottest functions",
+    (compares ? changes : "Hottest functions") + scope,
     element("a", { href: address({ view: "table", search: "", sort: "" }) }, "All functions"),
     rows.length ? grid(columns, rows) : element("p", "empty", none),
   );

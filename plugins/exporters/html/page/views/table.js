@@ -12,11 +12,13 @@ import { searchBox } from "../ui/controls.js";
 import { element, fill } from "../ui/dom.js";
 import { formatCount, plural } from "../ui/format.js";
 import { grid, sortRows } from "../ui/grid.js";
+import { recall } from "../ui/memory.js";
 import { functionMetrics, metricColumns } from "./metrics.js";
 
 /** @import { Func } from "../data/profile.js" */
 /** @import { Selection } from "../selection.js" */
 /** @import { Column } from "../ui/grid.js" */
+/** @import { Memory } from "../ui/memory.js" */
 
 /** @typedef {{fn: Func}} Row */
 
@@ -66,8 +68,10 @@ function diffColumns(selection, rows) {
     { ...self.before, title: `Self ${self.before.title.toLowerCase()}` },
     { ...self.after, title: `Self ${self.after.title.toLowerCase()}` },
     { ...self.change, key: "self", title: "Self change" },
-    self.growth,
-    { ...inclusive.change, key: "inclusive", title: "Inclusive change", style: "number optional" },
+    { ...self.growth, style: "number optional" },
+    ...(selection.event.stackless
+      ? []
+      : [{ ...inclusive.change, key: "inclusive", title: "Inclusive change" }]),
     ...functionColumns(),
   ];
 }
@@ -103,6 +107,13 @@ export class TableView {
     element("div", "toolbar", this.#search, this.#found),
     this.#body,
   );
+  /** @type {Memory} */
+  #memory = {};
+
+  /** Call it before the state changes what is shown. */
+  remember() {
+    if (this.#body.isConnected) this.#memory.top = this.#body.scrollTop;
+  }
 
   /** @param {Selection} selection */
   update(selection) {
@@ -121,9 +132,14 @@ export class TableView {
 
     const columns = selection.compares ? diffColumns(selection, all) : profileColumns(selection);
     const known = columns.some(({ key }) => key === state.sort.replace(/^-/, ""));
-    const by = known ? state.sort : profile.facts.view.children ? "inclusive" : "self";
+    const by = known
+      ? state.sort
+      : profile.facts.view.children && !selection.event.stackless
+        ? "inclusive"
+        : "self";
     const rows = sortRows(sortRows(found, columns, "inclusive"), columns, by);
     const { scrollLeft } = this.#body;
+    this.#memory = recall();
     fill(
       this.#body,
       rows.length
@@ -134,6 +150,6 @@ export class TableView {
             all.length ? "No function matches." : "No samples in this selection.",
           ),
     );
-    this.#body.scrollTo(scrollLeft, 0);
+    this.#body.scrollTo(scrollLeft, this.#memory.top ?? 0);
   }
 }

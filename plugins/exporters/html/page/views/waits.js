@@ -1,7 +1,7 @@
 /** Where threads wait, and for whom. Every wait ends in the scheduler, so self figures say nothing. */
 
 import { entryPath, stackOf, wakerOf } from "../data/paths.js";
-import { figureColumn, functionLink, ranked } from "../ui/cells.js";
+import { callPath, figureColumn, ranked } from "../ui/cells.js";
 import { card, element, remark } from "../ui/dom.js";
 import { grid } from "../ui/grid.js";
 
@@ -16,9 +16,8 @@ const WAITS_IN_SIGHT = 10;
  * @param {Profile} profile
  * @param {number[]} path
  */
-function callPath({ functions }, path) {
-  const links = path.flatMap((fn) => [remark(" ← "), functionLink(functions[fn])]);
-  return element("span", "call-path", ...links.slice(1));
+function pathOf({ functions }, path) {
+  return callPath(path.map((fn) => functions[fn]));
 }
 
 /** Rows of amounts that are summed by key. */
@@ -63,26 +62,38 @@ export function isOfWaits({ event }) {
   return event.name === "off-cpu" || event.name === "runnable";
 }
 
-/** @param {Selection} selection */
+/**
+ * A thread that only lacks a CPU is not waiting for anything, so that time is set apart.
+ * @param {Selection} selection
+ */
 export function waitsCard(selection) {
-  const { profile, sides } = selection;
-  const waits = new Sums(selection);
-  sides.forEach(({ nodeSelf }, side) => {
-    nodeSelf.weight.forEach((weight, leaf) => {
-      if (!weight) return;
+  const { profile, event } = selection;
+  // With own code charged, stacks would lack the call that waits.
+  const whole = selection.withAllCode();
+  const runnable = event.name === "off-cpu" ? whole.inEvent("runnable") : null;
+  const [waits, preempted] = [new Sums(selection), new Sums(selection)];
+  whole.sides.forEach(({ nodeSelf }, side) => {
+    const ready = runnable?.sides[side];
+    if (ready?.total.weight)
+      preempted.add("", () => "Ready to run, but without a CPU", side, ready.total);
+    nodeSelf.weight.forEach((all, leaf) => {
+      const weight = all - (ready?.nodeSelf.weight[leaf] ?? 0);
+      if (weight <= 0) return;
       const path = entryPath(profile, stackOf(profile, leaf));
-      waits.add(`${path}`, () => callPath(profile, path), side, {
+      waits.add(`${path}`, () => pathOf(profile, path), side, {
         weight,
         samples: nodeSelf.samples[leaf],
       });
     });
   });
-  const table = waits.table() ?? element("p", "empty", "No waits in this selection.");
+  const apart = preempted.table();
+  apart?.setAttribute("id", "preempted");
   return card(
     "waits",
-    "Where threads wait",
+    event.name === "off-cpu" ? "Where threads wait" : "Where threads lack a CPU",
     remark("The call that left the CPU, and its callers"),
-    table,
+    waits.table() ?? element("p", "empty", "No waits in this selection."),
+    apart,
   );
 }
 
@@ -111,7 +122,7 @@ export function wakersCard(selection, fn) {
           {},
           element("strong", {}, name),
           path.length > 0 && remark(" in "),
-          callPath(profile, path),
+          pathOf(profile, path),
         );
       wakers.add(`${path} ${name}`, label, side, {
         weight: weight[series],
