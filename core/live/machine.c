@@ -12,20 +12,6 @@ static void emit_property(struct run *run, const char *key, const char *value, u
     intake_host_record(run, &record.header, PK_SIDE_NONE);
 }
 
-static void emit_cpu_model(struct run *run)
-{
-    PK_AUTO_FCLOSE FILE *file = fopen("/proc/cpuinfo", "re");
-    char line[256];
-    while (file && fgets(line, sizeof line, file)) {
-        const char *colon = strstr(line, ": ");
-        if (colon && pk_starts_with(line, "model name")) {
-            line[strcspn(line, "\n")] = '\0';
-            emit_property(run, "cpu", colon + 2, 0);
-            return;
-        }
-    }
-}
-
 /* The command that was launched, or that of the first process attached to. */
 static void emit_command(struct run *run, const pk_target *target)
 {
@@ -48,29 +34,7 @@ static void emit_command(struct run *run, const pk_target *target)
         intake_host_record(run, &record.header, PK_SIDE_NONE);
 }
 
-static struct cpu_times read_cpu_times(void)
-{
-    /* Later fields are parts of earlier ones. */
-    enum {
-        IDLE = 3,
-        IO_WAIT = 4,
-        FIELDS = 8
-    };
-    struct cpu_times times = {0};
-    PK_AUTO_FCLOSE FILE *file = fopen("/proc/stat", "re");
-    char line[256];
-    if (!file || !fgets(line, sizeof line, file) || !pk_starts_with(line, "cpu "))
-        return times;
-    char *next = line + strlen("cpu ");
-    for (int field = 0; field < FIELDS; field++) {
-        uint64_t ticks = strtoull(next, &next, 10);
-        times.all += ticks;
-        times.idle += field == IDLE || field == IO_WAIT ? ticks : 0;
-    }
-    return times;
-}
-
-struct cpu_times machine_describe(struct run *run, const pk_target *target)
+pk_cpu_times machine_describe(struct run *run, const pk_target *target)
 {
     struct utsname names;
     if (uname(&names) == 0) {
@@ -78,7 +42,9 @@ struct cpu_times machine_describe(struct run *run, const pk_target *target)
         emit_property(run, "os", names.release, 0);
         emit_property(run, "arch", names.machine, 0);
     }
-    emit_cpu_model(run);
+    PK_AUTO_FREE char *model = pk_proc_cpu_model();
+    if (model)
+        emit_property(run, "cpu", model, 0);
     PK_AUTO_FREE char *cpus = pk_format("%ld", sysconf(_SC_NPROCESSORS_ONLN));
     emit_property(run, "cpus", cpus, 0);
     emit_property(run, "started", pk_utc_text(time(NULL)).text, 0);
@@ -89,17 +55,17 @@ struct cpu_times machine_describe(struct run *run, const pk_target *target)
         emit_property(run, key, *label + strlen(key) + 1, PK_PROPERTY_LABEL);
     }
     emit_command(run, target);
-    return read_cpu_times();
+    return pk_proc_cpu_times();
 }
 
-void machine_describe_load(struct run *run, struct cpu_times start)
+void machine_describe_load(struct run *run, pk_cpu_times start)
 {
     double load;
     if (getloadavg(&load, 1) == 1) {
         PK_AUTO_FREE char *text = pk_format("%.2f", load);
         emit_property(run, "load-average", text, 0);
     }
-    struct cpu_times end = read_cpu_times();
+    pk_cpu_times end = pk_proc_cpu_times();
     if (end.all > start.all && end.idle >= start.idle) {
         double idle = (double)(end.idle - start.idle) / (double)(end.all - start.all);
         PK_AUTO_FREE char *text = pk_format("%.0f%%", idle < 1 ? 100 * (1 - idle) : 0);

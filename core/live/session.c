@@ -286,7 +286,7 @@ static pk_error *observe(struct session *session)
     pk_source_record source = {PK_RECORD_HEADER(pk_source_record, PK_RECORD_SOURCE), NULL};
     source.header.flags = PK_SOURCE_LIVE | (session->is_repeat ? PK_SOURCE_REPEAT : 0);
     intake_host_record(run, &source.header, session->collectors.rows[0]->stage->side);
-    struct cpu_times cpu_times = machine_describe(run, &session->target.shared);
+    pk_cpu_times cpu_times = machine_describe(run, &session->target.shared);
 
     error = begin(session);
     bool began = !error;

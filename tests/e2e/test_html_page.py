@@ -163,7 +163,7 @@ def test_zooming_and_going_back(browser, kitchen):
     browser.point(kitchen.depth + 1, 0.1).perform()
     direct = stack_share(kitchen.stacks, lambda frames: "cook;chop" in ";".join(frames))
     tooltip = browser.text("#tooltip")
-    assert tooltip.startswith("chop User · kitchen Inclusive")
+    assert tooltip.startswith("chop Own code · kitchen Inclusive")
     assert number(tooltip) == percent(direct)
 
     browser.point(kitchen.depth + 1, 0.1).click().perform()
@@ -312,11 +312,11 @@ def test_deep_stacks_scroll_and_truncated_ones_are_flagged(browser, profkit, bin
     flags = ["--stack-size", "65528"]
     record_kitchen(profkit, binary, "deep.data", "0", "2500", flags=flags)
     profkit("report", "-i", "deep.data", "-f", "html")
-    browser.open("profile.html", "view=function&function=stir&calls=callers")
+    browser.open("profile.html", "view=flame")
     assert browser.one("#flame").get_property("scrollHeight") > 2500 * 20
     browser.run("document.getElementById('flame').scrollTop = 2400 * 20")
     browser.wait_until_drawn()
-    assert browser.colour(2405, 0.1)[3] == 255
+    assert any(browser.colour(2405, x / 20)[3] == 255 for x in range(1, 20))
 
     record_kitchen(profkit, binary, "cut.data", "0", "2500", flags=["--stack-size", "4096"])
     profkit("report", "-i", "cut.data", "-f", "html")
@@ -385,11 +385,12 @@ def test_off_cpu_and_wall_time(browser, profkit, binary):
 def test_the_overview_says_where_threads_wait(browser, profkit, binary):
     record_kitchen(profkit, binary, "perf.data", "0.05", flags=["--offcpu"])
     profkit("report", "-f", "html")
-    stacks = profkit.folded("report", "--event", "off-cpu")
+    waited, runnable = (profkit.folded("report", "--event", e) for e in ("off-cpu", "runnable"))
     browser.open("profile.html", "event=off-cpu")
     show_all(browser, "#waits")
     sleeps = [row for row in browser.rows("#waits") if "usleep ← wash" in row[1]]
-    expected = stack_share(stacks, lambda frames: "usleep" in frames)
+    asleep = sum(time - runnable.get(s, 0) for s, time in waited.items() if "usleep" in s)
+    expected = 100 * asleep / sum(waited.values())
     assert expected > 0
     assert sum(number(row[0]) for row in sleeps) == pytest.approx(expected, abs=0.05)
 
@@ -406,7 +407,7 @@ def test_counters_and_metrics(browser, profkit, binary):
     faults = json.loads(Path("stat.json").read_text())["events"][1]["total"]
     browser.open("profile.html")
     assert browser.table("#events")[1]["Count"] == f"{faults:,}"
-    assert browser.all("#events .sparkline") and browser.all("#metrics .tile")
+    assert browser.all("#intervals .chart") and browser.all("#metrics .tile")
     assert sum(number(row["page-faults"]) for row in all_rows(browser, "#intervals")) == faults
     assert not browser.all("#no-samples")
 

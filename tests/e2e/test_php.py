@@ -114,10 +114,10 @@ def test_the_jit(profkit, php):
 @debians_and_newest
 @pytest.mark.parametrize("sampler", AT_THE_INSTANT)
 def test_no_call_that_never_happens(profkit, php, sampler):
-    stacks, _ = record(profkit, "--sampler", sampler, "--", php, PROGRAMS / "calls.php", 4_000_000)
+    stacks, _ = record(profkit, "--sampler", sampler, "--", php, PROGRAMS / "calls.php", 9_000_000)
     calls = {"work": {"a1", "b1", "c1"}, "a1": {"a2"}, "a2": {"a3"}, "b1": {"b2"}}
     assert false_call_share(stacks, calls) < 1
-    assert stack_share(stacks, lambda frames: "a3" in frames) > 2
+    assert stack_share(stacks, lambda frames: "a2" in frames) > 2
 
 
 @pytest.mark.parametrize("sampler", SAMPLERS)

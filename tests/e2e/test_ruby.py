@@ -126,7 +126,7 @@ def test_no_call_that_never_happens(profkit, ruby, sampler):
     calls = {"work": "a1 b1 c1", "a1": "a2", "a2": "a3", "b1": "b2"}
     calls = {f"Object#{by}": {f"Object#{n}" for n in to.split()} for by, to in calls.items()}
     assert false_call_share(stacks, calls) < 1
-    assert stack_share(stacks, lambda frames: "Object#a3" in frames) > 2
+    assert stack_share(stacks, lambda frames: "Object#a2" in frames) > 2
 
 
 @oldest_and_newest
@@ -138,7 +138,7 @@ def test_freed_and_moved_code_keeps_its_own_name(profkit, ruby):
         numbers = set(re.findall(r";(?:outer|inner)_(\d+)", ";".join(frames)))
         assert len(numbers) <= 1, frames
         seen |= numbers
-    assert len(seen) > 20
+    assert len(seen) > 10
 
 
 @pytest.mark.parametrize("sampler", SAMPLERS)

@@ -71,3 +71,38 @@ void pk_proc_add_descendants(pk_ids *family)
             if (parents.rows[i] == family->rows[member] && !pk_ids_contain(family, all.rows[i]))
                 pk_push(family, all.rows[i]);
 }
+
+char *pk_proc_cpu_model(void)
+{
+    PK_AUTO_FCLOSE FILE *file = fopen("/proc/cpuinfo", "re");
+    char line[256];
+    while (file && fgets(line, sizeof line, file)) {
+        const char *colon = strstr(line, ": ");
+        line[strcspn(line, "\n")] = '\0';
+        if (colon && pk_starts_with(line, "model name"))
+            return pk_strdup(colon + 2);
+    }
+    return NULL;
+}
+
+pk_cpu_times pk_proc_cpu_times(void)
+{
+    /* Later fields are parts of earlier ones. */
+    enum {
+        IDLE = 3,
+        IO_WAIT = 4,
+        FIELDS = 8
+    };
+    pk_cpu_times times = {0};
+    PK_AUTO_FCLOSE FILE *file = fopen("/proc/stat", "re");
+    char line[256];
+    if (!file || !fgets(line, sizeof line, file) || !pk_starts_with(line, "cpu "))
+        return times;
+    char *next = line + strlen("cpu ");
+    for (int field = 0; field < FIELDS; field++) {
+        uint64_t ticks = strtoull(next, &next, 10);
+        times.all += ticks;
+        times.idle += field == IDLE || field == IO_WAIT ? ticks : 0;
+    }
+    return times;
+}

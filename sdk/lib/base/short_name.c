@@ -99,7 +99,9 @@ struct group {
     const char *end;
 };
 
-static bool find_group(const char *name, const char *at, bool follows_name, struct group *group)
+/* `end` is that of the name, or of the argument that `at` is in. */
+static bool find_group(const char *name, const char *at, const char *end, bool follows_name,
+                       struct group *group)
 {
     /* Nobody writes these namespaces. */
     static const char *const unwritten[] = {"(anonymous namespace)::", "__cxx11::", "__1::"};
@@ -116,7 +118,7 @@ static bool find_group(const char *name, const char *at, bool follows_name, stru
     if (!past)
         return false;
     *group = (struct group){open, past - 1, *open == '(' ? skip_qualifiers(past) : past};
-    return *open == '<' || strchr(":#@,>)", *group->end);
+    return *open == '<' || group->end >= end || strchr(":#@", *group->end);
 }
 
 static bool reveals(const struct form *form, const char *first, const char *last)
@@ -172,7 +174,7 @@ static void write_part(const struct form *form, const char *at, const char *end,
 {
     for (bool follows_name = false; at < end;) {
         struct group group;
-        if (find_group(form->name, at, follows_name, &group)) {
+        if (find_group(form->name, at, end, follows_name, &group)) {
             write_group(form, at, &group, depth, out);
             at = group.end;
             continue;

@@ -4,7 +4,7 @@
 Integer(ARGV[0]).times do |n|
   Class.new do
     class_eval(<<~RUBY, "made_#{n}.rb")
-      def outer_#{n} = inner_#{n}(1_000_000)
+      def outer_#{n} = inner_#{n}(2_000_000)
       def inner_#{n}(count) = (count -= 1 while count > 0)
     RUBY
   end.new.send("outer_#{n}")
