@@ -11,6 +11,8 @@ import { grid } from "../ui/grid.js";
 /** @import { Content } from "../ui/dom.js" */
 
 const WAITS_IN_SIGHT = 10;
+/** Of a wait that was all for a CPU, rounding can leave this part. */
+const ROUNDING = 1e-3;
 
 /**
  * @param {Profile} profile
@@ -78,7 +80,7 @@ export function waitsCard(selection) {
       preempted.add("", () => "Ready to run, but without a CPU", side, ready.total);
     nodeSelf.weight.forEach((all, leaf) => {
       const weight = all - (ready?.nodeSelf.weight[leaf] ?? 0);
-      if (weight <= 0) return;
+      if (weight <= ROUNDING * all) return;
       const path = entryPath(profile, stackOf(profile, leaf));
       waits.add(`${path}`, () => pathOf(profile, path), side, {
         weight,
