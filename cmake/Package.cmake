@@ -35,6 +35,6 @@ set(CPACK_DEBIAN_COMPRESSION_TYPE xz)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # dpkg-shlibdeps cannot see what is opened with dlopen or run from PATH.
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libdebuginfod1, libpfm4, valgrind")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libdebuginfod1, libllvm14, libpfm4, valgrind")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, bolt-19, libc6-dbg")
 include(CPack)

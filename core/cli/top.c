@@ -18,7 +18,7 @@ static pk_error *compose(struct invocation *invocation)
     if (!error && !reads && !(error = compose_exporter(invocation, "backtrack"))) {
         const char *place = document->root->place;
         edit_set(document, composed_entry(invocation, PK_EXPORTER), "remind", "false", place);
-        edit_set(document, composed_entry(invocation, PK_COLLECTOR), "frequency", "199", place);
+        edit_set(document, composed_entry(invocation, PK_COLLECTOR), "frequency", "99", place);
     }
     return error ? error : compose_exporter(invocation, "top");
 }

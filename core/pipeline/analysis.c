@@ -12,8 +12,10 @@ static void name_frames(struct run *run, struct names *names, bool skips_lines)
             pk_push(&namers, (struct namer){plugin->about.name, (*symbolizer)->self,
                                             plugin->symbolizer.symbolize});
     }
-    struct naming naming = {PK_ARRAY_OF(&namers), run->plan->selection.detail.lines && !skips_lines,
-                            run->plan->is_diff};
+    const struct plan *plan = run->plan;
+    uint32_t flags = (plan->selection.detail.lines && !skips_lines ? PK_LOOKUP_LINES : 0) |
+                     (plan->has_live_view || plan->report.shared.annotate ? PK_LOOKUP_AGAIN : 0);
+    struct naming naming = {PK_ARRAY_OF(&namers), flags, plan->is_diff};
     names_update(names, &run->profile, &naming);
     if (mapped_files_shrank())
         profile_log(&run->profile, PK_LOG_WARNING,

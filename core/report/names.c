@@ -179,9 +179,7 @@ void names_update(struct names *names, struct profile *profile, const struct nam
     pk_sort_by_number(&pending, order, NULL);
 
     struct module_lookup lookup = {
-        .shared = {.size = sizeof(pk_lookup),
-                   .flags = naming->want_lines ? PK_LOOKUP_LINES : 0,
-                   .answer = answer},
+        .shared = {.size = sizeof(pk_lookup), .flags = naming->flags, .answer = answer},
         .names = names,
         .profile = profile,
         .naming = naming,

@@ -23,8 +23,8 @@ struct names {
 };
 
 struct naming {
-    pk_array namers; /* struct namer, in the order to ask them */
-    bool want_lines;
+    pk_array namers;    /* struct namer, in the order to ask them */
+    uint32_t flags;     /* enum pk_lookup_flags */
     bool across_builds; /* strip what differs between builds of one function */
 };
 

@@ -128,18 +128,22 @@ static enum match match_of(const pk_function *function, const char *short_name, 
 static pk_error *unknown(const pk_short_names *names, const char *wanted)
 {
     PK_AUTO_VECTOR pk_scratch text = {0};
+    PK_AUTO_VECTOR pk_scratch scratch = {0};
+    PK_AUTO_VECTOR pk_scratch other = {0};
+    const char *bare = pk_bare_name(wanted, &scratch);
     PK_AUTO_FREE bool *is_offered = pk_allocate(names->names.count, sizeof *is_offered);
     for (int count = 0; count < MOST_SUGGESTIONS; count++) {
-        pk_nearest nearest = {.wanted = wanted};
+        pk_nearest nearest = {.wanted = bare};
         uint32_t best = PK_NONE;
         for (uint32_t i = 0; i < names->names.count; i++) {
-            const char *name = names->names.rows[i].text, *colon = strrchr(name, ':'),
-                       *before = nearest.best;
             if (is_offered[i])
                 continue;
+            const char *name = pk_bare_name(names->names.rows[i].key, &other);
+            const char *colon = strrchr(name, ':');
+            pk_nearest before = nearest;
             pk_nearest_offer(&nearest, name);
             pk_nearest_offer(&nearest, colon ? colon + 1 : name);
-            best = nearest.best != before ? i : best;
+            best = nearest.best && (!before.best || nearest.distance < before.distance) ? i : best;
         }
         if (best == PK_NONE)
             break;

@@ -9,12 +9,14 @@
 #include <profkit/plugin.h>
 
 #define FIRST_REFRESH (300 * PK_MILLISECOND)
+#define KEY_INTERVAL (20 * PK_MILLISECOND)
 
 struct top {
     struct browser browser;
     struct recent *latest;
     struct recent *shown; /* it falls behind during a pause */
     uint64_t refreshed_at;
+    uint64_t ticked_at;
 };
 
 static void take_samples(struct top *self, const pk_report *snapshot, uint64_t now)
@@ -51,6 +53,9 @@ static pk_error *tick(struct top *self)
     struct browser *browser = &self->browser;
     const pk_host *host = browser->host;
     uint64_t now = pk_now(CLOCK_MONOTONIC), interval = (uint64_t)pk_option_integer(host, "refresh");
+    if (now - self->ticked_at < KEY_INTERVAL)
+        return NULL;
+    self->ticked_at = now;
     bool has_changed = take_input(browser, false);
     if (browser->has_quit) {
         host->request_stop(host, NULL);

@@ -7,7 +7,8 @@
 
 enum {
     FORMAT_MASK = 0x0f, /* the parts of a DW_EH_PE encoding */
-    BASE_MASK = 0xf0
+    BASE_MASK = 0xf0,
+    MOST_VISITS = 8
 };
 
 typedef struct frame_section {
@@ -88,7 +89,7 @@ static pk_elf_extent extent_of(frame_section *section, const Dwarf_FDE *fde)
     return (pk_elf_extent){start, fields.failed ? 0 : size};
 }
 
-static void read_section(query_list *list, const pk_elf *file, const char *name)
+static void read_section(pk_elf_extents *functions, const pk_elf *file, const char *name)
 {
     GElf_Shdr header;
     if (!pk_elf_section(file, name, &header))
@@ -103,23 +104,27 @@ static void read_section(query_list *list, const pk_elf *file, const char *name)
         .is_eh_frame = strcmp(name, ".eh_frame") == 0};
     pk_error_destroy(error); /* the addresses then stay apart, as without the section */
 
-    /* Real entries do not overlap. Damaged ones that all do would each cost every query. */
-    uint64_t visits_left = 2 * (uint64_t)list->queries.count;
     Dwarf_CFI_Entry entry;
-    for (Dwarf_Off at = 0; visits_left && read_entry(&section, at, &at, &entry) == 0;) {
-        if (dwarf_cfi_cie_p(&entry))
-            continue;
-        pk_elf_extent function = extent_of(&section, &entry.fde);
-        query_span span = queries_between(list, function.start, function.start + function.size);
-        for (query *inside = span.first; inside != span.end && visits_left; inside++, visits_left--)
-            if (!inside->bounds.size)
-                inside->bounds = function;
-    }
+    for (Dwarf_Off at = 0; read_entry(&section, at, &at, &entry) == 0;)
+        if (!dwarf_cfi_cie_p(&entry))
+            pk_push(functions, extent_of(&section, &entry.fde));
     pk_table_clear(&section.encodings);
 }
 
-void bounds_find(query_list *list, const pk_elf *file)
+void bounds_read(pk_elf_extents *functions, const pk_elf *file)
 {
-    read_section(list, file, ".eh_frame");
-    read_section(list, file, ".debug_frame");
+    read_section(functions, file, ".eh_frame");
+    read_section(functions, file, ".debug_frame");
+}
+
+void bounds_find(query_list *list, const pk_elf_extents *functions)
+{
+    /* A query is in one entry of each section. Damaged ones could each cost every query. */
+    uint64_t visits_left = MOST_VISITS * (uint64_t)list->queries.count;
+    PK_EACH (function, functions) {
+        query_span span = queries_between(list, function->start, function->start + function->size);
+        for (query *inside = span.first; inside != span.end && visits_left; inside++, visits_left--)
+            if (!inside->bounds.size)
+                inside->bounds = *function;
+    }
 }

@@ -9,7 +9,10 @@
 
 #include "elf/file.h"
 
-/* Sets `bounds` in the queries that have none and that an unwind entry of `file` covers. */
-void bounds_find(query_list *list, const pk_elf *file);
+/* Adds the extents of a file's unwind entries. */
+void bounds_read(pk_elf_extents *functions, const pk_elf *file);
+
+/* Gives each query the first of them that covers it. */
+void bounds_find(query_list *list, const pk_elf_extents *functions);
 
 #endif

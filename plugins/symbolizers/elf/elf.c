@@ -1,8 +1,7 @@
 /* The symbolizer `elf`: functions from symbol tables; inlined functions and lines from DWARF. */
 #include "bounds.h"
 #include "debuginfod.h"
-#include "minidebuginfo.h"
-#include "plt.h"
+#include "files.h"
 #include "units.h"
 
 #include "elf/demangle.h"
@@ -17,61 +16,23 @@
 typedef struct symbolizer {
     const pk_host *host;
     fetcher fetcher;
+    kept_files kept;
 } symbolizer;
 
-/* Everything that is open while one module is looked up. Any of the files may be NULL. */
-typedef struct module_files {
-    pk_elf_search search;
-    pk_elf *binary;
-    pk_elf *debug;
-    pk_elf *mini;
-    symbol_table symbols;
-    plt stubs;
+/* What is found out in one lookup. */
+typedef struct inquiry {
+    module_files *files;
     query_list list;
     pk_arena names;
     pk_scratch scratch;
-} module_files;
+} inquiry;
 
-static void close_files(module_files *files)
+static void inquiry_deinit(inquiry *self)
 {
-    pk_vector_clear(&files->list.queries);
-    pk_vector_clear(&files->list.functions);
-    pk_vector_clear(&files->scratch);
-    pk_arena_clear(&files->names);
-    plt_deinit(&files->stubs);
-    symbols_clear(&files->symbols);
-    pk_elf_close(files->mini);
-    pk_elf_close(files->debug);
-    pk_elf_close(files->binary);
-}
-
-static bool has_section(const pk_elf *elf, const char *name)
-{
-    return elf && pk_elf_section(elf, name, NULL);
-}
-
-static pk_error *read_symbols(module_files *files)
-{
-    symbol_table *table = &files->symbols;
-    pk_error *error = NULL;
-    bool whole = (files->debug && symbols_add(table, files->debug, SHT_SYMTAB)) ||
-                 (files->binary && symbols_add(table, files->binary, SHT_SYMTAB)) ||
-                 (files->binary && symbols_add_go(table, files->binary));
-    if (files->binary && !whole) {
-        error = minidebuginfo_open(files->binary, &files->mini);
-        if (!files->mini || !symbols_add(table, files->mini, SHT_SYMTAB))
-            pk_explain(files->search.host, files->search.module,
-                       "%s is stripped: only the functions that it exports have names",
-                       files->binary->path);
-    }
-    if (files->binary)
-        symbols_add(table, files->binary, SHT_DYNSYM);
-    /* The vdso's weak aliases are the names of their own callers in the C library. */
-    symbols_finish(table, files->search.module->identity.kind == PK_MODULE_VDSO);
-    if (files->binary)
-        symbols_end_labels(table, files->binary);
-    plt_init(&files->stubs, files->binary, table);
-    return error;
+    pk_vector_clear(&self->list.queries);
+    pk_vector_clear(&self->list.functions);
+    pk_vector_clear(&self->scratch);
+    pk_arena_clear(&self->names);
 }
 
 /* ---- From offsets to addresses ---- */
@@ -101,74 +62,74 @@ static bool address_of(const module_files *files, const pk_elf *layout, uint64_t
     }
 }
 
-static void translate_questions(module_files *files, const pk_lookup *lookup)
+static void translate_questions(inquiry *self, const pk_lookup *lookup)
 {
-    const pk_elf *layout = files->binary ? files->binary : files->debug;
-    files->list.lookup = lookup;
-    files->list.code_start = lowest_code_address(layout);
+    const pk_elf *layout = self->files->binary ? self->files->binary : self->files->debug;
+    self->list.lookup = lookup;
+    self->list.code_start = lowest_code_address(layout);
     for (uint32_t i = 0; i < lookup->questions.count; i++) {
         query next = {.question = i, .function = PK_NONE, .scope = PK_NONE};
-        if (address_of(files, layout, PK_ROW(pk_question, lookup->questions, i)->offset,
+        if (address_of(self->files, layout, PK_ROW(pk_question, lookup->questions, i)->offset,
                        &next.address))
-            pk_push(&files->list.queries, next);
+            pk_push(&self->list.queries, next);
     }
-    queries_sort(&files->list);
+    queries_sort(&self->list);
 }
 
 /* ---- Functions ---- */
 
-static const char *demangle(module_files *files, const char *name)
+static const char *demangle(inquiry *self, const char *name)
 {
-    const char *plain = pk_demangle(name, &files->scratch);
-    if (plain == name && files->symbols.has_ada)
-        plain = pk_demangle_ada(name, &files->scratch);
-    if (plain == name && files->symbols.has_haskell)
-        plain = pk_demangle_haskell(name, &files->scratch);
+    const char *plain = pk_demangle(name, &self->scratch);
+    if (plain == name && self->files->symbols.has_ada)
+        plain = pk_demangle_ada(name, &self->scratch);
+    if (plain == name && self->files->symbols.has_haskell)
+        plain = pk_demangle_haskell(name, &self->scratch);
     return plain;
 }
 
 /* Demangled, with `suffix`, and without its version or the mark of Go's assembly functions. */
-static const char *readable(module_files *files, const char *linkage_name, const char *suffix)
+static const char *readable(inquiry *self, const char *linkage_name, const char *suffix)
 {
     size_t length = pk_ends_with(linkage_name, GO_ASSEMBLY_MARK)
                         ? strlen(linkage_name) - strlen(GO_ASSEMBLY_MARK)
                         : strcspn(linkage_name, "@");
     PK_AUTO_FREE char *bare = pk_format("%.*s", (int)length, linkage_name);
-    PK_AUTO_FREE char *name = pk_format("%s%s", demangle(files, bare), suffix);
-    return pk_arena_text(&files->names, name, strlen(name));
+    PK_AUTO_FREE char *name = pk_format("%s%s", demangle(self, bare), suffix);
+    return pk_arena_text(&self->names, name, strlen(name));
 }
 
-static pk_symbol describe_stub(module_files *files, const plt_stub *stub)
+static pk_symbol describe_stub(inquiry *self, const plt_stub *stub)
 {
     PK_AUTO_FREE char *linkage_name = pk_format("%s@plt", stub->target);
-    return (pk_symbol){.name = readable(files, stub->target, "@plt"),
+    return (pk_symbol){.name = readable(self, stub->target, "@plt"),
                        .linkage_name =
-                           pk_arena_text(&files->names, linkage_name, strlen(linkage_name)),
+                           pk_arena_text(&self->names, linkage_name, strlen(linkage_name)),
                        .start = stub->start,
                        .length = stub->length};
 }
 
-static pk_symbol describe_function(module_files *files, const function *found)
+static pk_symbol describe_function(inquiry *self, const function *found)
 {
-    return (pk_symbol){.name = readable(files, found->name, ""),
+    return (pk_symbol){.name = readable(self, found->name, ""),
                        .linkage_name = found->name,
                        .binding = found->binding,
                        .start = found->start,
                        .length = found->end - found->start,
-                       .local_rank = symbols_local_rank(&files->symbols, found)};
+                       .local_rank = symbols_local_rank(&self->files->symbols, found)};
 }
 
-static void find_functions(module_files *files)
+static void find_functions(inquiry *self)
 {
-    query_list *list = &files->list;
+    query_list *list = &self->list;
     const function *previous = NULL;
     PK_EACH (subject, &list->queries) {
         plt_stub stub;
-        bool is_stub = plt_find(&files->stubs, subject->address, &stub);
-        const function *found = is_stub ? NULL : symbols_find(&files->symbols, subject->address);
+        bool is_stub = plt_find(&self->files->stubs, subject->address, &stub);
+        const function *found =
+            is_stub ? NULL : symbols_find(&self->files->symbols, subject->address);
         if (is_stub || (found && found != previous)) {
-            pk_symbol symbol =
-                found ? describe_function(files, found) : describe_stub(files, &stub);
+            pk_symbol symbol = found ? describe_function(self, found) : describe_stub(self, &stub);
             if (strcmp(symbol.name, symbol.linkage_name) == 0)
                 symbol.linkage_name = NULL;
             pk_push(&list->functions, symbol);
@@ -180,27 +141,22 @@ static void find_functions(module_files *files)
 }
 
 /* Go's own table has them even where there is no DWARF. */
-static void find_go_start_lines(module_files *files)
+static void find_go_start_lines(inquiry *self)
 {
-    pk_go_table table = pk_go_table_of(files->binary);
+    pk_go_table table = pk_go_table_of(self->files->binary);
     pk_go_function found;
-    PK_EACH (symbol, &files->list.functions)
+    PK_EACH (symbol, &self->list.functions)
         if (pk_go_find_function(&table, symbol->start, &found) && found.start == symbol->start)
             symbol->start_line = found.start_line;
 }
 
-static void bound_unnamed_functions(module_files *files)
+static void bound_unnamed_functions(inquiry *self)
 {
     bool has_unnamed = false;
-    PK_EACH (subject, &files->list.queries)
+    PK_EACH (subject, &self->list.queries)
         has_unnamed |= subject->function == PK_NONE;
-    /* The entries of a kernel module would have to be relocated first. */
-    if (!has_unnamed || files->search.module->identity.kind == PK_MODULE_KERNEL_MODULE)
-        return;
-    if (files->binary)
-        bounds_find(&files->list, files->binary);
-    if (files->debug)
-        bounds_find(&files->list, files->debug);
+    if (has_unnamed)
+        bounds_find(&self->list, files_unwound_functions(self->files));
 }
 
 /* ---- The plugin ---- */
@@ -225,31 +181,29 @@ static pk_error *symbolize(void *instance, const pk_lookup *lookup)
     symbolizer *self = instance;
     if (!has_elf_file(lookup->module))
         return NULL;
-    PK_AUTO(close_files)
-    module_files files = {.search = search_for(self, lookup->module)};
+    pk_error *error = NULL;
+    module_files *files = files_take(&self->kept, lookup->module);
+    if (!files && !(files = files_open(search_for(self, lookup->module), &error)))
+        return error;
     /* The DWARF of a kernel module would have to be relocated first. */
     bool wants_lines = (lookup->flags & PK_LOOKUP_LINES) &&
                        lookup->module->identity.kind != PK_MODULE_KERNEL_MODULE;
-    files.binary = pk_elf_find_binary(&files.search);
-    bool has_dwarf = has_section(files.binary, ".debug_info");
-    if (!has_dwarf ||
-        !has_section(files.binary, ".symtab")) /* a .symtab without DWARF may be partial */
-        files.debug = pk_elf_find_debug_file(&files.search, files.binary);
-    if (!files.binary && !files.debug)
-        return NULL;
 
-    pk_error *error = read_symbols(&files);
-    translate_questions(&files, lookup);
-    find_functions(&files);
-    bound_unnamed_functions(&files);
-    if (wants_lines && files.binary)
-        find_go_start_lines(&files);
-    const pk_elf *owner = has_dwarf ? files.binary : files.debug;
-    if (!error && wants_lines && owner && files.list.queries.count)
-        error = units_answer(&files.search, owner, &files.list);
-    PK_EACH (subject, &files.list.queries)
+    PK_AUTO(inquiry_deinit) inquiry found = {.files = files};
+    translate_questions(&found, lookup);
+    find_functions(&found);
+    bound_unnamed_functions(&found);
+    if (wants_lines && files->binary)
+        find_go_start_lines(&found);
+    if (!error && wants_lines && files->dwarf && found.list.queries.count)
+        error = units_answer(&files->search, files->dwarf, &found.list);
+    PK_EACH (subject, &found.list.queries)
         if (!subject->answered)
-            queries_answer(&files.list, subject, NULL, 0);
+            queries_answer(&found.list, subject, NULL, 0);
+    if (lookup->flags & PK_LOOKUP_AGAIN)
+        files_keep(&self->kept, files);
+    else
+        files_close(files);
     return error;
 }
 
@@ -289,9 +243,10 @@ static pk_error *read_code(void *instance, pk_code_request *request)
     const pk_module *module = request->module;
     if (!has_elf_file(module) || module->identity.kind == PK_MODULE_KERNEL_MODULE)
         return NULL;
-    PK_AUTO(close_files) module_files files = {0};
+    PK_AUTO(files_deinit) module_files files = {0};
     pk_error *error = find_code_file(instance, module, &files);
-    if (error || (module->identity.kind == PK_MODULE_KERNEL && (error = read_symbols(&files))))
+    if (error ||
+        (module->identity.kind == PK_MODULE_KERNEL && (error = files_read_symbols(&files))))
         return error;
     const pk_elf *binary = files.binary;
     struct stat status;
@@ -325,6 +280,7 @@ static pk_error *create(const pk_host *host, void **instance)
 static void destroy(void *instance)
 {
     symbolizer *self = instance;
+    files_close_kept(&self->kept);
     fetcher_deinit(&self->fetcher);
     free(self);
 }

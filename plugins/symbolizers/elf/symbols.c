@@ -164,18 +164,19 @@ static bool is_better_alias(const function *a, const function *b, bool hide_weak
 {
     bool a_weak = a->binding == PK_BINDING_WEAK;
     bool b_weak = b->binding == PK_BINDING_WEAK;
+    int order = strcmp(a->name, b->name);
     const int worse[] = {
         hide_weak ? a_weak - b_weak : 0,
         (a->binding == PK_BINDING_LOCAL) - (b->binding == PK_BINDING_LOCAL),
         a->old_version - b->old_version,
-        PK_COMPARE(strspn(a->name, "_"), strspn(b->name, "_")),
+        order ? PK_COMPARE(strspn(a->name, "_"), strspn(b->name, "_")) : 0,
         a_weak - b_weak,
-        PK_COMPARE(strcspn(a->name, "@"), strcspn(b->name, "@")),
+        order ? PK_COMPARE(strcspn(a->name, "@"), strcspn(b->name, "@")) : 0,
     };
     for (size_t i = 0; i < PK_COUNT_OF(worse); i++)
         if (worse[i])
             return worse[i] < 0;
-    return strcmp(a->name, b->name) < 0;
+    return order < 0;
 }
 
 static uint32_t enclosing_at(const symbol_table *table, uint32_t index, uint64_t address)

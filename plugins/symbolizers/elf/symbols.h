@@ -5,7 +5,7 @@
 #include "base/table.h"
 #include "elf/file.h"
 
-#include <profkit/symbol.h>
+#include <profkit/host.h>
 
 typedef struct function {
     uint64_t start;

@@ -19,7 +19,9 @@ typedef struct pk_question {
 
 enum pk_lookup_flags {
     /* Inline chains, files and lines are wanted. Without it, save the time and skip them. */
-    PK_LOOKUP_LINES = 1 << 0
+    PK_LOOKUP_LINES = 1 << 0,
+    /* [2] More lookups in this module are likely, so it pays to keep what is read for this one. */
+    PK_LOOKUP_AGAIN = 1 << 1
 };
 
 typedef struct pk_lookup pk_lookup;

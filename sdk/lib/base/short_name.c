@@ -207,17 +207,25 @@ const char *pk_bare_name(const char *name, pk_scratch *scratch)
     return write_form(&form, name, scratch);
 }
 
+static bool is_up_to_parameters(const char *name, const char *wanted)
+{
+    return name && pk_starts_with(name, wanted) && strchr("(", name[strlen(wanted)]);
+}
+
 bool pk_name_is(const char *name, const char *wanted)
 {
-    size_t length = strlen(wanted);
-    if (strncmp(name, wanted, length) == 0 && (!name[length] || name[length] == '('))
+    if (is_up_to_parameters(name, wanted))
         return true;
     /* Most names are ruled out by the last word alone. */
     const char *colon = strrchr(wanted, ':');
     PK_AUTO_FREE char *word = pk_strdup(colon ? colon + 1 : wanted);
     word[strcspn(word, "#@")] = '\0';
+    if (!strstr(name, word))
+        return false;
     PK_AUTO_VECTOR pk_scratch scratch = {0};
-    return strstr(name, word) && strcmp(pk_bare_name(name, &scratch), wanted) == 0;
+    struct form form = form_of(name);
+    return is_up_to_parameters(form.name, wanted) ||
+           strcmp(write_form(&form, name, &scratch), wanted) == 0;
 }
 
 /* The names that have one short form. */

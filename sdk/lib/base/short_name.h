@@ -11,7 +11,7 @@
 /* The shortest form. It is `name` itself, or lives in `scratch`. */
 const char *pk_bare_name(const char *name, pk_scratch *scratch);
 
-/* Whether `wanted` is the name: whole, up to its parameters, or in its shortest form. */
+/* Whether `wanted` is the name: whole, without its return type or parameters, or shortest. */
 bool pk_name_is(const char *name, const char *wanted);
 
 /*

@@ -34,6 +34,8 @@ TEST(a_bare_name_has_no_return_type_arguments_or_parameters)
         assert_true(pk_name_is(cases[i][0], cases[i][1]));
         assert_false(pk_name_is(cases[i][0], "pars"));
     }
+    assert_true(pk_name_is("int a::find<b::key>(int)", "a::find<b::key>")); /* as perf has it */
+    assert_false(pk_name_is("int a::find<b::key>(int)", "a::find<c::key>"));
 }
 
 TEST(the_names_of_other_languages_stay_whole)
