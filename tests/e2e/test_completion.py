@@ -77,7 +77,8 @@ def test_tab_completes(press, typed, added):
 def test_it_offers_all_the_choices_and_no_more(press):
     assert press("record --stacks ", INSERT_ALL).split()[2:] == ["dwarf", "fp", "none"]
     keys = press("report --set text.", INSERT_ALL).split()[2:]
-    assert keys == ["text.output=", "text.report.", "text.rows=", "text.width="]
+    names = ["full-names=", "output=", "report.", "rows=", "source-dir=", "width="]
+    assert keys == [f"text.{name}" for name in names]
 
 
 def test_it_knows_a_plugin_from_elsewhere(press, profkit):

@@ -103,7 +103,7 @@ def test_the_commands_that_stand_for_perfs_run(shell):
     lines = [code for heading, code in our_columns() if heading == "profkit"]
     assert len(lines) > 10
     for line in lines:
-        run_and_look(shell, line)
+        run_and_look(shell, line + " --print-pipeline" * line.startswith("profkit top"))
 
 
 def test_the_flags_that_stand_for_those_of_other_tools_are_taken(profkit):
@@ -121,12 +121,17 @@ def test_the_guide_lists_every_config():
     assert sorted(listed) == sorted(path.name for path in CONFIGS.iterdir())
 
 
-def test_the_json_examples_have_only_members_that_are_written(script):
+def test_the_json_examples_have_only_members_that_are_written(script, profkit, shell):
     profile = script("main", "parse").sample("main;parse", truncation=1)
     profile.sample("main", branches=f"{profile.address('main')},{profile.address('parse')}")
     profile.add("event", event=1, name="work", flags=COUNTED).add("count", event=1, value=5)
     profile.add("metric", name="pace", numerator="work")
     reports = [profile.json("--call-stack"), profile.json("--branch"), profile.json(after=profile)]
+    reports.append(profkit.json("annotate", "-i", "old.data", "parse"))
+    calm, slow = (script("main", "parse", "lex").sample("main;parse") for _ in range(2))
+    for _ in range(100):
+        slow.sample("main;parse;lex")
+    reports.append(calm.json("--library-code", "lex", after=slow))
     examples = re.findall(r"```json\n(.*?)```", (ROOT / "docs" / "json.md").read_text(), re.S)
-    assert len(examples) == 5
+    assert len(examples) == 7
     assert json_members([json.loads(example) for example in examples]) <= json_members(reports)

@@ -28,6 +28,7 @@ static const char *const RESERVED_NAMES[] = {"std::", "<std::", "__gnu_cxx::", "
 static const char *const USUAL_NAMES[] = {
     "core::", "alloc::", "<core::", "<alloc::", "operator new", "operator delete", "runtime.",
     "java.", "javax.", "jdk.", "sun.", "com.sun.", "kotlin.", "scala.",
+    "(garbage collector)", "(program)", "(idle)",
 };
 /* clang-format on */
 
