@@ -1,7 +1,7 @@
 """Measures the CPU time and memory of `top -a` over ten minutes, beside `perf top`.
 
 One core runs Python, and the other compiles C++, which starts new processes all the time. Both
-tools sample at 199 Hz with stacks. Their figures leave out the kernel's work of taking samples.
+tools sample at 99 Hz with stacks. Their figures leave out the kernel's work of taking samples.
 """
 
 import os
@@ -56,7 +56,7 @@ def main() -> None:
         os.chdir(folder)
         quiet = {"stdout": subprocess.DEVNULL, "start_new_session": True}
         loads = [subprocess.Popen(load, shell=True, **quiet) for load in LOADS]
-        screens = [Screen(profkit, "top", "-a"), Screen("perf", "top", "-g", "-F", 199)]
+        screens = [Screen(profkit, "top", "-a"), Screen("perf", "top", "-g", "-F", 99)]
         try:
             print("minute       profkit top          perf top")
             for minute in range(1, MINUTES + 1):

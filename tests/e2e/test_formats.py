@@ -14,12 +14,12 @@ import pytest
 LONG_NAME = "std::map<std::string, std::vector<std::pair<int, long>>>::insert(std::pair<int, long>)"
 
 
-def on_terminal(profile, columns, **options):
+def on_terminal(profile, columns, *flags, **options):
     """The lines that a terminal of this width gets."""
     leader, follower = pty.openpty()
     fcntl.ioctl(follower, termios.TIOCSWINSZ, struct.pack("4H", 24, columns, 0, 0))
     options.setdefault("env", {**os.environ, "TERM": "xterm"})
-    profile.run(stdout=follower, **options)
+    profile.run(*flags, stdout=follower, **options)
     os.close(follower)
     with open(leader, "rb", buffering=0) as screen:
         output = b""
@@ -31,10 +31,11 @@ def on_terminal(profile, columns, **options):
 
 def test_text_fits_a_terminal_and_shortens_by_nesting(script):
     profile = script(LONG_NAME).sample(LONG_NAME)
-    lines = [re.sub(r"\x1b\[\d+m", "", line) for line in on_terminal(profile, 72)]
+    lines = [re.sub(r"\x1b\[\d+m", "", line) for line in on_terminal(profile, 72, "--full-names")]
     assert max(map(len, lines)) <= 72
     assert lines[-1].endswith("std::map<...>::insert(...)")
-    assert LONG_NAME in profile.text()
+    assert LONG_NAME in profile.text("--full-names")
+    assert profile.text().endswith(" std::map::insert\n")
 
 
 def test_colour_is_only_for_a_terminal_without_no_color(script):
