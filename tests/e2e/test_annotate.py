@@ -243,7 +243,8 @@ def test_miss_rates_and_branch_counts_are_shown(profkit, program):
     need("valgrind")
     Path("walk.c").write_text(
         "volatile char cells[1 << 24];\n"
-        "__attribute__((noinline)) void walk(void) { for (int i = 0; i < 50000; i++) cells[i * 256]; }\n"
+        "__attribute__((noinline)) void walk(void) {"
+        " for (int i = 0; i < 50000; i++) cells[i * 256]; }\n"
         "int main(void) { walk(); }\n"
     )
     run("gcc", "-O1", "-g", "walk.c", "-o", "walk")

@@ -27,7 +27,8 @@ class Terminal:
         command = shlex.join(map(str, (self.profkit.path, "top", *arguments)))
         inner = shlex.quote(f"echo $$ >pid; exec {command}")
         Path("go").write_text(
-            f"trap : INT; stty -g >modes; {before} sh -c {inner}; echo status $?; stty -g >later; echo done"
+            f"trap : INT; stty -g >modes; {before} sh -c {inner}; "
+            "echo status $?; stty -g >later; echo done"
         )
         self.press("sh go", "Enter")
 

@@ -74,9 +74,10 @@ pk_error *disassembler_open(disassembler *self, uint32_t machine)
     int (*set_options)(void *, uint64_t) = dlsym(library, "LLVMSetDisasmOptions");
     self->decode = dlsym(library, "LLVMDisasmInstruction");
     self->dispose = dlsym(library, "LLVMDisasmDispose");
-    if (create && set_options && self->decode && self->dispose)
-        self->context = create(TARGETS[target].triple, "", TARGETS[target].features, &self->decoded,
-                               0, NULL, note_target);
+    if (!create || !set_options || !self->decode || !self->dispose)
+        return pk_fail(LLVM_FILE " was built without a disassembler");
+    self->context = create(TARGETS[target].triple, "", TARGETS[target].features, &self->decoded, 0,
+                           NULL, note_target);
     if (!self->context)
         return pk_fail(LLVM_FILE " was built without %s", TARGETS[target].family);
     set_options(self->context, LLVM_HEXADECIMAL_NUMBERS);

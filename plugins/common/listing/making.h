@@ -37,7 +37,7 @@ void instructions_add(struct making *making, uint32_t module);
 
 /* Gives rows to a listing that has none: its sampled lines among their neighbours, or else
  * addresses. */
-void sources_add(struct making *making, uint32_t listing);
+void sources_add(struct making *making, uint32_t index);
 
 /* A row for a line, with its text if that is at hand. */
 struct listing_row sources_row(struct making *making, struct listing *listing, const char *file,

@@ -38,6 +38,6 @@ struct recent {
 struct recent *recent_create(const struct recent *earlier, double fading, const pk_report *snapshot,
                              double seconds);
 
-void recent_destroy(struct recent *recent);
+void recent_destroy(struct recent *self);
 
 #endif

@@ -70,7 +70,7 @@ static pk_error *tick(struct top *self)
         }
         take_samples(self, snapshot, now);
     }
-    if (self->latest != self->shown && !browser->is_paused) {
+    if (self->latest && self->latest != self->shown && !browser->is_paused) {
         show_latest(self);
         has_changed = true;
     }

@@ -8,7 +8,7 @@
 pk_error *diff_pair_events(struct report *report);
 
 /* The variance that sampling gives to each unit of an event's weight; 0 if it is exact. */
-double diff_variance_of_weight(const struct report *report, uint32_t event);
+double diff_variance_of_weight(const struct report *report, uint32_t index);
 
 /* Widens the margins by as much as comparing this many rows calls for. */
 void diff_allow_for_rows(struct report *report, const sum_table *all_sums);

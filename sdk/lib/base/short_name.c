@@ -138,9 +138,9 @@ static void write_arguments(const struct form *form, const struct group *group, 
     bool was_left_out = false;
     for (const char *first = group->open + 1, *past = first; first < group->close;
          first = past + 1) {
-        for (past = first; past && past < group->close && *past != ',';)
-            past = step(form->name, past);
-        past = past && past < group->close ? past : group->close;
+        for (past = first; past < group->close && *past != ',';)
+            past = step(form->name, past) ?: group->close;
+        past = PK_MIN(past, group->close);
         bool is_shown = reveals(form, first, past) && depth < DEEPEST_SHOWN;
         if ((is_shown || !was_left_out) && first > group->open + 1)
             pk_append(out, ", ", strlen(", "));
