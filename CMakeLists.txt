@@ -26,6 +26,15 @@ include(GNUInstallDirs)
 find_package(PkgConfig REQUIRED)
 include(cmake/Targets.cmake)
 
+find_program(CLANG clang)
+pkg_check_modules(libbpf libbpf>=1.0)
+if(CLANG AND libbpf_FOUND AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|aarch64)$")
+    set(PROFKIT_HAS_BPF ON)
+else()
+    message(WARNING "The sampler bpf, --calls and --syscalls are left out: they need clang, "
+                    "libbpf 1.0, and x86-64 or arm64")
+endif()
+
 add_subdirectory(sdk)
 add_subdirectory(core)
 profkit_add_folders(plugins/*/*)

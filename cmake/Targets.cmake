@@ -67,6 +67,38 @@ function(profkit_add_plugin)
     install(TARGETS ${code}-plugin LIBRARY DESTINATION ${PROFKIT_PLUGIN_DIR}/${kinds})
 endfunction()
 
+# NAME.preload, beside the plugin of the current folder. It is loaded into other people's programs,
+# whose C library may be older than ours or another one. So it names no library and no version of a
+# symbol, and has no sanitizer.
+function(profkit_add_preload name)
+    cmake_path(GET CMAKE_CURRENT_SOURCE_DIR PARENT_PATH parent)
+    cmake_path(GET parent FILENAME kinds)
+    add_library(${name}-preload MODULE ${ARGN})
+    target_compile_options(${name}-preload PRIVATE -fno-sanitize=all -U_FORTIFY_SOURCE
+                           -U_FILE_OFFSET_BITS -U_TIME_BITS -fno-stack-protector)
+    target_link_options(${name}-preload PRIVATE -fno-sanitize=all -nostdlib)
+    # With the suffix .so it would be taken for a plugin.
+    set_target_properties(${name}-preload PROPERTIES PREFIX "" OUTPUT_NAME ${name} SUFFIX .preload
+        LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${PROFKIT_PLUGIN_DIR}/${kinds})
+    install(TARGETS ${name}-preload LIBRARY DESTINATION ${PROFKIT_PLUGIN_DIR}/${kinds})
+endfunction()
+
+# Compiles NAME.bpf.c. The source file that embeds the result gets its path as BPF_OBJECT.
+function(profkit_embed_bpf name embedder)
+    set(object ${CMAKE_CURRENT_BINARY_DIR}/${name}.bpf.o)
+    list(TRANSFORM CMAKE_C_IMPLICIT_INCLUDE_DIRECTORIES PREPEND -idirafter OUTPUT_VARIABLE headers)
+    add_custom_command(OUTPUT ${object}
+        COMMAND ${CLANG} -target bpf -mcpu=v3 -O2 -g -Wall -Wextra -D__${CMAKE_SYSTEM_PROCESSOR}__
+                -ffreestanding -I${PROJECT_SOURCE_DIR}/plugins/common
+                -I${PROJECT_SOURCE_DIR}/sdk/include ${headers}
+                -ffile-prefix-map=${PROJECT_SOURCE_DIR}=. -fdebug-compilation-dir=.
+                -MD -MF ${object}.d -c ${CMAKE_CURRENT_SOURCE_DIR}/${name}.bpf.c -o ${object}
+        DEPENDS ${name}.bpf.c
+        DEPFILE ${object}.d)
+    set_source_files_properties(${embedder} PROPERTIES
+        OBJECT_DEPENDS ${object} COMPILE_DEFINITIONS BPF_OBJECT="${object}")
+endfunction()
+
 # A CMocka program, NAME.c in the current folder unless SOURCES are given.
 function(profkit_add_unit_test name)
     cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")

@@ -88,12 +88,14 @@ pk_error *view_report_create(struct run *run, const struct analysis *analysis, u
     if (error || (error = report_build(&report->report, &run->profile, stacks, view)))
         return error;
     PK_EACH (row, &run->processors) {
-        const struct instance *processor = *row;
+        struct instance *processor = *row;
         const pk_processor *calls = &processor->plugin->processor;
-        if (calls->report &&
-            (processor->stage->scope == scope || processor->stage->scope == ALL_VIEWS) &&
-            (error = report_process(&report->report, run->is_reporting ? 0 : PK_DRAFT_SNAPSHOT,
-                                    calls->report, processor->self)))
+        processor->report = report;
+        uint32_t flags = run->is_reporting ? 0 : PK_DRAFT_SNAPSHOT, own = processor->stage->scope;
+        if (calls->report && (own == scope || own == ALL_VIEWS))
+            error = report_process(&report->report, flags, calls->report, processor->self);
+        processor->report = NULL;
+        if (error)
             return calls->flags & PK_PROCESSOR_DEFAULT ? error : blame(processor, error);
     }
     if (!report->report.shared.items.stride && !(view->exporter_flags & PK_EXPORTER_NO_ITEMS))

@@ -14,7 +14,8 @@ static void imply_span(struct run *run, uint64_t time, uint32_t flags)
     pk_span_record span = PK_RECORD_HEADER(pk_span_record, PK_RECORD_SPAN);
     span.time = time;
     span.flags = flags | PK_SPAN_IMPLIED;
-    timeline_apply(&run->timeline, &span);
+    if (!flags || run->timeline.observing)
+        timeline_apply(&run->timeline, &span);
     processing_pass(run, 0, &span);
 }
 
@@ -75,7 +76,7 @@ void apply_records(void *context, pk_array records)
 
 void apply_end_of_source(struct run *run)
 {
-    if (run->timeline.observing)
+    if (run->timeline.has_begun)
         imply_span(run, run->timeline.last_time, PK_SPAN_END);
     uint64_t earlier = run->samples;
     run->samples = 0;

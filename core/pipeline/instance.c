@@ -123,10 +123,11 @@ static void host_request_stop(const pk_host *host, const char *reason)
 static pk_error *host_replay(const pk_host *host, pk_error *(*take)(void *, pk_array),
                              void *context)
 {
-    struct instance *exporter = owner_of(host);
-    if (!(exporter->plugin->exporter.flags & PK_EXPORTER_REPLAY) || !exporter->run->is_reporting)
+    struct instance *asker = owner_of(host);
+    if (!asker->run->is_reporting || !asker->report ||
+        !(asker->plugin->exporter.flags & PK_EXPORTER_REPLAY || asker->replays))
         return pk_fail("a replay is for the report call of an exporter with PK_EXPORTER_REPLAY");
-    return replay_samples(exporter->run, &exporter->report->report, take, context);
+    return replay_samples(asker->run, &asker->report->report, take, context);
 }
 
 static pk_error *host_snapshot(const pk_host *host, const pk_report **report)
@@ -220,6 +221,8 @@ static void host_want_samples(const pk_host *host, uint32_t wanted)
     struct instance *processor = owner_of(host);
     processor->run->sample_takers += (wanted != 0) - processor->wants_samples;
     processor->wants_samples = wanted;
+    if ((processor->replays |= wanted == PK_SAMPLES_REPLAYED) && !processor->run->replay.file)
+        check_call(processor, pk_temporary_file(&processor->run->replay.file));
 }
 
 pk_error *instance_create(struct run *run, const struct stage *stage, instance_list *list)

@@ -26,8 +26,9 @@ struct instance {
     pk_listener listener;
     /* A processor */
     bool wants_samples;
+    bool replays;
     bool is_in_record_call;
-    /* An exporter */
+    /* An exporter, and a processor during its report call */
     struct view_report *report; /* the final one while it is written, or its last snapshot */
     struct analysis *snapshots; /* NULL until one is taken */
     pk_output own_files;

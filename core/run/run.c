@@ -61,6 +61,9 @@ static pk_error *prepare(struct run *run, const struct plan *plan, bool dry_run)
     PK_EACH (stage, &plan->exporters) {
         const pk_exporter *exporter = &stage->plugin->exporter;
         run->wants |= exporter->flags & PK_EXPORTER_ORIGINS ? PK_WANTS_ORIGINS : 0;
+        if (exporter->flags & PK_EXPORTER_LABELS || view_has_key(&stage->view, PK_KEY_LABELS) ||
+            stage->view.filters[FILTER_LABELS].count)
+            run->wants |= PK_WANTS_LABELS;
     }
     run->sample_takers = plan->selection.edge_stacks;
     pk_error *error;

@@ -147,7 +147,7 @@ def test_perf_names_a_process_that_we_attached_to(profkit, program, spawn):
 
 @pytest.mark.root
 @pytest.mark.parametrize(
-    "output, flags", [("perf.data", ["--raw-data"]), ("-", ["--raw-data"]), ("perf.data", [])]
+    "output, flags", [("perf.data", []), ("-", []), ("perf.data", ["--no-raw-data"])]
 )
 def test_perf_opens_our_tracepoints(profkit, output, flags):
     need("perf", "unshare")
@@ -160,7 +160,7 @@ def test_perf_opens_our_tracepoints(profkit, output, flags):
     report = run("perf", "report", "--stdio", "-i", output, input=content, text=False).stdout
     assert b"of event 'sched:sched_process_exec'" in report
     listing = run("perf", "script", "-i", output, input=content, text=False).stdout
-    assert (b"filename=/bin/true" in listing) == bool(flags)
+    assert (b"filename=/bin/true" in listing) != bool(flags)
 
 
 @pytest.mark.large

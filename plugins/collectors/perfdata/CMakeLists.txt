@@ -7,6 +7,6 @@ profkit_add_plugin(
     SOURCES chunks.c collector.c deferred.c event_names.c events.c facts.c files.c header.c hiperf.c
             input.c losses.c offcpu.c reader.c recording.c records.c sections.c simpleperf.c
             simpleperf_file.pb-c.c symbol_maps.c tracing.c walker.c
-    LIBRARIES profkit::perf_data profkit::events
+    LIBRARIES profkit::fields profkit::perf_data profkit::events
     PACKAGES libprotobuf-c libzstd zlib)
 target_include_directories(collectors-perfdata SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -16,6 +16,7 @@
  *     reader, collector              one recording, and all of them
  */
 #include "base/text.h"
+#include "fields/fields.h"
 #include "input.h"
 #include "reader.h"
 
@@ -211,6 +212,7 @@ static const pk_option options[] = {
     {.name = "skip-replaced",
      .type = PK_OPTION_BOOL,
      .help = "In a folder, leave out NAME.old and NAME.partial beside NAME, as diff does"},
+    PK_FIELDS_OPTION,
 };
 
 static const pk_file_reader file_reader = {

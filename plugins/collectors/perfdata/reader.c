@@ -81,6 +81,7 @@ void reader_destroy(reader *self)
     deferred_clear(&self->deferred);
     chunks_clear(&self->chunks);
     records_clear(&self->records);
+    pk_fields_clear(&self->file.fields);
     pk_perf_decoder_clear(&self->file.decoder);
     pk_arena_clear(&self->file.arena);
     free(self);

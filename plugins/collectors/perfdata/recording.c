@@ -18,7 +18,11 @@ static pk_error *from_host(recording *file, pk_error *error)
 
 pk_error *recording_emit(recording *file)
 {
-    return from_host(file, pk_batch_emit(&file->decoder.batch, file->host));
+    pk_batch *batch = &file->decoder.batch;
+    pk_array records = pk_fields_label(&file->fields, PK_ARRAY_OF(&batch->records));
+    pk_error *error = records.count ? file->host->emit(file->host, records) : NULL;
+    pk_batch_reset(batch);
+    return from_host(file, error);
 }
 
 pk_error *recording_emit_before(recording *file, pk_error *error)

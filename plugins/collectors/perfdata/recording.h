@@ -5,6 +5,7 @@
 #ifndef PROFKIT_PERFDATA_RECORDING_H
 #define PROFKIT_PERFDATA_RECORDING_H
 
+#include "fields/fields.h"
 #include "perf_data/decoder.h"
 #include "perf_data/file.h"
 
@@ -13,6 +14,7 @@ typedef struct recording {
     const char *path;
     pk_arena arena; /* for whatever must last as long as the recording */
     pk_perf_decoder decoder;
+    pk_fields fields;
     bool is_own;      /* profkit wrote it, in a version that this one reads */
     bool pipe_format; /* attrs and features are among its records */
     bool unfinished;  /* its header does not say where the records end */

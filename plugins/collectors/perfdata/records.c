@@ -123,7 +123,7 @@ static pk_error *take_tool_record(recording *file, struct perf_event_header head
         return NULL;
     case PK_PERF_RECORD_TRACING_DATA:
     case PK_SIMPLEPERF_RECORD_TRACING_DATA:
-        tracing_read_names(file, &body);
+        tracing_read_formats(file, &body);
         return NULL;
     case PK_PERF_RECORD_AUXTRACE:
         warn_of_unread(file, "a hardware trace");

@@ -118,7 +118,7 @@ typedef struct feature_reader {
 } feature_reader;
 
 static const feature_reader readers[] = {
-    {PK_PERF_FEATURE_TRACING_DATA, .read = tracing_read_names},
+    {PK_PERF_FEATURE_TRACING_DATA, .read = tracing_read_formats},
     {PK_PERF_FEATURE_BUILD_ID, .read = sections_read_build_ids},
     {PK_PERF_FEATURE_HOSTNAME, .key = "host"},
     {PK_PERF_FEATURE_OSRELEASE, .key = "os"},

@@ -18,6 +18,7 @@ static void read_format(recording *file, const char *system, pk_cursor format)
     char *id = strstr(text, ID_FIELD);
     if (!id || strncmp(text, NAME_FIELD, strlen(NAME_FIELD)) != 0)
         return;
+    pk_fields_add_format(&file->fields, file->host, system, text);
     *id = '\0';
     PK_AUTO_FREE char *name = pk_format("%.255s:%s", system, text + strlen(NAME_FIELD));
     event_names_set_by_config(file, PERF_TYPE_TRACEPOINT, strtoull(id + strlen(ID_FIELD), NULL, 10),
@@ -30,7 +31,7 @@ static void read_system(recording *file, const char *system, pk_cursor *data)
         read_format(file, system, take_file(data));
 }
 
-void tracing_read_names(recording *file, pk_cursor *data)
+void tracing_read_formats(recording *file, pk_cursor *data)
 {
     const char *magic = PK_PERF_TRACING_MAGIC;
     const uint8_t *start = memmem(data->next, pk_cursor_left(data), magic, strlen(magic));

@@ -1,17 +1,28 @@
-/* The collector `sample`: it turns options into events and settings, and hands them to a sampler.
- */
+/* The collector `sample`: it turns options into settings for a sampler, and for tracers. */
 #include "choice.h"
+#include "tracers.h"
+
+#include "events/kernel.h"
 #include "events/machine.h"
+#include "fields/fields.h"
 #include "perf_event/access.h"
 #include "perf_event/engine.h"
 #include "runtime/runtimes.h"
 
 #include <profkit/plugin.h>
+#include <sys/epoll.h>
+
+/* Beside the user's events, a sampler may define those of switches, waits and wakers. */
+#define EVENTS_OF_SAMPLER 4
 
 struct collector {
     pk_runtimes runtimes; /* the engine and the samplers emit through its host */
     pk_engine *engine;
-    struct sampler sampler;
+    struct sampler sampler; /* it has no calls if tracers are all that is wanted */
+    struct tracers tracers;
+    pk_fields fields;
+    pk_error *(*emit_to_runtimes)(const pk_host *host, pk_array batch);
+    int poller; /* of the sampler and the tracers; -1 without the latter */
 };
 
 static const struct {
@@ -83,7 +94,10 @@ static const pk_option options[] = {
      .type = PK_OPTION_INTEGER,
      .help = "How little skid hardware events must have: 1 constant, 2 none if possible, 3 none",
      .maximum = 3},
-    {.name = "raw-data", .type = PK_OPTION_BOOL, .help = "Keep the data of each tracepoint hit"},
+    {.name = "raw-data",
+     .type = PK_OPTION_BOOL,
+     .help = "Keep the data of each tracepoint hit; by default as root, and where labels are used"},
+    PK_FIELDS_OPTION,
     {.name = "data-addresses",
      .type = PK_OPTION_BOOL,
      .help = "Keep the address that each sample accessed, for events that have one"},
@@ -102,6 +116,19 @@ static const pk_option options[] = {
      .type = PK_OPTION_BOOL,
      .default_value = "true",
      .help = "Show the functions of Python, Java and other languages; it needs --stacks dwarf"},
+    {.name = "heap",
+     .type = PK_OPTION_BOOL,
+     .help = "Record allocations and what is never freed; with -e or -F, CPU time too"},
+    {.name = "heap-every",
+     .type = PK_OPTION_SIZE,
+     .default_value = "128K",
+     .help = "Record the heap with one sample for this many bytes; 1 is exact",
+     .minimum = 1,
+     .maximum = 1 << 30},
+    {.name = "calls",
+     .type = PK_OPTION_LIST,
+     .help = "Count and time each call of these functions, as [FILE:]NAME or [FILE:]PATTERN"},
+    {.name = "syscalls", .type = PK_OPTION_BOOL, .help = "Count and time each system call"},
 };
 
 static uint64_t branch_filter(const pk_host *host)
@@ -120,6 +147,7 @@ static uint64_t branch_filter(const pk_host *host)
 static pk_sampling settings_of(const pk_host *host)
 {
     const pk_value *frequency = host->option(host, "frequency");
+    const pk_value *raw_data = host->option(host, "raw-data");
     return (pk_sampling){.frequency = frequency->given ? frequency->integer : 0,
                          .period = pk_option_integer(host, "period"),
                          .branch_filter = branch_filter(host),
@@ -129,8 +157,36 @@ static pk_sampling settings_of(const pk_host *host)
                          .no_inherit = !pk_option_integer(host, "inherit"),
                          .user_only = !pk_option_integer(host, "kernel"),
                          .offcpu = pk_option_integer(host, "offcpu"),
-                         .payloads = pk_option_integer(host, "raw-data"),
+                         .payloads = raw_data->given ? raw_data->integer
+                                                     : geteuid() == 0 || pk_fields_are_wanted(host),
                          .data_addresses = pk_option_integer(host, "data-addresses")};
+}
+
+static pk_error *emit(const pk_host *host, pk_array batch)
+{
+    const struct collector *collector = (const struct collector *)host;
+    return collector->emit_to_runtimes(host, pk_fields_label(&collector->fields, batch));
+}
+
+/* A sampler's promise covers the whole collector, so it must wait for the tracers. */
+static pk_error *advance(const pk_host *host, uint64_t time)
+{
+    const struct collector *collector = (const struct collector *)host;
+    return collector->runtimes.real_host->advance(host, PK_MIN(time, collector->tracers.read_to));
+}
+
+static pk_tracing tracing_of(struct collector *collector)
+{
+    const pk_host *host = &collector->runtimes.host;
+    const pk_sampling *sampling = &collector->engine->sampling;
+    const pk_value *size = host->option(host, "stack-size");
+    int64_t limit =
+        size->given ? PK_MIN(size->integer, PK_TRACED_STACK_LIMIT) : PK_TRACED_STACK_LIMIT;
+    bool asks_for_samples = collector->engine->sampled.list.count || sampling->frequency ||
+                            sampling->period || sampling->offcpu || sampling->branch_filter;
+    return (pk_tracing){&collector->runtimes, sampling,
+                        sampling->stacks == PK_STACKS_NONE ? 0 : (uint32_t)limit,
+                        asks_for_samples || !tracers_want_heap(host) || tracers_want_calls(host)};
 }
 
 static pk_error *create(const pk_host *host, void **self)
@@ -148,6 +204,11 @@ static pk_error *create(const pk_host *host, void **self)
         return error;
     }
     collector->engine = engine;
+    collector->emit_to_runtimes = collector->runtimes.host.emit;
+    collector->runtimes.host.emit = emit;
+    collector->runtimes.host.advance = advance;
+    collector->tracers.tracing = tracing_of(collector);
+    collector->poller = -1;
     *self = PK_TAKE(collector);
     return NULL;
 }
@@ -174,8 +235,11 @@ static pk_error *choose_default_event(pk_engine *engine)
     return error;
 }
 
-static void release_sampler(struct collector *collector)
+static void release_run(struct collector *collector)
 {
+    tracers_unload(&collector->tracers);
+    pk_fields_clear(&collector->fields);
+    PK_AUTO_CLOSE int poller = pk_take_fd(&collector->poller);
     if (collector->sampler.calls)
         collector->sampler.calls->destroy(collector->sampler.self);
     collector->sampler = (struct sampler){0};
@@ -189,69 +253,117 @@ static bool wants_runtimes(const pk_engine *engine)
            engine->sampling.stacks == PK_STACKS_DWARF;
 }
 
+static pk_error *load_tracers(struct collector *collector)
+{
+    return tracers_load(&collector->tracers,
+                        collector->engine->sampled.list.count + EVENTS_OF_SAMPLER);
+}
+
 static pk_error *wrap(void *self, uint32_t target_flags, pk_array command, pk_array *wrapped)
 {
     struct collector *collector = self;
-    (void)target_flags;
     if (wants_runtimes(collector->engine))
         pk_runtimes_prepare(&collector->runtimes, command);
     *wrapped = command;
-    return NULL;
+    return load_tracers(collector) ?: tracers_wrap(&collector->tracers, target_flags, command);
+}
+
+static void add_formats(struct collector *collector)
+{
+    PK_EACH (event, &collector->engine->sampled.list) {
+        if (!event->encodings.count || event->encodings.rows[0].attr.type != PERF_TYPE_TRACEPOINT)
+            continue;
+        PK_AUTO_FREE char *folder = pk_tracepoint_folder();
+        PK_AUTO_FREE char *format =
+            pk_tracepoint_format(folder, event->name, event->encodings.rows[0].attr.config);
+        if (format)
+            pk_fields_add_format(&collector->fields, collector->engine->host, event->name, format);
+    }
+}
+
+static pk_error *open_sampler(struct collector *collector, const pk_target *target)
+{
+    pk_engine *engine = collector->engine;
+    pk_error *error = engine->sampled.list.count ? NULL : choose_default_event(engine);
+    if (error || (error = sampler_choose(engine, target, &collector->sampler)))
+        return error;
+    add_formats(collector);
+    return collector->sampler.calls->open(collector->sampler.self);
 }
 
 static pk_error *open_target(void *self, const pk_target *target)
 {
     struct collector *collector = self;
-    pk_engine *engine = collector->engine;
-    if (wants_runtimes(engine))
+    pk_preparations_restore(&collector->runtimes.preparations);
+    if (wants_runtimes(collector->engine))
         pk_runtimes_begin(&collector->runtimes, target->clock);
-    engine->sampling.recipes = collector->runtimes.recipes;
-    pk_error *error = engine->sampled.list.count ? NULL : choose_default_event(engine);
-    if (error || (error = sampler_choose(engine, target, &collector->sampler)) ||
-        (error = collector->sampler.calls->open(collector->sampler.self)))
-        release_sampler(collector);
+    collector->engine->sampling.recipes = collector->runtimes.recipes;
+    /* The tracers' events come first, so that reports open with them. */
+    pk_error *error = load_tracers(collector) ?: tracers_open(&collector->tracers, target);
+    if (error ||
+        (collector->tracers.tracing.has_sampler && (error = open_sampler(collector, target))))
+        release_run(collector);
     return error;
 }
 
 /* The sampler's own call, or else the engine's. */
 #define PASS_ON(collector, call, ...)                                                 \
-    ((collector)->sampler.calls->call                                                 \
+    (!(collector)->sampler.calls ? 0                                                  \
+     : (collector)->sampler.calls->call                                               \
          ? (collector)->sampler.calls->call((collector)->sampler.self, ##__VA_ARGS__) \
          : pk_engine_##call((collector)->engine, ##__VA_ARGS__))
 
 static pk_error *start(void *self)
 {
     struct collector *collector = self;
-    return pk_runtimes_update(&collector->runtimes) ?: PASS_ON(collector, start);
+    pk_error *error = pk_runtimes_update(&collector->runtimes) ?: PASS_ON(collector, start);
+    return error ?: tracers_start(&collector->tracers);
 }
 
 static int32_t descriptor(void *self)
 {
-    return PASS_ON((struct collector *)self, descriptor);
+    struct collector *collector = self;
+    int32_t of_sampler = PASS_ON(collector, descriptor);
+    if (!collector->tracers.all.count)
+        return of_sampler;
+    collector->poller = epoll_create1(EPOLL_CLOEXEC);
+    if (collector->sampler.calls)
+        epoll_ctl(collector->poller, EPOLL_CTL_ADD, of_sampler,
+                  &(struct epoll_event){.events = EPOLLIN});
+    tracers_watch(&collector->tracers, collector->poller);
+    return collector->poller;
 }
 
 static pk_error *read_samples(void *self, uint32_t *finished)
 {
     struct collector *collector = self;
-    return PASS_ON(collector, read, finished) ?: pk_runtimes_update(&collector->runtimes);
+    pk_error *error = tracers_read(&collector->tracers) ?: PASS_ON(collector, read, finished);
+    if (!error && !collector->sampler.calls)
+        error = advance(&collector->runtimes.host, UINT64_MAX);
+    return error ?: pk_runtimes_update(&collector->runtimes);
 }
 
 static pk_error *stop(void *self)
 {
-    return PASS_ON((struct collector *)self, stop);
+    struct collector *collector = self;
+    return tracers_stop(&collector->tracers) ?: PASS_ON(collector, stop);
 }
 
 static pk_error *finish(void *self)
 {
-    pk_error *error = PASS_ON((struct collector *)self, finish);
-    release_sampler(self);
-    return error;
+    struct collector *collector = self;
+    pk_error *of_tracers = tracers_finish(&collector->tracers);
+    pk_error *error = PASS_ON(collector, finish);
+    release_run(collector);
+    if (of_tracers)
+        pk_error_destroy(error);
+    return of_tracers ?: error;
 }
 
 static void destroy(void *self)
 {
     struct collector *collector = self;
-    release_sampler(collector);
+    release_run(collector);
     pk_engine_destroy(collector->engine);
     free(collector);
 }

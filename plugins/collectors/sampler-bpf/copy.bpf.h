@@ -2,19 +2,12 @@
 #ifndef PLUGINS_COLLECTORS_SAMPLER_BPF_COPY_BPF_H
 #define PLUGINS_COLLECTORS_SAMPLER_BPF_COPY_BPF_H
 
-#include "kernel_types.bpf.h"
+#include "ebpf/thread.bpf.h"
 #include "protocol.h"
-#include "sampler/follow.h"
-#include "sampler/spans.h"
-
-#include <linux/bpf.h>
-
-#include <bpf/bpf_helpers.h>
 
 enum {
     /* Hashing a page takes longer than sending it, and the top of a stack changes anyway. */
     ALWAYS_SENT = 32 << 10,
-    LARGEST_SEGMENT = 2 << 20,
     NS_FOR_A_BYTE =
         2 /* the target runs this long for each byte that is read, which takes a tenth of it */
 };
@@ -52,74 +45,10 @@ struct {
     __type(value, __u32);
 } piece_outputs SEC(".maps");
 
-struct {
-    __uint(type, BPF_MAP_TYPE_TASK_STORAGE);
-    __uint(map_flags, BPF_F_NO_PREALLOC);
-    __type(key, int);
-    __type(value, struct stored_recipe);
-} recipes SEC(".maps");
-
 PK_INLINE struct scratch *scratch_of(__u32 channel)
 {
     __u32 key = bpf_get_smp_processor_id() * CHANNELS + channel;
     return bpf_map_lookup_elem(&scratches, &key);
-}
-
-/* ---- What spans.h asks for ---- */
-
-PK_INLINE bool pk_read_target(const pk_thread_facts *thread, __u64 address, void *into, __u32 size)
-{
-    (void)thread;
-    return bpf_probe_read_user(into, size, (const void *)address) == 0;
-}
-
-static long note_mapping(struct task_struct *task, struct vm_area_struct *area, pk_span *found)
-{
-    (void)task;
-    *found = (pk_span){area->vm_start, area->vm_end};
-    return 0;
-}
-
-PK_INLINE pk_span pk_target_mapping(const pk_thread_facts *thread, __u64 address, bool *is_guarded)
-{
-    (void)thread;
-    pk_span found = {0};
-    bpf_find_vma(bpf_get_current_task_btf(), address, note_mapping, &found, 0);
-    /* An interrupt may search the mappings only once, so a small mapping is taken for a stack. */
-    *is_guarded = found.end - found.start <= LARGEST_SEGMENT;
-    return found;
-}
-
-PK_INLINE void pk_repeat(__u32 count, long (*visit)(__u32 index, void *state), void *state)
-{
-    bpf_loop(count, visit, state, 0);
-}
-
-PK_INLINE __u64 user_register(struct task_struct *task, __u32 index)
-{
-    __u64 value = 0;
-    bpf_probe_read_kernel(&value, sizeof value, (const __u64 *)bpf_task_pt_regs(task) + index);
-    return value;
-}
-
-PK_INLINE __u64 thread_pointer_of(struct task_struct *task)
-{
-#ifdef __aarch64__
-    return task->thread.uw.tp_value;
-#else
-    return task->thread.fsbase;
-#endif
-}
-
-PK_INLINE void learn_facts(struct task_struct *task, pk_thread_facts *facts)
-{
-    facts->sp = user_register(task, REGS_SP);
-    facts->fp = user_register(task, REGS_FP);
-    facts->go_register = user_register(task, REGS_GO);
-    facts->limit = settings.stack_limit;
-    facts->main_stack_top = task->mm->start_stack;
-    facts->signal_stack = (pk_span){task->sas_ss_sp, task->sas_ss_sp + task->sas_ss_size};
-    facts->thread_pointer = thread_pointer_of(task);
 }
 
 /* ---- Sending ---- */
@@ -217,16 +146,9 @@ static long send_page(__u32 index, struct sending *sending)
 
 /* ---- Runtimes ---- */
 
-PK_INLINE bool pk_read_word(void *context, __u64 address, __u64 *word)
-{
-    (void)context;
-    return bpf_probe_read_user(word, sizeof *word, (const void *)address) == 0;
-}
-
 PK_INLINE struct stored_recipe *current_recipe(void)
 {
-    struct task_struct *task = bpf_get_current_task_btf();
-    return settings.has_recipes ? bpf_task_storage_get(&recipes, task->group_leader, 0, 0) : 0;
+    return settings.has_recipes ? recipe_of(bpf_get_current_task_btf()) : 0;
 }
 
 enum {
@@ -237,28 +159,8 @@ enum {
 __attribute__((noinline)) int capture_piece(__u32 channel)
 {
     struct scratch *scratch = scratch_of(channel);
-    if (!scratch)
-        return 1;
-    __u64 start = 0;
-    pk_piece_header piece = pk_follow(&scratch->follower, 0, &scratch->recipe, &start);
-    __u64 used = scratch->captured, size = piece.size;
-    /* Otherwise the compiler tests a copy, whose bound Linux 6.1 does not carry over. */
-    asm volatile("" : "+r"(size));
-    if (used > LAST_PIECE_START || size > PK_STEP_SIZE_LIMIT)
-        return 1;
-    pk_piece_header *room = (void *)((char *)scratch->page + used);
-    if (size && bpf_probe_read_user(room + 1, size, (const void *)start) != 0) {
-        size = -start % STACK_PAGE;
-        asm volatile("" : "+r"(size));
-        if (size > PK_STEP_SIZE_LIMIT || size >= piece.size ||
-            bpf_probe_read_user(room + 1, size, (const void *)start) != 0)
-            size = 0;
-    }
-    piece.size = size;
-    *room = piece;
-    if (size || piece.step == PK_LAST_PIECE)
-        scratch->captured += sizeof piece + ((size + 7) & ~7ULL);
-    return piece.step == PK_LAST_PIECE;
+    return !scratch || capture_next(&scratch->follower, &scratch->recipe, scratch->page,
+                                    LAST_PIECE_START, &scratch->captured);
 }
 
 static long send_piece(__u32 index, struct sending *sending)
@@ -332,7 +234,7 @@ __attribute__((noinline)) int find_current_spans(struct spans *spans)
     if (!spans || !task->mm || !settings.stack_limit)
         return 0;
     pk_thread_facts facts = {0};
-    learn_facts(task, &facts);
+    learn_facts(task, settings.stack_limit, &facts);
     pk_find_spans(&facts, spans->rows);
     return 0;
 }

@@ -3,8 +3,7 @@
  * as much of the thread's stacks as is in use. Each file of this folder uses only those before it:
  *
  *     protocol                       what the programs and the plugin tell each other
- *     kernel_types, copy, waits,     the programs (*.bpf.*)
- *     wakers, sampler
+ *     copy, waits, wakers, sampler   the programs (*.bpf.*)
  *     program, kernel_code           loading them, and what they must know of the kernel
  *     pieces, waits, sleepers        from what they send to records
  *     plugin                         the hooks of the perf_event engine
@@ -14,7 +13,6 @@
 #include "perf_event/access.h"
 #include "perf_event/hooks.h"
 #include "perf_event/plan.h"
-#include "perf_event/threads.h"
 #include "pieces.h"
 #include "ptrace/sleepers.h"
 #include "sampler/recipes.h"
@@ -22,11 +20,8 @@
 #include "sleepers.h"
 #include "waits.h"
 
-#include <linux/magic.h>
 #include <profkit/plugin.h>
 #include <sys/random.h>
-#include <sys/stat.h>
-#include <sys/vfs.h>
 
 #define USUAL_COPY_SIZE (32 << 10)
 #define LEAST_RING_SIZE (8 << 20)
@@ -114,8 +109,9 @@ static pk_error *connect_outputs(void *instance, const pk_attachment *samples, s
         if (is_for_pieces)
             pk_table_put(&self->piece_ids, &(uint64_t){pk_handle_id(handle)}, NULL);
         if (!error && pk_handle_request(samples, handle)->system_only)
-            error = program_put(&self->program, is_for_pieces ? "piece_outputs" : "wait_outputs",
-                                (uint32_t)handle->cpu, &handle->fd);
+            error =
+                pk_bpf_put(self->program.object, is_for_pieces ? "piece_outputs" : "wait_outputs",
+                           (uint32_t)handle->cpu, &handle->fd);
     }
     return error;
 }
@@ -195,33 +191,16 @@ static bool describe_target(struct sampler *self)
 {
     const pk_target *target = self->target;
     struct settings *settings = &self->program.settings;
-    settings->target = target->flags & PK_TARGET_SYSTEM ? TARGET_SYSTEM
-                       : target->cgroup                 ? TARGET_CGROUP
-                       : target->tids.count             ? TARGET_THREADS
-                                                        : TARGET_PROCESSES;
-    settings->inherits = !pk_target_is_threads(target) ||
-                         pk_target_inherits(target, self->engine->sampling.no_inherit);
     settings->is_held = target->flags & PK_TARGET_LAUNCHED && !(target->flags & PK_TARGET_PAUSED);
-    struct stat status = {0};
-    struct statfs system;
-    if (target->cgroup &&
-        (stat(target->cgroup, &status) != 0 || statfs(target->cgroup, &system) != 0 ||
-         system.f_type != CGROUP2_SUPER_MAGIC))
-        return false;
-    settings->cgroup_id = status.st_ino;
-    return !target->cpus.count;
+    return pk_bpf_describe_target(target, self->engine->sampling.no_inherit, &settings->target) &&
+           !target->cpus.count;
 }
 
 static pk_error *load_with_waits(struct sampler *self)
 {
-    pk_array ids = self->target->tids.count ? self->target->tids : self->target->pids;
     kernel_code_find(&self->probe, &self->program.settings);
-    pk_error *error = program_load(&self->program, ids.count + 1);
-    PK_EACH_ROW (int32_t, id, ids)
-        if (!error)
-            error = program_put(&self->program, "target_ids",
-                                self->target->tids.count ? *id : pk_process_of(*id), "");
-    return error;
+    return program_load(&self->program, pk_bpf_room_for_ids(self->target))
+               ?: pk_bpf_put_ids(self->program.object, self->target);
 }
 
 static pk_error *load(struct sampler *self)
@@ -241,7 +220,7 @@ static void destroy(void *instance)
     struct sampler *self = instance;
     self->engine->sampling.hooks = NULL;
     if (self->engine->sampling.recipes)
-        self->engine->sampling.recipes->changed = NULL;
+        self->engine->sampling.recipes->listeners[PK_KEEPER_SAMPLER].changed = NULL;
     program_unload(&self->program);
     pieces_clear(&self->assemblies);
     pk_table_clear(&self->piece_ids);
@@ -291,8 +270,8 @@ static pk_error *open_engine(void *instance)
     self->engine->sampling.hooks = &self->hooks;
     pk_recipes *recipes = self->engine->sampling.recipes;
     if (recipes) {
-        recipes->changed = program_set_recipe;
-        recipes->sampler = &self->program;
+        recipes->listeners[PK_KEEPER_SAMPLER] =
+            (pk_recipe_listener){program_set_recipe, &self->program};
         recipes->is_followed = true;
     }
     pk_error *error = pk_engine_open(self->engine, self->target);

@@ -2,7 +2,7 @@
 #ifndef PLUGINS_COLLECTORS_SAMPLER_BPF_PROGRAM_H
 #define PLUGINS_COLLECTORS_SAMPLER_BPF_PROGRAM_H
 
-#include "base/vector.h"
+#include "ebpf/object.h"
 #include "protocol.h"
 
 #include <profkit/error.h>
@@ -19,16 +19,11 @@ pk_error *program_load(struct program *program, uint32_t target_ids);
 void program_unload(struct program *program);
 
 int program_fd(const struct program *program, const char *name);
-pk_error *program_put(const struct program *program, const char *map, uint32_t key,
-                      const void *value);
 
 /* `recipe` may be NULL. A process that has ended needs none. */
 void program_set_recipe(void *instance, int32_t pid, const pk_recipe *recipe);
 
 /* Makes a change to `settings` take effect. */
 pk_error *program_update(const struct program *program);
-
-/* Runs an iterator over every thread, and appends what it writes. */
-pk_error *program_iterate(const struct program *program, const char *name, pk_bytes *output);
 
 #endif

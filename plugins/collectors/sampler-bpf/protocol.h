@@ -2,9 +2,7 @@
 #ifndef PLUGINS_COLLECTORS_SAMPLER_BPF_PROTOCOL_H
 #define PLUGINS_COLLECTORS_SAMPLER_BPF_PROTOCOL_H
 
-#include "sampler/captured.h"
-
-#define STACK_PAGE 4096
+#include "ebpf/shared.h"
 
 /*
  * A timer can interrupt the copy for a wait or a waker, so it has its own pieces and its own cache.
@@ -39,19 +37,6 @@ struct piece {
     __u8 is_first : 1;
 };
 
-/* It is kept with the main thread of its process. */
-struct stored_recipe {
-    pk_recipe recipe;
-    __u64 last_captured; /* bytes */
-};
-
-enum target_kind {
-    TARGET_PROCESSES,
-    TARGET_THREADS,
-    TARGET_CGROUP,
-    TARGET_SYSTEM
-};
-
 enum waker_kind {
     WAKER_UNKNOWN,
     WAKER_NONE, /* the thread did not sleep */
@@ -73,9 +58,7 @@ struct settings {
     __u64 stack_limit; /* 0 to copy nothing */
     __u64 send_limit;  /* bytes of one copy, so that it fits in a ring; the rest is cut off */
     __u64 hash_seed;
-    __u64 cgroup_id;
-    __u32 target; /* enum target_kind */
-    __u32 inherits;
+    struct target target;
     __u32 times_waits; /* it is 0 during a pause */
     __u32 has_recipes;
     __u32 is_held;                               /* the target is a command that has yet to exec */
@@ -115,7 +98,6 @@ struct wait_record {
 };
 
 #define KERNEL_DEPTH 64
-#define REGISTER_WORDS 34 /* as much of pt_regs as either architecture needs */
 
 /* A thread of the target, as the iterator finds it. */
 struct thread_state {
@@ -130,23 +112,6 @@ struct thread_state {
     __u32 kernel_depth;
     __u64 registers[REGISTER_WORDS];
     __u64 kernel_stack[KERNEL_DEPTH];
-};
-
-/* Words of the kernel's pt_regs. */
-enum {
-#ifdef __aarch64__
-    REGS_GO = 28,
-    REGS_FP = 29,
-    REGS_SP = 31,
-    REGS_MODE = 33,
-    REGS_USED = 34
-#else
-    REGS_GO = 1,
-    REGS_FP = 4,
-    REGS_MODE = 17,
-    REGS_SP = 19,
-    REGS_USED = 20
-#endif
 };
 
 #endif

@@ -7,16 +7,6 @@
 #include "sampler/waited.h"
 #include "waits.h"
 
-#ifdef __aarch64__
-#define REGISTER_MASK UINT64_C(0x1ffffffff)
-#define IS_32_BIT(mode) ((mode)&0x10)
-#else
-#define REGISTER_MASK UINT64_C(0xff01ff)
-#define IS_32_BIT(mode) ((uint16_t)(mode) == 0x23)
-/* Where pt_regs has them, in the order of asm/perf_regs.h. */
-static const uint8_t REGISTER_PLACES[] = {10, 5, 11, 12, 13, 14, 4, 19, 16, 9, 8, 7, 6, 3, 2, 1, 0};
-#endif
-
 /* A thread may wake while its stack is read, so each group is checked before it is emitted. */
 #define GROUP_BYTES (64 << 20)
 
@@ -37,17 +27,7 @@ static pk_array states_in(const pk_bytes *listing)
 static void add_user_stack(pk_batch *batch, struct sleeper *sleeper, pk_raw_sample_record *sample)
 {
     const struct thread_state *state = sleeper->state;
-    uint32_t count = __builtin_popcountll(REGISTER_MASK);
-    uint64_t *registers = pk_batch_allocate(batch, count * sizeof *registers);
-    for (uint32_t i = 0; i < count; i++)
-#ifdef __aarch64__
-        registers[i] = state->registers[i];
-#else
-        registers[i] = state->registers[REGISTER_PLACES[i]];
-#endif
-    sample->header.flags |= IS_32_BIT(state->registers[REGS_MODE]) ? PK_SAMPLE_32_BIT : 0;
-    sample->register_mask = REGISTER_MASK;
-    sample->registers = (pk_array){registers, count, sizeof *registers};
+    pk_bpf_add_registers(batch, state->registers, sample);
     pk_capture_lend(&sleeper->capture, state->facts.sp, sample);
     sample->captured = PK_ARRAY_OF(&sleeper->captured);
 }
@@ -56,7 +36,7 @@ static pk_error *emit_group(const struct sleepers_request *request, sleepers *gr
                             uint64_t monotonic)
 {
     PK_AUTO_VECTOR pk_bytes listing = {0};
-    pk_error *error = program_iterate(request->program, "list_waiters", &listing);
+    pk_error *error = pk_bpf_iterate(request->program->object, "list_waiters", &listing);
     PK_AUTO_TABLE PK_TABLE(struct {
         int32_t key;
         uint64_t all_switches;
@@ -99,7 +79,7 @@ pk_error *sleepers_begin(const struct sleepers_request *request)
 {
     pk_record header = {.time = pk_now(request->clock), .pid = -1, .tid = -1, .cpu = -1};
     PK_AUTO_VECTOR pk_bytes running = {0};
-    pk_error *error = program_iterate(request->program, "begin_waits", &running);
+    pk_error *error = pk_bpf_iterate(request->program->object, "begin_waits", &running);
     PK_AUTO(pk_batch_clear) pk_batch batch = {0};
     waits_add(&batch, &header, (pk_waited){1, .flags = PK_WAITED_UNLESS_HEARD_OF});
     for (const int32_t *ids = (const void *)running.rows; running.count;
@@ -115,7 +95,7 @@ pk_error *sleepers_emit(const struct sleepers_request *request)
 {
     uint64_t time = pk_now(request->clock), monotonic = pk_now(CLOCK_MONOTONIC);
     PK_AUTO_VECTOR pk_bytes listing = {0};
-    pk_error *error = program_iterate(request->program, "list_waiters", &listing);
+    pk_error *error = pk_bpf_iterate(request->program->object, "list_waiters", &listing);
     if (error)
         return error;
 

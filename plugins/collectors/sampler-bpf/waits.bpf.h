@@ -6,17 +6,15 @@
 #define PLUGINS_COLLECTORS_SAMPLER_BPF_WAITS_BPF_H
 
 #include "copy.bpf.h"
-
-#include <bpf/bpf_core_read.h>
+#include "ebpf/target.bpf.h"
 
 enum {
     LONG_WAIT = 100000, /* ns; one this long always has its own stack */
     /* A shorter one has too, after this long without a record. Otherwise it is summed up to this.
      */
     RECORD_INTERVAL = 1000000,
-    LONG_AGO = 1,       /* the processor cuts a wait to the time that was observed */
-    CAPTURING_COST = 4, /* of a byte that a recipe copies, against one of a stack */
-    CGROUP_DEPTH = 32
+    LONG_AGO = 1,      /* the processor cuts a wait to the time that was observed */
+    CAPTURING_COST = 4 /* of a byte that a recipe copies, against one of a stack */
 };
 
 /* Only the threads of the target have one. */
@@ -45,13 +43,6 @@ struct {
     __type(value, __u64);
 } switch_times SEC(".maps");
 
-/* The pids or tids of the target. The plugin sets the size. */
-struct {
-    __uint(type, BPF_MAP_TYPE_HASH);
-    __type(key, __s32);
-    __type(value, __u8);
-} target_ids SEC(".maps");
-
 struct {
     __uint(type, BPF_MAP_TYPE_PERF_EVENT_ARRAY);
     __type(key, __u32);
@@ -74,18 +65,6 @@ PK_INLINE void *first_of(void *map)
 {
     __u32 key = 0;
     return bpf_map_lookup_elem(map, &key);
-}
-
-PK_INLINE bool is_in_cgroup(struct task_struct *task)
-{
-    struct cgroup *cgroup = BPF_CORE_READ(task, cgroups, dfl_cgrp);
-#pragma clang loop unroll(disable)
-    for (int level = 0; level < CGROUP_DEPTH && cgroup; level++) {
-        if (BPF_CORE_READ(cgroup, kn, id) == settings.cgroup_id)
-            return true;
-        cgroup = BPF_CORE_READ(cgroup, self.parent, cgroup);
-    }
-    return false;
 }
 
 /* ---- At each switch ---- */
@@ -139,8 +118,8 @@ PK_INLINE void tell_wait(void *context, struct waiter *waiter, __u64 length, __u
 PK_INLINE struct waiter *current_waiter(void *context, __u64 now)
 {
     struct task_struct *task = bpf_get_current_task_btf();
-    bool is_cgroup = settings.target == TARGET_CGROUP;
-    if (is_cgroup && is_in_cgroup(task))
+    bool is_cgroup = settings.target.kind == TARGET_CGROUP;
+    if (is_cgroup && is_in_cgroup(&settings.target, task))
         return waiter_of(task, true);
     struct waiter *waiter = waiter_of(task, false);
     if (!is_cgroup || !waiter)
@@ -211,7 +190,7 @@ int on_return_by_kprobe(void *context)
 SEC("tp_btf/task_newtask")
 int on_new_thread(__u64 *arguments)
 {
-    if (!settings.inherits || !waiter_of(bpf_get_current_task_btf(), false))
+    if (!settings.target.inherits || !waiter_of(bpf_get_current_task_btf(), false))
         return 0;
     struct waiter *waiter = waiter_of((struct task_struct *)arguments[0], true);
     if (waiter)
@@ -244,29 +223,10 @@ int on_exit(void *context)
 
 /* ---- As observation begins and ends ---- */
 
-/* A thread's id in the plugin's own namespace. */
-PK_INLINE __s32 id_of(struct task_struct *task)
-{
-    struct pid *pid = BPF_CORE_READ(task, thread_pid);
-    __u64 level = bpf_get_current_task_btf()->thread_pid->level;
-    __s32 id = 0;
-    bpf_probe_read_kernel(&id, sizeof id,
-                          (const char *)&pid->numbers[0] + level * bpf_core_type_size(struct upid));
-    return id;
-}
-
 /* The field's size differs between kernels. */
 PK_INLINE bool is_on_cpu(struct task_struct *task)
 {
     return BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu) != 0;
-}
-
-PK_INLINE bool is_target(struct task_struct *task)
-{
-    if (settings.target == TARGET_CGROUP)
-        return is_in_cgroup(task);
-    __s32 id = id_of(settings.target == TARGET_THREADS ? task : task->group_leader);
-    return settings.target == TARGET_SYSTEM || bpf_map_lookup_elem(&target_ids, &id);
 }
 
 SEC("iter/task")
@@ -275,7 +235,8 @@ int begin_waits(struct bpf_iter__task *item)
     struct task_struct *task = item->task;
     if (!task || task->flags & PF_EXITING)
         return 0;
-    struct waiter *waiter = is_target(task) ? waiter_of(task, true) : waiter_of(task, false);
+    struct waiter *waiter =
+        is_target(&settings.target, task) ? waiter_of(task, true) : waiter_of(task, false);
     if (!waiter)
         return 0;
     bool runs = settings.is_held || is_on_cpu(task);
@@ -304,7 +265,7 @@ int list_waiters(struct bpf_iter__task *item)
     state->waits = waiter->waits;
     state->facts = (pk_thread_facts){0};
     if (task->mm)
-        learn_facts(task, &state->facts);
+        learn_facts(task, settings.stack_limit, &state->facts);
     bpf_probe_read_kernel(state->registers, REGS_USED * sizeof(__u64),
                           (const void *)bpf_task_pt_regs(task));
     long size = bpf_get_task_stack(task, state->kernel_stack, sizeof state->kernel_stack, 0);

@@ -13,4 +13,7 @@ pk_short_text pk_generic_event_name(uint32_t type, uint64_t config);
 /* The folder in tracefs that holds SUBSYSTEM/NAME/format, to be freed; or NULL with errno. */
 char *pk_tracepoint_folder(void);
 
+/* The format of "subsystem:name", to be freed; NULL unless its number there is `id`. */
+char *pk_tracepoint_format(const char *folder, const char *name, uint64_t id);
+
 #endif

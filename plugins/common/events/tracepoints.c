@@ -59,3 +59,15 @@ void pk_tracepoints_list(pk_events *events, const char *pattern, pk_catalogue *c
         pk_push(catalogue, (pk_catalogue_entry){.name = name});
     }
 }
+
+char *pk_tracepoint_format(const char *folder, const char *name, uint64_t id)
+{
+    PK_AUTO_FREE char *system = pk_strdup(name);
+    char *rest = system;
+    strsep(&rest, ":");
+    const char *event = strsep(&rest, ":");
+    PK_AUTO_FREE char *format =
+        folder && event ? pk_read_text("%s/%s/%s/format", folder, system, event) : NULL;
+    PK_AUTO_FREE char *id_line = pk_format("\nID: %ju\n", (uintmax_t)id);
+    return format && strstr(format, id_line) ? PK_TAKE(format) : NULL;
+}

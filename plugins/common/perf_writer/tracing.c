@@ -4,26 +4,17 @@
 #include "events/kernel.h"
 #include "perf_writer/bytes.h"
 
-#include <inttypes.h>
-
 #define TRACING_VERSION "0.6"
 
 bool tracing_add(tracepoint_list *tracepoints, const char *name, uint64_t id)
 {
     if (!tracepoints->folder)
         tracepoints->folder = pk_tracepoint_folder();
-    PK_AUTO_FREE char *system = pk_strdup(name);
-    char *rest = system;
-    strsep(&rest, ":");
-    const char *event = strsep(&rest, ":");
-    if (!tracepoints->folder || !event)
-        return false;
-    PK_AUTO_FREE char *format = pk_read_text("%s/%s/%s/format", tracepoints->folder, system, event);
-    PK_AUTO_FREE char *id_line = pk_format("\nID: %" PRIu64 "\n", id);
-    if (!format || !strstr(format, id_line))
-        return false;
-    pk_push(&tracepoints->known, (tracepoint){PK_TAKE(system), PK_TAKE(format)});
-    return true;
+    char *format = pk_tracepoint_format(tracepoints->folder, name, id);
+    if (format)
+        pk_push(&tracepoints->known,
+                (tracepoint){pk_format("%.*s", (int)strcspn(name, ":"), name), format});
+    return format;
 }
 
 static void put_text(pk_bytes *out, const char *text)

@@ -5,12 +5,16 @@ struct launch {
     pk_preparations *preparations;
 };
 
-static void set_variable(const pk_launch *shared, const char *name, const char *value)
+void pk_preparations_set(pk_preparations *self, const char *name, const char *value)
 {
     const char *old = getenv(name);
-    pk_push(&((const struct launch *)shared)->preparations->variables,
-            (struct variable){pk_strdup(name), old ? pk_strdup(old) : NULL});
+    pk_push(&self->variables, (struct variable){pk_strdup(name), old ? pk_strdup(old) : NULL});
     setenv(name, value, true);
+}
+
+static void set_variable(const pk_launch *shared, const char *name, const char *value)
+{
+    pk_preparations_set(((const struct launch *)shared)->preparations, name, value);
 }
 
 void pk_preparations_make(pk_preparations *self, const pk_host *host, pk_array command)

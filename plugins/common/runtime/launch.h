@@ -21,6 +21,9 @@ typedef struct pk_preparations {
 /* The command inherits our environment, so the plugins' variables are set there. */
 void pk_preparations_make(pk_preparations *self, const pk_host *host, pk_array command);
 
+/* Sets one more variable for the command. */
+void pk_preparations_set(pk_preparations *self, const char *name, const char *value);
+
 /* Sets those back. Call it once the command has been forked. */
 void pk_preparations_restore(pk_preparations *self);
 

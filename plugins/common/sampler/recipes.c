@@ -1,16 +1,13 @@
 #include "sampler/recipes.h"
 
-#include "sampler/follow.h"
+#include "sampler/reader.h"
 
 #include <sys/mman.h>
 #include <sys/syscall.h>
-#include <sys/uio.h>
 
 enum {
     SLOTS = 16384,
-    PROBES = 16,
-    BLOCK_SIZE = 1024,
-    CACHED_BLOCKS = 16
+    PROBES = 16
 };
 
 /* ---- The table ---- */
@@ -57,13 +54,15 @@ bool pk_recipes_set(pk_recipes *recipes, int32_t pid, const pk_recipe *recipe)
         table->recipes[slot] = *recipe;
         table->numbers[slot] = recipe->number;
     }
-    if (recipes->changed)
-        recipes->changed(recipes->sampler, pid, recipe);
+    for (int i = 0; i < PK_KEEPERS; i++)
+        if (recipes->listeners[i].changed)
+            recipes->listeners[i].changed(recipes->listeners[i].self, pid, recipe);
     return true;
 }
 
-static bool get_recipe(const struct table *table, int32_t pid, pk_recipe *recipe)
+bool pk_recipes_get(const pk_recipes *recipes, int32_t pid, pk_recipe *recipe)
 {
+    const struct table *table = (const struct table *)recipes;
     uint32_t slot = slot_of(table, pid, pid);
     uint32_t number = slot == PK_NONE ? 0 : table->numbers[slot];
     if (!number)
@@ -77,73 +76,20 @@ static bool get_recipe(const struct table *table, int32_t pid, pk_recipe *recipe
 
 /* ---- Reading ---- */
 
-/* Frames lie close together, and a running thread changes less between fewer reads. */
-struct reader {
-    int32_t tid;
-    uint32_t blocks_read;
-    uint64_t addresses[CACHED_BLOCKS];
-    uint8_t blocks[CACHED_BLOCKS][BLOCK_SIZE];
-};
-
-static bool read_remote(int32_t tid, uint64_t address, void *into, size_t size)
-{
-    return process_vm_readv(tid, &(struct iovec){into, size}, 1,
-                            &(struct iovec){(void *)address, size}, 1, 0) == (ssize_t)size;
-}
-
-static const uint8_t *block_at(struct reader *reader, uint64_t address)
-{
-    for (uint32_t i = 0; i < PK_MIN(reader->blocks_read, CACHED_BLOCKS); i++)
-        if (reader->addresses[i] == address)
-            return reader->blocks[i];
-    uint32_t index = reader->blocks_read % CACHED_BLOCKS;
-    if (!read_remote(reader->tid, address, reader->blocks[index], BLOCK_SIZE))
-        return NULL;
-    reader->blocks_read++;
-    reader->addresses[index] = address;
-    return reader->blocks[index];
-}
-
-static uint32_t read_some(struct reader *reader, uint64_t address, uint8_t *into, uint32_t size)
-{
-    uint32_t done = 0;
-    for (const uint8_t *block; done < size;) {
-        uint32_t offset = (address + done) % BLOCK_SIZE;
-        if (!(block = block_at(reader, address + done - offset)))
-            break;
-        uint32_t part = PK_MIN(size - done, BLOCK_SIZE - offset);
-        memcpy(into + done, block + offset, part);
-        done += part;
-    }
-    return done;
-}
-
-static bool pk_read_word(void *context, __u64 address, __u64 *word)
-{
-    return read_some(context, address, (uint8_t *)word, sizeof *word) == sizeof *word;
-}
-
 void pk_recipes_capture(const pk_recipes *recipes, int32_t pid, int32_t tid,
                         uint64_t thread_pointer, pk_bytes *captured)
 {
     pk_recipe recipe;
-    if (!recipes || !recipes->count || !get_recipe((const struct table *)recipes, pid, &recipe))
+    if (!recipes || !recipes->count || !pk_recipes_get(recipes, pid, &recipe))
         return;
     struct follower follower = {.thread_pointer = thread_pointer ?: pk_thread_pointer_of(tid)};
     struct reader reader;
     reader.tid = tid;
     reader.blocks_read = 0;
-    for (uint32_t calls = 0; calls < MOST_CALLS; calls++) {
-        __u64 start = 0;
-        pk_piece_header piece = pk_follow(&follower, &reader, &recipe, &start);
-        uint8_t bytes[PK_STEP_SIZE_LIMIT] = {0};
-        piece.size = (__u16)read_some(&reader, start, bytes, piece.size);
-        if (piece.size || piece.step == PK_LAST_PIECE) {
-            pk_append(captured, &piece, sizeof piece);
-            pk_append(captured, bytes, (piece.size + 7U) & ~7U);
-        }
-        if (piece.step == PK_LAST_PIECE)
-            return;
+    bool is_last = false;
+    for (uint32_t calls = 0; calls < MOST_CALLS && !is_last; calls++) {
+        uint8_t *room = pk_reserve(captured, captured->count + LARGEST_PIECE) + captured->count;
+        captured->count += read_piece(&reader, &follower, &recipe, room, &is_last);
     }
 }
 

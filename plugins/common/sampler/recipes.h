@@ -11,13 +11,24 @@
 /* While a runtime is attached, samples reach it within this time, so that its names are there. */
 #define PK_RUNTIME_DELAY_MILLISECONDS 10
 
+/* Each of these may need its own copy of the recipes. */
+enum pk_recipe_keeper {
+    PK_KEEPER_SAMPLER,
+    PK_KEEPER_HEAP,
+    PK_KEEPER_CALLS,
+    PK_KEEPERS
+};
+
+typedef struct pk_recipe_listener {
+    /* `recipe` is NULL if there is none any more. */
+    void (*changed)(void *self, int32_t pid, const pk_recipe *recipe);
+    void *self;
+} pk_recipe_listener;
+
 typedef struct pk_recipes {
     atomic_uint attached; /* how many processes have a runtime */
     atomic_uint count;    /* and how many a recipe */
-
-    /* A sampler that needs its own copy sets these. `recipe` is NULL if there is none any more. */
-    void (*changed)(void *sampler, int32_t pid, const pk_recipe *recipe);
-    void *sampler;
+    pk_recipe_listener listeners[PK_KEEPERS];
     bool is_followed; /* the sampler fills in `captured`; otherwise memory is read afterwards */
 } pk_recipes;
 
@@ -27,6 +38,9 @@ void pk_recipes_destroy(pk_recipes *recipes);
 
 /* `recipe` may be NULL. False if there is no room. */
 bool pk_recipes_set(pk_recipes *recipes, int32_t pid, const pk_recipe *recipe);
+
+/* False if the process has none. */
+bool pk_recipes_get(const pk_recipes *recipes, int32_t pid, pk_recipe *recipe);
 
 /*
  * Follows the process's recipe from outside, if it has one, and appends the pieces. `recipes` may

@@ -151,7 +151,7 @@ static const pk_option options[] = {
 
 static const pk_exporter exporter = {
     .size = sizeof exporter,
-    .flags = PK_EXPORTER_FOR_PEOPLE | PK_EXPORTER_ORIGINS | PK_EXPORTER_EDGES |
+    .flags = PK_EXPORTER_FOR_PEOPLE | PK_EXPORTER_ORIGINS | PK_EXPORTER_LABELS | PK_EXPORTER_EDGES |
              PK_EXPORTER_NO_ITEMS | PK_EXPORTER_KEYS_ONLY | PK_EXPORTER_NO_LINES,
     .suffix = ".txt",
     .source_records = print_records,

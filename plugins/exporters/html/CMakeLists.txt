@@ -10,7 +10,8 @@ set_source_files_properties(page.c PROPERTIES
     OBJECT_DEPENDS ${page} COMPILE_DEFINITIONS "PAGE_FILE=\"${page}\"")
 
 profkit_add_plugin(
-    SOURCES html.c bins.c causes.c facts.c labels.c lines.c listings.c page.c payload.c
-            selection.c sources.c timeline.c totals.c tracks.c tree.c fold.c wakers.c ${page}
+    SOURCES html.c bins.c causes.c facts.c labels.c latencies.c lines.c listings.c page.c
+            payload.c selection.c sources.c timeline.c totals.c tracks.c tree.c fold.c wakers.c
+            ${page}
     LIBRARIES profkit::export profkit::listing resolv
     PACKAGES libcjson zlib)

@@ -17,6 +17,7 @@ static const named_flag event_flags[] = {
     {"simulated", PK_EVENT_SIMULATED}, {"approximate", PK_EVENT_APPROXIMATE},
     {"derived", PK_EVENT_DERIVED},     {"userOnly", PK_EVENT_USER_ONLY},
     {"exact", PK_EVENT_EXACT},         {"listed", PK_EVENT_LISTED},
+    {"traced", PK_EVENT_TRACED},
 };
 
 static const named_flag view_flags[] = {

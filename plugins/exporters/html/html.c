@@ -2,6 +2,7 @@
 #include "causes.h"
 #include "facts.h"
 #include "fold.h"
+#include "latencies.h"
 #include "lines.h"
 #include "listings.h"
 #include "page.h"
@@ -115,6 +116,8 @@ static pk_error *write_report(void *self, const pk_report *report)
         pk_log(host, PK_LOG_HINT, "%s", obstacle);
     }
     causes_export(&labels, &out);
+    latencies_export(&labels, &out);
+    levels_export(report, &out);
     pk_error *error = listings_export(host, &labels, &out);
     if (error)
         return error;
@@ -129,7 +132,7 @@ static pk_error *write_report(void *self, const pk_report *report)
 static const pk_exporter exporter = {
     .size = sizeof(pk_exporter),
     .flags = PK_EXPORTER_NO_ITEMS | PK_EXPORTER_REPLAY | PK_EXPORTER_WAKERS | PK_EXPORTER_PARTS |
-             PK_EXPORTER_OWN_CODE,
+             PK_EXPORTER_OWN_CODE | PK_EXPORTER_LATENCIES,
     .default_output = "profile.html",
     .suffix = ".html",
     .report = write_report,

@@ -1,2 +1,2 @@
-profkit_add_plugin(SOURCES annotation.c counters.c items.c json.c run.c stacks.c writer.c
+profkit_add_plugin(SOURCES annotation.c counters.c items.c json.c latencies.c run.c stacks.c writer.c
                    LIBRARIES profkit::export profkit::listing)

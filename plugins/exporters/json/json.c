@@ -20,6 +20,8 @@ static pk_error *export_report(void *self, const pk_report *report)
     write_run(&writer);
     write_counters(&writer);
     write_items(&writer);
+    write_latencies(&writer);
+    write_levels(&writer);
     write_stacks(&writer);
     if (report->view->annotate)
         write_annotations(&writer, &listings);

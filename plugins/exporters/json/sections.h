@@ -17,6 +17,10 @@ void write_items(struct writer *writer);
 /* samples, self and inclusive; `cells` has one for each event, or is NULL for zeros */
 void put_cells(const pk_report *report, cJSON *object, const pk_cell *cells);
 
+/* latencies and levels, if the report has them */
+void write_latencies(struct writer *writer);
+void write_levels(struct writer *writer);
+
 /* annotations */
 void write_annotations(struct writer *writer, const listing_set *set);
 

@@ -133,6 +133,7 @@ const char *truncation_name(uint64_t truncation)
         [PK_TRUNCATED_DEPTH] = "depth",
         [PK_TRUNCATED_NO_UNWINDER] = "no_unwinder",
         [PK_TRUNCATED_OTHER_STACK] = "other_stack",
+        [PK_TRUNCATED_TOO_FREQUENT] = "too_frequent",
     };
     return truncation && truncation < PK_COUNT_OF(names) ? names[truncation] : "other";
 }

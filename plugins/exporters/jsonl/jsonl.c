@@ -137,7 +137,8 @@ static pk_error *export_report(void *self, const pk_report *report)
 
 static const pk_exporter EXPORTER = {
     .size = sizeof(pk_exporter),
-    .flags = PK_EXPORTER_NO_ITEMS | PK_EXPORTER_REPLAY | PK_EXPORTER_MAY_BE_CUT,
+    .flags =
+        PK_EXPORTER_NO_ITEMS | PK_EXPORTER_REPLAY | PK_EXPORTER_LABELS | PK_EXPORTER_MAY_BE_CUT,
     .suffix = ".jsonl",
     .report = export_report,
 };

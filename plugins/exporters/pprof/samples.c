@@ -30,6 +30,19 @@ static bool is_only_counted(const pk_event *event)
     return (event->flags & PK_EVENT_COUNTED) && !(event->flags & PK_EVENT_SAMPLED);
 }
 
+/* Viewers know a heap profile by the names that Go gives its types. */
+static const char *type_name(const pk_event *event)
+{
+    static const char *const names[][2] = {{"alloc-bytes", "alloc_space"},
+                                           {"alloc-count", "alloc_objects"},
+                                           {"live-bytes", "inuse_space"},
+                                           {"peak-bytes", "peak_space"}};
+    for (size_t i = 0; event->flags & PK_EVENT_TRACED && i < PK_COUNT_OF(names); i++)
+        if (strcmp(event->name, names[i][0]) == 0)
+            return names[i][1];
+    return event->name;
+}
+
 static pprof_value_type weight_type(pprof_writer *writer, const pk_event *event)
 {
     /* Values are integers, so those of a scaled event stay in the PMU's own steps. */
@@ -38,7 +51,7 @@ static pprof_value_type weight_type(pprof_writer *writer, const pk_event *event)
                        : pk_same_text(event->unit, "ns") ? "nanoseconds"
                                                          : event->unit;
     /* Pyroscope joins a type to its unit with a colon, and splits them there again. */
-    PK_AUTO_FREE char *name = pk_strdup(event->name);
+    PK_AUTO_FREE char *name = pk_strdup(type_name(event));
     for (char *colon = name; (colon = strchr(colon, ':'));)
         *colon = '_';
     pprof_value_type type = PPROF_INIT(VALUE_TYPE);
@@ -59,12 +72,13 @@ static uint32_t add_column(sample_writer *out, const char *name, const char *uni
 static columns add_columns(sample_writer *out, const pk_event *event)
 {
     columns added = NO_COLUMNS;
-    if ((event->flags & PK_EVENT_SAMPLED) &&
-        !(event->flags & (PK_EVENT_DERIVED | PK_EVENT_EXACT))) {
-        PK_AUTO_FREE char *name = pk_format("%s-samples", event->name);
+    bool is_calls = event->flags & PK_EVENT_CALLS;
+    if (is_calls || (event->flags & PK_EVENT_SAMPLED &&
+                     !(event->flags & (PK_EVENT_DERIVED | PK_EVENT_EXACT | PK_EVENT_TRACED)))) {
+        PK_AUTO_FREE char *name = pk_format("%s-%s", event->name, is_calls ? "calls" : "samples");
         added.samples = add_column(out, name, "count", 1);
     }
-    added.weight = add_column(out, event->name, event->unit, event->scale);
+    added.weight = add_column(out, type_name(event), event->unit, event->scale);
     return added;
 }
 
@@ -106,7 +120,8 @@ static void add_aliases(sample_writer *out)
     const pk_report *report = out->report;
     uint32_t index = report->main_event;
     if (index >= report->events.count || out->columns[index].samples == PK_NONE ||
-        has_event(report, "samples") || has_event(report, "cpu"))
+        pk_report_event(report, index)->flags & PK_EVENT_TRACED || has_event(report, "samples") ||
+        has_event(report, "cpu"))
         return;
     const char *name = pk_report_event(report, index)->name;
     columns *place = &out->columns[index];

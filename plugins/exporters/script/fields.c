@@ -2,8 +2,8 @@
 
 #include "base/text.h"
 
-static const char *const NAMES[] = {"comm",  "pid", "tid", "cpu",    "time", "period",
-                                    "event", "ip",  "sym", "symoff", "dso",  "srcline"};
+static const char *const NAMES[] = {"comm", "pid", "tid",    "cpu", "time",    "period", "event",
+                                    "ip",   "sym", "symoff", "dso", "srcline", "trace"};
 
 static bool is_signed(const char *name)
 {

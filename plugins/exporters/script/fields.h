@@ -17,6 +17,7 @@ enum field {
     FIELD_SYMOFF = 1 << 9,
     FIELD_DSO = 1 << 10,
     FIELD_SRCLINE = 1 << 11,
+    FIELD_TRACE = 1 << 12, /* the labels, such as the fields of a tracepoint */
 
     FIELDS_OF_FRAMES = FIELD_IP | FIELD_SYM | FIELD_DSO | FIELD_SRCLINE
 };

@@ -113,6 +113,14 @@ static void add_thread(struct script *script, const pk_thread *thread, pk_bytes 
     }
 }
 
+static void add_labels(struct script *script, pk_array labels, pk_bytes *out)
+{
+    PK_EACH_ROW (pk_label, label, labels) {
+        add_text(out, 0, pk_text_printable(label->key, &script->name), "=");
+        add_text(out, 0, pk_text_printable(label->value, &script->name), " ");
+    }
+}
+
 static void add_heading(struct script *script, const pk_replayed_sample *sample, pk_bytes *out)
 {
     add_thread(script, pk_report_thread(script->report, sample->thread), out);
@@ -133,6 +141,8 @@ static void add_heading(struct script *script, const pk_replayed_sample *sample,
             out, script->event_width,
             pk_text_printable(pk_report_event(script->report, sample->event)->name, &script->name),
             ": ");
+    if (script->fields & FIELD_TRACE)
+        add_labels(script, pk_report_thread(script->report, sample->thread)->labels, out);
     if (script->shows_stacks)
         pk_push(out, '\n');
 }
@@ -205,8 +215,8 @@ static void destroy(void *self)
 /* clang-format off */
 static const pk_option OPTIONS[] = {
     {.name = "fields", .type = PK_OPTION_LIST, .letter = 'F',
-     .help = "Print these of comm, pid, tid, cpu, time, period, event, ip, sym, symoff, dso and "
-             "srcline; +NAME and -NAME change the default"},
+     .help = "Print these of comm, pid, tid, cpu, time, period, event, ip, sym, symoff, dso, "
+             "srcline and trace; +NAME and -NAME change the default"},
     {.name = "reltime", .type = PK_OPTION_BOOL,
      .help = "Count time from the start of the recording, as --time does"},
     {.name = "ns", .type = PK_OPTION_BOOL, .help = "Print times to the nanosecond"},
@@ -219,7 +229,8 @@ static const pk_option OPTIONS[] = {
 
 static const pk_exporter EXPORTER = {
     .size = sizeof(pk_exporter),
-    .flags = PK_EXPORTER_NO_ITEMS | PK_EXPORTER_REPLAY | PK_EXPORTER_MAY_BE_CUT,
+    .flags =
+        PK_EXPORTER_NO_ITEMS | PK_EXPORTER_REPLAY | PK_EXPORTER_LABELS | PK_EXPORTER_MAY_BE_CUT,
     .suffix = ".script",
     .report = export_report,
 };

@@ -44,9 +44,11 @@ pk_short_text amount_text(const pk_event *event, double weight)
 {
     if (strcmp(event->unit, "ns") == 0)
         return pk_duration(weight * event->scale);
-    bool plain = strcmp(event->unit, "count") == 0;
+    bool is_size = strcmp(event->unit, "bytes") == 0 && event->scale == 1;
+    bool plain = is_size || strcmp(event->unit, "count") == 0;
     double size = weight < 0 ? -weight : weight;
-    pk_short_text figure = pk_grouped(size < 0x1p64 ? (uint64_t)size : UINT64_MAX);
+    pk_short_text figure =
+        (is_size ? pk_byte_size : pk_grouped)(size < 0x1p64 ? (uint64_t)size : UINT64_MAX);
     if (event->scale != 1)
         snprintf(figure.text, sizeof figure.text, "%.*f",
                  plain ? PK_MAX(pk_text_decimals(event->scale), 2) : 2, size * event->scale);

@@ -15,6 +15,9 @@ const char *event_caveats(const pk_event *event, pk_scratch *scratch);
 
 void print_items(struct page *page);
 
+/* The percentiles of traced calls, with histograms and the slowest ones. */
+void print_latencies(struct page *page);
+
 /* What accounts for a diff's change, or that nothing does. */
 void print_causes(struct page *page);
 

@@ -91,6 +91,7 @@ static pk_error *export_report(void *self, const pk_report *report)
     page->lacks_threads = report->view->keys.count > 1;
     PK_EACH_ROW (pk_thread, thread, report->threads)
         page->lacks_threads &= (thread->flags & PK_THREAD_ABSENT) != 0;
+    print_latencies(page);
     print_items(page);
     print_counters(page, text->intervals.shown);
     if (!report->events.count)

@@ -22,8 +22,9 @@ struct adviser {
 /* What is known of the stacks that were truncated for one reason. */
 struct evidence {
     uint64_t samples;
-    uint64_t in_jit; /* those that end in anonymous code */
-    uint64_t in_go;  /* those that end in C code of a program that has Go's runtime */
+    uint64_t in_jit;   /* those that end in anonymous code */
+    uint64_t in_probe; /* those in the kernel's copy of a probed instruction */
+    uint64_t in_go;    /* those that end in C code of a program that has Go's runtime */
 };
 
 static bool is_go_program(const pk_report *report)
@@ -49,8 +50,9 @@ static struct evidence gather(const pk_report *report, uint32_t event, uint32_t 
         if (!outermost || root->offset != reason ||
             !(pk_frame_function(report, root)->flags & PK_FUNCTION_MARKER))
             continue;
-        bool in_jit =
-            pk_report_module(report, outermost->module)->identity.kind == PK_MODULE_ANONYMOUS;
+        const pk_module_identity *module = &pk_report_module(report, outermost->module)->identity;
+        bool in_jit = module->kind == PK_MODULE_ANONYMOUS;
+        found.in_probe += pk_same_text(module->path, "[uprobes]") ? weight->samples : 0;
         found.samples += weight->samples;
         found.in_jit += in_jit ? weight->samples : 0;
         found.in_go += has_go && !in_jit ? weight->samples : 0;
@@ -61,6 +63,11 @@ static struct evidence gather(const pk_report *report, uint32_t event, uint32_t 
 static const char *advice_for_code(const pk_report *report, uint32_t event, uint32_t reason)
 {
     struct evidence found = gather(report, event, reason);
+    if (2 * found.in_probe > found.samples)
+        return "they were taken while the kernel handled a uprobe, so that time is the probes' own";
+    if (reason == PK_TRUNCATED_NO_FILE)
+        return "a file with their unwind rules is missing or has been rebuilt; give its folder "
+               "with --symbol-dir";
     if (2 * found.in_jit > found.samples)
         return "they reach JIT code that has neither unwind rules nor a frame pointer; have the "
                "runtime keep frame pointers (Java: -XX:+PreserveFramePointer)";
@@ -79,7 +86,13 @@ static const char *advice_for(const struct adviser *self, const pk_report *repor
                               uint32_t reason)
 {
     switch (reason) {
+    case PK_TRUNCATED_TOO_FREQUENT:
+        return "calls came faster than their stacks could be saved, so similar ones were summed; "
+               "their counts are exact, and their percentiles within 7%";
     case PK_TRUNCATED_COPY:
+        if (pk_report_event(report, event)->flags & PK_EVENT_TRACED)
+            return "they are deeper than sample.stack-size or 1 MiB, or they are stacks in the "
+                   "heap";
         if (self->copies_whole_stacks)
             return "they are deeper than sample.stack-size, or than the 64 KiB that are copied of "
                    "a stack in the heap; or they outgrew sample.ring-size, or a page was swapped "
@@ -92,10 +105,8 @@ static const char *advice_for(const struct adviser *self, const pk_report *repor
     case PK_TRUNCATED_NO_RULE:
     case PK_TRUNCATED_BAD_FRAME:
     case PK_TRUNCATED_OTHER_STACK:
-        return advice_for_code(report, event, reason);
     case PK_TRUNCATED_NO_FILE:
-        return "a file with their unwind rules is missing or has been rebuilt; give its folder "
-               "with --symbol-dir";
+        return advice_for_code(report, event, reason);
     case PK_TRUNCATED_DEPTH:
         return "they have more frames than the limit, which for frame pointers is the sysctl "
                "kernel.perf_event_max_stack";
@@ -110,7 +121,10 @@ static const char *advice_for(const struct adviser *self, const pk_report *repor
 static void advise_on(const struct adviser *self, const pk_report *report, uint32_t index)
 {
     const pk_event *event = pk_report_event(report, index);
-    if (event->lost)
+    if (event->lost && event->flags & PK_EVENT_TRACED)
+        pk_log(self->host, PK_LOG_WARNING, "%s: %s samples were lost, so its figures are too low",
+               event->name, pk_grouped(event->lost).text);
+    else if (event->lost)
         pk_log(self->host, PK_LOG_WARNING,
                "%s: %s of %s samples were lost (%.1f%%); record at a lower frequency, or with a "
                "larger sample.ring-size",

@@ -274,7 +274,7 @@ static void see_sample(struct offcpu *self, const pk_sample *sample)
         return;
     }
     bool leaves = flags & PK_EVENT_SWITCH_OUT;
-    if (!leaves && sample->event > self->running_event)
+    if (flags & PK_EVENT_TRACED || (!leaves && sample->event > self->running_event))
         return;
     self->running_event = leaves ? self->running_event : sample->event;
     /* An interrupt can still take a sample between the sample of a switch and its record. */

@@ -10,11 +10,9 @@
 #include "protocol.h"
 
 #include "base/system.h"
+#include "preload/path.h"
 
-#include <dlfcn.h>
 #include <profkit/plugin.h>
-
-#define PRELOAD_NAME "node.preload"
 
 typedef struct node_run {
     inbox *inbox;
@@ -34,30 +32,13 @@ typedef struct node_process {
 
 /* ---- Launching ---- */
 
-/* It lies beside the plugin. */
-static pk_error *find_preload(char **path)
-{
-    Dl_info plugin;
-    if (!dladdr((void *)find_preload, &plugin))
-        return pk_fail("its plugin has no path");
-    int folder = (int)(pk_base_name(plugin.dli_fname) - plugin.dli_fname);
-    PK_AUTO_FREE char *beside = pk_format("%.*s" PRELOAD_NAME, folder, plugin.dli_fname);
-    if (!(*path = realpath(beside, NULL)))
-        return pk_fail_errno(errno, "%s", beside);
-    if (strpbrk(*path, " :$"))
-        return pk_fail("LD_PRELOAD cannot name %s; install profkit under a path with no space, "
-                       "colon or dollar sign",
-                       *path);
-    return NULL;
-}
-
 static pk_error *prepare(const pk_launch *launch, void **prepared)
 {
     if (!may_lead_to_node(launch->command))
         return NULL;
     PK_AUTO_FREE char *preload = NULL;
     PK_AUTO_FREE node_run *run = PK_NEW(node_run);
-    pk_error *error = find_preload(&preload);
+    pk_error *error = pk_find_preload("node.preload", &preload);
     if (error || (error = inbox_open(launch->host, &run->inbox)))
         return error;
     const char *theirs = getenv("LD_PRELOAD") ?: "";

@@ -62,7 +62,11 @@ enum pk_exporter_flags {
      * of its snapshots has only the samples since the last one, and no inline chains. The host then
      * forgets their stacks, so any other exporter must have PK_EXPORTER_NO_STACKS.
      */
-    PK_EXPORTER_SCREEN = 1 << 19
+    PK_EXPORTER_SCREEN = 1 << 19,
+    /* [2] It shows the labels of single samples; see PK_WANTS_LABELS. */
+    PK_EXPORTER_LABELS = 1 << 20,
+    /* [2] It reads pk_report.latencies, although it has PK_EXPORTER_NO_ITEMS. */
+    PK_EXPORTER_LATENCIES = 1 << 21
 };
 
 typedef struct pk_exporter {

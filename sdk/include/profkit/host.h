@@ -19,8 +19,16 @@ enum pk_log_level {
 
 /* What this run has a use for. A collector may leave out the rest. */
 enum pk_wants {
-    PK_WANTS_ORIGINS = 1 << 0, /* pk_record.origin, and opaque records */
-    PK_WANTS_BRANCHES = 1 << 1 /* the branches of samples, and edge records */
+    PK_WANTS_ORIGINS = 1 << 0,  /* pk_record.origin, and opaque records */
+    PK_WANTS_BRANCHES = 1 << 1, /* the branches of samples, and edge records */
+    PK_WANTS_LABELS = 1 << 2    /* [2] even labels that differ from sample to sample */
+};
+
+/* [2] What a processor does with samples. */
+enum pk_sample_use {
+    PK_SAMPLES_IGNORED = 0,
+    PK_SAMPLES_SEEN = 1,
+    PK_SAMPLES_REPLAYED = 2 /* it sees them, and the host keeps those that follow for a replay */
 };
 
 enum pk_output_flags {
@@ -105,8 +113,9 @@ struct pk_host {
     /* [2] The rest came with ABI 2. */
 
     /*
-     * [exporters, in `report`] Calls `take` with batches of pk_replayed_sample: the samples behind
-     * the report's weights, source by source and in order of time. It needs PK_EXPORTER_REPLAY.
+     * [in `report`, but not for a snapshot] Calls `take` with batches of pk_replayed_sample: the
+     * samples behind the report's weights, source by source and in order of time. An exporter needs
+     * PK_EXPORTER_REPLAY, and a processor PK_SAMPLES_REPLAYED.
      */
     pk_error *(*replay)(const pk_host *host, pk_error *(*take)(void *context, pk_array samples),
                         void *context);
@@ -127,7 +136,7 @@ struct pk_host {
     pk_error *(*add_label)(const pk_host *host, pk_sample *sample, const char *key,
                            const char *value);
 
-    /* [processors] Turns the flow of samples on or off; see PK_PROCESSOR_ASKS_FOR_SAMPLES. */
+    /* [processors] Takes an enum pk_sample_use; see PK_PROCESSOR_ASKS_FOR_SAMPLES. */
     void (*want_samples)(const pk_host *host, uint32_t wanted);
 
     /* The extension `name` of the collector `plugin`. Unlike `offers`, it loads no other plugin. */

@@ -100,8 +100,8 @@ typedef struct pk_processor {
      *     an event and a weight. Its `stack` is that of an earlier sample, or PK_NONE. It may have
      *     labels and a waker.
      *
-     * Every source that has samples has a span around them, whose end is the time to emit what is
-     * still held.
+     * Every source that has samples has a span around them, and a pause ends one too. The last
+     * record of such a source is the end of a span with PK_SPAN_IMPLIED: emit what is still held.
      */
     pk_error *(*record)(void *self, pk_record *record, uint32_t *drop);
 

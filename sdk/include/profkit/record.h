@@ -124,7 +124,14 @@ enum pk_event_flags {
     PK_EVENT_PART = 1 << 11,
     /* [2] Its samples are the stacks of threads that wake others. A view shows it only if chosen.
      */
-    PK_EVENT_WAKEUP = 1 << 12
+    PK_EVENT_WAKEUP = 1 << 12,
+    /* [2] Its samples are things that a program did, such as allocations, and not CPU time. */
+    PK_EVENT_TRACED = 1 << 13,
+    /*
+     * [2] Each sample is the end of a call of its leaf, and weighs as long as that took. One that
+     * failed has the label `errno`.
+     */
+    PK_EVENT_CALLS = 1 << 14
 };
 
 /*
@@ -306,7 +313,8 @@ enum pk_truncation {
     PK_TRUNCATED_BAD_FRAME = 4, /* the rules led to something that is not a frame */
     PK_TRUNCATED_DEPTH = 5,     /* it hit a limit on the number of frames */
     PK_TRUNCATED_NO_UNWINDER = 6,
-    PK_TRUNCATED_OTHER_STACK = 7 /* it goes on in another stack, which was not copied */
+    PK_TRUNCATED_OTHER_STACK = 7, /* it goes on in another stack, which was not copied */
+    PK_TRUNCATED_TOO_FREQUENT = 8 /* [2] samples came faster than their stacks could be taken */
 };
 
 enum pk_branch_flags {

@@ -211,6 +211,36 @@ typedef struct pk_counter_row {
     pk_array metrics; /* pk_ratio, one for each metric */
 } pk_counter_row;
 
+/* [2] How often calls failed in one way. */
+typedef struct pk_failure {
+    const char *name; /* "ENOENT" */
+    uint64_t calls;
+} pk_failure;
+
+/* [2] The calls of one function that pass a view's filters; see PK_EVENT_CALLS. */
+typedef struct pk_latency {
+    uint32_t event;
+    uint32_t function;
+    uint64_t calls;
+    uint64_t errors;
+    uint64_t total;
+    uint64_t p50;
+    uint64_t p90;
+    uint64_t p99;
+    uint64_t max;
+    pk_array histogram; /* uint64_t: row N counts the calls from 2^N up to 2^(N+1) ns */
+    pk_array failures;  /* pk_failure, the most frequent first */
+    pk_array slowest;   /* pk_replayed_sample, the slowest first */
+} pk_latency;
+
+/* [2] An amount that rises and falls, such as the size of the heap. No filter applies to it. */
+typedef struct pk_level {
+    const char *name;
+    const char *unit;
+    uint64_t step;
+    pk_array values; /* uint64_t: the highest in each step, from the start of a source on */
+} pk_level;
+
 typedef struct pk_report {
     uint32_t size;
     /*
@@ -240,8 +270,10 @@ typedef struct pk_report {
     pk_array calls;       /* pk_call */
     uint32_t runs;        /* how many runs the counts are the mean of */
     uint32_t reserved;
-    pk_array tables; /* [2] pk_item_table, with PK_EXPORTER_TABLES */
-    pk_array causes; /* [2] pk_cause: of a diff, by comparison, the most telling first */
+    pk_array tables;    /* [2] pk_item_table, with PK_EXPORTER_TABLES */
+    pk_array causes;    /* [2] pk_cause: of a diff, by comparison, the most telling first */
+    pk_array latencies; /* [2] pk_latency, by event, the largest total first */
+    pk_array levels;    /* [2] pk_level */
 } pk_report;
 
 static inline const pk_event *pk_report_event(const pk_report *report, uint32_t index)

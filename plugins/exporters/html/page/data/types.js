@@ -42,6 +42,7 @@
  * @property {boolean} userOnly
  * @property {boolean} exact
  * @property {boolean} listed
+ * @property {boolean} traced Its samples are allocations or calls, and not CPU time.
  * @property {boolean} stackless It was recorded without callers.
  */
 
@@ -117,7 +118,18 @@
  */
 
 /**
+ * Its figures are in nanoseconds. Row N of the histogram counts the calls from 2^N on.
+ * @typedef {Record<"fn" | "event" | "calls" | "errors" | "total" | "p50" | "p90" | "p99" | "max", number> & {
+ *   histogram: number[],
+ *   failures: {name: string, calls: number}[],
+ *   slowest: {end: number, length: number, callers: number[]}[],
+ * }} Latency
+ */
+
+/**
  * @typedef {object} Facts
+ * @property {Latency[]} latencies
+ * @property {{name: string, unit: string, step: number, values: number[]}[]} levels
  * @property {Cause[]} causes
  * @property {string} verdict On a diff that has no causes.
  * @property {Listing[]} listings

@@ -36,9 +36,11 @@ function describeRange({ range, sides, compares }, timeline) {
 }
 
 /** @param {Selection} selection */
-function legend({ profile, state }) {
+function legend(selection) {
+  const { profile, state } = selection;
+  const running = profile.facts.events[runningEvent(selection)];
   const entries = [
-    ["running", "Running", true],
+    ["running", running?.traced ? running.name : "Running", true],
     ["runnable", "Runnable", profile.findEvent("runnable") >= 0],
     ["waiting", "Waiting", profile.findEvent("off-cpu") >= 0],
     ["match", "Found", Boolean(state.search)],

@@ -26,14 +26,16 @@ function peak(curves) {
 }
 
 /**
- * The event that stands for running: the selected one, unless that is derived from switches.
+ * The event that stands for running: the selected one, unless that is derived from others. Traced
+ * calls and allocations are drawn only if there is nothing else.
  * @param {Selection} selection
  */
 export function runningEvent({ profile, event, sides }) {
-  if (!event.derived) return sides[0].eventIndex;
-  return (
-    profile.channels.find(({ events }) => !profile.facts.events[events[0]].derived)?.events[0] ?? -1
-  );
+  if (!event.derived && !event.traced) return sides[0].eventIndex;
+  const { events } = profile.facts;
+  const recorded = profile.channels.map((one) => one.events[0]).filter((one) => !events[one].derived);
+  const sampled = recorded.find((one) => !events[one].traced);
+  return sampled ?? (event.traced ? sides[0].eventIndex : (recorded[0] ?? -1));
 }
 
 /**
@@ -71,6 +73,25 @@ function countLanes({ facts }, { axis }) {
     const reading = (/** @type {number} */ bin) => `${formatWeight(curve[bin], event)} a second`;
     const layers = [{ colour: "kernel", curve, full: peak([curve]) }];
     return [{ name: event.name, detail: "counted", track: -1, layers, reading }];
+  });
+}
+
+/**
+ * @param {Profile} profile
+ * @param {Timeline} timeline
+ * @returns {Lane[]}
+ */
+function levelLanes({ facts }, { axis }) {
+  return facts.levels.map(({ name, unit, step, values }) => {
+    const curve = new Float64Array(axis.count).map((_, bin) => {
+      const begin = axis.begin + bin * axis.width;
+      return Math.max(0, ...values.slice(Math.floor(begin / step), Math.ceil((begin + axis.width) / step)));
+    });
+    const full = peak([curve]);
+    const format = (/** @type {number} */ value) => formatWeight(value, { unit, scale: 1 });
+    const reading = (/** @type {number} */ bin) => format(curve[bin]);
+    const layers = [{ colour: "jit", curve, full }];
+    return { name, detail: `up to ${format(full)}`, track: -1, layers, reading };
   });
 }
 
@@ -184,5 +205,5 @@ export function makeLanes(selection, timeline, matches) {
     lanes.push({ ...thread, track, layers: layers[track] });
   });
   const threads = [...processes.values()].flat().slice(processes.size === 1 ? 1 : 0);
-  return [...countLanes(profile, timeline), ...labelLanes(timeline, running), ...threads];
+  return [...levelLanes(profile, timeline), ...countLanes(profile, timeline), ...labelLanes(timeline, running), ...threads];
 }

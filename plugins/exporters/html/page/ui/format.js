@@ -30,13 +30,21 @@ export function formatDuration(nanoseconds) {
   return nanoseconds ? `${formatCount(nanoseconds)} ns` : "0";
 }
 
+/** @param {number} bytes */
+function formatSize(bytes) {
+  const power = Math.min(Math.floor(Math.log2(bytes) / 10), 4);
+  if (!(power > 0)) return `${formatCount(bytes)} B`;
+  return `${DECIMAL.format(bytes / 1024 ** power)} ${"KMGT"[power - 1]}iB`;
+}
+
 /**
  * @param {number | bigint} weight
- * @param {ProfileEvent} event
+ * @param {Pick<ProfileEvent, "scale" | "unit">} event
  */
 export function formatWeight(weight, { scale, unit }) {
   const value = Number(weight) * scale;
   if (unit === "ns") return formatDuration(value);
+  if (unit === "bytes") return formatSize(value);
   const fraction = value && value < 0.1 ? value.toPrecision(2) : DECIMAL.format(value);
   const digits = scale === 1 ? formatCount(weight) : fraction;
   return unit === "count" ? digits : `${digits} ${unit}`;

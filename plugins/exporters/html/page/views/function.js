@@ -19,6 +19,7 @@ import { grid } from "../ui/grid.js";
 import { changeTile } from "./facts.js";
 import { widthsControl } from "./flame.js";
 import { instructionsCard } from "./instructions.js";
+import { latencyCards } from "./latency.js";
 import { linesCard } from "./lines.js";
 import { metricTiles } from "./metrics.js";
 import { wakersCard } from "./waits.js";
@@ -162,6 +163,7 @@ export class FunctionView {
             callsCard(selection, callers),
             callsCard(selection, callees),
           ),
+      ...latencyCards(selection, fn),
       wakersCard(selection, fn),
       linesCard(selection, fn),
       instructionsCard(selection, fn),

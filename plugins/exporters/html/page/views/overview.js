@@ -5,6 +5,7 @@ import { plural } from "../ui/format.js";
 import { causeCards } from "./causes.js";
 import { countersCard, eventsCard, metricsCard } from "./counters.js";
 import { changeTile, factsCard } from "./facts.js";
+import { latencyCards } from "./latency.js";
 import { hottestCard, libraryCard, scopeCard } from "./shares.js";
 import { isOfWaits, waitsCard, wakersCard } from "./waits.js";
 import { warningList } from "./warnings.js";
@@ -33,8 +34,11 @@ function leadingCards(selection) {
   const { profile, event } = selection;
   const waiting = isOfWaits(selection) ? selection : selection.inEvent("off-cpu");
   if (!waiting) return [hottestCard(selection)];
-  const first = profile.channels.find(({ events }) => !profile.facts.events[events[0]].derived);
-  const running = event.derived ? first && selection.inEvent(first.name) : selection;
+  const first = profile.channels.find(({ events }) => {
+    const { derived, traced } = profile.facts.events[events[0]];
+    return !derived && !traced;
+  });
+  const running = event.derived && !event.traced ? first && selection.inEvent(first.name) : selection;
   // Shares of two events side by side would look like parts of one whole.
   /** @param {Selection} one */
   const inTime = (one) => (one === selection || one.compares ? one : one.inUnit("value"));
@@ -84,6 +88,7 @@ export function overview(profile, selection, warnings) {
     ...(isDiff && selection ? causeCards(selection) : []),
     warningList(warnings),
     metricsCard(facts),
+    ...(selection ? latencyCards(selection) : []),
     ...(selection ? leadingCards(selection) : [noSamples(profile)]),
     selection && wakersCard(selection),
     isDiff &&

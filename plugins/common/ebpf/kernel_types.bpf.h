@@ -1,6 +1,6 @@
 /* The fields of the kernel that the programs read. libbpf finds their offsets as it loads them. */
-#ifndef PLUGINS_COLLECTORS_SAMPLER_BPF_KERNEL_TYPES_BPF_H
-#define PLUGINS_COLLECTORS_SAMPLER_BPF_KERNEL_TYPES_BPF_H
+#ifndef PLUGINS_COMMON_EBPF_KERNEL_TYPES_BPF_H
+#define PLUGINS_COMMON_EBPF_KERNEL_TYPES_BPF_H
 
 #include <linux/types.h>
 

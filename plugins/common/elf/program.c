@@ -1,0 +1,83 @@
+#include "elf/program.h"
+
+#include "elf/section.h"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+#define ARROW " => "
+
+void pk_paths_clear(pk_paths *paths)
+{
+    PK_EACH (path, paths)
+        free(*path);
+    pk_vector_clear(paths);
+}
+
+char *pk_program_find(const char *name)
+{
+    if (strchr(name, '/'))
+        return pk_strdup(name);
+    PK_AUTO_FREE char *folders = pk_strdup(getenv("PATH") ?: "/bin:/usr/bin");
+    for (char *rest = folders, *folder; (folder = strsep(&rest, ":"));) {
+        PK_AUTO_FREE char *path = pk_format("%s/%s", *folder ? folder : ".", name);
+        struct stat status;
+        if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0)
+            return PK_TAKE(path);
+    }
+    return NULL;
+}
+
+const char *pk_elf_interpreter(const pk_elf *elf)
+{
+    size_t count = 0, size = 0;
+    const char *image = elf_rawfile(elf->handle, &size);
+    elf_getphdrnum(elf->handle, &count);
+    for (size_t i = 0; i < count; i++) {
+        GElf_Phdr segment;
+        if (gelf_getphdr(elf->handle, (int)i, &segment) && segment.p_type == PT_INTERP &&
+            segment.p_offset < size && memchr(image + segment.p_offset, 0, size - segment.p_offset))
+            return image + segment.p_offset;
+    }
+    return NULL;
+}
+
+static pid_t spawn_listing(const char *loader, const char *program, int output)
+{
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
+    const char *arguments[] = {loader, "--list", program, NULL};
+    pid_t child;
+    int refusal = posix_spawn(&child, loader, &actions, NULL, (char *const *)arguments, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    return refusal ? -1 : child;
+}
+
+pk_paths pk_program_libraries(const char *path)
+{
+    pk_paths libraries = {0};
+    PK_AUTO_ELF pk_elf *elf = NULL;
+    pk_error_destroy(pk_elf_open_path(path, &elf));
+    PK_AUTO_FREE char *program = realpath(path, NULL);
+    int ends[2];
+    if (!elf || !program || !pk_elf_interpreter(elf) || pipe2(ends, O_CLOEXEC) != 0)
+        return libraries;
+    pid_t child = spawn_listing(pk_elf_interpreter(elf), program, ends[1]);
+    close(ends[1]);
+    PK_AUTO_FCLOSE FILE *listing = fdopen(ends[0], "r");
+    PK_AUTO_FREE char *line = NULL;
+    /* A line reads: name => path (address). */
+    for (size_t room = 0; listing && getline(&line, &room, listing) > 0;) {
+        const char *arrow = strstr(line, ARROW), *end = strrchr(line, '(');
+        const char *start = arrow ? arrow + strlen(ARROW) : strchr(line, '/');
+        if (start && end && end > start + 1)
+            pk_push(&libraries, pk_format("%.*s", (int)(end - 1 - start), start));
+    }
+    if (child > 0)
+        waitpid(child, NULL, 0);
+    return libraries;
+}

@@ -1,0 +1,1 @@
+profkit_add_library(fields SOURCES fields.c LIBRARIES profkit::base)

@@ -1,0 +1,1 @@
+profkit_add_plugin(SOURCES distribution.c latency.c)
