@@ -150,12 +150,15 @@ int main(int argc, char **argv)
 {
     std::string what = argc > 1 ? argv[1] : "";
     long count = argc > 2 ? strtol(argv[2], nullptr, 10) : 0;
+    long began = now();
     for (int i = 0; what == "serve" && i < 500; i++)
         i % 50 == 49 ? slow_client() : serve(false);
     for (long i = 0; what == "tiny" && i < count; i++)
         sink = tiny(sink);
     for (long i = 0; what == "syscalls" && i < count; i++)
         syscall(i % 4 ? SYS_getppid : SYS_close, -1);
+    if (count)
+        printf("seconds %f\n", static_cast<double>(now() - began) / 1e9);
     if (what == "syscalls")
         fail_to_open();
     if (what == "mix")

@@ -1,5 +1,7 @@
 #include "recording.h"
 
+#include "base/text.h"
+
 void recording_describe(recording *file, const char *format, const char *text)
 {
     pk_record opaque = PK_RECORD_HEADER(pk_record, PK_RECORD_OPAQUE);
@@ -16,13 +18,21 @@ static pk_error *from_host(recording *file, pk_error *error)
     return error;
 }
 
-pk_error *recording_emit(recording *file)
+static void add_fields(recording *file)
 {
     pk_batch *batch = &file->decoder.batch;
-    pk_array records = pk_fields_label(&file->fields, PK_ARRAY_OF(&batch->records));
-    pk_error *error = records.count ? file->host->emit(file->host, records) : NULL;
-    pk_batch_reset(batch);
-    return from_host(file, error);
+    PK_EACH (record, &batch->records) {
+        bool is_wrapped = pk_same_text((*record)->origin_format, PK_PERF_UNJOINED_FORMAT);
+        pk_fields_label(&file->fields, batch,
+                        is_wrapped ? (pk_record *)(*record)->origin.rows : *record);
+    }
+}
+
+pk_error *recording_emit(recording *file)
+{
+    if (file->fields.self)
+        add_fields(file);
+    return from_host(file, pk_batch_emit(&file->decoder.batch, file->host));
 }
 
 pk_error *recording_emit_before(recording *file, pk_error *error)

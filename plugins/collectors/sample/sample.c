@@ -165,7 +165,13 @@ static pk_sampling settings_of(const pk_host *host)
 static pk_error *emit(const pk_host *host, pk_array batch)
 {
     const struct collector *collector = (const struct collector *)host;
-    return collector->emit_to_runtimes(host, pk_fields_label(&collector->fields, batch));
+    if (!collector->fields.self)
+        return collector->emit_to_runtimes(host, batch);
+    PK_AUTO(pk_batch_clear) pk_batch copies = {0};
+    for (uint32_t i = 0; i < batch.count; i++)
+        pk_fields_label(&collector->fields, &copies,
+                        pk_batch_add(&copies, pk_batch_record(batch, i)));
+    return collector->emit_to_runtimes(host, PK_ARRAY_OF(&copies.records));
 }
 
 /* A sampler's promise covers the whole collector, so it must wait for the tracers. */

@@ -1,6 +1,5 @@
 /* Decodes the fields of tracepoints. libtraceevent reads their formats; the data is foreign bytes.
  */
-#include "base/batch.h"
 #include "base/cursor.h"
 #include "base/table.h"
 #include "base/text.h"
@@ -21,8 +20,6 @@ struct decoder {
     pk_array names; /* of the fields that are wanted; empty for all */
     struct tep_handle *formats;
     PK_TABLE(struct { const char *key; }) found; /* of `names` */
-    PK_VECTOR(const pk_record *) records;
-    pk_batch room;
     pk_scratch text;
 };
 
@@ -110,13 +107,14 @@ static bool is_wanted(struct decoder *self, const char *field)
 }
 
 /* Its data begins with the number of its format. */
-static const pk_record *with_labels(struct decoder *self, const pk_raw_sample_record *sample)
+static void label(void *instance, pk_batch *room, pk_raw_sample_record *sample)
 {
+    struct decoder *self = instance;
     pk_cursor payload = pk_cursor_over(sample->payload.rows, sample->payload.count, 0);
     const struct tep_event *event = tep_find_event(self->formats, pk_cursor_u16(&payload));
     if (!event || payload.failed)
-        return &sample->header;
-    pk_label *labels = pk_batch_allocate(&self->room, PK_LABEL_LIMIT * sizeof *labels);
+        return;
+    pk_label *labels = pk_batch_allocate(room, PK_LABEL_LIMIT * sizeof *labels);
     uint32_t count = 0;
     for (; count < PK_MIN(sample->labels.count, PK_LABEL_LIMIT); count++)
         labels[count] = *PK_ROW(pk_label, sample->labels, count);
@@ -127,26 +125,10 @@ static const pk_record *with_labels(struct decoder *self, const pk_raw_sample_re
                                 : NULL;
         if (value)
             labels[count++] =
-                (pk_label){field->name, memcpy(pk_batch_allocate(&self->room, strlen(value) + 1),
-                                               value, strlen(value) + 1)};
+                (pk_label){field->name, memcpy(pk_batch_allocate(room, strlen(value) + 1), value,
+                                               strlen(value) + 1)};
     }
-    pk_raw_sample_record *copy = pk_batch_add(&self->room, &sample->header);
-    copy->labels = (pk_array){labels, count, sizeof *labels};
-    return &copy->header;
-}
-
-static pk_array label(void *instance, pk_array batch)
-{
-    struct decoder *self = instance;
-    pk_batch_reset(&self->room);
-    self->records.count = 0;
-    for (uint32_t i = 0; i < batch.count; i++) {
-        const pk_record *record = pk_batch_record(batch, i);
-        const pk_raw_sample_record *sample = (const pk_raw_sample_record *)record;
-        bool has_fields = record->kind == PK_RECORD_RAW_SAMPLE && sample->payload.count;
-        pk_push(&self->records, has_fields ? with_labels(self, sample) : record);
-    }
-    return PK_ARRAY_OF(&self->records);
+    sample->labels = (pk_array){labels, count, sizeof *labels};
 }
 
 static void destroy(void *instance)
@@ -160,8 +142,6 @@ static void destroy(void *instance)
                    *name);
     tep_free(self->formats);
     pk_table_clear(&self->found);
-    pk_vector_clear(&self->records);
-    pk_batch_clear(&self->room);
     pk_vector_clear(&self->text);
     free(self);
 }

@@ -5,8 +5,7 @@
 #ifndef PLUGINS_COMMON_FIELDS_FIELDS_H
 #define PLUGINS_COMMON_FIELDS_FIELDS_H
 
-#include <profkit/host.h>
-#include <stdbool.h>
+#include "base/batch.h"
 
 /* An option that the collector must have. */
 #define PK_FIELDS_OPTION                                                                           \
@@ -23,7 +22,7 @@ typedef struct pk_field_decoder {
     uint32_t reserved;
     void *(*create)(const pk_host *host);
     void (*add_format)(void *self, const char *system, const char *format);
-    pk_array (*label)(void *self, pk_array batch);
+    void (*label)(void *self, pk_batch *room, pk_raw_sample_record *sample);
     void (*destroy)(void *self);
 } pk_field_decoder;
 
@@ -39,10 +38,11 @@ bool pk_fields_are_wanted(const pk_host *host);
 void pk_fields_add_format(pk_fields *fields, const pk_host *host, const char *system,
                           const char *format);
 
-/* The batch with its samples labelled, on loan until the next call. */
-static inline pk_array pk_fields_label(const pk_fields *fields, pk_array batch)
+/* Any other record stays as it is. The labels live in `room`. */
+static inline void pk_fields_label(const pk_fields *fields, pk_batch *room, pk_record *record)
 {
-    return fields->self ? fields->decoder->label(fields->self, batch) : batch;
+    if (fields->self && record->kind == PK_RECORD_RAW_SAMPLE)
+        fields->decoder->label(fields->self, room, (pk_raw_sample_record *)record);
 }
 
 void pk_fields_clear(pk_fields *fields);

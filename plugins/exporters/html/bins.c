@@ -20,7 +20,10 @@ static pk_error *find_extent(void *context, pk_array samples)
 {
     binning *bins = context;
     PK_EACH_ROW (pk_replayed_sample, sample, samples) {
-        bins->begin = PK_MIN(bins->begin, replay_time(bins->report, sample));
+        /* A call is sampled as it ends. */
+        bool is_call = pk_report_event(bins->report, sample->event)->flags & PK_EVENT_CALLS;
+        uint64_t time = replay_time(bins->report, sample);
+        bins->begin = PK_MIN(bins->begin, time - (is_call ? PK_MIN(time, sample->weight) : 0));
         bins->end = PK_MAX(bins->end, end_of(bins->report, sample));
     }
     return NULL;

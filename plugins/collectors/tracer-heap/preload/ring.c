@@ -2,6 +2,7 @@
 #include "ring.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -19,6 +20,7 @@ process_state process;
 static struct sockaddr_un door = {.sun_family = AF_UNIX};
 static greeting hello;
 static bool is_off;
+static pid_t reader; /* 0 if it is outside our pid namespace */
 
 bool ring_configure(bool has_own_allocator)
 {
@@ -54,8 +56,10 @@ static bool is_trusted(int line)
 {
     struct ucred peer;
     socklen_t size = sizeof peer;
-    return getsockopt(line, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
-           (peer.uid == 0 || peer.uid == geteuid());
+    if (getsockopt(line, SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0)
+        return false;
+    reader = peer.pid;
+    return peer.uid == 0 || peer.uid == geteuid();
 }
 
 static bool exchange(int line, int fds[2])
@@ -134,7 +138,8 @@ static bool wait_for_room(size_t room)
     for (uint32_t tail; RING_SIZE - (shared->head - (tail = shared->tail)) < room;) {
         naps = heartbeat == process.bell->heartbeat ? naps + 1 : 0;
         heartbeat = process.bell->heartbeat;
-        if (naps > PATIENCE_SECONDS * 1000 / NAP_MILLISECONDS)
+        bool is_gone = naps > 1 && reader && kill(reader, 0) != 0 && errno == ESRCH;
+        if (is_gone || naps > PATIENCE_SECONDS * 1000 / NAP_MILLISECONDS)
             shared->has_given_up = is_off = true;
         if (is_off || shared->is_closed)
             return false;
