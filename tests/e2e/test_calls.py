@@ -255,6 +255,13 @@ def test_python_frames_are_above_a_system_call(profkit):
     assert any(below(f, "<module>", "probe", "getppid") for f in profkit.folded("report"))
 
 
+def test_a_traced_function_of_the_interpreter_stays_the_leaf(profkit):
+    script = "import time\ndef wipe():\n  {1: 2}.clear()\ntime.sleep(0.3)\nwipe()\ntime.sleep(0.3)"
+    profkit("record", "--calls", "PyDict_Clear", "/usr/bin/python3", "-c", script)
+    assert counts(profkit).keys() == {"PyDict_Clear"}
+    assert any(below(f, "<module>", "wipe", "PyDict_Clear") for f in profkit.folded("report"))
+
+
 def test_the_whole_system_can_be_traced_without_profkit_itself(profkit, latency):
     profkit("record", "-a", "--syscalls", "--", latency, "syscalls", 1000)
     assert counts(profkit, "--comms", "latency")["getppid"] == 750

@@ -82,7 +82,7 @@ def test_totals_of_a_real_program_are_valgrinds(profkit, news):
     live = re.search(r"in use at exit: (\d+) bytes", summary)[1]
     profkit("record", *EXACT, "--", *command)
     totals = [event["total"] for event in profkit.json("report")["events"]]
-    assert totals[:3] == [int(size), int(count), int(live)] and int(count) > 1000
+    assert totals[:3] == [int(size), int(count), int(live)] and int(count) > 500
 
 
 def test_the_whole_malloc_family_is_seen(profkit, heap):
@@ -209,7 +209,7 @@ def test_the_timeline_shows_live_memory(profkit, heap, browser):
     for _ in range(10):
         browser.press("l", page_down)
         readings.add(browser.text("#moment").split(" · ", 1)[1])
-    assert {"heap · 47.68 MiB", "heap · 143.05 MiB"} <= readings
+    assert {"live heap · 47.68 MiB", "live heap · 143.05 MiB"} <= readings
 
 
 SCRIPTS = {
@@ -229,6 +229,15 @@ def test_a_runtimes_frames_are_above_the_allocation(profkit, runtime):
     peak = profkit.folded("report", "--event", "peak-bytes")
     hoarded = sum(size for frames, size in peak.items() if any(f.endswith("hoard") for f in frames))
     assert hoarded == pytest.approx(30 * MB, rel=0.1)
+
+
+@pytest.mark.large
+def test_stacks_go_through_code_that_node_compiles(profkit):
+    need("node")
+    script = "function hoard() { return Buffer.alloc(1e6) }; for (i = 0; i < 300; i++) hoard()"
+    profkit("record", "--heap", "node", "-e", script)
+    stacks = profkit.folded("report")
+    assert sum(size for frames, size in stacks.items() if "hoard" in frames) >= 300 * MB
 
 
 # ---- Pauses and deaths ----

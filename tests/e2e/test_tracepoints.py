@@ -45,7 +45,7 @@ def test_fields_are_labels_to_sort_and_filter_by(profkit, recorder):
     assert (found["/bin/true",], found["/bin/false",]) == (2, 1)
     report = profkit.json("report", "--sample-labels", "filename=/bin/true")
     assert sum(item["samples"][0] for item in report["items"]) == 2
-    assert "label     filename=/bin/false" in profkit("dump").stdout
+    assert "filename = /bin/false" in profkit("dump").stdout
     assert "no sample has the field 'file'" in profkit("report", "--trace-fields", "file").stderr
 
 

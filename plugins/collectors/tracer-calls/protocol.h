@@ -5,7 +5,7 @@
 #include "ebpf/shared.h"
 
 enum {
-    RING_SIZE = 16 << 20,
+    RING_SIZE = 32 << 20,
     MOST_FUNCTIONS = 64,
     MOST_SUMS = 16384,
     /* Numbers from here on are of 32-bit programs, and the very last one is any other. */

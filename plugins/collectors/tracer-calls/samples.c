@@ -65,8 +65,10 @@ static pk_error *emit_call(samples *self, struct call call, struct assembly *ass
         sample_of(self, &call.callee, (struct sum){1, call.length, call.ended_at});
     sample.header.cpu = (int32_t)call.cpu;
     /* An exit has the stack that the entry had, and may lie in a function that was jumped to. */
-    if (!call.callee.is_syscall)
+    if (!call.callee.is_syscall) {
         call.registers[REGS_PC] = call.callee.address;
+        sample.header.flags |= PK_SAMPLE_KEEPS_LEAF;
+    }
     if (self->tracing->stack_limit) {
         pk_bpf_add_registers(&self->batch, call.registers, &sample);
         pk_capture_lend(&assembly->capture, call.registers[REGS_SP], &sample);

@@ -223,7 +223,7 @@ __attribute__((noinline)) int send_captured(__s32 tid)
 
 PK_INLINE bool send_call(const struct callee *callee, __u64 now, __u64 length)
 {
-    __u64 limit = length >= SLOW_CALL ? RING_SIZE / 4 * 3 : RING_SIZE / 4;
+    __u64 limit = length >= SLOW_CALL ? RING_SIZE / 8 * 7 : RING_SIZE / 2;
     if (bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) > limit)
         return false;
     if (settings.stack_limit)

@@ -3,7 +3,8 @@ if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|aarch64)$")
 endif()
 
 profkit_add_plugin(SOURCES command.c door.c entries.c plugin.c process.c regions.c strangers.c
-                   LIBRARIES profkit::elf profkit::perf_event profkit::preload profkit::runtime)
+                   LIBRARIES profkit::elf profkit::perf_event profkit::preload profkit::ptrace
+                             profkit::runtime)
 
 profkit_add_preload(heap preload/hooks.c preload/new.c preload/recorder.c preload/ring.c
                     preload/sampled.c)

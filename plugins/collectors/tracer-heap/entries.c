@@ -5,6 +5,11 @@
 /* No address has this bit, so blocks and regions cannot be confused. */
 #define REGION_BIT (UINT64_C(1) << 63)
 
+static int32_t tid_of(const process *owner, const entry *read)
+{
+    return owner->has_other_ids || read->tid <= 0 ? owner->pid : read->tid;
+}
+
 static void name_thread(heap_run *run, process *owner, const entry *read, int32_t tid)
 {
     char *known = pk_table_put(&owner->threads, &tid, NULL)->comm;
@@ -40,7 +45,7 @@ static void add_stack(heap_run *run, const entry *read, const uint8_t *bytes,
 static void add_allocation(heap_run *run, process *owner, const entry *read, const uint8_t *bytes,
                            uint64_t block)
 {
-    int32_t tid = owner->has_other_ids || read->tid <= 0 ? owner->pid : read->tid;
+    int32_t tid = tid_of(owner, read);
     name_thread(run, owner, read, tid);
     process_tell(run, owner, read->time,
                  (pk_heap_change){block, read->bytes, .kind = PK_HEAP_ALLOCATED});
@@ -79,7 +84,7 @@ static void take_mapping(heap_run *run, process *owner, const entry *read, const
 static pk_error *take(heap_run *run, process *owner, const entry *read, const uint8_t *bytes)
 {
     if (read->kind == ENTRY_NEW_CODE)
-        return process_describe(run, owner, read->time);
+        return process_describe(run, owner, tid_of(owner, read), read->time);
     if (read->kind == ENTRY_FREED)
         process_tell(run, owner, read->time,
                      (pk_heap_change){read->address, .kind = PK_HEAP_FREED});

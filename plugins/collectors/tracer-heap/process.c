@@ -34,19 +34,14 @@ void process_set_recipe(void *run, int32_t pid, const pk_recipe *recipe)
     }
 }
 
-pk_error *process_describe(heap_run *run, const process *self, uint64_t time)
+pk_error *process_describe(heap_run *run, process *self, int32_t tid, uint64_t time)
 {
-    pk_describe_process(&run->describer, &run->files, self->pid, time);
+    pk_space_read(&self->space, &(pk_task){.pid = self->pid, .tid = tid});
+    if (self->space.new_code.count)
+        pk_describe_lines(&run->describer, &run->files, self->pid, tid, time,
+                          self->space.new_code.rows);
+    self->space.new_code.count = 0;
     return pk_batch_emit(&run->batch, run->host) ?: pk_runtimes_update(run->tracing->runtimes);
-}
-
-static void warn_of_own_allocator(const heap_run *run, int32_t pid)
-{
-    PK_AUTO_FREE char *name = pk_read_text("/proc/%d/comm", pid);
-    pk_log(run->host, PK_LOG_WARNING,
-           "%s has its own malloc, which cannot be interposed, so only its calls of mmap are "
-           "recorded; link the allocator as a shared library",
-           name ?: "a program");
 }
 
 pk_error *process_admit(heap_run *run, const visitor *caller)
@@ -63,16 +58,24 @@ pk_error *process_admit(heap_run *run, const visitor *caller)
     self->ring->bytes_per_sample = (uint64_t)pk_option_integer(run->host, "heap-every");
     self->ring->stack_limit = run->tracing->stack_limit;
     self->ring->clock = run->clock;
-    if (caller->hello.has_own_allocator)
-        warn_of_own_allocator(run, self->pid);
 
     uint64_t now = pk_now(run->clock);
+    PK_AUTO_FREE char *name = pk_read_text("/proc/%d/comm", self->pid);
+    if (caller->hello.has_own_allocator)
+        pk_log(run->host, PK_LOG_WARNING,
+               "%s has its own malloc, which cannot be interposed, so only its calls of mmap are "
+               "recorded; link the allocator as a shared library",
+               name ?: "a program");
     pk_thread_name_record exec = {{sizeof exec, PK_RECORD_THREAD_NAME, now, self->pid, self->pid,
                                    -1, .flags = PK_THREAD_EXEC},
-                                  ""};
+                                  name ?: ""};
     if (!run->tracing->has_sampler)
         pk_batch_add(&run->batch, &exec.header);
-    pk_error *error = process_describe(run, self, now);
+    pk_error *error = process_describe(run, self, self->pid, now);
+    if (!self->space.regions.count)
+        pk_log(run->host, PK_LOG_WARNING,
+               "the allocations of %s have no names: its mappings may not be read",
+               name ?: "a program");
     pk_recipe recipe;
     if (run->tracing->runtimes->recipes &&
         pk_recipes_get(run->tracing->runtimes->recipes, self->pid, &recipe))
@@ -90,6 +93,7 @@ void process_remove(heap_run *run, process *self)
     self->ring->is_closed = true;
     futex_wake(&self->ring->tail);
     munmap(self->ring, sizeof(ring));
+    pk_space_clear(&self->space);
     pk_vector_clear(&self->regions);
     pk_table_clear(&self->threads);
     free(self);

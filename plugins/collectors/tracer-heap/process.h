@@ -4,6 +4,7 @@
 
 #include "door.h"
 #include "perf_event/describe.h"
+#include "ptrace/address_space.h"
 #include "regions.h"
 #include "runtime/tracer.h"
 #include "sampler/heap_change.h"
@@ -14,6 +15,7 @@ typedef struct process {
     bool has_other_ids; /* it is in another pid namespace */
     ring *ring;
     uint32_t tail; /* the process could overwrite the ring's */
+    pk_address_space space;
     regions regions;
     PK_TABLE(struct {
         int32_t key;
@@ -42,8 +44,8 @@ process *process_find(const heap_run *run, int32_t pid);
 /* Gives a visitor its ring, once the host knows its mappings. */
 pk_error *process_admit(heap_run *run, const visitor *caller);
 
-/* Tells the host and the runtimes what it has mapped now. */
-pk_error *process_describe(heap_run *run, const process *self, uint64_t time);
+/* Tells the host and the runtimes of the code that it has newly mapped. */
+pk_error *process_describe(heap_run *run, process *self, int32_t tid, uint64_t time);
 
 /* Adds a record to the run's batch. */
 void process_tell(heap_run *run, const process *self, uint64_t time, pk_heap_change change);

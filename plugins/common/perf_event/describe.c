@@ -210,6 +210,18 @@ static bool describe_mapping(pk_describer *describer, pk_held_files *files, pk_r
     return false;
 }
 
+void pk_describe_lines(pk_describer *describer, pk_held_files *files, int32_t pid, int32_t tid,
+                       uint64_t time, char *lines)
+{
+    pk_record header = header_of(sizeof(pk_mapping_record), PK_RECORD_MAPPING, pid, tid, time);
+    bool has_anonymous = false;
+    for (char *rest = lines, *line; (line = strsep(&rest, "\n"));)
+        has_anonymous |= describe_mapping(describer, files, header, line);
+    if (has_anonymous)
+        add_moved_text(describer, files,
+                       pk_moved_text_find(pid, tid, (pk_code_range){0, UINT64_MAX, time}));
+}
+
 /* Any thread shows the mappings, but a main thread that has ended shows none. */
 static void describe_mappings(pk_describer *describer, pk_held_files *files, int32_t pid,
                               const pk_ids *tids, uint64_t time)
@@ -222,13 +234,7 @@ static void describe_mappings(pk_describer *describer, pk_held_files *files, int
         }
         if (!maps || !*maps)
             continue;
-        pk_record header = header_of(sizeof(pk_mapping_record), PK_RECORD_MAPPING, pid, *tid, time);
-        bool has_anonymous = false;
-        for (char *rest = maps, *line; (line = strsep(&rest, "\n"));)
-            has_anonymous |= describe_mapping(describer, files, header, line);
-        if (has_anonymous)
-            add_moved_text(describer, files,
-                           pk_moved_text_find(pid, *tid, (pk_code_range){0, UINT64_MAX, time}));
+        pk_describe_lines(describer, files, pid, *tid, time, maps);
         return;
     }
 }

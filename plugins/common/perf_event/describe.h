@@ -33,6 +33,10 @@ pk_error *pk_describe_target(pk_describer *describer, const pk_attachment *attac
 /* Describes the threads and mappings that a process has now, as having been there at `time`. */
 void pk_describe_process(pk_describer *describer, pk_held_files *files, int32_t pid, uint64_t time);
 
+/* Describes the code among some lines of /proc/PID/maps, which it changes. */
+void pk_describe_lines(pk_describer *describer, pk_held_files *files, int32_t pid, int32_t tid,
+                       uint64_t time, char *lines);
+
 /* Gives a mapping its build id, and the host its content. `file` is what pk_hold_file gave. */
 void pk_describe_content(pk_describer *describer, pk_mapping_record *mapping, pk_held_file *file);
 

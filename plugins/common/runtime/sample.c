@@ -210,6 +210,8 @@ void pk_runtime_complete(struct pk_runtime_run *run, struct process *owner,
     uint8_t code_flags[PK_STACK_DEPTH_LIMIT], all_flags = 0;
     for (uint32_t i = 0; i < native.count; i++)
         all_flags |= code_flags[i] = flags_of_code(owner, run->addresses.rows[i] - (i > 0));
+    if (sample->header.flags & PK_SAMPLE_KEEPS_LEAF)
+        code_flags[0] = 0;
 
     language->samples++;
     language->damaged += result == PK_WALK_FAILED;

@@ -77,6 +77,9 @@ static uint64_t wider(uint64_t width)
 static double least_width(const pk_report *report)
 {
     const pk_event *event = pk_report_event(report, report->main_event);
+    PK_EACH_ROW (uint32_t, shown, report->shown_events)
+        if (event->flags & PK_EVENT_TRACED)
+            event = pk_report_event(report, *shown);
     bool is_clock = export_is_time(event) && event->samples && !(event->flags & PK_EVENT_EXACT);
     return is_clock ? PK_MIN(0.9 * (double)event->total / (double)event->samples, 1e9) : 0;
 }

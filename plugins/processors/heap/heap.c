@@ -251,7 +251,7 @@ static pk_error *add_level(void *instance, const pk_draft *draft)
         return NULL;
     size_t size = highest->count * sizeof *highest->rows;
     pk_level *added = draft->allocate(draft, sizeof *added);
-    *added = (pk_level){"heap", "bytes", self->level.step, PK_ARRAY_OF(highest)};
+    *added = (pk_level){"live heap", "bytes", self->level.step, PK_ARRAY_OF(highest)};
     added->values.rows = memcpy(draft->allocate(draft, size), highest->rows, size);
     draft->report->levels = (pk_array){added, 1, sizeof *added};
     return NULL;

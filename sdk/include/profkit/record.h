@@ -343,7 +343,8 @@ enum pk_raw_sample_flags {
     PK_SAMPLE_SUM = 1 << 8,
     /* [2] From a processor: the host continues its stack with its waker's name, and then its stack.
      */
-    PK_SAMPLE_JOIN_WAKER = 1 << 9
+    PK_SAMPLE_JOIN_WAKER = 1 << 9,
+    PK_SAMPLE_KEEPS_LEAF = 1 << 10 /* [2] no frame of a runtime may replace its first address */
 };
 
 /* [2] What ended a wait. It never grows. */

@@ -37,6 +37,7 @@ static struct {
     __typeof__(mmap) *mmap;
     __typeof__(munmap) *munmap;
     __typeof__(mremap) *mremap;
+    __typeof__(mprotect) *mprotect;
 } next = {.free = free_before_start};
 
 static pk_span loader, allocator;
@@ -96,6 +97,7 @@ static void resolve(void)
     next.mmap = find("mmap", NULL);
     next.munmap = find("munmap", NULL);
     next.mremap = find("mremap", NULL);
+    next.mprotect = find("mprotect", NULL);
     dl_iterate_phdr(note_library, NULL);
     stage = RESOLVED;
 }
@@ -366,4 +368,14 @@ EXPORTED void *mremap(void *old, size_t old_size, size_t size, int flags, ...)
     if (is_recorded)
         leave_with_errno(failure);
     return start;
+}
+
+/* A JIT compiler makes its code executable with this. */
+EXPORTED int mprotect(void *start, size_t size, int protection)
+{
+    int result = is_ready() && next.mprotect ? next.mprotect(start, size, protection)
+                                             : (int)syscall(SYS_mprotect, start, size, protection);
+    if (protection & PROT_EXEC)
+        has_new_code = true;
+    return result;
 }

@@ -141,6 +141,7 @@ static void tell_of_new_code(void)
     has_new_code = false;
     entry *written = ring_begin(ENTRY_NEW_CODE, sizeof(entry));
     if (written) {
+        name_thread(written);
         ring_commit(written);
         ring_flush();
     }
