@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from harness import CONFIGS, ROOT, TIMEOUT, json_members, need, run
-from script import COUNTED
+from script import CALLS, COUNTED
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # These lines build and install the project, as this run and test_package.py do.
@@ -132,6 +132,10 @@ def test_the_json_examples_have_only_members_that_are_written(script, profkit, s
     for _ in range(100):
         slow.sample("main;parse;lex")
     reports.append(calm.json("--library-code", "lex", after=slow))
+    calls = script("read").add("event", event=1, name="call-time", unit="ns", flags=CALLS)
+    reports.append(calls.sample("read", event=1).json())
+    profkit("record", "--heap-every", 1, "ls")
+    reports.append(profkit.json("report"))
     examples = re.findall(r"```json\n(.*?)```", (ROOT / "docs" / "json.md").read_text(), re.S)
-    assert len(examples) == 7
+    assert len(examples) == 8
     assert json_members([json.loads(example) for example in examples]) <= json_members(reports)
