@@ -44,8 +44,8 @@ def main() -> None:
         run("g++", "-O2", "-g", WORKLOADS / "latency.cpp", "-o", "latency")
         python = ("/usr/bin/python3", "-c", ALLOCATING)
         for name, watcher, rounds in (
-            ("profkit --heap", (*record, "--heap", "--"), 3 * ROUNDS),
-            ("heaptrack", ("heaptrack",), 3),
+            ("profkit --heap", (*record, "--heap", "--"), ROUNDS),
+            ("heaptrack", ("heaptrack",), 1),
         ):
             found = compare(python, {name: watcher}, rounds)
             print(

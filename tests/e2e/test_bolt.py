@@ -394,9 +394,7 @@ def test_a_rewritten_binary_is_traced_back_as_perf2bolt_does_it(profkit, bolt):
     # In cold parts, perf2bolt can give offsets that lie outside the original function.
     sizes = {name: len(addresses) for name, addresses in symbols("shapes").items()}
     ours, theirs = (read_fdata(path)[1] for path in ("shapes.bolt.fdata", reference))
-    split = {
-        re.split(r"/|\.cold\.", name)[0] for name in symbols("shapes.bolt") if ".cold." in name
-    }
+    split = {name.rpartition(".cold.")[0].split("/")[0] for name in symbols("shapes.bolt")}
     for _, name, offset in ours - theirs:
         assert name.split("/")[0] in split and int(offset, 16) < sizes[name.split("/")[0]]
     assert (ours & theirs).total() > ours.total() / 2

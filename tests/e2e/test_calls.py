@@ -257,7 +257,9 @@ def test_python_frames_are_above_a_system_call(profkit):
 
 def test_a_traced_function_of_the_interpreter_stays_the_leaf(profkit):
     script = "import time\ndef wipe():\n  {1: 2}.clear()\ntime.sleep(0.3)\nwipe()\ntime.sleep(0.3)"
-    profkit("record", "--calls", "PyDict_Clear", "/usr/bin/python3", "-c", script)
+    Path("script").write_text(f"#!/usr/bin/env /usr/bin/python3\n{script}")
+    Path("script").chmod(0o755)
+    profkit("record", "--calls", "PyDict_Clear", "./script")
     assert counts(profkit).keys() == {"PyDict_Clear"}
     assert any(below(f, "<module>", "wipe", "PyDict_Clear") for f in profkit.folded("report"))
 

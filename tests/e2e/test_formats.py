@@ -31,10 +31,11 @@ def on_terminal(profile, columns, *flags, **options):
 
 def test_text_fits_a_terminal_and_shortens_by_nesting(script):
     profile = script(LONG_NAME).sample(LONG_NAME)
-    lines = [re.sub(r"\x1b\[\d+m", "", line) for line in on_terminal(profile, 72, "--full-names")]
+    full = ("--set", "text.full-names=true")
+    lines = [re.sub(r"\x1b\[\d+m", "", line) for line in on_terminal(profile, 72, *full)]
     assert max(map(len, lines)) <= 72
     assert lines[-1].endswith("std::map<...>::insert(...)")
-    assert LONG_NAME in profile.text("--full-names")
+    assert LONG_NAME in profile.text(*full)
     assert profile.text().endswith(" std::map::insert\n")
 
 

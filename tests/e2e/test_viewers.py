@@ -9,7 +9,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from harness import ROOT, from_conda_forge, run
+from harness import ROOT, from_conda_forge, run, wait_until
 from script import with_a_wait
 from test_protobuf import decode
 
@@ -136,9 +136,15 @@ def firefox():
     command = [from_conda_forge("nodejs-24", "node"), from_npm(".bin/profiler-cli")]
     env = os.environ | {"PROFILER_CLI_SESSION_DIR": str(Path("session").resolve())}
 
+    def call(*words, **options):
+        return run(*command, *words, "--session", "test", env=env, **options)
+
     def load(path):
-        run(*command, "load", path, env=env)
-        return lambda *words: json.loads(run(*command, *words, "--json", env=env).stdout)
+        # It gives its daemon only half a second, which then goes on starting.
+        result = call("load", path, status=None)
+        assert not result.returncode or "did not become ready" in result.stderr, result.stderr
+        wait_until(lambda: not call("thread", "list", status=None).returncode, "the profile")
+        return lambda *words: json.loads(call(*words, "--json").stdout)
 
     yield load
     run(*command, "stop", "--all", env=env, status=None)

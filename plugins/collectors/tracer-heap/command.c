@@ -13,7 +13,7 @@ static bool needs_sanitizer(const char *path)
     return false;
 }
 
-/* NULL if there is none. A script's interpreter is found out when it does not call. */
+/* NULL if there is none. */
 static const char *obstacle(const char *path)
 {
     struct stat status;

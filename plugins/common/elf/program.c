@@ -1,6 +1,7 @@
 #include "elf/program.h"
 
-#include "elf/section.h"
+#include "base/system.h"
+#include "base/text.h"
 
 #include <fcntl.h>
 #include <spawn.h>
@@ -8,6 +9,7 @@
 #include <sys/wait.h>
 
 #define ARROW " => "
+#define FIRST_LINE_LIMIT 256 /* what the kernel reads of a script */
 
 void pk_paths_clear(pk_paths *paths)
 {
@@ -16,7 +18,7 @@ void pk_paths_clear(pk_paths *paths)
     pk_vector_clear(paths);
 }
 
-char *pk_program_find(const char *name)
+static char *find_in_path(const char *name)
 {
     if (strchr(name, '/'))
         return pk_strdup(name);
@@ -28,6 +30,21 @@ char *pk_program_find(const char *name)
             return PK_TAKE(path);
     }
     return NULL;
+}
+
+char *pk_program_find(const char *name)
+{
+    PK_AUTO_FREE char *path = find_in_path(name);
+    PK_AUTO_CLOSE int fd = path ? pk_open_regular(AT_FDCWD, path) : -1;
+    char start[FIRST_LINE_LIMIT + 1] = {0}, *rest;
+    if (fd < 0 || read(fd, start, FIRST_LINE_LIMIT) < 0 || !pk_starts_with(start, "#!"))
+        return PK_TAKE(path);
+    start[strcspn(start, "\n")] = '\0';
+    const char *word = strtok_r(start + strlen("#!"), " \t\r", &rest);
+    if (word && strcmp(pk_base_name(word), "env") == 0)
+        while ((word = strtok_r(NULL, " \t\r", &rest)) && (*word == '-' || strchr(word, '=')))
+            continue;
+    return word ? find_in_path(word) : NULL;
 }
 
 const char *pk_elf_interpreter(const pk_elf *elf)

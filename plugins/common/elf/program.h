@@ -8,7 +8,8 @@ typedef PK_VECTOR(char *) pk_paths;
 
 void pk_paths_clear(pk_paths *paths);
 
-/* As execvp() finds it. The caller frees it; NULL if there is none. */
+/* As execvp() finds it; for a script, its interpreter. The caller frees it; NULL if there is none.
+ */
 char *pk_program_find(const char *name);
 
 /* The path of its dynamic loader, or NULL. */
