@@ -50,7 +50,10 @@ static pk_error *emit_sample(struct run *run, uint32_t next, const pk_sample *th
     raw.header.kind = PK_RECORD_RAW_SAMPLE;
     raw.header.flags |= PK_SAMPLE_SYMBOLIC_ONLY; /* it has no addresses of its own */
     struct placed_sample placed;
-    if (!sample_place(&run->timeline, &raw, &placed))
+    sample_place(&run->timeline, &raw, &placed);
+    if (given.header.flags & PK_SAMPLE_HAS_THREAD && given.thread < run->profile.threads.count)
+        placed.sample.thread = given.thread;
+    if (placed.sample.thread == PK_NONE)
         return NULL;
     if ((placed.sample.stack = given.stack) == PK_NONE)
         sample_intern(&run->timeline, &placed);

@@ -146,6 +146,12 @@ def test_threads_forks_and_execs_are_followed(profkit, heap):
     assert len(table(profkit, key="pid")) == 3
 
 
+def test_what_a_program_left_is_not_charged_to_the_one_that_it_execs(profkit, heap):
+    profkit("record", *EXACT, "--", "sh", "-c", f"exec {heap} late")
+    rows = table(profkit, key="comm")
+    assert rows["heap"]["live-bytes"] == 7 * MB and rows["sh"]["live-bytes"] > 0
+
+
 def test_a_killed_target_still_gives_its_profile(profkit, heap):
     profkit("record", "--heap", "--", heap, "killed", status=128 + signal.SIGKILL)
     assert table(profkit)["leak"]["live-bytes"] == 100 * MB
@@ -213,9 +219,11 @@ def test_the_timeline_shows_live_memory(profkit, heap, browser):
 
 
 SCRIPTS = {
-    "/usr/bin/python3": "import time\ndef hoard():\n  return bytearray(30_000_000)\nkept = hoard()\ntime.sleep(0.2)",
+    "/usr/bin/python3": "import time\ndef hoard():\n  return bytearray(30_000_000)\n"
+    "kept = hoard()\ntime.sleep(0.2)",
     "ruby": "def hoard; 'x' * 30_000_000; end\nkept = hoard\nsleep 0.2",
-    "php": "<?php function hoard() { return str_repeat('x', 30000000); } $kept = hoard(); usleep(200000);",
+    "php": "<?php function hoard() { return str_repeat('x', 30000000); }"
+    "$kept = hoard(); usleep(200000);",
 }
 
 

@@ -12,7 +12,11 @@
 #include <unistd.h>
 #include <vector>
 
+#ifdef __clang__
+#define APART __attribute__((noinline))
+#else
 #define APART __attribute__((noipa))
+#endif
 
 static long now()
 {

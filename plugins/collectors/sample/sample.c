@@ -245,7 +245,8 @@ static void release_run(struct collector *collector)
 {
     tracers_unload(&collector->tracers);
     pk_fields_clear(&collector->fields);
-    PK_AUTO_CLOSE int poller = pk_take_fd(&collector->poller);
+    pk_close_at_exit_(&collector->poller);
+    collector->poller = -1;
     if (collector->sampler.calls)
         collector->sampler.calls->destroy(collector->sampler.self);
     collector->sampler = (struct sampler){0};

@@ -64,7 +64,7 @@ static void append_number(pk_scratch *text, const struct tep_format_field *field
 {
     uint64_t number = 0;
     pk_cursor_copy(bytes, &number, size);
-    uint32_t unused_bits = 64 - 8 * size;
+    uint32_t unused_bits = (64 - 8 * size) % 64;
     /* What is this large is an address or a set of bits, whatever its type. */
     if (field->flags & TEP_FIELD_IS_POINTER ||
         (!(field->flags & TEP_FIELD_IS_SIGNED) && number >> 46))

@@ -84,7 +84,8 @@ static void warn_if_cut_short(const heap_run *run, const process *owner)
 {
     if (owner->ring->has_given_up)
         pk_log(run->host, PK_LOG_WARNING,
-               "the heap of process %d is incomplete, because profkit stalled for %d seconds or "
+               "the heap of process %d is incomplete, because profkit or a thread stalled for %d "
+               "seconds, or "
                "the process damaged its ring; what it freed after that shows as live",
                owner->pid, PATIENCE_SECONDS);
 }
@@ -119,8 +120,7 @@ static pk_error *admit_visitors(struct tracer *self)
 {
     heap_run *run = &self->run;
     pk_error *error = NULL;
-    for (visitor caller; !error && door_next(run->door, &caller);) {
-        PK_AUTO_CLOSE int line = caller.line;
+    for (visitor caller; !error && door_next(run->door, &caller); close(caller.line)) {
         if (run->tracing->sampling->no_inherit && caller.pid != self->strangers.command)
             continue;
         error = run->processes.count < 16 ? end_those_gone(self) : NULL;

@@ -84,9 +84,10 @@ typedef struct ring {
     atomic_uint head;
     atomic_uint is_waiting;
     atomic_uint has_given_up;
+    char gap[116]; /* so that the two do not write to one cache line */
 
     /* The plugin writes these. */
-    _Alignas(128) atomic_uint tail; /* a futex */
+    atomic_uint tail; /* a futex */
     atomic_uint is_closed;
     uint64_t bytes_per_sample;
     uint32_t stack_limit;
@@ -95,7 +96,7 @@ typedef struct ring {
     pk_recipe recipe;
 
     /* An entry is never split: one that begins near the end runs on into the spare room. */
-    _Alignas(128) uint8_t bytes[RING_SIZE + LARGEST_ENTRY];
+    _Alignas(8) uint8_t bytes[RING_SIZE + LARGEST_ENTRY];
 } ring;
 
 static inline void futex_sleep(atomic_uint *word, uint32_t expected, long milliseconds)

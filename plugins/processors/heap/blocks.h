@@ -13,6 +13,7 @@ typedef struct block {
     int32_t pid;
     int32_t tid;
     uint32_t stack;
+    uint32_t thread;
 } block;
 
 /* Freed blocks stay in the table until they are most of it. */

@@ -49,12 +49,13 @@ struct heap {
 
 static void emit(struct heap *self, uint32_t event, const block *of, uint64_t weight)
 {
-    pk_sample sample = {
-        .header = {sizeof sample, PK_RECORD_SAMPLE, of->time, of->pid, of->tid, .cpu = -1},
-        .event = event,
-        .stack = of->stack,
-        .weight = weight,
-        .labels = of->labels};
+    pk_sample sample = {.header = {sizeof sample, PK_RECORD_SAMPLE, of->time, of->pid, of->tid, -1,
+                                   .flags = PK_SAMPLE_HAS_THREAD},
+                        .thread = of->thread,
+                        .event = event,
+                        .stack = of->stack,
+                        .weight = weight,
+                        .labels = of->labels};
     if (weight && !self->error)
         self->error = pk_emit(self->host, &sample.header);
 }
@@ -132,8 +133,9 @@ static void see_allocation(struct heap *self, const pk_sample *sample)
         return;
     /* Its address is in use again, so an earlier block was freed in a way that has no hook. */
     free_block(self, header->time, header->pid, (pk_heap_change){.block = change.block});
-    block added = {change.block,   ++source->last_order, header->time, sample->weight,
-                   sample->labels, header->pid,          header->tid,  sample->stack};
+    block added = {change.block,   ++source->last_order, header->time,
+                   sample->weight, sample->labels,       header->pid,
+                   header->tid,    sample->stack,        sample->thread};
     blocks_add(blocks_of(self, header->pid), added);
     set_size(self, header->time, source->size + added.weight);
 

@@ -344,7 +344,10 @@ enum pk_raw_sample_flags {
     /* [2] From a processor: the host continues its stack with its waker's name, and then its stack.
      */
     PK_SAMPLE_JOIN_WAKER = 1 << 9,
-    PK_SAMPLE_KEEPS_LEAF = 1 << 10 /* [2] no frame of a runtime may replace its first address */
+    PK_SAMPLE_KEEPS_LEAF = 1 << 10, /* [2] no frame of a runtime may replace its first address */
+    /* [2] From a processor: its `thread` is that of an earlier sample, with the names it had then.
+     */
+    PK_SAMPLE_HAS_THREAD = 1 << 11
 };
 
 /* [2] What ended a wait. It never grows. */

@@ -147,6 +147,8 @@ static bool enter(const caller *from)
 
 /* ---- The malloc family ---- */
 
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc has reserved names
+
 /* An allocator may call itself while it starts, and must not be probed then. */
 static _Thread_local uint32_t depth;
 
@@ -379,3 +381,5 @@ EXPORTED int mprotect(void *start, size_t size, int protection)
         has_new_code = true;
     return result;
 }
+
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -24,7 +24,9 @@ typedef struct replaced {
 /* A C program may load a C++ library for one of its plugins alone, where RTLD_NEXT misses it. */
 static void *find_for(const char *name, const void *user)
 {
-    void *found = dlsym ? dlsym(RTLD_NEXT, name) : NULL;
+    if (!dlsym)
+        return NULL;
+    void *found = dlsym(RTLD_NEXT, name);
     Dl_info about;
     const char *libraries[] = {!found && dladdr && dladdr(user, &about) ? about.dli_fname : NULL,
                                "libstdc++.so.6", "libc++.so.1"};

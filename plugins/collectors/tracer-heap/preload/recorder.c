@@ -50,14 +50,15 @@ bool recorder_enter(void)
 {
     if (thread.is_recording)
         return false;
-    if (is_on) {
-        thread.is_recording = true;
-        thread.saved_errno = errno;
-        ring_lock();
+    thread.is_recording = true;
+    thread.saved_errno = errno;
+    if (is_on && ring_lock()) {
         if (ring_is_open())
             return true;
-        recorder_leave();
+        ring_unlock();
     }
+    errno = thread.saved_errno;
+    thread.is_recording = false;
     bytes_until_sample = SIZE_MAX / 2;
     return false;
 }

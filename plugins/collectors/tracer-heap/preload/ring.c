@@ -9,6 +9,7 @@
 
 enum {
     NAP_MILLISECONDS = 10,
+    MOST_NAPS = PATIENCE_SECONDS * 1000 / NAP_MILLISECONDS,
     UNLOCKED = 0,
     LOCKED,
     CONTENDED
@@ -19,7 +20,7 @@ process_state process;
 /* Copied at the start, because a program may change its environment. */
 static struct sockaddr_un door = {.sun_family = AF_UNIX};
 static greeting hello;
-static bool is_off;
+static atomic_bool is_off;
 static pid_t reader; /* 0 if it is outside our pid namespace */
 
 bool ring_configure(bool has_own_allocator)
@@ -35,16 +36,29 @@ bool ring_configure(bool has_own_allocator)
     return true;
 }
 
-void ring_lock(void)
+/* A garbage collector may stop the holder with a signal, and then map memory itself. */
+bool ring_lock(void)
 {
+    if (is_off)
+        return false;
     if (atomic_compare_exchange_strong(&process.lock, &(unsigned){UNLOCKED}, LOCKED))
-        return;
-    while (atomic_exchange(&process.lock, CONTENDED) != UNLOCKED)
+        return true;
+    uint32_t turns = process.turns, naps = 0;
+    while (!is_off && atomic_exchange(&process.lock, CONTENDED) != UNLOCKED) {
         futex_sleep(&process.lock, CONTENDED, NAP_MILLISECONDS);
+        naps = turns == process.turns ? naps + 1 : 0;
+        turns = process.turns;
+        if (naps > 2 * MOST_NAPS && process.ring)
+            process.ring->has_given_up = true;
+        if (naps > 2 * MOST_NAPS)
+            is_off = true;
+    }
+    return !is_off;
 }
 
 void ring_unlock(void)
 {
+    atomic_store_explicit(&process.turns, process.turns + 1, memory_order_relaxed);
     if (atomic_exchange(&process.lock, UNLOCKED) == CONTENDED)
         futex_wake(&process.lock);
 }
@@ -118,7 +132,7 @@ bool ring_is_open(void)
         process.ring = NULL;
     }
     if (!is_off && !process.ring)
-        is_off = !call_profkit();
+        is_off = !call_profkit() || is_off;
     return !is_off;
 }
 
@@ -139,7 +153,7 @@ static bool wait_for_room(size_t room)
         naps = heartbeat == process.bell->heartbeat ? naps + 1 : 0;
         heartbeat = process.bell->heartbeat;
         bool is_gone = naps > 1 && reader && kill(reader, 0) != 0 && errno == ESRCH;
-        if (is_gone || naps > PATIENCE_SECONDS * 1000 / NAP_MILLISECONDS)
+        if (is_gone || naps > MOST_NAPS)
             shared->has_given_up = is_off = true;
         if (is_off || shared->is_closed)
             return false;

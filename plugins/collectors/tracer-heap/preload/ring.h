@@ -1,4 +1,4 @@
-/* The process's end of its ring. Hold the lock for every call but the first two. */
+/* The process's end of its ring. Hold the lock for every call after ring_lock(). */
 #ifndef PLUGINS_COLLECTORS_TRACER_HEAP_PRELOAD_RING_H
 #define PLUGINS_COLLECTORS_TRACER_HEAP_PRELOAD_RING_H
 
@@ -18,7 +18,8 @@ typedef struct process_state {
     size_t sampled_count;
     size_t sampled_room;
     atomic_uint lock;
-    ring *ring; /* NULL until the process has called */
+    atomic_uint turns; /* how often the lock has been given back */
+    ring *ring;        /* NULL until the process has called */
     bell *bell;
     int32_t pid;
     bool has_regions; /* it has recorded an anonymous mapping */
@@ -29,7 +30,8 @@ extern __attribute__((visibility("hidden"))) process_state process;
 /* False if this program is not to be recorded. Call it once, before any other. */
 bool ring_configure(bool has_own_allocator);
 
-void ring_lock(void);
+/* False if its holder makes no progress, which ends the recording of this process. */
+bool ring_lock(void);
 void ring_unlock(void);
 
 /* Calls profkit if need be. False, from then on, once that has failed or profkit has hung. */

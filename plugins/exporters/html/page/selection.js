@@ -104,7 +104,8 @@ export class Selection {
     const scope = this.range ? "range" : this.thread ? "thread" : "process";
     // A range and the rest differ in length, so only their own shares can be compared.
     const ofRanges = this.compares && !this.profile.isDiff;
-    const value = this.event.unit === "ns" ? "Time" : this.event.unit === "bytes" ? "Size" : "Count";
+    const value =
+      this.event.unit === "ns" ? "Time" : this.event.unit === "bytes" ? "Size" : "Count";
     return /** @type {const} */ ([
       { value: "share", label: scoped ? "% of all" : "%", offered: !ofRanges },
       { value: "selection", label: `% of ${ofRanges ? "each" : scope}`, offered: scoped },

@@ -33,7 +33,9 @@ function peak(curves) {
 export function runningEvent({ profile, event, sides }) {
   if (!event.derived && !event.traced) return sides[0].eventIndex;
   const { events } = profile.facts;
-  const recorded = profile.channels.map((one) => one.events[0]).filter((one) => !events[one].derived);
+  const recorded = profile.channels
+    .map((one) => one.events[0])
+    .filter((one) => !events[one].derived);
   const sampled = recorded.find((one) => !events[one].traced);
   return sampled ?? (event.traced ? sides[0].eventIndex : (recorded[0] ?? -1));
 }
@@ -85,7 +87,10 @@ function levelLanes({ facts }, { axis }) {
   return facts.levels.map(({ name, unit, step, values }) => {
     const curve = new Float64Array(axis.count).map((_, bin) => {
       const begin = axis.begin + bin * axis.width;
-      return Math.max(0, ...values.slice(Math.floor(begin / step), Math.ceil((begin + axis.width) / step)));
+      return Math.max(
+        0,
+        ...values.slice(Math.floor(begin / step), Math.ceil((begin + axis.width) / step)),
+      );
     });
     const full = peak([curve]);
     const format = (/** @type {number} */ value) => formatWeight(value, { unit, scale: 1 });
@@ -205,5 +210,10 @@ export function makeLanes(selection, timeline, matches) {
     lanes.push({ ...thread, track, layers: layers[track] });
   });
   const threads = [...processes.values()].flat().slice(processes.size === 1 ? 1 : 0);
-  return [...levelLanes(profile, timeline), ...countLanes(profile, timeline), ...labelLanes(timeline, running), ...threads];
+  return [
+    ...levelLanes(profile, timeline),
+    ...countLanes(profile, timeline),
+    ...labelLanes(timeline, running),
+    ...threads,
+  ];
 }

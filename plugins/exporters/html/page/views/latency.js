@@ -51,7 +51,12 @@ function histogram({ histogram: counts }) {
   const rows = counts.map((calls, power) => ({ calls, power })).slice(counts.findIndex(Boolean));
   /** @type {Column<typeof rows[0]>[]} */
   const columns = [
-    { key: "from", title: "From", style: "number", cell: ({ power }) => formatDuration(2 ** power) },
+    {
+      key: "from",
+      title: "From",
+      style: "number",
+      cell: ({ power }) => formatDuration(2 ** power),
+    },
     {
       key: "calls",
       title: "Calls",
@@ -76,18 +81,30 @@ function slowest({ functions, timeline, channels, facts }, latency) {
     const { begin, width } = timeline.axis;
     const first = Math.max(Math.floor((end - length - begin) / width), 0);
     const range = timeline.rangeText({ first, past: Math.floor((end - begin) / width) + 1 });
-    const href = address({ view: "flame", range, timeline: "", zoom: "", event: sampled?.name ?? "" });
+    const href = address({
+      view: "flame",
+      range,
+      timeline: "",
+      zoom: "",
+      event: sampled?.name ?? "",
+    });
     return element("a", { href, class: "moment", title: "Show this moment" }, text);
   }
   /** @type {Column<Latency["slowest"][0]>[]} */
   const columns = [
-    { key: "length", title: "Slowest", style: "number", cell: (call) => formatDuration(call.length) },
+    {
+      key: "length",
+      title: "Slowest",
+      style: "number",
+      cell: (call) => formatDuration(call.length),
+    },
     { key: "moment", title: "When", style: "number", cell: moment },
     {
       key: "callers",
       title: "Called by",
       style: "name",
-      cell: ({ callers }) => callPath(callers.slice(0, CALLERS_IN_SIGHT).map((fn) => functions[fn])),
+      cell: ({ callers }) =>
+        callPath(callers.slice(0, CALLERS_IN_SIGHT).map((fn) => functions[fn])),
     },
   ];
   return grid(columns, latency.slowest, { limit: Infinity });

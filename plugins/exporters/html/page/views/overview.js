@@ -38,7 +38,8 @@ function leadingCards(selection) {
     const { derived, traced } = profile.facts.events[events[0]];
     return !derived && !traced;
   });
-  const running = event.derived && !event.traced ? first && selection.inEvent(first.name) : selection;
+  const running =
+    event.derived && !event.traced ? first && selection.inEvent(first.name) : selection;
   // Shares of two events side by side would look like parts of one whole.
   /** @param {Selection} one */
   const inTime = (one) => (one === selection || one.compares ? one : one.inUnit("value"));
