@@ -9,6 +9,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from arm import arm  # noqa: F401
 from harness import WORKLOADS, as_ordinary_user, need, run
 from html_profiles import everywhere
 from runtimes import below, start_ready
@@ -155,6 +156,16 @@ def test_what_a_program_left_is_not_charged_to_the_one_that_it_execs(profkit, he
 def test_a_killed_target_still_gives_its_profile(profkit, heap):
     profkit("record", "--heap", "--", heap, "killed", status=128 + signal.SIGKILL)
     assert table(profkit)["leak"]["live-bytes"] == 100 * MB
+
+
+@pytest.mark.large
+def test_stacks_and_totals_on_arm64(profkit, arm):  # noqa: F811
+    binary = arm.program("heap.c", "-O2", "-g", "-D_GNU_SOURCE", "-fno-ipa-cp", "-pthread")
+    work = arm.shell(f"profkit record --heap-every 1 -- {binary} family")
+    live = profkit.folded("report", "-i", work / "perf.data", "--event", "live-bytes")
+    assert [(f[1], f[-2:], size) for f, size in live.items()] == [
+        ("_start", ("main", "use_family"), 85_048)
+    ]
 
 
 # ---- Time, other events and other formats ----

@@ -153,8 +153,10 @@ static bool wait_for_room(size_t room)
         naps = heartbeat == process.bell->heartbeat ? naps + 1 : 0;
         heartbeat = process.bell->heartbeat;
         bool is_gone = naps > 1 && reader && kill(reader, 0) != 0 && errno == ESRCH;
-        if (is_gone || naps > MOST_NAPS)
-            shared->has_given_up = is_off = true;
+        if (is_gone || naps > MOST_NAPS) {
+            shared->has_given_up = true;
+            is_off = true;
+        }
         if (is_off || shared->is_closed)
             return false;
         shared->is_waiting = true;
