@@ -5,6 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from arm import arm  # noqa: F401
 from harness import WORKLOADS, as_ordinary_user, need, run, wait_until
 from html_profiles import everywhere
 from runtimes import below, start_ready
@@ -209,6 +210,14 @@ def test_code_that_a_probe_could_break_is_refused(profkit, code, message):
 def test_an_ordinary_user_is_told_what_it_needs(profkit):
     result = profkit("record", "--syscalls", "true", status=125, **as_ordinary_user())
     assert "--syscalls: it needs root" in result.stderr
+
+
+@pytest.mark.large
+def test_calls_and_system_calls_on_arm64_and_an_older_kernel(profkit, arm):  # noqa: F811
+    binary = arm.program("heap.c", "-O2", "-g", "-D_GNU_SOURCE", "-fno-ipa-cp", "-pthread")
+    work = arm.shell(f"profkit record --calls map --syscalls -e cpu-clock -- {binary} mappings")
+    found = counts(profkit, "-i", work / "perf.data", "--focus", "^use_mappings$")
+    assert found == {"map": 3, "mmap": 4, "munmap": 2, "mremap": 1}
 
 
 # ---- System calls ----
