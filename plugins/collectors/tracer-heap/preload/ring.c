@@ -26,10 +26,11 @@ static pid_t reader; /* 0 if it is outside our pid namespace */
 bool ring_configure(bool has_own_allocator)
 {
     const char *value = getenv(DOOR_VARIABLE);
-    is_off = !value || strlen(value) != DOOR_NAME_SIZE + SECRET_SIZE ||
-             madvise(&process, sizeof process, MADV_WIPEONFORK) != 0;
-    if (is_off)
+    if (!value || strlen(value) != DOOR_NAME_SIZE + SECRET_SIZE ||
+        madvise(&process, sizeof process, MADV_WIPEONFORK) != 0) {
+        is_off = true;
         return false;
+    }
     memcpy(door.sun_path + 1, value, DOOR_NAME_SIZE);
     memcpy(hello.secret, value + DOOR_NAME_SIZE, SECRET_SIZE);
     hello.has_own_allocator = has_own_allocator;
