@@ -1,1 +1,2 @@
-profkit_add_library(instruction SOURCES arm64.c x86.c LIBRARIES profkit::base)
+profkit_add_library(instruction SOURCES arm.c arm32_effects.c arm64.c thumb.c x86.c
+                    LIBRARIES profkit::base)

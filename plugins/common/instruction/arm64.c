@@ -1,4 +1,5 @@
 /* Decodes the arm64 instructions that branch or build frames. */
+#include "fields.h"
 #include "instruction.h"
 
 enum {
@@ -17,17 +18,6 @@ enum indexing {
     INDEX_ONLY = 2,
     INDEX_BEFORE = 3
 };
-
-static unsigned field(uint32_t word, unsigned low, unsigned width)
-{
-    return word >> low & ((1U << width) - 1);
-}
-
-static int64_t signed_field(uint32_t word, unsigned low, unsigned width)
-{
-    int64_t sign = INT64_C(1) << (width - 1);
-    return (field(word, low, width) ^ sign) - sign;
-}
 
 static enum role data_role(uint32_t word, unsigned low)
 {

@@ -14,6 +14,7 @@ enum role {
     ROLE_SP,
     ROLE_FP,
     ROLE_LR,
+    ROLE_THUMB_FP, /* Arm32 has two frame pointers: r11, and r7 in Thumb code */
     ROLE_COUNT,
     ROLE_OTHER = ROLE_COUNT,
     /* Only x86_decode_all() tells the others apart, as this plus their number in the encoding. */
@@ -42,6 +43,7 @@ enum flow {
     FLOW_JUMP,
     FLOW_BRANCH,
     FLOW_RETURN, /* or a tail call through a table of imports */
+    FLOW_INDIRECT_JUMP, /* on Arm32: a switch, or a tail call through a pointer */
     FLOW_UNKNOWN /* a computed jump, a trap, or bytes that are no instruction */
 };
 
@@ -49,13 +51,16 @@ struct instruction {
     enum flow flow;
     uint32_t size;
     int64_t distance; /* from its start to the target of a jump or a branch */
+    uint32_t skip; /* if a condition can skip it, from its start to where the code then goes on */
     uint32_t effect_count;
-    struct effect effects[3];
+    struct effect effects[6];
 };
 
 /* Each decodes the instruction that `code` starts with. */
 struct instruction x86_decode(pk_cursor code);
 struct instruction arm64_decode(pk_cursor code);
+struct instruction arm_decode(pk_cursor code);
+struct instruction thumb_decode(pk_cursor code);
 
 /* Also gives what moves, pushes and plain arithmetic do to the other general registers. */
 struct instruction x86_decode_all(pk_cursor code);

@@ -59,7 +59,17 @@ static bool reduce_cfa(const struct machine *machine, Dwarf_Frame *frame, struct
         return false;
     rule->cfa_offset = (int32_t)cfa->number2;
     rule->flags |= cfa->number == machine->fp ? RULE_FROM_FP : 0;
-    return cfa->number == machine->fp || cfa->number == machine->sp;
+    if (is_arm32(machine) && cfa->number == machine->thumb_fp)
+        rule->flags |= RULE_FROM_THUMB_FP;
+    return (rule->flags & (RULE_FROM_FP | RULE_FROM_THUMB_FP)) || cfa->number == machine->sp;
+}
+
+static bool reduce_thumb_fp(const struct machine *machine, Dwarf_Frame *frame, struct rule *rule)
+{
+    struct register_rule saved;
+    find_register_rule(frame, machine->thumb_fp, &saved);
+    return is_unmentioned(&saved) ||
+           (is_small_slot(&saved) && set_thumb_fp_offset(rule, saved.offset));
 }
 
 struct rule cfi_rule(const struct machine *machine, Dwarf_Frame *frame)
@@ -90,7 +100,8 @@ struct rule cfi_rule(const struct machine *machine, Dwarf_Frame *frame)
         return full;
     bool is_simple = (is_small_slot(&fp) || is_unmentioned(&fp)) &&
                      (sp.kind == REGISTER_IS_CFA || is_unmentioned(&sp)) &&
-                     reduce_cfa(machine, frame, &rule);
+                     reduce_cfa(machine, frame, &rule) &&
+                     (!is_arm32(machine) || reduce_thumb_fp(machine, frame, &rule));
     return is_simple ? rule : full;
 }
 

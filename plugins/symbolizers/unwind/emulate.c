@@ -1,10 +1,12 @@
 #include "emulate.h"
 
 #include "base/table.h"
+#include "cfi.h"
 
 #define INSTRUCTION_BUDGET 16384
 #define FUNCTION_ALIGNMENT 16
 #define START_DISTANCE_MAX 512
+#define PUSH_DISTANCE_MAX 4096
 #define FUNCTION_REST_MAX 4096
 
 /* The initial value of register `origin` plus `offset`; if `loaded`, the word at that address. */
@@ -38,6 +40,7 @@ struct emulator {
     struct image *image;
     struct extent function; /* empty if unknown */
     uint64_t goal;          /* 0 to seek a return */
+    bool reads_tables;      /* see return_by_table */
     unsigned budget;
     PK_VECTOR(struct path) pending;
     PK_TABLE(struct { uint64_t key; }) visited;
@@ -52,7 +55,7 @@ static struct value initial_value(enum role role)
 
 static bool is_address(struct value value)
 {
-    return (value.origin == ROLE_SP || value.origin == ROLE_FP) && !value.loaded;
+    return value.origin != ROLE_OTHER && value.origin != ROLE_LR && !value.loaded;
 }
 
 static bool same_value(struct value a, struct value b)
@@ -63,11 +66,17 @@ static bool same_value(struct value a, struct value b)
 
 static struct path path_from(uint64_t address)
 {
-    return (struct path){
-        .address = address,
-        .registers = {initial_value(ROLE_SP), initial_value(ROLE_FP), initial_value(ROLE_LR)},
-        .spills = {{unknown, unknown}, {unknown, unknown}, {unknown, unknown}},
-    };
+    struct path path = {.address = address};
+    for (enum role role = 0; role < ROLE_COUNT; role++) {
+        path.registers[role] = initial_value(role);
+        path.spills[role] = (struct spill){unknown, unknown};
+    }
+    return path;
+}
+
+static struct instruction decode_at(struct image *image, uint64_t address)
+{
+    return encoding_at(image->machine, address)->decode(image_code(image, address));
 }
 
 /* ---- Following instructions ---- */
@@ -89,14 +98,35 @@ static void apply_effect(struct path *path, const struct effect *effect)
         operand.offset += effect->offset;
     }
     struct value *target = &path->registers[effect->target];
-    path->has_set_fp |=
-        effect->kind == EFFECT_SET && effect->target == ROLE_FP && effect->base == ROLE_SP;
+    path->has_set_fp |= effect->kind == EFFECT_SET && effect->base == ROLE_SP &&
+        (effect->target == ROLE_FP || effect->target == ROLE_THUMB_FP);
     if (effect->kind == EFFECT_SET)
         *target = operand;
     else if (effect->kind == EFFECT_LOAD)
         *target = load(path, operand);
     else if (!is_address(path->spills[effect->target].slot))
         path->spills[effect->target] = (struct spill){operand, *target};
+}
+
+static void apply_effects(struct path *path, const struct instruction *instruction)
+{
+    for (uint32_t i = 0; i < instruction->effect_count; i++)
+        apply_effect(path, &instruction->effects[i]);
+}
+
+static bool is_call(const struct instruction *instruction)
+{
+    return instruction->flow == FLOW_CALL || instruction->flow == FLOW_INDIRECT_CALL;
+}
+
+static int64_t change_of_sp(const struct instruction *instruction)
+{
+    for (uint32_t i = 0; i < instruction->effect_count; i++) {
+        const struct effect *effect = &instruction->effects[i];
+        if (effect->kind == EFFECT_SET && effect->target == ROLE_SP && effect->base == ROLE_SP)
+            return effect->offset;
+    }
+    return 0;
 }
 
 /* After a tail call, the next function saves the registers anew. */
@@ -126,11 +156,10 @@ static void execute(struct path *path, const struct instruction *instruction)
             instruction->flow == FLOW_PADDING || path->address % FUNCTION_ALIGNMENT == 0;
     path->just_called = false;
     struct value old_sp = path->registers[ROLE_SP];
-    for (uint32_t i = 0; i < instruction->effect_count; i++)
-        apply_effect(path, &instruction->effects[i]);
+    apply_effects(path, instruction);
     forget_popped(path, old_sp);
     path->saw_function_start |= path->called && path->registers[ROLE_SP].offset < path->sp_at_call;
-    if (instruction->flow == FLOW_CALL || instruction->flow == FLOW_INDIRECT_CALL)
+    if (is_call(instruction))
         note_call(path);
     path->address += instruction->size;
 }
@@ -146,6 +175,42 @@ static void add_target(struct emulator *emulator, struct path path, uint64_t tar
         pk_push(&emulator->pending, path);
 }
 
+static enum role base_of(struct rule rule)
+{
+    return rule.flags & RULE_FROM_THUMB_FP ? ROLE_THUMB_FP : rule.flags & RULE_FROM_FP ? ROLE_FP : ROLE_SP;
+}
+
+/* Arm32's tables hold at each call, so there a path that has made one can leave by their rule. */
+static bool return_by_table(struct image *image, struct path *path)
+{
+    uint64_t call = instruction_at(image->machine, path->address, false);
+    PK_AUTO_FREE Dwarf_Frame *frame = image_frame(image, call);
+    struct rule rule = frame ? cfi_rule(image->machine, frame) : (struct rule){0};
+    if ((!frame && !exidx_rule(&image->exidx, call, &rule)) || rule.kind != RULE_SIMPLE ||
+        (rule.flags & RULE_RETURN_IN_LR))
+        return false;
+    const int64_t offsets[ROLE_COUNT] = {
+        [ROLE_FP] = rule.flags & RULE_FP_SAVED ? rule.fp_offset : 0,
+        [ROLE_LR] = rule.return_offset,
+        [ROLE_THUMB_FP] = (int64_t)rule.thumb_fp_slot * image->machine->word_size};
+    apply_effect(path, &(struct effect){EFFECT_SET, ROLE_SP, base_of(rule), rule.cfa_offset});
+    for (enum role role = 0; role < ROLE_COUNT; role++)
+        if (offsets[role])
+            apply_effect(path, &(struct effect){EFFECT_LOAD, role, ROLE_SP, offsets[role]});
+    return true;
+}
+
+/* An indirect jump is a tail call, and no switch, once the frame has been popped. */
+static bool is_tail_call(struct image *image, const struct path *path)
+{
+    for (unsigned size = 2; size <= 4; size += 2) {
+        struct instruction before = decode_at(image, path->address - size);
+        if (before.size == size && before.flow == FLOW_NEXT && change_of_sp(&before) > 0)
+            return true;
+    }
+    return path->registers[ROLE_LR].loaded;
+}
+
 /*
  * Runs one path, and queues the targets of its branches. True if it reaches the goal or, without a
  * goal, a return.
@@ -156,11 +221,20 @@ static bool follow(struct emulator *emulator, struct path *path)
         uint64_t address = path->address;
         if (emulator->goal && address == emulator->goal)
             return true;
-        struct instruction instruction =
-            emulator->image->machine->decode(image_code(emulator->image, address));
-        if (instruction.flow == FLOW_UNKNOWN || instruction.flow == FLOW_RETURN)
-            return instruction.flow == FLOW_RETURN && !emulator->goal;
+        struct instruction instruction = decode_at(emulator->image, address);
+        if (instruction.skip)
+            add_target(emulator, *path, address + instruction.skip);
+        if (instruction.flow == FLOW_UNKNOWN)
+            return false;
+        if (instruction.flow == FLOW_RETURN || instruction.flow == FLOW_INDIRECT_JUMP) {
+            apply_effects(path, &instruction);
+            return !emulator->goal &&
+                   (instruction.flow == FLOW_RETURN || is_tail_call(emulator->image, path));
+        }
         execute(path, &instruction);
+        if (emulator->reads_tables && is_call(&instruction) &&
+            return_by_table(emulator->image, path))
+            return true;
         if (instruction.flow == FLOW_JUMP || instruction.flow == FLOW_BRANCH)
             add_target(emulator, *path, address + instruction.distance);
         if (instruction.flow == FLOW_JUMP ||
@@ -208,13 +282,19 @@ static bool slot_offset(struct value slot, struct value cfa, int32_t *offset)
     return slot.origin == cfa.origin && fits_in_rule(slot.offset - cfa.offset) && *offset < 0;
 }
 
-/* `fp` and `lr` are the caller's: either still in their registers, or loaded from the stack. */
-static bool set_saved_offsets(const struct machine *machine, struct value cfa, struct value fp,
-                              struct value lr, struct rule *rule)
+/* `callers` has the caller's registers: either still in place, or loaded from the stack. */
+static bool set_saved_offsets(const struct machine *machine, struct value cfa,
+                              const struct value callers[ROLE_COUNT], struct rule *rule)
 {
+    struct value fp = callers[ROLE_FP], lr = callers[ROLE_LR], thumb_fp = callers[ROLE_THUMB_FP];
     if (fp.loaded && slot_offset(fp, cfa, &rule->fp_offset))
         rule->flags |= RULE_FP_SAVED;
     else if (!same_value(fp, initial_value(ROLE_FP)))
+        return false;
+
+    /* r7 may also wait in another register, since it holds the number of a system call. */
+    int32_t offset;
+    if (thumb_fp.loaded && slot_offset(thumb_fp, cfa, &offset) && !set_thumb_fp_offset(rule, offset))
         return false;
 
     if (!has_link_register(machine))
@@ -224,6 +304,11 @@ static bool set_saved_offsets(const struct machine *machine, struct value cfa, s
     else
         return lr.loaded && slot_offset(lr, cfa, &rule->return_offset);
     return true;
+}
+
+static uint16_t flag_of_base(enum role base)
+{
+    return base == ROLE_THUMB_FP ? RULE_FROM_THUMB_FP : base == ROLE_FP ? RULE_FROM_FP : 0;
 }
 
 static bool left_its_function(const struct emulator *emulator, const struct path *path)
@@ -244,34 +329,47 @@ static bool rule_at_return(const struct machine *machine, const struct path *pat
         return false;
     cfa.offset += pushed_by_call(machine);
     *rule = (struct rule){.cfa_offset = (int32_t)cfa.offset,
-                          .flags = cfa.origin == ROLE_FP ? RULE_FROM_FP : 0};
-    return set_saved_offsets(machine, cfa, path->registers[ROLE_FP], path->registers[ROLE_LR],
-                             rule);
+                          .flags = flag_of_base(cfa.origin)};
+    return set_saved_offsets(machine, cfa, path->registers, rule);
 }
 
-static struct value callers_value(const struct path *path, enum role role)
+static struct value callers_value(const struct machine *machine, const struct path *path,
+                                  enum role role)
 {
-    if (same_value(path->registers[role], initial_value(role)))
-        return path->registers[role];
     struct spill spill = path->spills[role];
+    bool is_spilled = same_value(spill.value, initial_value(role));
+    /* Arm32's decoders do not notice every write to a register, so there the slot is surer. */
+    if (same_value(path->registers[role], initial_value(role)) &&
+        !(is_arm32(machine) && is_spilled && is_address(spill.slot)))
+        return path->registers[role];
     spill.slot.loaded = true;
-    return same_value(spill.value, initial_value(role)) ? spill.slot : unknown;
+    return is_spilled ? spill.slot : unknown;
+}
+
+static enum role base_at_goal(const struct machine *machine, const struct path *path)
+{
+    bool knows_sp = is_address(path->registers[ROLE_SP]);
+    if (!knows_sp && encoding_at(machine, path->address) != machine)
+        return ROLE_THUMB_FP;
+    bool fp_is_set = same_value(path->registers[ROLE_FP], path->spills[ROLE_FP].slot);
+    return fp_is_set || !knows_sp ? ROLE_FP : ROLE_SP;
 }
 
 /* The rule for the end of a path that began at the function's start. */
 static bool rule_at_goal(const struct machine *machine, const struct path *path, struct rule *rule)
 {
-    bool fp_is_set = same_value(path->registers[ROLE_FP], path->spills[ROLE_FP].slot) ||
-                     !is_address(path->registers[ROLE_SP]);
-    struct value base = path->registers[fp_is_set ? ROLE_FP : ROLE_SP];
+    enum role from = base_at_goal(machine, path);
+    struct value base = path->registers[from];
     struct value cfa = {pushed_by_call(machine), ROLE_SP, false};
     if (base.origin != ROLE_SP || base.loaded || base.offset > 0 ||
         !fits_in_rule(cfa.offset - base.offset))
         return false;
     *rule = (struct rule){.cfa_offset = (int32_t)(cfa.offset - base.offset),
-                          .flags = fp_is_set ? RULE_FROM_FP : 0};
-    return set_saved_offsets(machine, cfa, callers_value(path, ROLE_FP),
-                             callers_value(path, ROLE_LR), rule);
+                          .flags = flag_of_base(from)};
+    struct value callers[ROLE_COUNT];
+    for (enum role role = 0; role < ROLE_COUNT; role++)
+        callers[role] = callers_value(machine, path, role);
+    return set_saved_offsets(machine, cfa, callers, rule);
 }
 
 static bool emulate_to_return(struct image *image, struct extent function, uint64_t address,
@@ -285,6 +383,7 @@ static bool emulate_to_return(struct image *image, struct extent function, uint6
         note_call(&path);
     }
     PK_AUTO(emulator_end) struct emulator emulator = emulator_start(image, function, path, 0);
+    emulator.reads_tables = interrupted && is_arm32(image->machine);
     while (next_finished_path(&emulator, &path))
         if (!left_its_function(&emulator, &path) && rule_at_return(image->machine, &path, rule))
             return true;
@@ -301,7 +400,7 @@ static bool emulate_from_start(struct image *image, struct extent function, uint
 
 unsigned flows_before(struct image *image, uint64_t address)
 {
-    const struct machine *machine = image->machine;
+    const struct machine *machine = encoding_at(image->machine, address);
     unsigned flows = 0;
     pk_cursor code = image_code_before(image, address, machine->instruction_size_max);
     for (; pk_cursor_left(&code) >= machine->instruction_alignment;
@@ -341,17 +440,65 @@ static bool rule_from_likely_start(struct image *image, uint64_t return_address,
     return false;
 }
 
+static bool stores_lr(const struct instruction *instruction)
+{
+    for (uint32_t i = 0; i < instruction->effect_count; i++)
+        if (instruction->effects[i].kind == EFFECT_STORE && instruction->effects[i].target == ROLE_LR)
+            return true;
+    return false;
+}
+
+/*
+ * The same on Arm32, where a function that calls has pushed its link register, after at most one
+ * instruction that makes room for its arguments.
+ */
+static bool rule_from_last_push(struct image *image, uint64_t return_address, struct rule *rule)
+{
+    const unsigned step = encoding_at(image->machine, return_address)->instruction_alignment;
+    for (uint64_t distance = step; distance < PUSH_DISTANCE_MAX; distance += step) {
+        struct extent function = {return_address - distance, return_address + FUNCTION_REST_MAX};
+        struct instruction push = decode_at(image, function.start);
+        if (change_of_sp(&push) >= 0 || !stores_lr(&push))
+            continue;
+        struct instruction earlier = decode_at(image, function.start - step);
+        function.start -= change_of_sp(&earlier) < 0 ? step : 0;
+        return rule_from_start(image, function, return_address, rule);
+    }
+    return false;
+}
+
+/*
+ * Arm32 puts constants after a call that never returns, and they can read as a way to a return. So
+ * the way from the start is the surer one, unless a frame pointer shows that the frame can grow.
+ */
+static bool rule_of_fixed_frame(struct image *image, struct extent function, uint64_t address,
+                                struct rule *rule)
+{
+    struct path path;
+    return function.end && emulate_from_start(image, function, address, &path) &&
+           !path.has_set_fp && rule_at_goal(image->machine, &path, rule);
+}
+
+bool emulate_ahead(struct image *image, uint64_t address, struct rule *rule)
+{
+    struct extent function = image_function(image, address);
+    return emulate_to_return(image, function, address, true, rule);
+}
+
 bool emulate_rule(struct image *image, uint64_t address, bool interrupted, struct rule *rule)
 {
     if (!image->machine->can_emulate)
         return false;
-    struct extent function = image_function(image, interrupted ? address : address - 1);
-    if (emulate_to_return(image, function, address, interrupted, rule))
+    struct extent function = image_function(image, instruction_at(image->machine, address, interrupted));
+    if ((is_arm32(image->machine) && rule_of_fixed_frame(image, function, address, rule)) ||
+        emulate_to_return(image, function, address, interrupted, rule))
         return true;
     if (function.end)
         return rule_from_start(image, function, address, rule);
-    return !interrupted && image->kind == IMAGE_FILE &&
-           rule_from_likely_start(image, address, rule);
+    if (interrupted || image->kind != IMAGE_FILE)
+        return false;
+    return is_arm32(image->machine) ? rule_from_last_push(image, address, rule)
+                                    : rule_from_likely_start(image, address, rule);
 }
 
 bool emulate_frame_pointer_rule(struct image *image, uint64_t start, uint64_t address,
@@ -364,7 +511,7 @@ bool emulate_frame_pointer_rule(struct image *image, uint64_t start, uint64_t ad
 
 bool emulate_finds_no_frame_pointer(struct image *image, uint64_t address, bool interrupted)
 {
-    struct extent function = image_function(image, interrupted ? address : address - 1);
+    struct extent function = image_function(image, instruction_at(image->machine, address, interrupted));
     struct path path;
     return image->machine->can_emulate && function.end &&
            emulate_from_start(image, function, address, &path) && !path.has_set_fp &&

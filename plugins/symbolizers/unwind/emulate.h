@@ -13,6 +13,9 @@
 /* Follows the code to its return, or else from its function's start. False if neither works. */
 bool emulate_rule(struct image *image, uint64_t address, bool interrupted, struct rule *rule);
 
+/* Follows the code from an interrupted address to its return, and tries nothing else. */
+bool emulate_ahead(struct image *image, uint64_t address, struct rule *rule);
+
 /* Follows a function without a symbol from its `start`. False unless it sets the frame pointer. */
 bool emulate_frame_pointer_rule(struct image *image, uint64_t start, uint64_t address,
                                 struct rule *rule);

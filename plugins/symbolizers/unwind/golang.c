@@ -5,11 +5,12 @@
 static struct rule frame_rule(const struct machine *machine, int32_t size)
 {
     int32_t word = (int32_t)machine->word_size;
-    uint16_t flags = RULE_FROM_GO | (size ? RULE_FP_SAVED | RULE_FP_SAVED_IF_SET : 0);
+    bool saves_fp = size && !is_arm32(machine);
+    uint16_t flags = RULE_FROM_GO | (saves_fp ? RULE_FP_SAVED | RULE_FP_SAVED_IF_SET : 0);
     if (!has_link_register(machine))
-        return (struct rule){size + word, -word, -2 * word, flags, RULE_SIMPLE};
+        return (struct rule){size + word, -word, -2 * word, flags, RULE_SIMPLE, 0};
     return (struct rule){size, -size, -size - word, size ? flags : flags | RULE_RETURN_IN_LR,
-                         RULE_SIMPLE};
+                         RULE_SIMPLE, 0};
 }
 
 static bool is_named(const pk_go_function *function, const char *name)
@@ -33,10 +34,11 @@ static bool is_injected(const pk_go_function *function)
            pk_starts_with(function->name, "runtime.sigpanic");
 }
 
-/* On arm64 the handler has first pushed the link register, keeping the stack aligned. */
+/* The handler has first pushed the link register, on arm64 keeping the stack aligned. */
 static void allow_for_injection(const struct machine *machine, struct rule *rule)
 {
-    int32_t pushed = has_link_register(machine) ? 2 * (int32_t)machine->word_size : 0;
+    int32_t words = is_arm32(machine) ? 1 : has_link_register(machine) ? 2 : 0;
+    int32_t pushed = words * (int32_t)machine->word_size;
     rule->flags |= RULE_CALLER_INTERRUPTED;
     rule->cfa_offset += pushed;
     rule->return_offset -= pushed;

@@ -33,6 +33,7 @@ static void open_file(struct image *image)
         image->kind = IMAGE_FILE;
         image->mapped_build_id = find_build_id(image->file);
         image->eh_frame = dwarf_getcfi_elf(image->file->handle);
+        image->exidx = exidx_of(image->file);
         image->go = pk_go_table_of(image->file);
     } else if (module->identity.kind != PK_MODULE_VDSO && !holds_jit_code(module)) {
         /* The kernel builds its vdso with frame pointers. Of another file that is not known. */
@@ -145,11 +146,12 @@ static pk_cursor read_code(struct image *image, uint64_t address, size_t wanted)
 
 pk_cursor image_code(struct image *image, uint64_t address)
 {
-    return read_code(image, address, INSTRUCTION_SIZE_MAX);
+    return read_code(image, without_thumb_bit(image->machine, address), INSTRUCTION_SIZE_MAX);
 }
 
 pk_cursor image_code_before(struct image *image, uint64_t address, size_t size)
 {
+    address = without_thumb_bit(image->machine, address);
     const pk_segment *segment = image->kind == IMAGE_FILE ? code_segment(image, address - 1) : NULL;
     if (segment)
         size = PK_MIN(size, address - segment->address);
@@ -205,9 +207,10 @@ static int by_start_and_end(const void *left, const void *right)
 }
 
 /* The part that a compiler splits off a function is entered by a jump, with a frame in place. */
-static bool is_function(const GElf_Sym *symbol, const char *name)
+static bool is_function(const struct image *image, const GElf_Sym *symbol, const char *name)
 {
-    bool is_label =
+    /* A label has no THUMB_BIT, even in Thumb code. */
+    bool is_label = !is_arm32(image->machine) &&
         GELF_ST_TYPE(symbol->st_info) == STT_NOTYPE && GELF_ST_BIND(symbol->st_info) == STB_GLOBAL;
     return (is_label || GELF_ST_TYPE(symbol->st_info) == STT_FUNC) &&
            symbol->st_shndx != SHN_UNDEF && name && !strstr(name, ".cold");
@@ -219,7 +222,8 @@ static void extend_unsized(struct image *image)
     struct extent *rows = image->functions.rows;
     for (uint32_t next = image->functions.count; next-- > 1;)
         if (rows[next - 1].end == rows[next - 1].start)
-            rows[next - 1].end = rows[next].start;
+            rows[next - 1].end = without_thumb_bit(image->machine, rows[next].start) |
+                                 (is_arm32(image->machine) ? rows[next - 1].start & THUMB_BIT : 0);
 }
 
 static void read_functions(struct image *image)
@@ -233,7 +237,7 @@ static void read_functions(struct image *image)
     Elf_Data *symbols = elf_getdata(pk_elf_section(holder, table, &header), NULL);
     GElf_Sym symbol;
     for (int i = 0; gelf_getsym(symbols, i, &symbol); i++)
-        if (is_function(&symbol, elf_strptr(holder->handle, header.sh_link, symbol.st_name)))
+        if (is_function(image, &symbol, elf_strptr(holder->handle, header.sh_link, symbol.st_name)))
             pk_push(&image->functions,
                     (struct extent){symbol.st_value, symbol.st_value + symbol.st_size});
     pk_sort(&image->functions, by_start_and_end);
@@ -247,6 +251,8 @@ struct extent image_function(struct image *image, uint64_t address)
         read_functions(image);
     image->sought_functions = true;
 
+    if (is_arm32(image->machine))
+        address |= THUMB_BIT;
     uint32_t begun = pk_count_up_to(&image->functions, start, address);
     bool covered = begun && address < image->functions.rows[begun - 1].end;
     return covered ? image->functions.rows[begun - 1] : (struct extent){0};

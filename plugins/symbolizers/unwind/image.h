@@ -7,6 +7,7 @@
 
 #include "elf/debug_info.h"
 #include "elf/search.h"
+#include "exidx.h"
 #include "golang/functions.h"
 #include "machine.h"
 
@@ -36,6 +37,7 @@ struct image {
     const void *mapped_build_id; /* within the file, so that it changes if that is overwritten */
     bool was_overwritten;
     Dwarf_CFI *eh_frame;
+    struct exidx exidx;
     pk_go_table go;
     bool sought_debug_file, sought_debug_frame, sought_functions;
     pk_elf *debug_file;
@@ -72,7 +74,7 @@ static inline void image_forget_code(struct image *image)
 /* The call-frame rules for an address, to be freed; or NULL. */
 Dwarf_Frame *image_frame(struct image *image, uint64_t address);
 
-/* The function symbol that covers an address; or an empty extent. */
+/* The function symbol that covers an address; or an empty extent. Both ends have any THUMB_BIT. */
 struct extent image_function(struct image *image, uint64_t address);
 
 #endif

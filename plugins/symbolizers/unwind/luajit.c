@@ -38,7 +38,7 @@ static const struct stretch {
 
 static struct rule rule_of_size(int32_t size)
 {
-    return (struct rule){size, -WORD, -2 * WORD, size > WORD ? RULE_FP_SAVED : 0, RULE_SIMPLE};
+    return (struct rule){size, -WORD, -2 * WORD, size > WORD ? RULE_FP_SAVED : 0, RULE_SIMPLE, 0};
 }
 
 static bool has_code(struct image *image, uint64_t address, struct byte_pattern pattern)

@@ -119,32 +119,102 @@ static const struct machine arm64 = {
     .clone_numbers = arm64_clone_numbers,
 };
 
-static bool is_arm64(const char *arch)
-{
-    return pk_same_text(arch, "aarch64") || pk_same_text(arch, "arm64");
-}
+/*
+ * Before the registers are ucontext_t up to uc_mcontext and three words about the fault; with
+ * SA_SIGINFO, siginfo_t too.
+ */
+enum {
+    ARM32_CONTEXT = 20 + 12,
+    ARM32_LONG_CONTEXT = 128 + ARM32_CONTEXT
+};
+
+static const struct trampoline thumb_trampolines[] = {
+    {PATTERN("\x77\x27"), ARM32_CONTEXT},              /* movs r7, #119 */
+    {PATTERN("\x4f\xf0\x77\x07"), ARM32_CONTEXT},      /* mov.w r7, #119 */
+    {PATTERN("\xad\x27"), ARM32_LONG_CONTEXT},         /* movs r7, #173 */
+    {PATTERN("\x4f\xf0\xad\x07"), ARM32_LONG_CONTEXT}, /* mov.w r7, #173 */
+    {{0}, 0},
+};
+
+static const struct byte_pattern thumb_clone_numbers[] = {
+    PATTERN("\x78\x27"),         /* movs r7, #120 */
+    PATTERN("\x4f\xf0\x78\x07"), /* mov.w r7, #120 */
+    PATTERN("\x40\xf2\xb3\x17"), /* movw r7, #435 */
+    {0},
+};
+
+static const struct machine thumb = {
+    .decode = thumb_decode,
+    .instruction_alignment = 2,
+    .instruction_size_max = 4,
+    .can_emulate = true,
+    .system_call = PATTERN("\0\xdf"),
+    .trampolines = thumb_trampolines,
+    .clone_numbers = thumb_clone_numbers,
+};
+
+static const struct trampoline arm_trampolines[] = {
+    {PATTERN("\x77\x70\xa0\xe3"), ARM32_CONTEXT},      /* mov r7, #119 */
+    {PATTERN("\xad\x70\xa0\xe3"), ARM32_LONG_CONTEXT}, /* mov r7, #173 */
+    {{0}, 0},
+};
+
+static const struct byte_pattern arm_clone_numbers[] = {
+    PATTERN("\x78\x70\xa0\xe3"), /* mov r7, #120 */
+    PATTERN("\xb3\x71\0\xe3"),   /* movw r7, #435 */
+    {0},
+};
+
+/* r0 to r15 are in the same order everywhere, also in what an arm64 kernel says of them. */
+static const struct machine arm32 = {
+    .elf_machine = EM_ARM,
+    .word_size = 4,
+    .register_count = 16,
+    .sp = 13,
+    .fp = 11,
+    .pc = 15,
+    .return_column = 14,
+    .perf_numbers = arm64_numbers,
+    .context_slots = arm64_numbers,
+    .decode = arm_decode,
+    .instruction_alignment = 4,
+    .instruction_size_max = 8,
+    .can_emulate = true,
+    .system_call = PATTERN("\0\0\0\xef"),
+    .trampolines = arm_trampolines,
+    .clone_numbers = arm_clone_numbers,
+    .thumb_fp = 7,
+    .thumb = &thumb,
+};
 
 const struct machine *machine_named(const char *arch, bool is_32_bit)
 {
+    if (!arch)
+        return NULL;
     if (pk_same_text(arch, "x86_64"))
         return is_32_bit ? &x86_32 : &x86_64;
-    if (arch && arch[0] == 'i' && pk_ends_with(arch, "86"))
+    if (arch[0] == 'i' && pk_ends_with(arch, "86"))
         return &x86_32;
-    return is_arm64(arch) && !is_32_bit ? &arm64 : NULL;
+    if (pk_same_text(arch, "aarch64") || pk_same_text(arch, "arm64"))
+        return is_32_bit ? &arm32 : &arm64;
+    /* A name such as armv7b is that of a big-endian machine. */
+    return pk_starts_with(arch, "arm") && !pk_ends_with(arch, "b") ? &arm32 : NULL;
+}
+
+bool sampled_pc(const struct machine *machine, const pk_raw_sample_record *sample, uint64_t *pc)
+{
+    /* Before Linux 5.8, arm64 gives the pc of a 32-bit process only in the place of its own. */
+    return (is_arm32(machine) && sampled_register(sample, arm64.pc, pc)) ||
+           sampled_register(sample, machine->perf_numbers[machine->pc], pc);
 }
 
 uint64_t interrupted_address(const char *arch, const pk_raw_sample_record *sample)
 {
-    enum {
-        ARM_PC = 15
-    };
     if (sample->user_stack.count)
         return *PK_ROW(uint64_t, sample->user_stack, 0);
-    const struct machine *machine = machine_named(arch, false);
+    const struct machine *machine = machine_named(arch, sample->header.flags & PK_SAMPLE_32_BIT);
     uint64_t address = 0;
     if (machine)
-        sampled_register(sample, machine->perf_numbers[machine->pc], &address);
-    else if (arch && pk_starts_with(arch, "arm"))
-        sampled_register(sample, ARM_PC, &address);
+        sampled_pc(machine, sample, &address);
     return address;
 }

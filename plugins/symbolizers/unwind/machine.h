@@ -8,6 +8,7 @@
 
 #define REGISTER_LIMIT 33
 #define STACK_ALIGNMENT 16 /* at a call */
+#define THUMB_BIT UINT64_C(1) /* see thumb.h */
 
 struct registers {
     uint64_t known; /* a bit for each */
@@ -58,17 +59,44 @@ struct machine {
     struct byte_pattern system_call;
     const struct trampoline *trampolines;
     const struct byte_pattern *clone_numbers; /* instructions that choose that system call */
+
+    /* Only on Arm32. */
+    unsigned thumb_fp;
+    const struct machine *thumb; /* has the fields from `decode` on, for Thumb code */
 };
 
 /* NULL if stacks of that architecture cannot be unwound. */
 const struct machine *machine_named(const char *arch, bool is_32_bit);
 
-/* The address that a sample interrupted, also on architectures that have no machine; or 0. */
+/* The address that a sample interrupted; or 0. */
 uint64_t interrupted_address(const char *arch, const pk_raw_sample_record *sample);
 
 static inline bool has_link_register(const struct machine *machine)
 {
     return machine->return_column != machine->pc;
+}
+
+static inline bool is_arm32(const struct machine *machine)
+{
+    return machine->thumb;
+}
+
+/* The machine that describes the instructions at an address. */
+static inline const struct machine *encoding_at(const struct machine *machine, uint64_t address)
+{
+    return is_arm32(machine) && (address & THUMB_BIT) ? machine->thumb : machine;
+}
+
+static inline uint64_t without_thumb_bit(const struct machine *machine, uint64_t address)
+{
+    return is_arm32(machine) ? address & ~THUMB_BIT : address;
+}
+
+/* A byte of the instruction that an address stands for: a return address stands for its call. */
+static inline uint64_t instruction_at(const struct machine *machine, uint64_t address,
+                                      bool interrupted)
+{
+    return without_thumb_bit(machine, address) - !interrupted;
 }
 
 /* False if the sample lacks the register that has this number in asm/perf_regs.h. */
@@ -82,6 +110,8 @@ static inline bool sampled_register(const pk_raw_sample_record *sample, unsigned
     *value = *PK_ROW(uint64_t, sample->registers, index);
     return true;
 }
+
+bool sampled_pc(const struct machine *machine, const pk_raw_sample_record *sample, uint64_t *pc);
 
 static inline bool register_known(const struct registers *registers, uint64_t number)
 {

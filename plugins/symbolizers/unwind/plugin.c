@@ -4,7 +4,8 @@
  *     machine                    each architecture's registers and signal frames
  *     copy, rule, stack          the input, a rule for one step, and the output
  *     expression, cfi, golang    rules from DWARF and from Go's function table
- *     image, emulate             a module's code, and rules worked out from that code
+ *     exidx                      rules from Arm32's table for exceptions
+ *     image, thumb, emulate      a module's code, its encoding, and rules worked out from it
  *     aligned, luajit            code that needs more than that
  *     site, cache                which rule an address gets, and where it is kept
  *     step                       from one frame to its caller

@@ -39,7 +39,7 @@ static int follow_chain(struct walk *walk, const struct position *here, int othe
 {
     const struct machine *machine = walk->stepper.machine;
     pk_array chain = walk->stepper.sample->user_stack;
-    if (!saves_frame_record(machine, here->rule) ||
+    if (is_arm32(machine) || !saves_frame_record(machine, here->rule) ||
         here->frame.fp != cfa_by(here->rule, &here->frame) + (int64_t)here->rule.fp_offset)
         return otherwise;
     for (uint32_t index = index_in_chain(walk, here->frame.fp); index && index < chain.count;) {
@@ -108,7 +108,7 @@ static bool try_aligned_block(struct walk *walk, struct aligned_block block, str
     return true;
 }
 
-static int recover_from_cfi(struct walk *walk, struct position *here, const struct site *site,
+static int recover_from_table(struct walk *walk, struct position *here, const struct site *site,
                             enum outcome outcome, const struct frame *caller)
 {
     if (site->block.size && outcome == INVALID_FRAME)
@@ -116,7 +116,7 @@ static int recover_from_cfi(struct walk *walk, struct position *here, const stru
     bool is_emulated = site->has_emulated_rule;
     /* Hand-written assembly often moves the stack pointer without telling. */
     struct rule emulated = site->emulated_rule;
-    bool rules_disagree = is_emulated && cfa_by(emulated, &here->frame) != caller->sp;
+    bool rules_disagree = is_emulated && cfa_by(without_thumb_fp(emulated, &here->frame), &here->frame) != caller->sp;
     if (rules_disagree && try_rule(walk, emulated, here))
         return WALK_GOES_ON;
     if (outcome != FOUND || rules_disagree || caller->interrupted)
@@ -127,7 +127,7 @@ static int recover_from_cfi(struct walk *walk, struct position *here, const stru
 static int recover_by_frame_pointer(struct walk *walk, struct position *here)
 {
     struct rule rule = frame_pointer_rule(walk->stepper.machine);
-    if (!is_plausible_fp(walk, &here->frame))
+    if (rule.kind != RULE_SIMPLE || !is_plausible_fp(walk, &here->frame))
         return PK_TRUNCATED_NO_RULE;
     if (try_rule(walk, rule, here))
         return WALK_GOES_ON;
@@ -160,8 +160,8 @@ int recover(struct walk *walk, struct position *here, enum outcome outcome,
         return PK_TRUNCATED_NO_RULE;
     if (outcome == OUTSIDE_COPY && (!(flags & RULE_GUESSED) || is_plausible_fp(walk, &here->frame)))
         return follow_chain(walk, here, PK_TRUNCATED_COPY);
-    if (site && (flags & RULE_FROM_CFI))
-        return recover_from_cfi(walk, here, site, outcome, caller);
+    if (site && (flags & (RULE_FROM_CFI | RULE_FROM_EXIDX)))
+        return recover_from_table(walk, here, site, outcome, caller);
     if (here->rule.kind == RULE_SIGNAL || (flags & RULE_FROM_GO))
         return PK_TRUNCATED_BAD_FRAME;
     int verdict = recover_by_frame_pointer(walk, here);

@@ -36,6 +36,10 @@ enum rule_flags {
     RULE_SYNTHETIC_RETURN = 1 << 10, /* a kernel or a runtime pushed it, not a call */
     RULE_AFTER_INDIRECT_CALL = 1 << 11,
     RULE_IN_JIT_CODE = 1 << 12, /* it is in code that has no file */
+
+    /* Only on Arm32. */
+    RULE_FROM_THUMB_FP = 1 << 13, /* the CFA counts from r7 */
+    RULE_FROM_EXIDX = 1 << 14,
 };
 
 struct rule {
@@ -43,19 +47,30 @@ struct rule {
     int32_t return_offset; /* from the CFA, as is the next */
     int32_t fp_offset;
     uint16_t flags; /* enum rule_flags */
-    uint16_t kind;  /* enum rule_kind */
+    uint8_t kind;  /* enum rule_kind */
+    int8_t thumb_fp_slot; /* in words from the CFA; 0 unless Arm32's r7 is saved */
 };
 
 static inline struct rule frame_pointer_rule(const struct machine *machine)
 {
+    /* Arm32's compilers agree neither on the register nor on where in a frame it points. */
+    if (is_arm32(machine))
+        return (struct rule){.kind = RULE_UNKNOWN_SIZE};
     int32_t word = (int32_t)machine->word_size;
     return (struct rule){2 * word, -word, -2 * word, RULE_FROM_FP | RULE_FP_SAVED | RULE_GUESSED,
-                         RULE_SIMPLE};
+                         RULE_SIMPLE, 0};
 }
 
 static inline bool fits_in_rule(int64_t offset)
 {
     return offset == (int32_t)offset;
+}
+
+/* False if the rule has no room for that offset. */
+static inline bool set_thumb_fp_offset(struct rule *rule, int64_t offset)
+{
+    rule->thumb_fp_slot = (int8_t)(offset / 4);
+    return rule->thumb_fp_slot * INT64_C(4) == offset;
 }
 
 #endif

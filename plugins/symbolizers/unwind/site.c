@@ -5,6 +5,7 @@
 #include "emulate.h"
 #include "golang.h"
 #include "luajit.h"
+#include "thumb.h"
 
 /*
  * A new thread makes its first call soon after the clone system call. These are how far before that
@@ -16,10 +17,9 @@
 #define ENTRY_SIZE 128
 #define PROLOGUE_ROWS_MAX 16
 
-/* The instruction that a site stands for: a return address stands for its call. */
 static uint64_t instruction_address(const struct site *site)
 {
-    return site->interrupted ? site->address : site->address - 1;
+    return instruction_at(site->image->machine, site->address, site->interrupted);
 }
 
 /* ---- Reading the code around a site ---- */
@@ -45,7 +45,7 @@ static struct rule signal_rule(const struct trampoline *trampoline)
  */
 static bool find_signal_rule(const struct site *site, struct rule *rule)
 {
-    const struct machine *machine = site->image->machine;
+    const struct machine *machine = encoding_at(site->image->machine, site->address);
     for (const struct trampoline *known = machine->trampolines; known->start.size; known++) {
         const size_t progress[] = {0, known->start.size,
                                    known->start.size + machine->system_call.size};
@@ -99,13 +99,34 @@ static bool find_go_rule(const struct site *site, struct rule *rule)
     return true;
 }
 
+/* Of Arm32's tables, only gcc's .debug_frame describes epilogues, so the instructions come first. */
+static struct rule arm32_rule(const struct site *site)
+{
+    struct rule rule;
+    if (site->interrupted && emulate_ahead(site->image, site->address, &rule))
+        return rule;
+    PK_AUTO_FREE Dwarf_Frame *frame = image_frame(site->image, instruction_address(site));
+    if (frame)
+        return cfi_rule(site->image->machine, frame);
+    if (site->interrupted && emulate_rule(site->image, site->address, true, &rule))
+        return rule;
+    return exidx_rule(&site->image->exidx, instruction_address(site), &rule)
+               ? rule
+               : emulated_or_guessed_rule(site);
+}
+
+static struct rule table_or_emulated_rule(const struct site *site)
+{
+    PK_AUTO_FREE Dwarf_Frame *frame = image_frame(site->image, instruction_address(site));
+    return frame ? cfi_rule(site->image->machine, frame) : emulated_or_guessed_rule(site);
+}
+
 static struct rule file_rule(const struct site *site)
 {
     struct rule rule;
     if (find_signal_rule(site, &rule) || find_go_rule(site, &rule))
         return rule;
-    PK_AUTO_FREE Dwarf_Frame *frame = image_frame(site->image, instruction_address(site));
-    rule = frame ? cfi_rule(site->image->machine, frame) : emulated_or_guessed_rule(site);
+    rule = is_arm32(site->image->machine) ? arm32_rule(site) : table_or_emulated_rule(site);
     luajit_correct_rule(site->image, site->address, &rule);
     if ((rule.flags & RULE_GUESSED) &&
         emulate_finds_no_frame_pointer(site->image, site->address, site->interrupted))
@@ -123,6 +144,8 @@ static void choose_jit_rule(struct site *site)
 
 struct site site_create(struct image *image, uint64_t address, bool interrupted)
 {
+    if (interrupted && is_arm32(image->machine))
+        address = with_thumb_bit(image, address);
     struct site site = {.image = image, .address = address, .interrupted = interrupted};
     if (image->kind == IMAGE_FILE) {
         site.rule = file_rule(&site);
@@ -175,7 +198,7 @@ static bool is_in_entry_point(const struct site *site)
 
 static bool follows_clone(const struct site *site)
 {
-    const struct machine *machine = site->image->machine;
+    const struct machine *machine = encoding_at(site->image->machine, site->address);
     if (!has_pattern_before(site, CLONE_CALL_DISTANCE, machine->system_call))
         return false;
     for (const struct byte_pattern *number = machine->clone_numbers; number->size; number++)
@@ -186,9 +209,10 @@ static bool follows_clone(const struct site *site)
 
 static bool begins_function(const struct site *site)
 {
-    PK_AUTO_FREE Dwarf_Frame *frame = image_frame(site->image, site->address);
+    uint64_t address = without_thumb_bit(site->image->machine, site->address);
+    PK_AUTO_FREE Dwarf_Frame *frame = image_frame(site->image, address);
     if (frame)
-        return cfi_begins_function(site->image->machine, frame, site->address);
+        return cfi_begins_function(site->image->machine, frame, address);
     return image_function(site->image, site->address).start == site->address;
 }
 
@@ -196,7 +220,7 @@ static bool begins_function(const struct site *site)
 static bool find_undeclared_frame_pointer(const struct site *site, struct rule *rule)
 {
     if (site->rule.kind != RULE_SIMPLE || !(site->rule.flags & RULE_FROM_CFI) ||
-        (site->rule.flags & RULE_FROM_FP))
+        (site->rule.flags & RULE_FROM_FP) || is_arm32(site->image->machine))
         return false;
     uint64_t row = instruction_address(site);
     for (int i = 0; i < PROLOGUE_ROWS_MAX; i++, row--) {

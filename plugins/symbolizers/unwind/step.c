@@ -37,10 +37,14 @@ bool stepper_start(struct stepper *stepper, struct rule_cache *cache,
     stepper->registers_sp = stepper->registers_pc = stepper->registers.known = 0;
 
     *innermost = (struct frame){.interrupted = true};
-    if (!read_sampled(stepper, machine->pc, &innermost->pc) ||
+    if (!sampled_pc(machine, request->sample, &innermost->pc) ||
         !read_sampled(stepper, machine->sp, &innermost->sp))
         return false;
+    innermost->pc = without_thumb_bit(machine, word_of(stepper, innermost->pc));
     read_sampled(stepper, machine->fp, &innermost->fp);
+    uint64_t thumb_fp;
+    if (is_arm32(machine) && read_sampled(stepper, machine->thumb_fp, &thumb_fp))
+        innermost->thumb_fp = (uint32_t)thumb_fp;
     if (has_link_register(machine))
         read_sampled(stepper, machine->return_column, &innermost->lr);
 
@@ -67,6 +71,8 @@ static void sync_registers(struct stepper *stepper, const struct frame *frame)
     set_register(registers, machine->pc, frame->pc);
     set_register(registers, machine->sp, frame->sp);
     set_register(registers, machine->fp, frame->fp);
+    if (is_arm32(machine))
+        set_register(registers, machine->thumb_fp, frame->thumb_fp);
 }
 
 static uint64_t value_or_zero(const struct registers *registers, unsigned number)
@@ -85,6 +91,10 @@ static struct frame frame_from_registers(struct stepper *stepper, const struct r
         .lr = has_link_register(machine) ? value_or_zero(registers, machine->return_column) : 0,
         .interrupted = interrupted,
     };
+    if (is_arm32(machine)) {
+        frame.is_thumb = frame.pc & THUMB_BIT;
+        frame.thumb_fp = (uint32_t)value_or_zero(registers, machine->thumb_fp);
+    }
     stepper->registers = *registers;
     stepper->registers_sp = frame.sp;
     stepper->registers_pc = frame.pc;
@@ -97,7 +107,7 @@ uint64_t fp_outside_window(const struct stepper *stepper, uint64_t slot)
     return read_any_word(&stepper->copy, slot, &fp) ? fp : 0;
 }
 
-enum outcome step_across_ranges(struct stepper *stepper, struct rule rule,
+static enum outcome step_in_any_range(struct stepper *stepper, struct rule rule,
                                 const struct frame *frame, struct frame *caller)
 {
     enum outcome outcome = step_simply(stepper, rule, frame, caller);
@@ -115,6 +125,19 @@ enum outcome step_across_ranges(struct stepper *stepper, struct rule rule,
     outcome = step_simply(stepper, rule, &from, caller);
     stepper->copy = own;
     return outcome;
+}
+
+enum outcome step_across_ranges(struct stepper *stepper, struct rule rule,
+                                const struct frame *frame, struct frame *caller)
+{
+    enum outcome outcome = step_in_any_range(stepper, without_thumb_fp(rule, frame), frame, caller);
+    if (outcome != FOUND || !is_arm32(stepper->machine))
+        return outcome;
+    uint64_t slot = caller->sp + (int64_t)rule.thumb_fp_slot * stepper->machine->word_size;
+    bool is_saved = rule.thumb_fp_slot && slot >= frame->sp;
+    caller->thumb_fp = is_saved ? (uint32_t)fp_outside_window(stepper, slot) : frame->thumb_fp;
+    caller->is_thumb = caller->pc & THUMB_BIT;
+    return FOUND;
 }
 
 enum outcome step_in_full(struct stepper *stepper, const struct frame *frame, struct frame *caller)

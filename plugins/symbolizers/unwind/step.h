@@ -13,6 +13,10 @@ struct frame {
     bool interrupted; /* otherwise `pc` is a return address */
     /* It was reached by frame pointer, which does not give the exact size of its callee. */
     bool sp_is_estimate;
+
+    /* Only on Arm32. */
+    bool is_thumb; /* `pc` has THUMB_BIT */
+    uint32_t thumb_fp;
 };
 
 /* What the steps through one sample share. */
@@ -50,10 +54,19 @@ static inline uint64_t cfa_by(struct rule rule, const struct frame *frame)
     return (rule.flags & RULE_FROM_FP ? frame->fp : frame->sp) + (int64_t)rule.cfa_offset;
 }
 
+/* The same rule for this frame, but never counting from Arm32's r7, which cfa_by() does not know. */
+static inline struct rule without_thumb_fp(struct rule rule, const struct frame *frame)
+{
+    if (rule.flags & RULE_FROM_THUMB_FP)
+        rule.cfa_offset = (int32_t)((uint32_t)rule.cfa_offset + frame->thumb_fp - frame->sp);
+    rule.flags &= ~RULE_FROM_THUMB_FP;
+    return rule;
+}
+
 /* Go on arm64 saves the frame pointer just below its stack pointer. Gives 0 if it is unknown. */
 __attribute__((cold)) uint64_t fp_outside_window(const struct stepper *stepper, uint64_t slot);
 
-/* Steps by a RULE_SIMPLE, within the window. */
+/* Steps by a RULE_SIMPLE, within the window. It knows nothing of Thumb. */
 __attribute__((always_inline)) static inline enum outcome step_simply(const struct stepper *stepper,
                                                                       struct rule rule,
                                                                       const struct frame *frame,

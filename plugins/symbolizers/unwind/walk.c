@@ -30,8 +30,9 @@ static enum outcome step_slowly(struct walk *walk, struct position *here, struct
 /* Every loop has a step that does not go up the stack, so only those need this check. */
 static bool was_visited(const struct stack *stack, const struct frame *frame)
 {
+    uint64_t pc = frame->pc - frame->is_thumb;
     for (uint32_t i = 0; i < stack->count; i++)
-        if (stack->stack_pointers[i] == frame->sp && stack->addresses[i] - frame->pc <= 1)
+        if (stack->stack_pointers[i] == frame->sp && stack->addresses[i] - pc <= 1)
             return true;
     return false;
 }
@@ -107,7 +108,7 @@ static int walk_from(struct walk *walk, struct position here)
         if (move_window(&walk->stepper.copy, here.frame.sp))
             walk->left_stack = false;
         bool has_runtime = walk->request->step;
-        if (!walk->tracks_registers && !has_runtime)
+        if (!walk->tracks_registers && !has_runtime && !is_arm32(walk->stepper.machine))
             advance_quickly(walk, &here);
         uint64_t sp = here.frame.sp;
         if (!has_runtime || !advance_by_runtime(walk, &here, &verdict))

@@ -32,7 +32,7 @@ static inline bool add_frame(struct stack *stack, const struct frame *frame, str
         return false;
     /* The host subtracts 1 from a return address to find its call. These follow no call. */
     bool is_exact = stack->count && (frame->interrupted || (rule.flags & RULE_SYNTHETIC_RETURN));
-    stack->addresses[stack->count] = frame->pc + is_exact;
+    stack->addresses[stack->count] = frame->pc - frame->is_thumb + is_exact;
     stack->stack_pointers[stack->count++] = frame->sp;
     return true;
 }
