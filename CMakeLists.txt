@@ -13,7 +13,11 @@ set(CMAKE_C_EXTENSIONS ON)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-add_compile_definitions(_GNU_SOURCE)
+set(PROFKIT_DEFINITIONS _GNU_SOURCE)
+if(CMAKE_SIZEOF_VOID_P EQUAL 4)
+    list(APPEND PROFKIT_DEFINITIONS _FILE_OFFSET_BITS=64 _TIME_BITS=64)
+endif()
+add_compile_definitions(${PROFKIT_DEFINITIONS})
 add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes
                     $<$<BOOL:${PROFKIT_WERROR}>:-Werror>)
 
@@ -26,9 +30,20 @@ include(GNUInstallDirs)
 find_package(PkgConfig REQUIRED)
 include(cmake/Targets.cmake)
 
+# A 32-bit system often runs on a 64-bit kernel, which then names the processor.
+if(CMAKE_SIZEOF_VOID_P EQUAL 8 AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|aarch64)$")
+    set(PROFKIT_ON_MAIN_MACHINE ON)
+else()
+    set(PROFKIT_LEFT_OUT
+        "runtimes/[^/]+|collectors/sampler-ptrace|collectors/tracer-heap|symbolizers/libunwind")
+    set(BUILD_TESTING OFF)
+    message(WARNING "Runtimes, the sampler ptrace, --heap, the unwinder libunwind and the tests "
+                    "are left out: they need x86-64 or arm64")
+endif()
+
 find_program(CLANG clang)
 pkg_check_modules(libbpf libbpf>=1.0)
-if(CLANG AND libbpf_FOUND AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|aarch64)$")
+if(CLANG AND libbpf_FOUND AND PROFKIT_ON_MAIN_MACHINE)
     set(PROFKIT_HAS_BPF ON)
 else()
     message(WARNING "The sampler bpf, --calls and --syscalls are left out: they need clang, "

@@ -3,12 +3,14 @@
 
 set(PROFKIT_PLUGIN_DIR ${CMAKE_INSTALL_LIBDIR}/profkit)
 
-# Adds every folder that matches the pattern and has a CMakeLists.txt.
+# Adds every folder that matches the pattern and has a CMakeLists.txt, unless it is left out.
 function(profkit_add_folders pattern)
     file(GLOB lists CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/${pattern}/CMakeLists.txt)
     foreach(list IN LISTS lists)
         cmake_path(GET list PARENT_PATH folder)
-        add_subdirectory(${folder})
+        if(NOT PROFKIT_LEFT_OUT OR NOT folder MATCHES "/plugins/(${PROFKIT_LEFT_OUT})$")
+            add_subdirectory(${folder})
+        endif()
     endforeach()
 endfunction()
 
@@ -36,7 +38,7 @@ function(profkit_add_library name)
         $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/sdk/lib>
         $<BUILD_INTERFACE:${parent}>
         $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/profkit/lib>)
-    target_compile_definitions(${target} INTERFACE _GNU_SOURCE)
+    target_compile_definitions(${target} INTERFACE ${PROFKIT_DEFINITIONS})
     target_link_libraries(${target} PUBLIC profkit::sdk ${arg_LIBRARIES})
     profkit_use_packages(${target} PUBLIC ${arg_PACKAGES})
     install(TARGETS ${target} EXPORT profkit ARCHIVE DESTINATION ${CMAKE_INSTALL_LIBDIR})

@@ -7,6 +7,7 @@
 
 /* The registers that perf asks for with stack copies. */
 #define X86_64_REGISTERS UINT64_C(0xff0fff)
+#define ARM32_REGISTERS UINT64_C(0xffff)
 #define ARM64_REGISTERS UINT64_C(0x1ffffffff)
 
 void facts_add(recording *file, const char *key, const char *value)
@@ -69,6 +70,8 @@ static const char *arch_of_registers(const pk_perf_decoder *decoder)
             return "aarch64";
         if (mask == X86_64_REGISTERS)
             return "x86_64";
+        if (mask == ARM32_REGISTERS)
+            return "arm";
     }
     return "";
 }

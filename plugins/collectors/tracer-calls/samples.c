@@ -71,7 +71,7 @@ static pk_error *emit_call(samples *self, struct call call, struct assembly *ass
     }
     if (self->tracing->stack_limit) {
         pk_bpf_add_registers(&self->batch, call.registers, &sample);
-        pk_capture_lend(&assembly->capture, call.registers[REGS_SP], &sample);
+        pk_capture_lend(&assembly->capture, SP_IN(call.registers), &sample);
         sample.captured = pk_captured_or_nothing(assembly->captured.rows, assembly->captured.count);
     }
     assembly->tid = 0;

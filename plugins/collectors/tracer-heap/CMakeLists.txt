@@ -1,7 +1,3 @@
-if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|aarch64)$")
-    return()
-endif()
-
 profkit_add_plugin(SOURCES command.c door.c entries.c plugin.c process.c regions.c strangers.c
                    LIBRARIES profkit::elf profkit::perf_event profkit::preload profkit::ptrace
                              profkit::runtime)

@@ -143,7 +143,7 @@ void pk_bpf_add_registers(pk_batch *batch, const __u64 words[REGISTER_WORDS],
     uint32_t count = __builtin_popcountll(REGISTER_MASK);
     uint64_t *registers = pk_batch_allocate(batch, count * sizeof *registers);
     for (uint32_t i = 0; i < count; i++)
-        registers[i] = words[PLACE_OF(i)];
+        registers[i] = PLACE_OF(i) == REGS_SP ? SP_IN(words) : words[PLACE_OF(i)];
     sample->header.flags |= IS_32_BIT(words[REGS_MODE]) ? PK_SAMPLE_32_BIT : 0;
     sample->register_mask = REGISTER_MASK;
     sample->registers = (pk_array){registers, count, sizeof *registers};

@@ -48,8 +48,13 @@ enum {
 
 #ifdef __aarch64__
 #define IS_32_BIT(mode) ((mode)&0x10)
+/* A 32-bit thread has its stack pointer in the lower half of x13. */
+#define SP_PLACE(mode) (IS_32_BIT(mode) ? 13 : REGS_SP)
 #else
+#define SP_PLACE(mode) REGS_SP
 #define IS_32_BIT(mode) ((__u16)(mode) == 0x23)
 #endif
+#define REGISTER_BITS(mode) (IS_32_BIT(mode) ? 0xffffffffULL : ~0ULL)
+#define SP_IN(words) ((words)[SP_PLACE((words)[REGS_MODE])] & REGISTER_BITS((words)[REGS_MODE]))
 
 #endif

@@ -63,7 +63,8 @@ PK_INLINE __u64 thread_pointer_of(struct task_struct *task)
 
 PK_INLINE void learn_facts(struct task_struct *task, __u64 limit, pk_thread_facts *facts)
 {
-    facts->sp = user_register(task, REGS_SP);
+    __u64 mode = user_register(task, REGS_MODE);
+    facts->sp = user_register(task, SP_PLACE(mode)) & REGISTER_BITS(mode);
     facts->fp = user_register(task, REGS_FP);
     facts->go_register = user_register(task, REGS_GO);
     facts->limit = limit;

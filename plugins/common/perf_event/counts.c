@@ -24,9 +24,13 @@ static uint64_t scaled(pk_reading reading)
         return reading.raw;
     if (!reading.running)
         return 0;
+#ifdef __SIZEOF_INT128__
     unsigned __int128 value =
         ((unsigned __int128)reading.raw * reading.enabled + reading.running / 2) / reading.running;
-    return value > UINT64_MAX ? UINT64_MAX : (uint64_t)value;
+#else
+    double value = (double)reading.raw * (double)reading.enabled / (double)reading.running + 0.5;
+#endif
+    return value >= UINT64_MAX ? UINT64_MAX : (uint64_t)value;
 }
 
 pk_count_record pk_count_of(pk_count_key key, pk_reading reading)

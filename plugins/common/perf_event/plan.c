@@ -11,6 +11,8 @@
 #define USER_REGISTERS UINT64_C(0xff01ff) /* all but the flags and the segments */
 #elif defined(__aarch64__)
 #define USER_REGISTERS UINT64_C(0x1ffffffff) /* x0 to x30, sp and pc */
+#elif defined(__arm__)
+#define USER_REGISTERS UINT64_C(0xffff) /* r0 to r15 */
 #else
 #define USER_REGISTERS UINT64_C(0)
 #endif

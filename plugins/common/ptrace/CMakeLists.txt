@@ -1,3 +1,8 @@
+if(NOT PROFKIT_ON_MAIN_MACHINE)
+    profkit_add_library(ptrace SOURCES no_sleepers.c LIBRARIES profkit::perf_event)
+    return()
+endif()
+
 profkit_add_library(ptrace
     SOURCES address_space.c call_rules.c helper.c procfs.c registers.c setuid.c sleepers.c
             snapshot.c tracer.c

@@ -111,7 +111,7 @@ static const struct rule {
 static const struct rule *rule_of(int64_t number, bool is_32_bit)
 {
     for (size_t i = 0; number >= 0 && i < PK_COUNT_OF(RULES); i++)
-        if ((is_32_bit ? RULES[i].number_32 : RULES[i].number) == number)
+        if ((is_32_bit ? X86_ONLY(RULES[i].number_32) : RULES[i].number) == number)
             return &RULES[i];
     return NULL;
 }

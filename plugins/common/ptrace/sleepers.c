@@ -191,17 +191,9 @@ static pk_error *emit_waits(const struct run *run, uint64_t time)
     return NULL;
 }
 
-/* A command that has yet to run is asleep too, but in profkit's own code. */
-static bool may_have_sleepers(const pk_target *target)
-{
-    if (target->flags & PK_TARGET_LAUNCHED)
-        return target->flags & PK_TARGET_PAUSED;
-    return target->pids.count || target->tids.count;
-}
-
 pk_error *pk_start_with_sleepers(pk_engine *engine, const pk_target *target)
 {
-    if (!engine->sampling.offcpu || !may_have_sleepers(target))
+    if (!pk_may_have_sleepers(engine, target))
         return pk_engine_start(engine);
     uint64_t began = pk_now(target->clock);
     struct run run = {.engine = engine};

@@ -20,7 +20,7 @@ static struct runtime_process *owner_of(const pk_process *shared)
 static ssize_t read_from(int32_t tid, uint64_t address, void *into, uint64_t size)
 {
     return process_vm_readv(tid, &(struct iovec){into, size}, 1,
-                            &(struct iovec){(void *)address, size}, 1, 0);
+                            &(struct iovec){(void *)(uintptr_t)address, size}, 1, 0);
 }
 
 static void refuse(struct runtime_process *process)

@@ -10,6 +10,8 @@
 
 #ifdef __aarch64__
 #define SP_NUMBER PERF_REG_ARM64_SP
+#elif defined(__arm__)
+#define SP_NUMBER PERF_REG_ARM_SP
 #else
 #define SP_NUMBER PERF_REG_X86_SP
 #endif

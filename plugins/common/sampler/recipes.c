@@ -118,6 +118,6 @@ uint64_t pk_thread_pointer_of(int32_t tid)
             return words[i];
     return 0;
 #else
-    return head + ((uint64_t)__builtin_thread_pointer() - robust_list_of(0));
+    return head + ((uintptr_t)__builtin_thread_pointer() - robust_list_of(0));
 #endif
 }

@@ -9,7 +9,7 @@
 static ssize_t read_remote(int32_t tid, uint64_t address, void *into, size_t size)
 {
     return process_vm_readv(tid, &(struct iovec){into, size}, 1,
-                            &(struct iovec){(void *)address, size}, 1, 0);
+                            &(struct iovec){(void *)(uintptr_t)address, size}, 1, 0);
 }
 
 static bool pk_read_target(const pk_thread_facts *thread, __u64 address, void *into, __u32 size)

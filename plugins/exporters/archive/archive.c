@@ -67,7 +67,8 @@ static pk_error *save_elf(archive *self, const pk_module *module, const pk_elf *
                path);
         return NULL;
     }
-    if (size > FILE_SIZE_LIMIT) {
+    uint64_t file_size = size; /* the limit does not fit in every size_t */
+    if (file_size > FILE_SIZE_LIMIT) {
         pk_log(self->host, PK_LOG_WARNING,
                "a file of %s is not archived, because it is over the limit of %s; copy it yourself",
                path, pk_byte_size(FILE_SIZE_LIMIT).text);

@@ -120,8 +120,8 @@ static void fill_window(struct image *image, uint64_t address)
     /* In two parts, since the next page may not be mapped. */
     size_t first = PK_MIN(WINDOW_SIZE, SMALLEST_PAGE - address % SMALLEST_PAGE);
     struct iovec local = {pk_reserve(&image->window, WINDOW_SIZE), WINDOW_SIZE};
-    struct iovec remote[] = {{(void *)address, first},
-                             {(void *)(address + first), WINDOW_SIZE - first}};
+    struct iovec remote[] = {{(void *)(uintptr_t)address, first},
+                             {(void *)(uintptr_t)(address + first), WINDOW_SIZE - first}};
     ssize_t size = process_vm_readv(image->process, &local, 1, remote, PK_COUNT_OF(remote), 0);
     image->window.count = PK_MAX(size, 0);
     image->window_address = address;

@@ -201,13 +201,6 @@ const struct machine *machine_named(const char *arch, bool is_32_bit)
     return pk_starts_with(arch, "arm") && !pk_ends_with(arch, "b") ? &arm32 : NULL;
 }
 
-bool sampled_pc(const struct machine *machine, const pk_raw_sample_record *sample, uint64_t *pc)
-{
-    /* Before Linux 5.8, arm64 gives the pc of a 32-bit process only in the place of its own. */
-    return (is_arm32(machine) && sampled_register(sample, arm64.pc, pc)) ||
-           sampled_register(sample, machine->perf_numbers[machine->pc], pc);
-}
-
 uint64_t interrupted_address(const char *arch, const pk_raw_sample_record *sample)
 {
     if (sample->user_stack.count)
@@ -215,6 +208,6 @@ uint64_t interrupted_address(const char *arch, const pk_raw_sample_record *sampl
     const struct machine *machine = machine_named(arch, sample->header.flags & PK_SAMPLE_32_BIT);
     uint64_t address = 0;
     if (machine)
-        sampled_pc(machine, sample, &address);
+        machine_register(machine, sample, machine->pc, &address);
     return address;
 }

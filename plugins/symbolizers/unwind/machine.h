@@ -111,7 +111,21 @@ static inline bool sampled_register(const pk_raw_sample_record *sample, unsigned
     return true;
 }
 
-bool sampled_pc(const struct machine *machine, const pk_raw_sample_record *sample, uint64_t *pc);
+/* Likewise, by its DWARF number. */
+static inline bool machine_register(const struct machine *machine,
+                                    const pk_raw_sample_record *sample, unsigned number,
+                                    uint64_t *value)
+{
+    enum {
+        ARM64_SP = 31,
+        ARM64_PC = 32
+    };
+    /* On arm64, a 32-bit thread may have these two only in the places of a 64-bit one. */
+    if (is_arm32(machine) && (number == machine->sp || number == machine->pc) &&
+        sampled_register(sample, number == machine->sp ? ARM64_SP : ARM64_PC, value))
+        return true;
+    return sampled_register(sample, machine->perf_numbers[number], value);
+}
 
 static inline bool register_known(const struct registers *registers, uint64_t number)
 {

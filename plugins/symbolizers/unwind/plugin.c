@@ -76,7 +76,7 @@ static void map_untouched_pages(const struct unwinder *self, const pk_unwind_req
     char bytes[LARGEST_COPY / SMALLEST_PAGE];
     struct iovec pages[sizeof bytes];
     for (size_t i = 0; i < sizeof bytes; i++)
-        pages[i] = (struct iovec){(void *)(sp + copied + i * SMALLEST_PAGE), 1};
+        pages[i] = (struct iovec){(void *)(uintptr_t)(sp + copied + i * SMALLEST_PAGE), 1};
     process_vm_readv(request->sample->header.pid, &(struct iovec){bytes, sizeof bytes}, 1, pages,
                      sizeof bytes, 0);
 }

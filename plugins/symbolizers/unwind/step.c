@@ -21,7 +21,7 @@ static uint64_t word_of(const struct stepper *stepper, uint64_t value)
 
 static bool read_sampled(const struct stepper *stepper, unsigned number, uint64_t *value)
 {
-    if (!sampled_register(stepper->sample, stepper->machine->perf_numbers[number], value))
+    if (!machine_register(stepper->machine, stepper->sample, number, value))
         return false;
     *value = word_of(stepper, *value);
     return true;
@@ -37,10 +37,10 @@ bool stepper_start(struct stepper *stepper, struct rule_cache *cache,
     stepper->registers_sp = stepper->registers_pc = stepper->registers.known = 0;
 
     *innermost = (struct frame){.interrupted = true};
-    if (!sampled_pc(machine, request->sample, &innermost->pc) ||
+    if (!read_sampled(stepper, machine->pc, &innermost->pc) ||
         !read_sampled(stepper, machine->sp, &innermost->sp))
         return false;
-    innermost->pc = without_thumb_bit(machine, word_of(stepper, innermost->pc));
+    innermost->pc = without_thumb_bit(machine, innermost->pc);
     read_sampled(stepper, machine->fp, &innermost->fp);
     uint64_t thumb_fp;
     if (is_arm32(machine) && read_sampled(stepper, machine->thumb_fp, &thumb_fp))

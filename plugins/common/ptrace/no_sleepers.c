@@ -1,0 +1,10 @@
+/* In place of the rest of this folder, on a machine whose registers it does not know. */
+#include "ptrace/sleepers.h"
+
+pk_error *pk_start_with_sleepers(pk_engine *engine, const pk_target *target)
+{
+    if (pk_may_have_sleepers(engine, target))
+        pk_log(engine->host, PK_LOG_NOTICE,
+               "threads that are asleep already have no stacks: that needs x86-64 or arm64");
+    return pk_engine_start(engine);
+}
