@@ -37,7 +37,7 @@ struct metric {
     uint32_t flags;
 };
 
-struct module_key {
+struct PK_UNPADDED module_key {
     uint8_t build_id[PK_BUILD_ID_MAX];
     const char *path;
     uint64_t inode;

@@ -7,7 +7,7 @@
 #include "source/text.h"
 
 /* Equal for the frames of one listing. */
-struct listing_key {
+struct PK_UNPADDED listing_key {
     const char *name;
     uint64_t start;
     uint64_t module;

@@ -22,7 +22,7 @@ typedef struct binary {
 } binary;
 
 /* A place as an fdata line gives it. */
-typedef struct place {
+typedef struct PK_UNPADDED place {
     const char *function; /* NULL outside the binary's functions */
     uint64_t offset;
 } place;

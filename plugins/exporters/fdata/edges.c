@@ -14,7 +14,7 @@ enum edge_kind {
     RUN_AFTER_RETURN = 'f' /* entered from another function, so the call before it fell through */
 };
 
-typedef struct edge_key {
+typedef struct PK_UNPADDED edge_key {
     uint64_t kind;
     place from; /* in pre-aggregated form: no function, and the address as the offset */
     place to;

@@ -4,7 +4,7 @@
 #include "protobuf/hiperf_stream.h"
 #include "protobuf/message.h"
 
-typedef struct name_key {
+typedef struct PK_UNPADDED name_key {
     const char *name;
     uint64_t module;
 } name_key;

@@ -2,12 +2,12 @@
 #ifndef PROFKIT_PERFPROFD_PROGRAMS_H
 #define PROFKIT_PERFPROFD_PROGRAMS_H
 
-#include "base/vector.h"
+#include "base/table.h"
 
 #include <profkit/report.h>
 
 /* Either a stack or a range. */
-typedef struct entry_key {
+typedef struct PK_UNPADDED entry_key {
     const char *program;
     uint32_t module; /* the leaf's or the range's, as an index into program_sums.modules */
     uint32_t stack;  /* PK_NONE for a range */

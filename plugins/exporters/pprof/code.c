@@ -22,7 +22,7 @@ typedef struct segment {
 } segment;
 
 /* In pprof the source file belongs to the function, not to the line. */
-typedef struct function_key {
+typedef struct PK_UNPADDED function_key {
     const char *file;
     uint64_t function;
 } function_key;

@@ -14,7 +14,7 @@ enum code_kind {
 };
 
 struct box {
-    struct {
+    struct PK_UNPADDED {
         const char *name;
         uint64_t parent; /* PK_NONE for the root, which is the first box */
     } key;

@@ -58,7 +58,13 @@ static void copy_weights(struct recent *to, const pk_report *from, double factor
         if (samples < FAINTEST || weight->event >= to->events.count)
             continue;
         const pk_thread *thread = pk_report_thread(from, weight->thread);
-        pk_thread plain = {thread->comm, thread->process, thread->pid, thread->tid, .cpu = -1};
+        pk_thread plain;
+        memset(&plain, 0, sizeof plain); /* it is a key, and has padding on a 32-bit machine */
+        plain.comm = thread->comm;
+        plain.process = thread->process;
+        plain.pid = thread->pid;
+        plain.tid = thread->tid;
+        plain.cpu = -1;
         uint32_t key[3] = {copy_stack(&(struct copying){to, from, nodes, frames}, weight->stack),
                            pk_table_intern(&to->threads, &plain, NULL), weight->event};
         uint32_t index = pk_table_intern(&to->weight_keys, &key, NULL);

@@ -20,7 +20,7 @@ struct recent {
     PK_VECTOR(pk_line) lines;
     PK_VECTOR(pk_frame) frames;
     PK_TABLE(struct {
-        struct frame_key {
+        struct PK_UNPADDED frame_key {
             uint64_t offset;
             uint64_t code_epoch;
             pk_line innermost;

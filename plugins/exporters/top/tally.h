@@ -15,7 +15,7 @@ struct choice {
 };
 
 /* It holds from one refresh to the next, as an index does not. */
-struct function_key {
+struct PK_UNPADDED function_key {
     const char *name;
     uint64_t module;
 };

@@ -112,7 +112,7 @@ static const char *advice_for(const struct adviser *self, const pk_report *repor
                "kernel.perf_event_max_stack";
     case PK_TRUNCATED_NO_UNWINDER:
         return "no symbolizer of this pipeline can unwind them; `unwind` can, for recordings that "
-               "name their architecture as x86 or arm64";
+               "name their architecture as x86 or Arm";
     default:
         return NULL;
     }

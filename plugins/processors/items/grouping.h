@@ -20,7 +20,7 @@ struct context {
 };
 
 struct place {
-    struct {
+    struct PK_UNPADDED {
         const char *dso;
         const char *func;
         const char *file;

@@ -12,13 +12,19 @@ enum {
     X86_BOUND_PREFIX = 0xf2,
     X86_TWO_BYTE_NOP = 0x9066,
     ARM64_INSTRUCTION_SIZE = 4,
-    ARM64_LONGEST_STUB = 24
+    ARM64_LONGEST_STUB = 24,
+    ARM_INSTRUCTION_SIZE = 4,
+    ARM_PC_AHEAD = 8,
+    ARM_LONGEST_STUB = 16,
+    THUMB_BX_PC = 0x4778
 };
 
 static const uint32_t X86_ENDBR = 0xfa1e0ff3, X86_ENDBR32_BIT = 0x01000000;
 static const uint32_t ARM64_BTI_C = 0xd503245f;
 static const uint32_t ARM64_ADRP_X16 = 0x90000010, ARM64_ADRP_MASK = 0x9f00001f;
 static const uint32_t ARM64_LDR_X17 = 0xf9400211, ARM64_LDR_MASK = 0xffc003ff;
+static const uint32_t ARM_ADD_IP_PC = 0xe28fc000, ARM_ADD_IP_IP = 0xe28cc000;
+static const uint32_t ARM_LDR_PC_IP = 0xe5bcf000, ARM_OPERAND = 0xfff;
 
 void plt_init(plt *self, const pk_elf *binary, const symbol_table *symbols)
 {
@@ -183,6 +189,42 @@ static uint64_t decode_arm64(const plt_section *section, uint64_t address, plt_s
     return address < end ? slot : 0;
 }
 
+static uint32_t arm_constant(uint32_t word)
+{
+    uint32_t value = word & 0xff, turn = (word >> 8 & 15) * 2;
+    return value >> turn | value << (-turn & 31);
+}
+
+/* A stub is: [bx pc, for Thumb code;] add ip, pc, n; add ip, ip, n...; ldr pc, [ip, n]! */
+static uint64_t arm_slot_at(const plt_section *section, uint64_t address, plt_stub *stub)
+{
+    pk_cursor code = code_at(section, address);
+    accept(&code, ARM_INSTRUCTION_SIZE, THUMB_BX_PC, 0xffff0000);
+    uint32_t slot = (uint32_t)(section->header.sh_addr + pk_cursor_offset(&code)) + ARM_PC_AHEAD;
+    uint32_t word = pk_cursor_u32(&code);
+    if ((word & ~ARM_OPERAND) != ARM_ADD_IP_PC)
+        return 0;
+    int additions = 0;
+    do {
+        slot += arm_constant(word);
+        word = pk_cursor_u32(&code);
+    } while ((word & ~ARM_OPERAND) == ARM_ADD_IP_IP && ++additions < 3);
+    stub->start = address;
+    stub->length = section->header.sh_addr + pk_cursor_offset(&code) - address;
+    return (word & ~ARM_OPERAND) == ARM_LDR_PC_IP ? slot + (word & ARM_OPERAND) : 0;
+}
+
+static uint64_t decode_arm(const plt_section *section, uint64_t address, plt_stub *stub)
+{
+    uint64_t last = address - address % ARM_INSTRUCTION_SIZE;
+    for (int back = ARM_LONGEST_STUB; back >= 0; back -= ARM_INSTRUCTION_SIZE) {
+        uint64_t slot = arm_slot_at(section, last - back, stub);
+        if (slot && address - stub->start < stub->length)
+            return slot;
+    }
+    return 0;
+}
+
 bool plt_find(plt *self, uint64_t address, plt_stub *stub)
 {
     PK_EACH (section, &self->sections) {
@@ -196,6 +238,8 @@ bool plt_find(plt *self, uint64_t address, plt_stub *stub)
             slot = decode_x86(self, section, address, stub);
         else if (machine == EM_AARCH64)
             slot = decode_arm64(section, address, stub);
+        else if (machine == EM_ARM)
+            slot = decode_arm(section, address, stub);
         __auto_type target = slot ? pk_table_find(&self->targets, &slot) : NULL;
         stub->target = target ? target->name : NULL;
         return target;

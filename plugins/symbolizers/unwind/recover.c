@@ -86,7 +86,10 @@ static int end_at_synthetic_return(struct walk *walk, const struct frame *frame,
     if (!caller->pc) /* The tables are often wrong in the very instructions that switch stacks. */
         return is_emulated || !frame->interrupted ? PK_STACK_WHOLE : PK_TRUNCATED_BAD_FRAME;
     const struct site *site = site_with_fallbacks(walk, caller->pc, true);
-    if (!site || !(site->begins_function || (is_emulated && !site->has_emulated_rule)))
+    /* Arm32 maps constants with its code, so there an address without a rule may be any pointer. */
+    bool never_returns = site && is_emulated && !site->has_emulated_rule &&
+                         !is_arm32(walk->stepper.machine);
+    if (!site || !(site->begins_function || never_returns))
         return PK_TRUNCATED_BAD_FRAME;
     bool added = add_frame(walk->stack, caller, (struct rule){.flags = RULE_SYNTHETIC_RETURN});
     return added ? PK_STACK_WHOLE : PK_TRUNCATED_DEPTH;

@@ -213,7 +213,10 @@ static bool begins_function(const struct site *site)
     PK_AUTO_FREE Dwarf_Frame *frame = image_frame(site->image, address);
     if (frame)
         return cfi_begins_function(site->image->machine, frame, address);
-    return image_function(site->image, site->address).start == site->address;
+    struct extent function = image_function(site->image, site->address);
+    if (!function.end && is_arm32(site->image->machine))
+        return flows_before(site->image, site->address) & (1U << FLOW_RETURN | 1U << FLOW_PADDING);
+    return function.start == site->address;
 }
 
 /* Hand-written CFI may go on counting from the stack pointer after the code has moved that. */

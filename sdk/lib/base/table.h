@@ -34,6 +34,9 @@ typedef struct pk_table_core {
         };                                 \
     }
 
+/* For a key that has both pointers and 64-bit numbers, which a 32-bit machine would pad. */
+#define PK_UNPADDED __attribute__((packed, aligned(sizeof(void *))))
+
 /* Multiplying by it mixes a word into the high bits. */
 #define PK_HASH_FACTOR UINT64_C(0x9e3779b97f4a7c15)
 

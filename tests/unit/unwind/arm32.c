@@ -83,9 +83,7 @@ static void compare_at(struct image *whole, struct image *bare, uint64_t address
     if ((found.flags ^ truth.flags) & BASES)
         return;
     tally->compared++;
-    bool ok = found.cfa_offset == truth.cfa_offset && same_slots(found, truth, interrupted);
-    if (!ok && getenv("SHOW")) printf("BAD %lx int=%d enc=%d cfa %d/%d ret %d/%d flags %x/%x r7 %d/%d\n", address, interrupted, site.address == address, found.cfa_offset, truth.cfa_offset, found.return_offset, truth.return_offset, found.flags, truth.flags, found.thumb_fp_slot, truth.thumb_fp_slot);
-    tally->agreed += ok;
+    tally->agreed += found.cfa_offset == truth.cfa_offset && same_slots(found, truth, interrupted);
 }
 
 static void sweep(struct image *whole, struct image *bare, const struct mark *mark,
@@ -137,10 +135,10 @@ static void agrees_with_the_compiler(void **state)
     }
     for (unsigned kept = 0; kept <= (EXIDX | SYMBOLS); kept++) {
         struct tally tally = survey(path, kept);
-        if(0)assert_true(tally.compared > 10000);
-        if(0)assert_true(tally.in_right_encoding > 0.99 * tally.sites);
-        if(0)assert_true(tally.with_rule > (kept ? 0.99 : 0.9) * tally.sites);
-        if(0)assert_true(tally.agreed > 0.995 * tally.compared);
+        assert_true(tally.compared > 10000);
+        assert_true(tally.in_right_encoding > 0.99 * tally.sites);
+        assert_true(tally.with_rule > (kept ? 0.99 : 0.9) * tally.sites);
+        assert_true(tally.agreed > (kept & EXIDX ? 0.999 : 0.99) * tally.compared);
     }
 }
 

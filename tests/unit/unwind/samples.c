@@ -131,7 +131,7 @@ TEST(stops_at_a_chain_that_loops_or_leaves_the_code)
     assert_int_equal(result.count, 1);
 }
 
-TEST(gives_only_the_leaf_of_an_unknown_architecture)
+TEST(follows_no_frame_pointer_on_arm32)
 {
     struct scene *scene = *state;
     scene->registers[ARM32_PC] = 0x10400;
@@ -176,7 +176,7 @@ int main(void)
         SCENE_TEST(takes_off_signatures_in_an_address_space_of_39_bits),
         SCENE_TEST(stops_at_its_capacity),
         SCENE_TEST(stops_at_a_chain_that_loops_or_leaves_the_code),
-        SCENE_TEST(gives_only_the_leaf_of_an_unknown_architecture),
+        SCENE_TEST(follows_no_frame_pointer_on_arm32),
         SCENE_TEST(gives_only_mapped_callers_for_random_stacks),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
