@@ -14,7 +14,7 @@ add_library(core STATIC
     live/signals.c live/attach.c live/launch.c live/control.c live/machine.c
     live/session.c
     run/run.c
-    cli/cachemiss.c cli/compose.c cli/control.c cli/editing.c cli/flags.c cli/help.c
+    cli/cachemiss.c cli/compose.c cli/control.c cli/dispatch.c cli/editing.c cli/flags.c cli/help.c
     cli/inputs.c cli/invocation.c cli/observing.c cli/pipelines.c cli/plugin_command.c
     cli/plugins.c cli/reading.c cli/top.c)
 target_include_directories(core PUBLIC .)

@@ -87,7 +87,7 @@ def shared_part(command: Command, shared: list[Flag]) -> str:
             parts.append(rf"\fI{heading}\fR" + (f" (not {', '.join(others)})" if others else ""))
         elif taken:
             parts.append(rf"\fI{heading}\fR (only {', '.join(taken)})")
-    return f".PP\nShared flags: {'; '.join(parts)}."
+    return f".PP\nShared flags: {'; '.join(parts)}." if parts else ".PP"
 
 
 def command_part(command: Command, shared: list[Flag]) -> list[str]:

@@ -49,10 +49,11 @@ pk_error *compose_exporter(struct invocation *invocation, const char *name)
 void compose_target(struct invocation *invocation)
 {
     struct node *target = edit_section(invocation, "target");
+    const pk_option *late = options_find(TARGET_OPTIONS, "descendants"); /* and restart */
     PK_EACH_ROW (pk_option, option, TARGET_OPTIONS)
-        if (strcmp(option->name, "command") != 0 && strcmp(option->name, "descendants") != 0)
+        if (strcmp(option->name, "command") != 0 && option != late && option != late + 1)
             flags_offer(invocation, "Target", (pk_array){option, 1, sizeof *option}, target);
-    invocation->late_target_option = options_find(TARGET_OPTIONS, "descendants");
+    invocation->late_target_options = (pk_array){late, 2, sizeof *late};
     compose_in_milliseconds(invocation, "delay");
 }
 

@@ -30,8 +30,7 @@ static int execute(struct invocation *invocation)
 const struct command CONTROL_COMMAND = {
     .name = "control",
     .usage = "SOCKET start|pause|resume|stop|status|output",
-    .summary = "Steer a run that was given --control SOCKET, and print its state or the file that "
-               "it saved",
+    .summary = "Steer a run that has --control SOCKET, and print its state or the file it saved",
     .example = "profkit control run.sock pause",
     .least_arguments = 2,
     .most_arguments = 2,

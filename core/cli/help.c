@@ -36,7 +36,7 @@ void help_overview(pk_array commands, FILE *stream)
     fputs("profkit, a plugin-based profiler for Linux\n\nusage: profkit COMMAND [FLAGS]\n\n",
           stream);
     PK_EACH_ROW (struct command, command, commands)
-        fprintf(stream, "  %-11s%s\n", command->name, command->summary);
+        fprintf(stream, "  %-15s%s\n", command->name, command->summary);
     fputs("\n`profkit COMMAND --help` lists a command's flags, and `profkit --version` the "
           "version.\n",
           stream);

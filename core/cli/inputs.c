@@ -183,6 +183,11 @@ pk_error *inputs_distribute(struct invocation *invocation, struct node *entry)
         next = input->next;
         const struct plugin *reader = NULL;
         struct stat status;
+        /* `record --remote` leaves the binaries there. */
+        PK_AUTO_FREE char *symbols = pk_format("%s.symbols/", input->text);
+        if (access(symbols, F_OK) == 0)
+            edit_append(&invocation->document, edit_section(invocation, "report"), "symbol-dir",
+                        symbols, input->place);
         bool is_folder = stat(input->text, &status) == 0 && S_ISDIR(status.st_mode);
         if (!is_folder && !find_reader(invocation->loader, input->text, &reader))
             return unknown_format(invocation->loader, input->text);

@@ -43,9 +43,8 @@ static pk_error *compose(struct invocation *invocation, struct node **common)
     if (invocation->report_options.count)
         flags_offer(invocation, REPORT_HEADING, invocation->report_options,
                     edit_section(invocation, "report"));
-    if (invocation->late_target_option)
-        flags_offer(invocation, "Target",
-                    (pk_array){invocation->late_target_option, 1, sizeof(pk_option)},
+    if (invocation->late_target_options.count)
+        flags_offer(invocation, "Target", invocation->late_target_options,
                     edit_section(invocation, "target"));
     return error;
 }

@@ -23,7 +23,7 @@ struct invocation {
     char **words;
     struct document document;
     PK_VECTOR(struct flag) flags;
-    const pk_option *late_target_option; /* offered last, if the command has a target */
+    pk_array late_target_options;        /* offered last, if the command has a target */
     pk_array report_options;             /* all the keys of a view, if the command has one */
     struct node *own;                    /* the flags that are no part of the pipeline */
     const struct node *known; /* `own` after a first look at the flags; NULL during that look */

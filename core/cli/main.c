@@ -1,159 +1,20 @@
-#include "cli/help.h"
-#include "cli/plugin_command.h"
-#include "config/yaml_file.h"
+#include "cli/dispatch.h"
 #include "live/launch.h"
 #include "live/signals.h"
+#include "run/run.h"
 #include "support/cleanup.h"
-#include "support/log.h"
 #include "support/mapped_files.h"
 
-#include <errno.h>
 #include <fcntl.h>
 
-static const struct command *const COMMANDS[] = {
-    &RUN_COMMAND,    &CHECK_COMMAND, &PLUGINS_COMMAND,   &LIST_COMMAND,    &STAT_COMMAND,
-    &RECORD_COMMAND, &TOP_COMMAND,   &CACHEMISS_COMMAND, &REPORT_COMMAND,  &ANNOTATE_COMMAND,
-    &SCRIPT_COMMAND, &DIFF_COMMAND,  &DUMP_COMMAND,      &ARCHIVE_COMMAND, &CONTROL_COMMAND,
-};
-
-typedef PK_VECTOR(struct command) command_list;
-
-/* Without a loader, it leaves out those that are plugins. */
-static void list_commands(struct loader *loader, command_list *commands)
+/* Through a link that has another tool's name, profkit is that tool's command. */
+static char **words_of(int argc, char **argv)
 {
-    PK_AUTO_VECTOR plugin_list plugins = {0};
-    for (size_t i = 0; i < PK_COUNT_OF(COMMANDS); i++)
-        pk_push(commands, *COMMANDS[i]);
-    if (loader)
-        loader_list(loader, PK_COMMAND, &plugins);
-    PK_EACH (plugin, &plugins)
-        pk_push(commands, plugin_command(*plugin));
-}
-
-static pk_error *find_command(struct loader *loader, const char *name, struct command *found)
-{
-    pk_nearest nearest = {.wanted = name};
-    for (int plugins_too = 0; plugins_too < 2; plugins_too++) {
-        PK_AUTO_VECTOR command_list commands = {0};
-        list_commands(plugins_too ? loader : NULL, &commands);
-        PK_EACH (command, &commands) {
-            *found = *command;
-            if (strcmp(command->name, name) == 0)
-                return NULL;
-            pk_nearest_offer(&nearest, command->name);
-        }
-    }
-    PK_AUTO_VECTOR pk_scratch scratch = {0};
-    return pk_fail_usage(NULL, "there is no command '%s'%s", name,
-                         suggestion(&nearest, "`profkit --help` lists them", &scratch));
-}
-
-static pk_error *set_up_log(const struct invocation *invocation)
-{
-    log_set_level(setting_integer(&invocation->common, "quiet")
-                      ? PK_LOG_WARNING
-                      : PK_LOG_HINT + (uint32_t)invocation->verbosity);
-    const char *path = setting_text(&invocation->common, "log");
-    return path ? log_open_file(path) : NULL;
-}
-
-static bool reads_standard_input(const struct plan *plan)
-{
-    PK_EACH (collector, &plan->collectors)
-        PK_EACH_ROW (const char *, input, setting_list(&collector->settings, "inputs"))
-            if (strcmp(*input, "-") == 0)
-                return true;
-    return false;
-}
-
-/* Warns if -o names a file of some format, but -f is missing. */
-static void advise_on_format(const struct invocation *invocation, const struct plan *plan)
-{
-    if (!options_find(invocation->command->options, "format") ||
-        invocation_known(invocation, "format"))
-        return;
-    const struct stage *text = plan->exporters.rows;
-    const char *suffix = strrchr(pk_base_name(text->output), '.');
-    if (!suffix || pk_same_text(suffix, text->plugin->exporter.suffix))
-        return;
-    PK_AUTO_VECTOR plugin_list exporters = {0};
-    loader_list(invocation->loader, PK_EXPORTER, &exporters);
-    PK_EACH (plugin, &exporters) {
-        if ((*plugin)->exporter.suffix && pk_ends_with(text->output, (*plugin)->exporter.suffix)) {
-            log_write(PK_LOG_WARNING, "%s gets the %s report; did you mean to add -f %s?",
-                      text->output, text->plugin->about.name, (*plugin)->about.name);
-            return;
-        }
-    }
-}
-
-static int execute(struct invocation *invocation)
-{
-    const struct command *command = invocation->command;
-    bool print = setting_integer(&invocation->common, "print-pipeline");
-    if (command->execute && !print)
-        return command->execute(invocation);
-    if (!command->compose)
-        return exit_status_of(pk_fail_usage(NULL, "%s has no pipeline to print", command->name));
-
-    PK_AUTO(plan_deinit) struct plan plan;
-    pk_error *error = plan_build(&plan, &invocation->document, invocation->loader);
-    if (error || print)
-        return exit_status_of(error ? error : yaml_print(invocation->document.root, stdout));
-    advise_on_format(invocation, &plan);
-    /* Ctrl-C reaches the recorder at the other end of the pipe too, and it will finish. */
-    if (reads_standard_input(&plan))
-        signals_set_mode(SIGNALS_FINISH);
-    return run_plan(&plan, false);
-}
-
-static int run_command(struct loader *loader, const char *name, char **words)
-{
-    struct command command;
-    pk_error *error = find_command(loader, name, &command);
-    if (error)
-        return exit_status_of(error);
-    PK_AUTO(invocation_deinit) struct invocation invocation;
-    if ((error = invocation_parse(&invocation, &command, loader, words)))
-        return exit_status_of(error);
-    if (invocation_wants_help(&invocation)) {
-        help_command(&invocation);
-        return EXIT_OK;
-    }
-    error = set_up_log(&invocation);
-    return error ? exit_status_of(error) : execute(&invocation);
-}
-
-static bool is_log_flag(const char *word)
-{
-    return !strcmp(word, "-v") || !strcmp(word, "-vv") || !strcmp(word, "-q");
-}
-
-static int dispatch(char **words)
-{
-    /* These may come before the command too. */
-    while (words[0] && words[1] && is_log_flag(words[0]) && *words[1] != '-') {
-        char *flag = words[0];
-        words[0] = words[1];
-        words[1] = flag;
-    }
-    const char *first = words[0];
-    if (first &&
-        (!strcmp(first, "--version") || !strcmp(first, "-V") || !strcmp(first, "version"))) {
-        printf("profkit %s (plugin ABI %d)\n", PROFKIT_VERSION, PK_ABI);
-        return EXIT_OK;
-    }
-    PK_AUTO(loader_deinit) struct loader loader;
-    loader_init(&loader);
-    if (first && strcmp(first, "--help") != 0 && strcmp(first, "-h") != 0 &&
-        strcmp(first, "help") != 0)
-        return run_command(&loader, first, words + 1);
-    if (first && words[1])
-        return run_command(&loader, words[1], (char *[]){"--help", NULL});
-    PK_AUTO_VECTOR command_list commands = {0};
-    list_commands(&loader, &commands);
-    help_overview(PK_ARRAY_OF(&commands), first ? stdout : stderr);
-    return first ? EXIT_OK : EXIT_USAGE;
+    const char *name = argc ? pk_base_name(argv[0]) : "";
+    if (strcmp(name, "hiperf") != 0 && strcmp(name, "cache_collect") != 0)
+        return argv + PK_MIN(argc, 1);
+    argv[0] = *name == 'h' ? "hiperf" : "cache-collect";
+    return argv;
 }
 
 int main(int argc, char **argv)
@@ -166,7 +27,7 @@ int main(int argc, char **argv)
     mapped_files_guard();
     launch_init();
     atexit(cleanup_run);
-    int status = dispatch(argv + PK_MIN(argc, 1));
+    int status = dispatch(words_of(argc, argv));
     if (fflush(stdout) != 0 && errno != EPIPE && !status)
         return exit_status_of(pk_fail_errno(errno, "cannot write to standard output"));
     return status;

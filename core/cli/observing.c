@@ -78,6 +78,9 @@ static const pk_option RECORD_OPTIONS[] = {
     {.name = "backtrack",
      .type = PK_OPTION_DURATION,
      .help = "Keep only this much of the past, and save it on SIGUSR2 or `control SOCKET output`"},
+    {.name = "remote",
+     .type = PK_OPTION_TEXT,
+     .help = "Record where this command gives a shell, such as 'ssh HOST', and fetch the result"},
 };
 
 static pk_error *compose_record(struct invocation *invocation)

@@ -1,6 +1,7 @@
 #include "cli/plugin_command.h"
 
 #include "cli/compose.h"
+#include "cli/dispatch.h"
 #include "cli/editing.h"
 #include "cli/pipelines.h"
 #include "live/launch.h"
@@ -116,15 +117,47 @@ static const pk_value *host_option(const pk_host *host, const char *name)
     return setting(&((const struct command_host *)host)->invocation->settings, name);
 }
 
+static int32_t run_words(pk_array words)
+{
+    signals_after_fork();
+    signals_set_mode(SIGNALS_ABORT);
+    sigprocmask(SIG_SETMASK, &inherited_mask, NULL);
+    PK_AUTO_FREE char **copy = pk_allocate(words.count + 1, sizeof *copy);
+    for (uint32_t i = 0; i < words.count; i++)
+        copy[i] = (char *)pk_array_text(words, i);
+    return dispatch(copy);
+}
+
+static struct command_host host_for(char **words)
+{
+    uint32_t count = 0;
+    while (words[count])
+        count++;
+    sigprocmask(SIG_BLOCK, NULL, &inherited_mask);
+    return (struct command_host){
+        .host = {sizeof(pk_host), PK_ABI, PROFKIT_VERSION, .log = host_log},
+        .shared = {sizeof(pk_invocation), .restore = restore,
+                   .words = {words, count, sizeof *words}, .run = run_words},
+    };
+}
+
+int plugin_command_translate(const struct plugin *plugin, char **words)
+{
+    if (!plugin || !plugin->command.translate)
+        return PK_COMMAND_DECLINED;
+    struct command_host host = host_for(words);
+    int status = plugin->command.translate(&host.host, &host.shared);
+    return status == PK_COMMAND_DECLINED && !plugin->command.execute ? EXIT_USAGE : status;
+}
+
 static int execute(struct invocation *invocation)
 {
     const struct plugin *plugin = invocation->command->plugin;
-    struct command_host host = {
-        {sizeof(pk_host), PK_ABI, PROFKIT_VERSION, .log = host_log, .option = host_option},
-        {sizeof(pk_invocation), 0, invocation->arguments.rows[0], load, restore},
-        invocation,
-    };
-    sigprocmask(SIG_BLOCK, NULL, &inherited_mask);
+    struct command_host host = host_for(invocation->words);
+    host.invocation = invocation;
+    host.host.option = host_option;
+    host.shared.path = invocation->arguments.rows[0];
+    host.shared.load = load;
     void *self = &host.host;
     pk_error *error = plugin->about.create ? plugin->about.create(&host.host, &self) : NULL;
     if (error)

@@ -6,4 +6,7 @@
 
 struct command plugin_command(const struct plugin *plugin);
 
+/* Offers the words to a plugin with a syntax of its own; see pk_command. It may be NULL. */
+int plugin_command_translate(const struct plugin *plugin, char **words);
+
 #endif

@@ -5,16 +5,22 @@
 #include "support/log.h"
 
 enum {
-    NAME_POLL_MILLISECONDS = 10
+    NAME_POLL_MILLISECONDS = 10,
+    RESTART_POLL_MILLISECONDS = 1
 };
 
 static pk_error *find_by_name(const struct target_plan *plan, pk_ids *pids)
 {
     uint64_t limit = (uint64_t)setting_integer(&plan->settings, "wait-limit");
-    bool wait = limit || setting_integer(&plan->settings, "wait");
+    bool restart = setting_integer(&plan->settings, "restart");
+    bool wait = limit || restart || setting_integer(&plan->settings, "wait");
+    PK_AUTO(pk_proc_lookout_clear) pk_proc_lookout lookout = {.name = plan->name};
     uint64_t deadline = limit ? pk_now(CLOCK_MONOTONIC) + limit : UINT64_MAX;
     for (bool first = true;; first = false) {
-        pk_proc_find_named(plan->name, pids);
+        if (restart)
+            pk_proc_find_new(&lookout, pids);
+        else
+            pk_proc_find_named(plan->name, pids);
         if (pids->count)
             return NULL;
         if (!wait)
@@ -22,29 +28,10 @@ static pk_error *find_by_name(const struct target_plan *plan, pk_ids *pids)
         if (signals_stop_requests() || pk_now(CLOCK_MONOTONIC) > deadline)
             return pk_fail("no process named '%s' started", plan->name);
         if (first)
-            log_write(PK_LOG_HINT, "waiting for a process named '%s'", plan->name);
-        signals_wait(NAME_POLL_MILLISECONDS);
+            log_write(PK_LOG_HINT, "waiting for a %sprocess named '%s'", restart ? "new " : "",
+                      plan->name);
+        signals_wait(restart ? RESTART_POLL_MILLISECONDS : NAME_POLL_MILLISECONDS);
     }
-}
-
-static pk_error *find_cgroup(const char *name, char **path)
-{
-    /* A version 1 hierarchy for perf events takes them away from the version 2 one. */
-    static const char *const roots[] = {
-        "",
-        "/sys/fs/cgroup/perf_event",
-        "/sys/fs/cgroup/unified",
-        "/sys/fs/cgroup",
-    };
-    for (size_t i = 0; i < PK_COUNT_OF(roots); i++) {
-        PK_AUTO_FREE char *folder = pk_format("%s%s%s", roots[i], i ? "/" : "", name);
-        PK_AUTO_FREE char *members = pk_format("%s/cgroup.procs", folder);
-        if (access(members, F_OK) == 0) {
-            *path = PK_TAKE(folder);
-            return NULL;
-        }
-    }
-    return pk_fail("there is no cgroup '%s'; /proc/PID/cgroup gives that of a process", name);
 }
 
 static pk_error *check_alive(pk_array ids, const char *kind)
@@ -87,6 +74,8 @@ pk_error *target_find(struct target *target, const struct target_plan *plan)
                               }};
     if (setting_integer(&plan->settings, "paused") || setting_integer(&plan->settings, "delay"))
         target->shared.flags |= PK_TARGET_PAUSED;
+    if (setting_integer(&plan->settings, "restart"))
+        target->shared.flags |= PK_TARGET_YOUNG;
     if (plan->command.count && !plan->system && !plan->cgroup)
         target->shared.flags |= PK_TARGET_LAUNCHED;
 
@@ -100,7 +89,7 @@ pk_error *target_find(struct target *target, const struct target_plan *plan)
         target->shared.pids = PK_ARRAY_OF(&target->pids);
     }
     if (plan->cgroup) {
-        error = find_cgroup(plan->cgroup, &target->cgroup);
+        error = pk_proc_find_cgroup(plan->cgroup, &target->cgroup);
         target->shared.cgroup = target->cgroup;
     }
     return error;

@@ -1,5 +1,6 @@
 #include "live/session.h"
 
+#include "base/proc.h"
 #include "live/attach.h"
 #include "live/launch.h"
 #include "live/machine.h"
@@ -123,7 +124,12 @@ static pk_error *begin(struct session *session)
 {
     struct run *run = session->run;
     pk_error *error = open_collectors(session);
-    if (!error && !(session->target.shared.flags & PK_TARGET_PAUSED))
+    uint32_t flags = session->target.shared.flags;
+    if (!error && (flags & (PK_TARGET_YOUNG | PK_TARGET_PAUSED)) == PK_TARGET_YOUNG)
+        profile_log(&run->profile, PK_LOG_NOTICE,
+                    "the process had used %s of CPU time before it could be observed",
+                    pk_duration((double)pk_proc_cpu_time(session->target.pids.rows[0])).text);
+    if (!error && !(flags & PK_TARGET_PAUSED))
         error = set_observing(session, true);
     if (error || (session->program && (error = launch_release(&session->launch, session->program))))
         return error;

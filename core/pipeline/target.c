@@ -12,6 +12,8 @@ static const pk_option OPTIONS[] = {
     {.name = "wait-limit", .type = PK_OPTION_DURATION, .help = "Wait at most this long for it"},
     {.name = "descendants", .type = PK_OPTION_BOOL,
      .help = "Also attach to the processes that those have started, such as a server's workers"},
+    {.name = "restart", .type = PK_OPTION_BOOL,
+     .help = "Wait for the next process that has that name, and observe it from its start"},
     {.name = "cgroup", .type = PK_OPTION_TEXT, .letter = 'G',
      .help = "Observe this cgroup, by its name or the path of its folder"},
     {.name = "system", .type = PK_OPTION_BOOL, .letter = 'a', .help = "Observe the whole system"},
@@ -90,6 +92,8 @@ static pk_error *check_details(const struct target_plan *plan, const struct node
                        "nothing could start a paused run; give it a control socket");
     if (setting_integer(settings, "wait") && !plan->name)
         return fail_at(setting_place(settings, "wait"), "wait needs the name of a process");
+    if (setting_integer(settings, "restart") && !plan->name)
+        return fail_at(setting_place(settings, "restart"), "restart needs the name of a process");
     if (setting_integer(settings, "descendants") && !plan->name && !plan->pids.count)
         return fail_at(setting_place(settings, "descendants"),
                        "descendants needs processes to attach to, by their pids or their name");

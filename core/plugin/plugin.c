@@ -112,7 +112,7 @@ static pk_error *take_operations(struct plugin *plugin)
     bool works = plugin->collector.read || plugin->symbolizer.symbolize || exporter->report ||
                  exporter->records || exporter->source_records || plugin->processor.record ||
                  plugin->processor.stack || plugin->processor.report || plugin->command.execute ||
-                 runtime->attach;
+                 plugin->command.translate || runtime->attach;
     if (!works && (about->kind >= PK_EXPORTER || !about->extensions.count))
         return pk_fail("it has nothing to call; set .%s to a table with its .size and functions",
                        plugin_kind_name(about->kind));

@@ -119,3 +119,35 @@ def test_without_cache_events_it_fails_before_the_command_runs(profkit, machine,
     result = profkit("cachemiss", "--", "touch", "ran", env=on_machine(machine), status=None)
     assert result.returncode != 0 and not Path("ran").exists()
     assert reason in result.stderr and "--simulate" in result.stderr
+
+
+def test_cache_collects_options_stand_for_flags_of_ours(profkit):
+    Path("cache_collect").symlink_to(profkit.path)
+    for theirs, ours in {
+        "-p 1,2": "-p 1,2 -d 10 -F 1000",
+        "-p 1 -d 2 -m dcache -l inst -o l1": "-p 1 -d 2 -F 1000 --mode dcache --level inst --sort l1",
+        "--pid=1 --duration 2 --frequency 99 --summary 5 --interval 2000": "-p 1 -d 2 -F 99",
+    }.items():
+        result = run("./cache_collect", *theirs.split(), "--print-pipeline")
+        expected = profkit("cachemiss", *ours.split(), "--print-pipeline")
+        assert sorted(result.stdout.splitlines()) == sorted(expected.stdout.splitlines())
+        assert result.stderr.count("is ignored: ") == 2 * ("--summary" in theirs)
+    for line, message in {
+        "-d 2": "give -p PIDS",
+        "-p 1 -F 99": "cache_collect has no option -F",
+        "-p 1 -l line": "cache_collect -l: 'line' is not one of inst",
+        "-p 1 -m dcache -b all": "drop -m dcache",
+    }.items():
+        assert message in profkit("cache-collect", *line.split(), status=2).stderr
+
+
+def test_cache_collect_writes_bolt_files_for_each_process(profkit, software, program, spawn):
+    pids = [spawn(program(name), 1000).pid for name in ("spin.c", "shares.c")]
+    flags = ("-p", ",".join(map(str, pids)), "-d", 1, "-b", "all")
+    tables = profkit("cache-collect", *flags, env=software).stdout
+    assert all(str(pid) in tables for pid in pids)
+    for pid, own, other in zip(pids, ("hot", "sixty"), ("sixty", "hot")):
+        (path,) = Path().glob(f"{pid}_????????_??????_cycles.txt")
+        header, *lines = path.read_text().splitlines()
+        names = {line.split()[1].split("/")[0] for line in lines}
+        assert header.startswith("no_lbr ") and own in names and other not in names

@@ -134,3 +134,8 @@ pk_error *sampler_choose(pk_engine *engine, const pk_target *target, struct samp
     pk_error *error = pk_error_wrap(try_sampler(name, engine, target, sampler), "sampler %s", name);
     return error ? error : announce(engine->host, name, "it was asked for");
 }
+
+bool sampler_will_trace(const pk_host *host)
+{
+    return strcmp(pk_option_text(host, "sampler"), "ptrace") == 0 || is_perf_event_forbidden();
+}

@@ -14,4 +14,7 @@ struct sampler {
 /* Also sets the engine's size of stack copies, whose default depends on the sampler. */
 pk_error *sampler_choose(pk_engine *engine, const pk_target *target, struct sampler *sampler);
 
+/* Whether that may be the sampler ptrace, which needs the target to have no other tracer. */
+bool sampler_will_trace(const pk_host *host);
+
 #endif

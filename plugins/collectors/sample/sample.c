@@ -2,11 +2,13 @@
 #include "choice.h"
 #include "tracers.h"
 
+#include "events/definitions.h"
 #include "events/kernel.h"
 #include "events/machine.h"
 #include "fields/fields.h"
 #include "perf_event/access.h"
 #include "perf_event/engine.h"
+#include "ptrace/hold.h"
 #include "runtime/runtimes.h"
 
 #include <profkit/plugin.h>
@@ -21,6 +23,7 @@ struct collector {
     struct sampler sampler; /* it has no calls if tracers are all that is wanted */
     struct tracers tracers;
     pk_fields fields;
+    pk_hold *hold; /* of a process that has just started, until it is sampled */
     pk_error *(*emit_to_runtimes)(const pk_host *host, pk_array batch);
     int poller; /* of the sampler and the tracers; -1 without the latter */
 };
@@ -129,6 +132,14 @@ static const pk_option options[] = {
      .type = PK_OPTION_LIST,
      .help = "Count and time each call of these functions, as [FILE:]NAME or [FILE:]PATTERN"},
     {.name = "syscalls", .type = PK_OPTION_BOOL, .help = "Count and time each system call"},
+    {.name = "add-counter",
+     .type = PK_OPTION_LIST,
+     .help = "Read these events or metrics at each sample, and charge what they counted to it"},
+    {.name = "cpu-limit",
+     .type = PK_OPTION_REAL,
+     .help = "Sample less often if profkit would use more than this percentage of one CPU",
+     .minimum = 1,
+     .maximum = 100},
 };
 
 static uint64_t branch_filter(const pk_host *host)
@@ -159,7 +170,8 @@ static pk_sampling settings_of(const pk_host *host)
                          .offcpu = pk_option_integer(host, "offcpu"),
                          .payloads = raw_data->given ? raw_data->integer
                                                      : geteuid() == 0 || pk_fields_are_wanted(host),
-                         .data_addresses = pk_option_integer(host, "data-addresses")};
+                         .data_addresses = pk_option_integer(host, "data-addresses"),
+                         .cpu_limit = host->option(host, "cpu-limit")->real};
 }
 
 static pk_error *emit(const pk_host *host, pk_array batch)
@@ -189,7 +201,8 @@ static pk_tracing tracing_of(struct collector *collector)
     int64_t limit =
         size->given ? PK_MIN(size->integer, PK_TRACED_STACK_LIMIT) : PK_TRACED_STACK_LIMIT;
     bool asks_for_samples = collector->engine->sampled.list.count || sampling->frequency ||
-                            sampling->period || sampling->offcpu || sampling->branch_filter;
+                            sampling->period || sampling->offcpu || sampling->branch_filter ||
+                            pk_option_list(host, "add-counter").count;
     return (pk_tracing){&collector->runtimes, sampling,
                         sampling->stacks == PK_STACKS_NONE ? 0 : (uint32_t)limit,
                         asks_for_samples || !tracers_want_heap(host) || tracers_want_calls(host)};
@@ -241,8 +254,43 @@ static pk_error *choose_default_event(pk_engine *engine)
     return error;
 }
 
+static pk_error *add_counters(pk_engine *engine)
+{
+    pk_events *events = &engine->sampled;
+    pk_array names = pk_option_list(engine->host, "add-counter");
+    if (!names.count || engine->sampling.read_events)
+        return NULL;
+    if (events->list.count > 1)
+        return pk_fail_usage("add-counter", "counters are read at the samples of one event; name "
+                                            "only one to sample, and add the others here");
+    pk_error *error = pk_events_add_members(events, names);
+    if (error) {
+        error->option = error->option ? "add-counter" : NULL;
+        return error;
+    }
+    engine->sampling.read_events = events->list.count - 1;
+    PK_EACH (event, &events->list)
+        PK_EACH (encoding, &event->encodings)
+            if (engine->sampling.offcpu && encoding->attr.type == PERF_TYPE_SOFTWARE &&
+                encoding->attr.config == PERF_COUNT_SW_CONTEXT_SWITCHES)
+                return pk_fail_usage("add-counter", "--offcpu samples %s already; leave it out",
+                                     event->name);
+    pk_log(engine->host, PK_LOG_NOTICE,
+           "added counters are read at each sample of %s, which gets all that they counted since "
+           "the one before; that is fair only to code that runs for longer than a period",
+           events->list.rows[0].name);
+    return NULL;
+}
+
+static pk_error *choose_events(pk_engine *engine)
+{
+    return (engine->sampled.list.count ? NULL : choose_default_event(engine))
+               ?: add_counters(engine);
+}
+
 static void release_run(struct collector *collector)
 {
+    pk_hold_release(PK_TAKE(collector->hold));
     tracers_unload(&collector->tracers);
     pk_fields_clear(&collector->fields);
     pk_close_at_exit_(&collector->poller);
@@ -262,8 +310,11 @@ static bool wants_runtimes(const pk_engine *engine)
 
 static pk_error *load_tracers(struct collector *collector)
 {
-    return tracers_load(&collector->tracers,
-                        collector->engine->sampled.list.count + EVENTS_OF_SAMPLER);
+    pk_engine *engine = collector->engine;
+    /* Added counters take numbers too. */
+    pk_error *error =
+        pk_option_list(engine->host, "add-counter").count ? choose_events(engine) : NULL;
+    return error ?: tracers_load(&collector->tracers, engine->sampled.list.count + EVENTS_OF_SAMPLER);
 }
 
 static pk_error *wrap(void *self, uint32_t target_flags, pk_array command, pk_array *wrapped)
@@ -291,7 +342,7 @@ static void add_formats(struct collector *collector)
 static pk_error *open_sampler(struct collector *collector, const pk_target *target)
 {
     pk_engine *engine = collector->engine;
-    pk_error *error = engine->sampled.list.count ? NULL : choose_default_event(engine);
+    pk_error *error = choose_events(engine);
     if (error || (error = sampler_choose(engine, target, &collector->sampler)))
         return error;
     add_formats(collector);
@@ -301,6 +352,8 @@ static pk_error *open_sampler(struct collector *collector, const pk_target *targ
 static pk_error *open_target(void *self, const pk_target *target)
 {
     struct collector *collector = self;
+    if (target->flags & PK_TARGET_YOUNG && !sampler_will_trace(collector->engine->host))
+        collector->hold = pk_hold_begin(target);
     pk_preparations_restore(&collector->runtimes.preparations);
     if (wants_runtimes(collector->engine))
         pk_runtimes_begin(&collector->runtimes, target->clock);
@@ -310,6 +363,8 @@ static pk_error *open_target(void *self, const pk_target *target)
     if (error ||
         (collector->tracers.tracing.has_sampler && (error = open_sampler(collector, target))))
         release_run(collector);
+    if (target->flags & PK_TARGET_PAUSED)
+        pk_hold_release(PK_TAKE(collector->hold));
     return error;
 }
 
@@ -324,7 +379,9 @@ static pk_error *start(void *self)
 {
     struct collector *collector = self;
     pk_error *error = pk_runtimes_update(&collector->runtimes) ?: PASS_ON(collector, start);
-    return error ?: tracers_start(&collector->tracers);
+    error = error ?: tracers_start(&collector->tracers);
+    pk_hold_release(PK_TAKE(collector->hold));
+    return error;
 }
 
 static int32_t descriptor(void *self)

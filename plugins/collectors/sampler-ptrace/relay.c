@@ -129,9 +129,10 @@ pk_error *relay_message(struct relay *relay, const pk_message *message, pk_array
         return NULL;
     case MESSAGE_SLOW:
         pk_log(host, PK_LOG_NOTICE,
-               "the tracer could sample only every %s, because of many threads, deep stacks or "
-               "busy CPUs; each sample weighs that much more",
-               pk_duration((double)message->value).text);
+               "the tracer could sample only every %s, because of %s; each sample weighs that "
+               "much more",
+               pk_duration((double)message->value).text,
+               message->flags ? "its CPU limit" : "many threads, deep stacks or busy CPUs");
         return NULL;
     case MESSAGE_BIASED:
         pk_log(host, PK_LOG_WARNING,

@@ -11,6 +11,7 @@
 #define LONGEST_PERIOD (10 * PK_MILLISECOND)
 #define SHORTEST_SLICE (PK_MILLISECOND / 10)
 #define LAST_STOPS (50 * PK_MILLISECOND)
+#define SHARE_OF_LIMIT 0.5
 
 enum {
     INTERVAL_SMOOTHING = 16
@@ -296,10 +297,12 @@ static void end_sampling(struct watch *watch)
         pk_helper_send(watch->helper, (pk_message){.kind = MESSAGE_UNMENDED}, NULL, false);
     uint64_t mean =
         (watch_now(watch) - watch->began) * watch->stride / (watch->round - watch->first_round);
-    if (mean > 2 * watch->settings->period &&
+    if ((double)mean > (watch->was_limited ? 1.1 : 2) * (double)watch->settings->period &&
         watch->round - watch->first_round > INTERVAL_SMOOTHING)
-        pk_helper_send(watch->helper, (pk_message){.kind = MESSAGE_SLOW, .value = mean}, NULL,
-                       false);
+        pk_helper_send(
+            watch->helper,
+            (pk_message){.kind = MESSAGE_SLOW, .flags = watch->was_limited, .value = mean}, NULL,
+            false);
     tell_watermark(watch, watch->watermark);
     watch->must_wait_for_room = false;
 }
@@ -325,6 +328,19 @@ static void ask_for_punctuality(void)
     prctl(PR_SET_TIMERSLACK, 1);
 }
 
+/* How long it takes to earn the CPU time of a usual round. The host gets the rest of the limit. */
+static uint64_t rest_for_limit(struct watch *watch)
+{
+    double percent = watch->settings->sampling.cpu_limit;
+    if (percent <= 0)
+        return 0;
+    uint64_t cpu_time = pk_now(CLOCK_THREAD_CPUTIME_ID);
+    uint64_t cost = cpu_time - (watch->cpu_time ?: cpu_time);
+    watch->cpu_time = cpu_time;
+    watch->round_cost += cost / INTERVAL_SMOOTHING - watch->round_cost / INTERVAL_SMOOTHING;
+    return (uint64_t)((double)watch->round_cost * 100 / (percent * SHARE_OF_LIMIT));
+}
+
 /* The times vary at random, so that they cannot keep step with a program's own rhythm. */
 static uint64_t next_round(struct watch *watch, uint64_t planned, uint64_t began)
 {
@@ -332,7 +348,13 @@ static uint64_t next_round(struct watch *watch, uint64_t planned, uint64_t began
     uint64_t now = pk_now(CLOCK_MONOTONIC);
     uint64_t next = planned + period / 2 + pk_hash(&now, sizeof now) % period;
     /* A round that takes long leaves the target as much time again. */
-    return PK_MAX(next, now + PK_MAX(now - began, period / 4));
+    next = PK_MAX(next, now + PK_MAX(now - began, period / 4));
+    uint64_t rest = rest_for_limit(watch);
+    if (!rest)
+        return next;
+    rest = rest / 2 + pk_hash(&now, sizeof now) % rest;
+    watch->was_limited |= now + rest > next;
+    return PK_MAX(next, now + rest);
 }
 
 void watch_run(pk_helper *helper)

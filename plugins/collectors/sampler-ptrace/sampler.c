@@ -48,6 +48,7 @@ static pk_error *check_request(const pk_engine *request, const pk_target *target
         {sampling->precise, "take precise samples"},
         {sampling->payloads, "keep the data of tracepoints"},
         {sampling->data_addresses, "record data addresses"},
+        {sampling->read_events, "read counters"},
     };
     for (size_t i = 0; i < PK_COUNT_OF(features); i++)
         if (features[i].is_wanted)

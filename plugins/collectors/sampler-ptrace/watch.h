@@ -134,6 +134,10 @@ struct watch {
     uint64_t searched_at;   /* a round */
     uint64_t next_search;   /* on CLOCK_MONOTONIC */
     uint32_t searches_left; /* before the next new id */
+    /* Under a CPU limit: the helper's CPU time after the last round, and that of a usual one. */
+    uint64_t cpu_time;
+    uint64_t round_cost;
+    bool was_limited;
 };
 
 static inline uint64_t watch_now(const struct watch *watch)

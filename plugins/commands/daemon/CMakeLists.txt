@@ -1,2 +1,2 @@
-profkit_add_plugin(SOURCES daemon.c files.c inventory.c job.c round.c schedule.c signals.c spool.c
-                           upload.c)
+profkit_add_plugin(SOURCES daemon.c files.c inventory.c job.c perfprofd.c perfprofd_conf.c
+                           perfprofd_lists.c round.c schedule.c signals.c spool.c upload.c)

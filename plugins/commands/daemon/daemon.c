@@ -2,6 +2,7 @@
 #include "base/system.h"
 #include "base/text.h"
 #include "failure.h"
+#include "perfprofd.h"
 #include "round.h"
 #include "schedule.h"
 #include "signals.h"
@@ -42,6 +43,8 @@ static const pk_option OPTIONS[] = {
     {.name = "round-limit", .type = PK_OPTION_DURATION, .minimum = 1000000, .maximum = INT64_MAX,
      .help = "End a round that takes this much longer than its duration; by default ten "
              "intervals, but from 30s to 10m"},
+    {.name = "perfprofd-conf", .type = PK_OPTION_TEXT,
+     .help = "Act as Android's perfprofd with this file, in place of a pipeline and these flags"},
 };
 /* clang-format on */
 
@@ -311,6 +314,7 @@ static const pk_command COMMAND = {
     .example = "profkit daemon configs/continuous.yaml --spool spool --label service=web",
     .default_exporter = "perfdata",
     .execute = execute,
+    .translate = perfprofd_translate,
 };
 
 PK_PLUGIN = {

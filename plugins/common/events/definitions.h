@@ -34,4 +34,7 @@ const char *pk_events_tables(pk_events *events);
 /* Emits those tables as the property "pmu". */
 pk_error *pk_events_emit_tables(pk_events *events);
 
+/* As pk_events_add_all(), but the whole list is then one group. */
+pk_error *pk_events_add_members(pk_events *events, pk_array texts);
+
 #endif

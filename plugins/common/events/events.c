@@ -204,6 +204,11 @@ pk_error *pk_events_add_all(pk_events *events, pk_array texts)
     return texts.count ? pk_events_add(events, joined.rows) : NULL;
 }
 
+pk_error *pk_events_add_members(pk_events *events, pk_array texts)
+{
+    return pk_events_add_all(events, texts) ?: pk_group_close(events, 0);
+}
+
 pk_event_record pk_events_record(const pk_events *events, uint32_t index)
 {
     const pk_event_spec *spec = &events->list.rows[index];

@@ -90,6 +90,7 @@ void pk_perf_decoder_clear(pk_perf_decoder *decoder)
 {
     pk_batch_clear(&decoder->batch);
     pk_vector_clear(&decoder->streams);
+    pk_vector_clear(&decoder->member_weights);
     pk_table_clear(&decoder->ids);
     pk_table_clear(&decoder->counters);
     *decoder = (pk_perf_decoder){0};

@@ -47,6 +47,12 @@ typedef struct pk_perf_counter_key {
     int64_t tid;
 } pk_perf_counter_key;
 
+/* What a member of a group has counted since its leader's previous sample. */
+typedef struct pk_perf_member_weight {
+    uint32_t event;
+    uint64_t weight;
+} pk_perf_member_weight;
+
 /* May change a sample's fields before they are used. `rest` is whatever follows them. */
 typedef void pk_perf_amend(void *context, const pk_perf_stream *stream,
                            struct perf_event_header *header, pk_perf_sample *sample,
@@ -58,6 +64,9 @@ typedef struct pk_perf_decoder {
     uint32_t wants;         /* set it to pk_host.wants; without it, no branches and no origins */
     bool data_mappings;     /* set it to keep mappings that are not executable, too */
     bool copies_come_apart; /* set it if the caller adds the copies of stacks to the samples */
+    /* Set it to get a group's sample for its leader alone, and the rest in `member_weights`. */
+    bool members_come_apart;
+    PK_VECTOR(pk_perf_member_weight) member_weights; /* of the last sample */
     pk_perf_amend *amend;   /* set it for a writer that keeps stacks in a place of its own */
     void *amend_context;
     uint64_t latest_time;   /* the latest that any record had */

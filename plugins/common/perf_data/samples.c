@@ -165,13 +165,11 @@ static pk_array taken_branches(pk_batch *batch, pk_array entries)
     return (pk_array){branches, count, sizeof *branches};
 }
 
-/* Each member of the group gets a sample that weighs what it has counted since its last one. */
-static void add_group_samples(pk_perf_decoding *record, const pk_perf_sample *fields,
-                              pk_raw_sample_record *sample)
+static void weigh_members(pk_perf_decoding *record, const pk_perf_sample *fields)
 {
     pk_perf_decoder *decoder = record->decoder;
     const struct perf_event_attr *attr = &record->stream->attr;
-    for (uint32_t i = 0; i < fields->readings.count; i++) {
+    for (uint32_t i = decoder->members_come_apart; i < fields->readings.count; i++) {
         pk_perf_reading reading = pk_perf_reading_at(fields, attr, i);
         const pk_perf_stream *member = pk_perf_stream_with_id(decoder, reading.id);
         if (!member && i == 0)
@@ -183,11 +181,10 @@ static void add_group_samples(pk_perf_decoding *record, const pk_perf_sample *fi
         /* The threads that inherit a counter share its id, but each has its own value. */
         pk_perf_counter_key key = {reading.id, attr->inherit ? fields->stamp.tid : -1};
         uint64_t *last = &pk_table_put(&decoder->counters, &key, NULL)->value;
-        sample->event = member->event;
-        sample->weight = reading.value >= *last ? reading.value - *last : reading.value;
+        uint64_t weight = reading.value >= *last ? reading.value - *last : reading.value;
         *last = reading.value;
-        if (sample->weight)
-            pk_batch_add(&decoder->batch, &sample->header);
+        if (weight)
+            pk_push(&decoder->member_weights, (pk_perf_member_weight){member->event, weight});
     }
 }
 
@@ -233,8 +230,17 @@ void pk_perf_decode_sample(pk_perf_decoding *record)
         !(attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK))
         sample->branches = taken_branches(&decoder->batch, fields.branches);
 
-    if (fields.readings.count && attr->read_format & PERF_FORMAT_ID)
-        add_group_samples(record, &fields, sample);
-    else if (sample->event != PK_NONE)
+    decoder->member_weights.count = 0;
+    bool is_group = fields.readings.count && attr->read_format & PERF_FORMAT_ID;
+    if (is_group)
+        weigh_members(record, &fields);
+    if (is_group && !decoder->members_come_apart) {
+        PK_EACH (member, &decoder->member_weights) {
+            sample->event = member->event;
+            sample->weight = member->weight;
+            pk_batch_add(&decoder->batch, &sample->header);
+        }
+    } else if (sample->event != PK_NONE) {
         pk_push(&decoder->batch.records, &sample->header);
+    }
 }

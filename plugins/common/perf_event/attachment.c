@@ -1,5 +1,6 @@
 #include "perf_event/attachment.h"
 
+#include "perf_data/fields.h"
 #include "perf_event/access.h"
 #include "perf_event/threads.h"
 
@@ -103,6 +104,11 @@ static uint32_t find_leader(const pk_attachment *attachment, uint32_t first,
     return attachment->handles.count;
 }
 
+static bool is_at_step(const pk_attachment *attachment, const pk_request *request)
+{
+    return !request->step || request->step == attachment->step;
+}
+
 static int open_request(const pk_attachment *attachment, const pk_request *request, const site *at,
                         int leader)
 {
@@ -110,7 +116,8 @@ static int open_request(const pk_attachment *attachment, const pk_request *reque
     attr.inherit &= at->handle.tid >= 0;
     if (leader < 0) {
         attr.disabled = !attachment->always_on && !request->always_on;
-        attr.enable_on_exec = attachment->waits_for_exec && !request->system_only;
+        attr.enable_on_exec =
+            attachment->waits_for_exec && !request->system_only && is_at_step(attachment, request);
     }
     int fd = at->cgroup >= 0 ? pk_perf_event_open(&attr, at->cgroup, at->handle.cpu, leader,
                                                   PERF_FLAG_PID_CGROUP)
@@ -358,6 +365,14 @@ pk_error *pk_attachment_open(pk_attachment *attachment)
     return attachment->threads_only ? NULL : open_on_cpus(attachment, machine, &online);
 }
 
+static pk_error *switch_one(const pk_attachment *attachment, const pk_handle *handle, bool on)
+{
+    if (ioctl(handle->fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0) == 0)
+        return NULL;
+    return pk_fail_errno(errno, "cannot %s event %s", on ? "start" : "stop",
+                         pk_handle_request(attachment, handle)->name);
+}
+
 /*
  * A thread that begins during one pass can inherit the old state after its parent has been passed,
  * so there are two. The order keeps a site's last handle, the CPU timer, within the others' time.
@@ -365,15 +380,16 @@ pk_error *pk_attachment_open(pk_attachment *attachment)
 static pk_error *switch_all(const pk_attachment *attachment, bool on)
 {
     uint32_t count = attachment->handles.count;
-    for (uint32_t step = 0; step < 2 * count; step++) {
-        uint32_t index = on ? step % count : count - 1 - step % count;
+    for (uint32_t turn = 0; turn < 2 * count; turn++) {
+        uint32_t index = on ? turn % count : count - 1 - turn % count;
         const pk_handle *handle = &attachment->handles.rows[index];
         const pk_request *request = pk_handle_request(attachment, handle);
-        if (handle->leader != index || request->always_on ||
+        if (handle->leader != index || request->always_on || !is_at_step(attachment, request) ||
             (on && attachment->waits_for_exec && !request->system_only))
             continue;
-        if (ioctl(handle->fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0) != 0)
-            return pk_fail_errno(errno, "cannot %s event %s", on ? "start" : "stop", request->name);
+        pk_error *error = switch_one(attachment, handle, on);
+        if (error)
+            return error;
     }
     return NULL;
 }
@@ -390,6 +406,21 @@ pk_error *pk_attachment_disable(pk_attachment *attachment)
     return switch_all(attachment, false);
 }
 
+/* Site by site, so that each is without a rate, or has two, only for a moment. */
+pk_error *pk_attachment_change_step(pk_attachment *attachment, uint32_t step)
+{
+    uint32_t before = attachment->step, count = attachment->handles.count;
+    attachment->step = step;
+    pk_error *error = NULL;
+    for (uint32_t turn = 0; turn < 2 * count && !error; turn++) {
+        const pk_handle *handle = &attachment->handles.rows[turn % count];
+        uint32_t own = pk_handle_request(attachment, handle)->step;
+        if (handle->leader == turn % count && (own == before || own == step))
+            error = switch_one(attachment, handle, own == step);
+    }
+    return error;
+}
+
 void pk_attachment_pids(const pk_attachment *attachment, pk_ids *pids)
 {
     PK_EACH (thread, &attachment->threads)
@@ -402,6 +433,28 @@ uint64_t pk_handle_id(const pk_handle *handle)
     uint64_t id = 0;
     ioctl(handle->fd, PERF_EVENT_IOC_ID, &id);
     return id;
+}
+
+pk_handle_totals pk_handle_read(const pk_attachment *attachment, const pk_handle *handle)
+{
+    enum {
+        WORDS_OF_MEMBER = 3 /* its count, id and losses */
+    };
+    uint64_t format = pk_handle_request(attachment, handle)->attr.read_format;
+    bool is_group = format & PERF_FORMAT_GROUP;
+    size_t room = PK_GROUP_VALUES + WORDS_OF_MEMBER * (size_t)attachment->requests.count;
+    PK_AUTO_FREE uint64_t *words = pk_allocate(room, sizeof *words);
+    if (read(handle->fd, words, room * sizeof *words) <= 0)
+        return (pk_handle_totals){0};
+    /* A group begins with its size, and has the leader's count after the times. */
+    const uint64_t *next = words + 1;
+    pk_handle_totals totals = {0};
+    totals.enabled = format & PERF_FORMAT_TOTAL_TIME_ENABLED ? *next++ : 0;
+    totals.running = format & PERF_FORMAT_TOTAL_TIME_RUNNING ? *next++ : 0;
+    totals.count = is_group ? *next++ : words[0];
+    next += (format & PERF_FORMAT_ID) != 0;
+    totals.lost = format & PK_PERF_FORMAT_LOST ? *next : 0;
+    return totals;
 }
 
 void pk_attachment_clear(pk_attachment *attachment)

@@ -24,6 +24,7 @@ typedef struct pk_request {
     const pk_ids *cpus; /* the only CPUs to open it on; NULL or empty for all */
     uint32_t event;     /* its index in the collector's list; PK_NONE for a helper */
     uint32_t group;     /* requests that share it are scheduled together; PK_NONE for no group */
+    uint32_t step;      /* it is on only while the attachment is at this step; 0 for every step */
     int program;        /* a BPF program that runs before each sample; 0 for none */
     bool always_on;     /* it is not stopped with the others */
     bool system_only;   /* opened once for each of `cpus`, whatever the target is */
@@ -54,6 +55,7 @@ typedef struct pk_attachment {
     bool may_repeat;      /* the caller can drop what a thread measures twice */
     bool threads_only;    /* leave out the requests that are system_only */
     bool always_on;       /* enabled from the moment it is open */
+    uint32_t step;        /* which of the rates of cpu_limit.h is in use; 0 without a limit */
 
     PK_VECTOR(pk_handle) handles;
     PK_TABLE(pk_attached_thread) threads; /* empty for a cgroup or the system */
@@ -85,11 +87,24 @@ pk_error *pk_attachment_open(pk_attachment *attachment);
 pk_error *pk_attachment_enable(pk_attachment *attachment);
 pk_error *pk_attachment_disable(pk_attachment *attachment);
 
+/* While it is enabled: turns the requests of its step off, and those of another on. */
+pk_error *pk_attachment_change_step(pk_attachment *attachment, uint32_t step);
+
 /* Adds the processes of its threads. */
 void pk_attachment_pids(const pk_attachment *attachment, pk_ids *pids);
 
 /* The number by which the kernel's records name a handle, and all that inherit from it. */
 uint64_t pk_handle_id(const pk_handle *handle);
+
+/* What its read_format leaves out is zero, and so is all of it if the handle cannot be read. */
+typedef struct pk_handle_totals {
+    uint64_t count;
+    uint64_t enabled;
+    uint64_t running;
+    uint64_t lost;
+} pk_handle_totals;
+
+pk_handle_totals pk_handle_read(const pk_attachment *attachment, const pk_handle *handle);
 
 static inline const pk_request *pk_handle_request(const pk_attachment *attachment,
                                                   const pk_handle *handle)

@@ -25,12 +25,9 @@ void pk_coverage_add(pk_coverage *coverage, const pk_record *record)
 static uint64_t count_of(const pk_attachment *samples, uint32_t event)
 {
     uint64_t count = 0;
-    PK_EACH (handle, &samples->handles) {
-        uint64_t reading[PK_SAMPLED_WORDS];
-        if (pk_handle_request(samples, handle)->event == event &&
-            read(handle->fd, reading, sizeof reading) > 0)
-            count += reading[0];
-    }
+    PK_EACH (handle, &samples->handles)
+        if (pk_handle_request(samples, handle)->event == event)
+            count += pk_handle_read(samples, handle).count;
     return count;
 }
 
@@ -68,7 +65,7 @@ void pk_coverage_warn(const pk_coverage *coverage, const pk_attachment *samples,
         return;
     uint32_t previous = PK_NONE;
     PK_EACH (request, &samples->requests) {
-        if (request->event != PK_NONE && request->event != previous)
+        if (request->event != PK_NONE && request->event != previous && request->step <= 1)
             warn_if_low(coverage, samples, request, host);
         previous = request->event;
     }

@@ -23,13 +23,10 @@ static pk_reading reading_of(const pk_attachment *samples, const char *name)
     pk_reading sum = {0};
     PK_EACH (handle, &samples->handles) {
         const pk_request *request = pk_handle_request(samples, handle);
-        struct {
-            pk_reading reading;
-            uint64_t lost;
-        } words;
-        if (request->attr.read_format & PK_TIMES_FORMAT && strcmp(request->name, name) == 0 &&
-            read(handle->fd, &words, sizeof words) > 0)
-            pk_reading_add(&sum, words.reading);
+        if (!(request->attr.read_format & PK_TIMES_FORMAT) || strcmp(request->name, name) != 0)
+            continue;
+        pk_handle_totals totals = pk_handle_read(samples, handle);
+        pk_reading_add(&sum, (pk_reading){totals.count, totals.enabled, totals.running});
     }
     return sum;
 }

@@ -172,6 +172,15 @@ static void drop_ignored_precision(const plan *self, const pk_event_spec *event,
     attr->precise_ip = 0;
 }
 
+static bool is_only_read(const plan *self, const pk_event_spec *event)
+{
+    const pk_events *events = self->events;
+    for (uint32_t i = 1; i <= self->sampling->read_events; i++)
+        if (event == &events->list.rows[events->list.count - i])
+            return true;
+    return false;
+}
+
 static struct perf_event_attr wanted_attr(const plan *self, const pk_event_spec *event,
                                           const pk_encoding *encoding)
 {
@@ -183,13 +192,22 @@ static struct perf_event_attr wanted_attr(const plan *self, const pk_event_spec 
     if (self->user_only && !event->levels_given && !event->system_only && !happens_in_kernel(&attr))
         pk_exclude_kernel(&attr);
     attr.exclude_callchain_kernel |= attr.exclude_kernel;
-    if (self->sampling) {
+    if (self->sampling && !is_only_read(self, event)) {
         set_sampling(self, &attr);
+        if (self->sampling->read_events && event == self->events->list.rows) {
+            attr.sample_type |= PERF_SAMPLE_READ;
+            attr.read_format |= PERF_FORMAT_GROUP | PERF_FORMAT_ID;
+        }
         fix_period_for_brs(self, &attr);
         drop_ignored_precision(self, event, encoding, &attr);
     } else {
         attr.sample_period = 0;
         attr.freq = attr.precise_ip = 0;
+        /* Recordings take from it that its samples have stacks. */
+        attr.sample_type = !self->sampling ? 0
+                           : self->sampling->stacks == PK_STACKS_NONE
+                               ? STAMP
+                               : STAMP | PERF_SAMPLE_CALLCHAIN;
     }
     return attr;
 }
@@ -203,7 +221,7 @@ static int request(plan *self, const pk_event_spec *event, const pk_encoding *en
     const pk_target *target = self->attachment->target;
     pk_trial trial = {.event = event,
                       .encoding = encoding,
-                      .least_precise = self->sampling ? self->sampling->precise : 0,
+                      .least_precise = attr->sample_period ? self->sampling->precise : 0,
                       .whole_cpus = !pk_target_is_threads(target) && !target->cgroup};
     int refusal = pk_negotiate(&trial, attr);
     if (refusal)
@@ -247,6 +265,17 @@ static bool can_skip(const plan *self, const pk_event_spec *event, int refusal,
            (refusal == EACCES && happens_in_kernel(attr) && !event->levels_given);
 }
 
+static bool refuses_inherited_reads(const plan *self, const pk_event_spec *event, int refusal,
+                                    const struct perf_event_attr *attr)
+{
+    if (refusal != EINVAL || !attr->inherit || !(attr->sample_type & PERF_SAMPLE_READ))
+        return false;
+    plan without = *self;
+    struct perf_event_attr other;
+    without.inherit = false;
+    return !request(&without, event, event->encodings.rows, &other);
+}
+
 static pk_error *plan_event(plan *self, uint32_t index)
 {
     const pk_event_spec *event = &self->events->list.rows[index];
@@ -265,6 +294,9 @@ static pk_error *plan_event(plan *self, uint32_t index)
             break;
         pk_request_event(self->attachment, self->events, index, encoding, &attr);
     }
+    if (refuses_inherited_reads(self, event, refusal, &attr))
+        return pk_fail("before Linux 6.12, counters cannot be read at the samples of threads that "
+                       "start later; add --no-inherit to leave those out, or sample with -a");
     if (refusal && !can_skip(self, event, refusal, &attr)) {
         pk_error *cause = !event->encodings.count && event->caveat
                               ? pk_fail("%s", event->caveat)

@@ -9,9 +9,6 @@
 #include "perf_event/counter.h"
 #include "perf_event/sampler.h"
 
-/* Reading a sampled event gives its count, then perhaps its two times, then perhaps its losses. */
-#define PK_SAMPLED_WORDS 4
-
 pk_error *pk_plan_sampling(pk_attachment *attachment, const pk_events *events,
                            const pk_sampling *sampling);
 

@@ -18,7 +18,7 @@ void pk_relay_init(pk_relay *relay, const pk_host *host, const pk_attachment *sa
     *relay = (pk_relay){.host = host,
                         .samples = samples,
                         .inherits = attr->inherit || !pk_target_is_threads(samples->target),
-                        .decoder = {.wants = host->wants},
+                        .decoder = {.wants = host->wants, .members_come_apart = true},
                         .describer = {.host = host, .batch = &relay->decoder.batch},
                         .kernel_counts_losses = attr->read_format & PK_PERF_FORMAT_LOST};
     add_streams(relay, tracker);
@@ -143,6 +143,18 @@ static pk_record *complete_by_hook(pk_relay *relay, pk_raw_sample_record *sample
     return &loss->header;
 }
 
+/* Each counter that was read gets a sample with the same stack. */
+static void add_member_samples(pk_relay *relay, const pk_record *leader)
+{
+    PK_EACH (member, &relay->decoder.member_weights) {
+        pk_raw_sample_record *sample = pk_batch_add(&relay->decoder.batch, leader);
+        sample->event = member->event;
+        sample->weight = member->weight;
+        sample->branches.count = sample->payload.count = 0;
+        pk_coverage_add(&relay->coverage, &sample->header);
+    }
+}
+
 static pk_error *relay_record(pk_relay *relay, const struct perf_event_header *header)
 {
     if (relay->hooks && relay->hooks->take_record(relay->hooks->self, header))
@@ -160,6 +172,8 @@ static pk_error *relay_record(pk_relay *relay, const struct perf_event_header *h
         (!is_hooked || (record = complete_by_hook(relay, (pk_raw_sample_record *)record)))) {
         pk_coverage_add(&relay->coverage, record);
         pk_push(&batch->records, record);
+        if (record->kind == PK_RECORD_RAW_SAMPLE)
+            add_member_samples(relay, record);
         pk_describe_moved_text(&relay->describer, &relay->joined_files, record);
     }
     return is_hooked || pk_batch_is_full(batch) ? pk_batch_emit(batch, relay->host) : NULL;

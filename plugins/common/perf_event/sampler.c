@@ -1,6 +1,7 @@
 #include "perf_event/sampler.h"
 
 #include "perf_event/access.h"
+#include "perf_event/cpu_limit.h"
 #include "perf_event/drain.h"
 #include "perf_event/multiplexing.h"
 #include "perf_event/plan.h"
@@ -33,6 +34,7 @@ struct pk_sampler {
     pk_attachment tracker; /* stays on during pauses, or later samples could not be placed */
     pk_drain drain;
     pk_quieting quieting;
+    pk_cpu_limit limit;
     pk_relay relay;
     pk_bytes records;
     pk_numbers losses; /* those emitted so far, by stream: the tracker's, then the samples' */
@@ -55,10 +57,11 @@ static size_t suitable_ring_size(const pk_sampler *self, uint32_t cpus)
     const pk_sampler_hooks *hooks = self->sampling.hooks;
     uint64_t per_second = 0;
     PK_EACH (request, &self->samples.requests)
-        per_second += ((hooks && request->program ? hooks->usual_copy_size
-                                                  : request->attr.sample_stack_user) +
-                       SAMPLE_OVERHEAD) *
-                      (request->attr.freq ? request->attr.sample_freq : UNKNOWN_RATE);
+        if (request->step <= 1)
+            per_second += ((hooks && request->program ? hooks->usual_copy_size
+                                                      : request->attr.sample_stack_user) +
+                           SAMPLE_OVERHEAD) *
+                          (request->attr.freq ? request->attr.sample_freq : UNKNOWN_RATE);
     size_t size = power_of_two_from(PK_MIN(per_second / RING_FILLS_PER_SECOND, USUAL_RING_MAXIMUM));
     size = PK_MAX(size, hooks ? hooks->least_ring_size : 0);
     while (size * cpus > USUAL_RINGS_TOTAL)
@@ -154,12 +157,8 @@ static pk_error *emit_losses_of(pk_sampler *self, const pk_attachment *attachmen
 {
     uint64_t *emitted = self->losses.rows + first_stream;
     PK_AUTO_FREE uint64_t *totals = pk_allocate(attachment->requests.count, sizeof *totals);
-    PK_EACH (handle, &attachment->handles) {
-        uint64_t words[PK_SAMPLED_WORDS];
-        ssize_t got = read(handle->fd, words, sizeof words);
-        if (got > 0)
-            totals[handle->request] += words[got / sizeof *words - 1];
-    }
+    PK_EACH (handle, &attachment->handles)
+        totals[handle->request] += pk_handle_read(attachment, handle).lost;
     for (uint32_t i = 0; i < attachment->requests.count; i++) {
         uint32_t event = attachment->requests.rows[i].event;
         const pk_perf_ticks *ticks = &self->relay.decoder.streams.rows[first_stream + i].ticks;
@@ -217,6 +216,9 @@ static pk_error *open_all(pk_sampler *self, const pk_events *events)
     pk_request_helper(&self->tracker, "tracker", &tracker);
 
     pk_error *error = pk_plan_sampling(&self->samples, events, &self->sampling);
+    if (!error && self->sampling.cpu_limit > 0)
+        pk_cpu_limit_plan(&self->limit, self->sampling.cpu_limit, &self->samples,
+                          self->sampling.offcpu);
     const pk_sampler_hooks *hooks = self->sampling.hooks;
     if (!error && hooks)
         hooks->change_requests(hooks->self, &self->samples);
@@ -268,6 +270,7 @@ pk_error *pk_sampler_open(pk_events *events, const pk_sampling *sampling, const 
 
 pk_error *pk_sampler_start(pk_sampler *sampler)
 {
+    pk_cpu_limit_start(&sampler->limit);
     return pk_attachment_enable(&sampler->samples);
 }
 
@@ -304,11 +307,12 @@ pk_error *pk_sampler_read(pk_sampler *sampler)
     watch_samples(sampler);
     pk_held_files_release(&sampler->drain.files);
     pk_held_files_release(&sampler->relay.joined_files);
-    return relay_queue(sampler);
+    return relay_queue(sampler) ?: pk_cpu_limit_update(&sampler->limit, &sampler->samples);
 }
 
 pk_error *pk_sampler_stop(pk_sampler *sampler)
 {
+    pk_cpu_limit_stop(&sampler->limit, &sampler->samples);
     return pk_attachment_disable(&sampler->samples);
 }
 
@@ -323,6 +327,7 @@ pk_error *pk_sampler_finish(pk_sampler *sampler)
         pk_perf_ticks_explain(&stream->ticks, sampler->host);
     if (!has_lost_any(sampler))
         pk_coverage_warn(&sampler->relay.coverage, &sampler->samples, sampler->host);
+    pk_cpu_limit_explain(&sampler->limit, sampler->host);
     pk_warn_of_sampled_turns(&sampler->samples, sampler->events);
     pk_held_files_warn(&sampler->drain.files, sampler->host);
     pk_held_files_warn(&sampler->relay.joined_files, sampler->host);

@@ -1,4 +1,4 @@
 profkit_add_library(ptrace
-    SOURCES address_space.c call_rules.c helper.c procfs.c registers.c setuid.c sleepers.c
+    SOURCES address_space.c call_rules.c helper.c hold.c procfs.c registers.c setuid.c sleepers.c
             snapshot.c tracer.c
     LIBRARIES profkit::perf_event profkit::sampler)

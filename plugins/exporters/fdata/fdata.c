@@ -4,6 +4,7 @@
 #include "paths.h"
 
 #include "base/pool.h"
+#include "base/system.h"
 
 #include <errno.h>
 #include <profkit/plugin.h>
@@ -14,6 +15,8 @@ typedef struct job {
     chosen_events events;
     bool several_binaries;
     bool several_events; /* as asked for, so that names do not depend on what a run yields */
+    int32_t pid;         /* of the profiles being written, if they have cache_collect's names */
+    time_t began;
     pk_pool paths;       /* those that are written */
 } job;
 
@@ -26,8 +29,9 @@ static bool asks_for_several_events(const pk_host *host)
 static pk_error *write_profile(job *run, const binary *target, const chosen_event *event,
                                const profile *made)
 {
-    PK_AUTO_FREE char *path =
-        profile_path(run->host->output(run->host)->path, pk_base_name(target->elf->path),
+    const char *given = run->host->output(run->host)->path;
+    PK_AUTO_FREE char *path = run->pid ? cache_collect_path(given, run->pid, run->began, event->label)
+        : profile_path(given, pk_base_name(target->elf->path),
                      run->several_binaries, run->several_events ? event->label : NULL,
                      made->form == FORM_PRE_AGGREGATED ? PRE_AGGREGATED_SUFFIX : FDATA_SUFFIX);
     uint32_t written = run->paths.texts.count;
@@ -95,6 +99,54 @@ static pk_error *write_binary(job *run, const char *wanted)
     return error;
 }
 
+static pk_error *write_binaries(job *run)
+{
+    pk_array binaries = pk_option_list(run->host, "binary");
+    pk_error *error = binaries.count ? NULL : write_binary(run, NULL);
+    for (uint32_t i = 0; i < binaries.count && !error; i++)
+        error = write_binary(run, pk_array_text(binaries, i));
+    return error;
+}
+
+static pk_error *write_process(job *run)
+{
+    const pk_report *whole = run->report;
+    PK_AUTO_VECTOR PK_VECTOR(pk_weight) weights = {0};
+    PK_EACH_ROW (pk_weight, weight, whole->weights)
+        if (pk_report_thread(whole, weight->thread)->pid == run->pid)
+            pk_push(&weights, *weight);
+    pk_report part = *whole;
+    part.weights = PK_ARRAY_OF(&weights);
+    part.branches.count = part.ranges.count = 0;
+    run->report = &part;
+    pk_error *error = pk_error_wrap(write_binaries(run), "process %d", run->pid);
+    run->report = whole;
+    return error;
+}
+
+/* A process that was idle costs only its own files, unless all were. */
+static pk_error *write_each_process(job *run)
+{
+    PK_AUTO_VECTOR pk_ids pids = {0};
+    PK_EACH_ROW (pk_weight, weight, run->report->weights) {
+        int32_t pid = pk_report_thread(run->report, weight->thread)->pid;
+        if (pid > 0 && !pk_ids_contain(&pids, pid))
+            pk_push(&pids, pid);
+    }
+    if (!pids.count)
+        return pk_fail("no sample has a process to name a file after; add pid to --sort");
+    PK_EACH (pid, &pids) {
+        run->pid = *pid;
+        pk_error *error = write_process(run);
+        if (error && pid == &pids.rows[pids.count - 1] && !run->paths.texts.count)
+            return error;
+        if (error)
+            pk_log(run->host, PK_LOG_WARNING, "%s", error->message);
+        pk_error_destroy(error);
+    }
+    return NULL;
+}
+
 static pk_error *write_report(void *self, const pk_report *report)
 {
     const pk_host *host = self;
@@ -103,13 +155,13 @@ static pk_error *write_report(void *self, const pk_report *report)
     pk_array binaries = pk_option_list(host, "binary");
     job run = {.host = host,
                .report = report,
+               .began = time(NULL),
                .several_binaries = binaries.count > 1,
                .several_events = asks_for_several_events(host)};
     pk_error *error = choose_events(host, report, pk_option_list(host, "events"), &run.events);
-    if (!error && !binaries.count)
-        error = write_binary(&run, NULL);
-    for (uint32_t i = 0; i < binaries.count && !error; i++)
-        error = write_binary(&run, pk_array_text(binaries, i));
+    if (!error)
+        error = pk_option_integer(host, "cache-collect-names") ? write_each_process(&run)
+                                                               : write_binaries(&run);
     pk_vector_clear(&run.events);
     pk_pool_clear(&run.paths);
     return error;
@@ -139,6 +191,9 @@ static const pk_option options[] = {
      .type = PK_OPTION_BOOL,
      .default_value = "true",
      .help = "Write the branches of an event that has them, in place of its samples"},
+    {.name = "cache-collect-names",
+     .type = PK_OPTION_BOOL,
+     .help = "Write the samples of each process to PID_DATE_TIME_EVENT.txt in the output folder"},
 };
 
 static const pk_exporter exporter = {

@@ -42,3 +42,18 @@ char *profile_path(const char *output, const char *binary, bool several_binaries
     pk_text_append(&path, "%s", suffix);
     return path.rows;
 }
+
+char *cache_collect_path(const char *folder, int32_t pid, time_t time, const char *event)
+{
+    char date[32];
+    strftime(date, sizeof date, "%Y%m%d_%H%M%S", localtime_r(&time, &(struct tm){0}));
+    pk_scratch path = {0};
+    if (strcmp(folder, ".") != 0)
+        pk_text_append(&path, "%s/", folder);
+    pk_text_append(&path, "%d_%s_", pid, date);
+    append_file_name(&path, strcmp(event, "l2i-access") == 0   ? "l2i_cache"
+                            : strcmp(event, "l2i-refill") == 0 ? "l2i_cache_refill"
+                                                               : event);
+    pk_text_append(&path, ".txt");
+    return path.rows;
+}

@@ -17,4 +17,7 @@ void append_file_name(pk_scratch *path, const char *name);
 char *profile_path(const char *output, const char *binary, bool several_binaries, const char *event,
                    const char *suffix);
 
+/* The name that cache_collect gives the profile of one process and event. To be freed. */
+char *cache_collect_path(const char *folder, int32_t pid, time_t time, const char *event);
+
 #endif

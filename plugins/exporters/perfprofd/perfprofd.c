@@ -46,6 +46,27 @@ static void write_totals(profile_writer *out, const pk_event *event)
     write_part(out, &part);
 }
 
+static int32_t hundredths(const char *number)
+{
+    double value = strtod(number, NULL) * 100 + 0.5;
+    return value >= 0 && value < INT32_MAX ? (int32_t)value : 0;
+}
+
+static void write_load(profile_writer *out)
+{
+    if (!out->report->sources.count)
+        return;
+    const pk_source *source = PK_ROW(pk_source, out->report->sources, 0);
+    const char *average = pk_source_property(source, "load-average");
+    const char *use = pk_source_property(source, "cpu-use");
+    profile_message part = INIT(ANDROID_PERF_PROFILE);
+    part.has_sys_load_average = average != NULL;
+    part.sys_load_average = average ? hundredths(average) : 0;
+    part.has_cpu_utilization = use != NULL;
+    part.cpu_utilization = use ? hundredths(use) / 100 : 0;
+    write_part(out, &part);
+}
+
 static address_message *make_address(profile_writer *out, const entry *sum)
 {
     const pk_report *report = out->report;
@@ -159,12 +180,20 @@ static pk_error *write_report(void *self, const pk_report *report)
         pk_log(host, PK_LOG_WARNING, "the perfprofd profile is empty: %s has no samples",
                event->name);
     write_totals(&out, event);
+    if (pk_option_integer(host, "load"))
+        write_load(&out);
     write_programs(&out);
     PK_EACH (module, &out.sums.modules)
         write_module(&out, &(*module)->identity);
     program_sums_destroy(&out.sums);
     return NULL;
 }
+
+static const pk_option options[] = {
+    {.name = "load",
+     .type = PK_OPTION_BOOL,
+     .help = "Also write the machine's load average and its use of the CPUs"},
+};
 
 static const pk_exporter exporter = {
     .size = sizeof exporter,
@@ -181,5 +210,6 @@ PK_PLUGIN = {
     .kind = PK_EXPORTER,
     .name = "perfprofd",
     .summary = "perfprofd's protobuf profile: counts by program, module and address",
+    .options = PK_ARRAY(options),
     .exporter = &exporter,
 };

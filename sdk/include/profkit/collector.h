@@ -17,7 +17,8 @@
 enum pk_target_flags {
     PK_TARGET_LAUNCHED = 1 << 0, /* `pids` holds one process that has yet to exec */
     PK_TARGET_SYSTEM = 1 << 1,   /* everything that runs on `cpus` */
-    PK_TARGET_PAUSED = 1 << 2    /* the first start comes after the exec, or never */
+    PK_TARGET_PAUSED = 1 << 2,   /* the first start comes after the exec, or never */
+    PK_TARGET_YOUNG = 1 << 3     /* [2] `pids` has just started, and is wanted from its start */
 };
 
 /*

@@ -1,6 +1,7 @@
 /*
  * [2] A command plugin is run as `profkit NAME PIPELINE`, and decides when and how often that
- * pipeline runs. Its options are its flags, beside --set and those of a target.
+ * pipeline runs. Its options are its flags, beside --set and those of a target. Or it has a syntax
+ * of its own, and translates that into other commands.
  *
  * Unlike other plugins it has the process to itself, and may fork and handle signals. Of its host
  * it may use `log` and `option`.
@@ -10,7 +11,7 @@
 
 #include "error.h"
 #include "exporter.h"
-#include "option.h"
+#include "host.h"
 
 typedef struct pk_pipeline_output {
     const char *exporter; /* its name */
@@ -58,7 +59,17 @@ struct pk_invocation {
 
     /* In a child that is about to exec: gives back the start's signal actions, mask and limits. */
     void (*restore)(void);
+
+    pk_array words; /* const char *: all that follows the command's name */
+
+    /*
+     * Does what `profkit WORDS` does, in this process or a forked child, and returns the exit
+     * status. It first gives back the signal mask of the start.
+     */
+    int32_t (*run)(pk_array words);
 };
+
+#define PK_COMMAND_DECLINED (-1)
 
 typedef struct pk_command {
     uint32_t size;
@@ -69,6 +80,13 @@ typedef struct pk_command {
 
     /* An error with an empty message, for what was already logged, only sets the exit status. */
     pk_error *(*execute)(void *self, const pk_invocation *invocation);
+
+    /*
+     * Gets the command line before the host has read it, so there is no `path`, `load` or option,
+     * and the instance is the host. Returns the exit status, or PK_COMMAND_DECLINED to leave the
+     * words to `execute`. It prints its own --help. Without a `usage` the command is not listed.
+     */
+    int32_t (*translate)(const pk_host *host, const pk_invocation *invocation);
 } pk_command;
 
 #endif

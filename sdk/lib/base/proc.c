@@ -5,13 +5,19 @@
 /* Counted from the state, the first field after the name. */
 enum {
     FIELD_PARENT = 1,
+    FIELD_FLAGS = 6,
     FIELD_THREADS = 17
 };
+
+#define FORKED_WITHOUT_EXEC 0x40 /* the kernel's PF_FORKNOEXEC */
+#define SWEEP_INTERVAL (100 * PK_MILLISECOND)
+#define YOUTH (250 * PK_MILLISECOND)
 
 struct status {
     char state; /* 'X' if there is no such process */
     int32_t parent;
     long threads;
+    unsigned long flags;
 };
 
 static struct status read_status(int32_t id)
@@ -28,6 +34,8 @@ static struct status read_status(int32_t id)
     for (int i = 0; (field = strsep(&rest, " ")); i++) {
         if (i == FIELD_PARENT)
             status.parent = (int32_t)strtol(field, NULL, 10);
+        if (i == FIELD_FLAGS)
+            status.flags = strtoul(field, NULL, 10);
         if (i == FIELD_THREADS)
             status.threads = strtol(field, NULL, 10);
     }
@@ -57,6 +65,77 @@ void pk_proc_find_named(const char *name, pk_ids *pids)
     PK_EACH (pid, &all)
         if (*pid != getpid() && is_named(*pid, name) && pk_proc_is_alive(*pid, true))
             pk_push(pids, *pid);
+}
+
+static bool is_new(const pk_proc_lookout *lookout, int32_t pid)
+{
+    struct status status = read_status(pid);
+    bool is_earlier_ones_worker =
+        status.flags & FORKED_WITHOUT_EXEC && pk_ids_contain(&lookout->earlier, status.parent);
+    return !pk_ids_contain(&lookout->earlier, pid) && !is_earlier_ones_worker;
+}
+
+/* A process gets its name at an exec, mostly soon after it appears. A sweep finds the others. */
+void pk_proc_find_new(pk_proc_lookout *lookout, pk_ids *pids)
+{
+    uint64_t now = pk_now(CLOCK_MONOTONIC);
+    bool is_first = !lookout->swept_at, sweeps = now - lookout->swept_at >= SWEEP_INTERVAL;
+    PK_AUTO_VECTOR pk_ids all = {0};
+    pk_ids named = {0};
+    pk_list_ids(&all, "/proc");
+    PK_EACH (pid, &all) {
+        bool added;
+        uint64_t *seen_at = &pk_table_put(&lookout->first_seen, pid, &added)->time;
+        *seen_at = added && !is_first ? now : *seen_at;
+        if ((is_first || sweeps || now - *seen_at < YOUTH) && *pid != getpid() &&
+            is_named(*pid, lookout->name) && pk_proc_is_alive(*pid, true))
+            pk_push(&named, *pid);
+    }
+    PK_EACH (pid, &named)
+        if (!is_first && is_new(lookout, *pid))
+            pk_push(pids, *pid);
+    if (is_first || sweeps) {
+        pk_ids gone = lookout->earlier;
+        lookout->earlier = named;
+        lookout->swept_at = now;
+        named = gone;
+    }
+    pk_vector_clear(&named);
+}
+
+void pk_proc_lookout_clear(pk_proc_lookout *lookout)
+{
+    pk_vector_clear(&lookout->earlier);
+    pk_table_clear(&lookout->first_seen);
+}
+
+uint64_t pk_proc_cpu_time(int32_t pid)
+{
+    clockid_t clock;
+    struct timespec time;
+    if (clock_getcpuclockid(pid, &clock) != 0 || clock_gettime(clock, &time) != 0)
+        return 0;
+    return (uint64_t)time.tv_sec * PK_SECOND + (uint64_t)time.tv_nsec;
+}
+
+pk_error *pk_proc_find_cgroup(const char *name, char **path)
+{
+    /* A version 1 hierarchy for perf events takes them away from the version 2 one. */
+    static const char *const roots[] = {
+        "",
+        "/sys/fs/cgroup/perf_event",
+        "/sys/fs/cgroup/unified",
+        "/sys/fs/cgroup",
+    };
+    for (size_t i = 0; i < PK_COUNT_OF(roots); i++) {
+        PK_AUTO_FREE char *folder = pk_format("%s%s%s", roots[i], i ? "/" : "", name);
+        PK_AUTO_FREE char *members = pk_format("%s/cgroup.procs", folder);
+        if (access(members, F_OK) == 0) {
+            *path = PK_TAKE(folder);
+            return NULL;
+        }
+    }
+    return pk_fail("there is no cgroup '%s'; /proc/PID/cgroup gives that of a process", name);
 }
 
 void pk_proc_add_descendants(pk_ids *family)

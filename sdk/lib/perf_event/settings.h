@@ -32,6 +32,9 @@ typedef struct pk_sampling {
     bool skip_unsupported; /* an event that the machine lacks is marked so, and is no error */
     const struct pk_sampler_hooks *hooks; /* the bundled samplers' own, as is the next */
     struct pk_recipes *recipes;
+    /* [2] So many events at the end of the list, in the first's group, are read at its samples. */
+    uint32_t read_events;
+    double cpu_limit; /* [2] the percent of one CPU that this process may use; 0 for any */
 } pk_sampling;
 
 /* What gets a count of its own. docs/counting.md has the limits for threads that are new. */

@@ -1,0 +1,1 @@
+profkit_add_plugin(SOURCES cache_collect.c LIBRARIES profkit::syntax)

@@ -1,0 +1,70 @@
+/* Reads another tool's command line by a table, and translates it into one of profkit's. */
+#ifndef PLUGINS_COMMON_SYNTAX_SYNTAX_H
+#define PLUGINS_COMMON_SYNTAX_SYNTAX_H
+
+#include "base/text.h"
+
+#include <profkit/host.h>
+
+typedef struct pk_tool_option {
+    const char *names; /* "-s, --call-stack"; code asks for it by the first */
+    const char *value; /* what help calls its value; NULL if it takes none */
+    /* Profkit's words, split at spaces; {} is the value. NULL if code translates it, or nothing. */
+    const char *words;
+    const char *default_value;
+    const char *choices; /* "a|b=c" allows a, and b which profkit calls c */
+    double minimum;      /* of a number; not checked if the maximum is 0 */
+    double maximum;
+    const char *help;    /* without one, help shows the words */
+    const char *ignored; /* why it changes nothing, which the user is told */
+    const char *refused; /* why it cannot be obeyed */
+} pk_tool_option;
+
+typedef struct pk_syntax {
+    const char *tool;    /* as messages name it: "hiperf record" */
+    const char *command; /* that has its help: "hiperf" */
+    pk_array options;    /* pk_tool_option */
+    pk_array shared;     /* more of them, which the tool's other commands take too; or empty */
+    uint32_t most_arguments;
+    bool launches; /* the first word that is no option begins a command */
+} pk_syntax;
+
+typedef struct pk_option_use {
+    const pk_tool_option *option;
+    const char *value; /* empty if it takes none */
+} pk_option_use;
+
+/* A zeroed one is empty. */
+typedef struct pk_translation {
+    PK_VECTOR(pk_option_use) uses;
+    pk_texts arguments;
+    pk_texts words; /* the result */
+    pk_arena arena;
+} pk_translation;
+
+/*
+ * Reads and checks the words. Every syntax also has -h and --help, and profkit's own --set and
+ * --print-pipeline.
+ */
+pk_error *pk_syntax_parse(const pk_syntax *syntax, const pk_host *host, pk_array words,
+                          pk_translation *translation);
+
+/* The value of an option's last use, or NULL if it was not given. */
+const char *pk_given(const pk_translation *translation, const char *name);
+
+/* Adds words as a table has them. `value` may be NULL if they have no place for one. */
+void pk_add_words(pk_translation *translation, const char *words, const char *value);
+
+/* Adds the words of all options that were given or have a default, and then the arguments. */
+void pk_finish_words(const pk_syntax *syntax, pk_translation *translation);
+
+void pk_translation_clear(pk_translation *translation);
+
+/* Logs and destroys an error, and returns the exit status for it; 0 for NULL. */
+int32_t pk_exit_status(const pk_host *host, pk_error *error);
+
+/* These print help in the layout of profkit's own. */
+void pk_print_usage(const char *name, const char *usage, const char *summary, const char *example);
+void pk_print_options(const char *heading, pk_array options);
+
+#endif
