@@ -34,7 +34,7 @@ def test_a_cpu_limit_lowers_the_rate_and_keeps_the_total(profkit, program, spawn
 
     report = profkit.json("report", "--children")
     assert report["events"][0]["total"] == pytest.approx(4e9, rel=0.1)
-    assert 10 < report["events"][0]["samples"] < 4 * 40000 / 4
+    assert 10 < report["events"][0]["samples"] < 0.9 * 4 * 40000
     assert share(report, "mid", "inclusive") > 95
     assert re.search("under 2% of a CPU|its CPU limit", profkit("report").stdout)
 

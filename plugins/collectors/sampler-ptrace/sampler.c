@@ -46,7 +46,8 @@ static pk_error *check_request(const pk_engine *request, const pk_target *target
         {target->cpus.count, "keep to some CPUs"},
         {sampling->branch_filter, "record branches"},
         {sampling->precise, "take precise samples"},
-        {sampling->payloads, "keep the data of tracepoints"},
+        {sampling->payloads && request->host->option(request->host, "raw-data")->given,
+         "keep the data of tracepoints"},
         {sampling->data_addresses, "record data addresses"},
         {sampling->read_events, "read counters"},
     };

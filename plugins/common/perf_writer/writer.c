@@ -42,7 +42,8 @@ pk_error *writer_finish(writer *out, const pk_report *report)
     error = container_finish(&out->file);
 
     const char *path = out->file.output->path;
-    if (!error && strcmp(path, "-") != 0)
+    /* What went into a pipe cannot be read there again. */
+    if (!error && out->file.output->flags & PK_OUTPUT_SEEKABLE)
         pk_log(out->host, PK_LOG_HINT,
                "wrote %s sample%s to %s (%s); read it with: profkit report -i %s",
                pk_grouped(out->samples).text, out->samples == 1 ? "" : "s", path,
