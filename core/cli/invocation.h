@@ -23,10 +23,10 @@ struct invocation {
     char **words;
     struct document document;
     PK_VECTOR(struct flag) flags;
-    pk_array late_target_options;        /* offered last, if the command has a target */
-    pk_array report_options;             /* all the keys of a view, if the command has one */
-    struct node *own;                    /* the flags that are no part of the pipeline */
-    const struct node *known; /* `own` after a first look at the flags; NULL during that look */
+    pk_array late_target_options; /* offered last, if the command has a target */
+    pk_array report_options;      /* all the keys of a view, if the command has one */
+    struct node *own;             /* the flags that are no part of the pipeline */
+    const struct node *known;     /* `own` after a first look at the flags; NULL during that look */
     pk_texts arguments;
     pk_texts program;         /* the command to launch */
     struct settings settings; /* of the command's options, once parsed */

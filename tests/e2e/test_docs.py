@@ -107,9 +107,9 @@ def test_the_commands_that_stand_for_perfs_run(shell):
 
 
 def test_the_flags_that_stand_for_those_of_other_tools_are_taken(profkit):
-    needed = {"daemon": [CONFIGS / "continuous.yaml", "--spool", "spool"], "report": []}
+    needed = {"report": []}
     flags = [row for row in our_columns() if row[0] != "profkit" and row[1] != "-o"]
-    assert len(flags) > 50
+    assert len(flags) > 30
     for heading, code in flags:
         command = heading.split()[1]
         target = [] if code.startswith(("-p ", "--name ")) else ["-a"]

@@ -159,7 +159,14 @@ def test_a_mistake_names_the_tool(profkit, line, message):
 
 
 def test_arms_raw_events_are_only_for_arm(profkit):
-    words = ("hiperf", "stat", "-a", "-e", "raw-l1-dcache-refill:u,raw-sample-pop", "--print-pipeline")
+    words = (
+        "hiperf",
+        "stat",
+        "-a",
+        "-e",
+        "raw-l1-dcache-refill:u,raw-sample-pop",
+        "--print-pipeline",
+    )
     if platform.machine() == "aarch64":
         assert "r3/name=raw-l1-dcache-refill-u/u,sample_pop" in profkit(*words).stdout
     else:
@@ -332,10 +339,18 @@ def test_its_json_has_known_sums_and_exact_names(script):
 def test_its_json_of_its_own_recording_agrees_with_ours(profkit, shared):
     recording = shared / "corpus" / "hiperf-arm64-fp-callchain.data"
     profkit("hiperf", "report", "-i", recording, "--json")
-    theirs, ours = json.loads(Path("perf.json").read_text()), profkit.json("report", "-i", recording)
+    theirs, ours = json.loads(Path("perf.json").read_text()), profkit.json(
+        "report", "-i", recording
+    )
     assert list(theirs) == [
         *("deviceTime", "deviceType", "osVersion", "deviceCommandLine", "processNameMap"),
-        *("threadNameMap", "recordSampleInfo", "totalRecordSamples", "symbolsFileList", "SymbolMap"),
+        *(
+            "threadNameMap",
+            "recordSampleInfo",
+            "totalRecordSamples",
+            "symbolsFileList",
+            "SymbolMap",
+        ),
     ]
     event = theirs["recordSampleInfo"][0]
     assert theirs["totalRecordSamples"] == sum(event["samples"] for event in ours["events"])

@@ -59,7 +59,9 @@ def test_a_bad_entry_is_named_by_its_line_and_ignored(profkit):
     }
     result = printed(profkit, CLEAN + "\n".join(entries))
     assert result.stdout == printed(profkit, CLEAN).stdout and "\033" not in result.stderr
-    for number, (line, cause) in enumerate(zip(result.stderr.splitlines(), entries.values(), strict=True)):
+    for number, (line, cause) in enumerate(
+        zip(result.stderr.splitlines(), entries.values(), strict=True)
+    ):
         assert re.search(f"warning: a.conf:{number + 5}: .*{cause}.*; the line is ignored", line)
 
 
@@ -150,5 +152,7 @@ def test_protoc_reads_a_round(profkit, program, spawn, stacks):
     (spin,) = profile["programs"]
     assert spin["name"] == ["spin"] and profile["total_samples"][0] > 100
     assert 0 < profile["cpu_utilization"][0] <= 100 and profile["sys_load_average"]
-    depths = [len(row["address"]) for module in spin["modules"] for row in module["address_samples"]]
+    depths = [
+        len(row["address"]) for module in spin["modules"] for row in module["address_samples"]
+    ]
     assert (max(depths) > 2) == bool(stacks)

@@ -16,7 +16,19 @@ from pathlib import Path
 import pytest
 from harness import need, run, share, wait_until
 
-ODD_WORDS = ["", "a  b", "it's", '"q"', "$HOME", "`id`;*", "\\n", "x\n~.", "größe", "--remote", "-o"]
+ODD_WORDS = [
+    "",
+    "a  b",
+    "it's",
+    '"q"',
+    "$HOME",
+    "`id`;*",
+    "\\n",
+    "x\n~.",
+    "größe",
+    "--remote",
+    "-o",
+]
 
 
 @pytest.fixture(scope="module")
@@ -70,7 +82,9 @@ def start_spinning(spawn, profkit, program, link, **options):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     recorder = spawn(profkit.path, "record", "--remote", link, *command, **pipes, **options)
     pid = int(recorder.stdout.readline())
-    wait_until(lambda: os.path.exists("perf.data") and os.path.getsize("perf.data") > 4e4, "samples")
+    wait_until(
+        lambda: os.path.exists("perf.data") and os.path.getsize("perf.data") > 4e4, "samples"
+    )
     return recorder, pid
 
 
@@ -86,7 +100,9 @@ def test_the_recording_and_its_binaries_come_here(profkit, program, link):
     assert original in [path.read_bytes() for path in fetched]
     assert share(profkit.json("report", "-i", "far.data", "--children"), "mid", "inclusive") > 90
     # Only the binary has the instructions.
-    assert "imul" in profkit("annotate", "-i", "far.data", "hot").stdout or "x86" not in os.uname()[4]
+    assert (
+        "imul" in profkit("annotate", "-i", "far.data", "hot").stdout or "x86" not in os.uname()[4]
+    )
 
 
 def test_arguments_output_and_status_are_exact(profkit, link):
@@ -116,7 +132,9 @@ def test_a_link_that_drops_keeps_what_arrived(profkit, program, spawn, link):
     recorder, pid = start_spinning(spawn, profkit, program, link)
     for name in ("to.pid", "from.pid"):
         os.kill(int(Path(name).read_text()), signal.SIGKILL)
-    assert re.search("the link dropped; perf.data has the .* that arrived", recorder.communicate()[1])
+    assert re.search(
+        "the link dropped; perf.data has the .* that arrived", recorder.communicate()[1]
+    )
     assert recorder.returncode == 1
     assert profkit.json("report")["events"][0]["samples"] > 100
     wait_until(lambda: not os.path.exists(f"/proc/{pid}"), "the far end to stop its target")

@@ -52,7 +52,9 @@ def test_only_the_next_process_is_observed(profkit, spawn, name, sampler):
 def test_a_worker_of_the_earlier_process_is_not_the_next(profkit, spawn):
     name = shutil.copy(shutil.which("sh"), f"shell{os.getpid()}")
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    earlier = spawn(f"./{name}", "-c", "echo; read line; (sleep 0.4; true); echo; read line", **pipes)
+    earlier = spawn(
+        f"./{name}", "-c", "echo; read line; (sleep 0.4; true); echo; read line", **pipes
+    )
     earlier.stdout.readline()
     counter = await_next(spawn, profkit, name, "stat", "--per", "process")
     print(file=earlier.stdin, flush=True)

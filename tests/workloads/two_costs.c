@@ -1,6 +1,6 @@
 /*
- * compute() only computes, and touch() takes a known number of page faults, each for long stretches.
- * A second thread does the same. Usage: two_costs PAGES
+ * compute() only computes, and touch() takes a known number of page faults, each for long
+ * stretches. A second thread does the same. Usage: two_costs PAGES
  */
 #include "busy.h"
 

@@ -314,7 +314,8 @@ static pk_error *load_tracers(struct collector *collector)
     /* Added counters take numbers too. */
     pk_error *error =
         pk_option_list(engine->host, "add-counter").count ? choose_events(engine) : NULL;
-    return error ?: tracers_load(&collector->tracers, engine->sampled.list.count + EVENTS_OF_SAMPLER);
+    return error
+               ?: tracers_load(&collector->tracers, engine->sampled.list.count + EVENTS_OF_SAMPLER);
 }
 
 static pk_error *wrap(void *self, uint32_t target_flags, pk_array command, pk_array *wrapped)

@@ -172,8 +172,9 @@ static void serve(struct perfprofd *self)
         if (signals->reload)
             schedule.next_interval = pk_now(CLOCK_MONOTONIC) + conf->duration * PK_SECOND;
         signals->reload = false;
-        log_failure(self->host, pk_error_wrap(conf_read(&self->conf, self->host, self->path, &self->said),
-                                              "the earlier settings stay in use"));
+        log_failure(self->host,
+                    pk_error_wrap(conf_read(&self->conf, self->host, self->path, &self->said),
+                                  "the earlier settings stay in use"));
         log_failure(self->host, take_profile(self, round));
     }
 }
@@ -189,9 +190,9 @@ static int32_t run(struct perfprofd *self)
     if ((error = open_destination(self)))
         return log_failure(self->host, error);
     if (!run_job(self, "check"))
-        return log_failure(self->host,
-                           pk_fail_usage(NULL, "beside " FLAG ", the daemon takes the flags of "
-                                               "`profkit run`, and the rest from perfprofd's file"));
+        return log_failure(
+            self->host, pk_fail_usage(NULL, "beside " FLAG ", the daemon takes the flags of "
+                                            "`profkit run`, and the rest from perfprofd's file"));
     serve(self);
     return 0;
 }

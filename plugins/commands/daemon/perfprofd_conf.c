@@ -146,9 +146,9 @@ pk_error *conf_read(struct conf *conf, const pk_host *host, const char *path, pk
         error = *line && *line != '#' ? read_entry(conf, line, &remark) : NULL;
         if (!error && !remark)
             continue;
-        PK_AUTO_FREE char *message = pk_format("%s:%u: %s%s", path, number,
-                                               error ? error->message : remark,
-                                               error ? "; the line is ignored" : "");
+        PK_AUTO_FREE char *message =
+            pk_format("%s:%u: %s%s", path, number, error ? error->message : remark,
+                      error ? "; the line is ignored" : "");
         say_once(host, error ? PK_LOG_WARNING : PK_LOG_NOTICE, message, said);
         pk_error_destroy(error);
     }

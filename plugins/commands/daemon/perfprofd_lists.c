@@ -71,7 +71,8 @@ pk_error *lists_update(const struct conf *conf, struct backlog *backlog)
     PK_AUTO(pk_arena_clear) pk_arena arena = {0};
     PK_AUTO_VECTOR pk_texts names = {0};
     PK_AUTO_VECTOR pk_numbers numbers = {0};
-    pk_error *error = remove_processed(conf, backlog) ?: list_names(conf->destination, &names, &arena);
+    pk_error *error =
+        remove_processed(conf, backlog) ?: list_names(conf->destination, &names, &arena);
     PK_EACH (name, &names) {
         uint64_t number;
         if (!pk_starts_with(*name, PREFIX) ||

@@ -24,7 +24,8 @@ static pk_error *begin_stat(pk_translation *given)
 const char *recording_path(const pk_translation *given)
 {
     return pk_given(given, "-o")
-               ?: access(DEVICE_FOLDER, W_OK) == 0 ? DEVICE_FOLDER "perf.data" : "perf.data";
+               ?: access(DEVICE_FOLDER, W_OK) == 0 ? DEVICE_FOLDER "perf.data"
+                                                   : "perf.data";
 }
 
 static pk_error *check_record(const pk_translation *given)
@@ -56,7 +57,8 @@ static pk_error *begin_record(pk_translation *given)
     if (!pk_given(given, "-f") && !pk_given(given, "--period") && !events_have_tracepoint(given))
         pk_add_words(given, "--frequency 4000", NULL);
     if (pk_given(given, "--backtrack"))
-        pk_add_words(given, "--backtrack {} --no-remind", pk_given(given, "--backtrack-sec") ?: "10");
+        pk_add_words(given, "--backtrack {} --no-remind",
+                     pk_given(given, "--backtrack-sec") ?: "10");
     const char *pages = pk_given(given, "-m");
     if (pages) {
         PK_AUTO_FREE char *size = pk_format("%ld", strtol(pages, NULL, 10) * getpagesize());

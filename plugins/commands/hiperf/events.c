@@ -36,8 +36,9 @@ static bool machine_is(const char *prefix)
 
 const char *events_counted_by_default(void)
 {
-    return machine_is("aarch64") ? "hw-stalled-cycles-frontend,hw-stalled-cycles-backend," USUAL_COUNTS
-                                 : USUAL_COUNTS;
+    return machine_is("aarch64")
+               ? "hw-stalled-cycles-frontend,hw-stalled-cycles-backend," USUAL_COUNTS
+               : USUAL_COUNTS;
 }
 
 static pk_error *add_raw_event(char *modifiers, pk_scratch *list)

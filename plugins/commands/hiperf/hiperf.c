@@ -58,7 +58,8 @@ static int32_t run(const pk_host *host, const pk_invocation *invocation, const c
 {
     if (pk_given(given, "--print-pipeline"))
         return invocation->run(PK_ARRAY_OF(&given->words));
-    int32_t status = pk_given(given, "--dumpoptions") ? print_pipeline(invocation, &given->words) : 0;
+    int32_t status =
+        pk_given(given, "--dumpoptions") ? print_pipeline(invocation, &given->words) : 0;
     if (status)
         return status;
     if (pk_given(given, "--control"))

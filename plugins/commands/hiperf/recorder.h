@@ -8,10 +8,10 @@
 
 struct recorder {
     const char *socket;
-    int log;         /* if it is not -1, the run leaves the terminal and writes here */
-    int private[2];  /* descriptors that the run must not hold; or -1 */
-    pid_t pid;       /* 0 once it has ended */
-    int32_t status;  /* its exit status then */
+    int log;        /* if it is not -1, the run leaves the terminal and writes here */
+    int private[2]; /* descriptors that the run must not hold; or -1 */
+    pid_t pid;      /* 0 once it has ended */
+    int32_t status; /* its exit status then */
 };
 
 /* A folder that only this user can enter, for sockets. It is the same in every call. */

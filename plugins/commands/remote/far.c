@@ -117,8 +117,8 @@ static int relay(struct far *self, struct pollfd *watched, pid_t child)
 static int32_t run(struct far *self, pk_texts *words)
 {
     int pipes[PIPES][2];
-    struct pollfd watched[WATCHED] = {[WATCH_LINK] = {STDIN_FILENO, POLLIN, 0},
-                                      [WATCH_SIGNALS] = {self->signals, POLLIN, 0}};
+    struct pollfd watched[WATCHED] = {
+        [WATCH_LINK] = {STDIN_FILENO, POLLIN, 0}, [WATCH_SIGNALS] = {self->signals, POLLIN, 0}};
     for (int i = 0; i < PIPES; i++) {
         if (pipe2(pipes[i], O_CLOEXEC) != 0 || fcntl(pipes[i][0], F_SETFL, O_NONBLOCK) != 0)
             return 1;

@@ -9,9 +9,9 @@
 
 /* The quotes keep a terminal's echo of the script from being taken for its answer. */
 #define MISSING "profkit-remote/missing"
-#define SCRIPT                                                        \
-    "command -v \"${PROFKIT:-profkit}\" >/dev/null && "               \
-    "exec \"${PROFKIT:-profkit}\" remote --serve; "                   \
+#define SCRIPT                                          \
+    "command -v \"${PROFKIT:-profkit}\" >/dev/null && " \
+    "exec \"${PROFKIT:-profkit}\" remote --serve; "     \
     "echo profkit-remote/'missing'; exit 127\n"
 #define CLOSING_TIME (2 * PK_SECOND)
 

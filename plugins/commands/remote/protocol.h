@@ -18,8 +18,8 @@ enum frame_kind {
     FRAME_RECORDING = 'r',
     FRAME_STDOUT = 'o',
     FRAME_STDERR = 'e',
-    FRAME_FILE = 'f',  /* a path within the folder of binaries */
-    FRAME_BYTES = 'b', /* more of that file; an empty frame ends it */
+    FRAME_FILE = 'f',   /* a path within the folder of binaries */
+    FRAME_BYTES = 'b',  /* more of that file; an empty frame ends it */
     FRAME_STATUS = 's', /* one byte: the recording is complete, and this is its exit status */
     FRAME_ALIVE = 'a',
     FRAME_END = 'z'

@@ -67,7 +67,7 @@ typedef struct pk_perf_decoder {
     /* Set it to get a group's sample for its leader alone, and the rest in `member_weights`. */
     bool members_come_apart;
     PK_VECTOR(pk_perf_member_weight) member_weights; /* of the last sample */
-    pk_perf_amend *amend;   /* set it for a writer that keeps stacks in a place of its own */
+    pk_perf_amend *amend; /* set it for a writer that keeps stacks in a place of its own */
     void *amend_context;
     uint64_t latest_time;   /* the latest that any record had */
     uint64_t stray_samples; /* those dropped because no stream has their id */

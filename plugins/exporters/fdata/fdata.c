@@ -17,7 +17,7 @@ typedef struct job {
     bool several_events; /* as asked for, so that names do not depend on what a run yields */
     int32_t pid;         /* of the profiles being written, if they have cache_collect's names */
     time_t began;
-    pk_pool paths;       /* those that are written */
+    pk_pool paths; /* those that are written */
 } job;
 
 static bool asks_for_several_events(const pk_host *host)
@@ -30,10 +30,12 @@ static pk_error *write_profile(job *run, const binary *target, const chosen_even
                                const profile *made)
 {
     const char *given = run->host->output(run->host)->path;
-    PK_AUTO_FREE char *path = run->pid ? cache_collect_path(given, run->pid, run->began, event->label)
-        : profile_path(given, pk_base_name(target->elf->path),
-                     run->several_binaries, run->several_events ? event->label : NULL,
-                     made->form == FORM_PRE_AGGREGATED ? PRE_AGGREGATED_SUFFIX : FDATA_SUFFIX);
+    PK_AUTO_FREE char *path =
+        run->pid ? cache_collect_path(given, run->pid, run->began, event->label)
+                 : profile_path(given, pk_base_name(target->elf->path), run->several_binaries,
+                                run->several_events ? event->label : NULL,
+                                made->form == FORM_PRE_AGGREGATED ? PRE_AGGREGATED_SUFFIX
+                                                                  : FDATA_SUFFIX);
     uint32_t written = run->paths.texts.count;
     if (pk_pool_number(&run->paths, path, strlen(path)) != written)
         return pk_fail("two profiles would both be %s; write them one at a time", path);

@@ -42,7 +42,8 @@ static void write_names(const pk_report *report, bool of_processes, FILE *stream
     }) ids = {0};
     PK_EACH_ROW (pk_weight, weight, report->weights) {
         const pk_thread *thread = pk_report_thread(report, weight->thread);
-        uint32_t *last = &pk_table_put(&ids, of_processes ? &thread->pid : &thread->tid, NULL)->thread;
+        uint32_t *last =
+            &pk_table_put(&ids, of_processes ? &thread->pid : &thread->tid, NULL)->thread;
         *last = PK_MAX(*last, weight->thread);
     }
     fprintf(stream, "\"%sNameMap\":{", of_processes ? "process" : "thread");
@@ -96,7 +97,8 @@ static uint64_t write_event(struct symbols *symbols, uint32_t event, FILE *strea
     pk_sort(&weights, by_thread);
     PK_AUTO_VECTOR pk_scratch name = {0};
     putc('{', stream);
-    write_member(stream, "eventConfigName", export_event_name(pk_report_event(report, event), &name));
+    write_member(stream, "eventConfigName",
+                 export_event_name(pk_report_event(report, event), &name));
     fprintf(stream, "\"eventCount\":%" PRIu64 ",\"processes\":[", total);
     for (uint32_t done = 0; done < weights.count;) {
         fputs(done ? "," : "", stream);
