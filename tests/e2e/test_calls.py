@@ -277,3 +277,12 @@ def test_the_whole_system_can_be_traced_without_profkit_itself(profkit, latency)
     profkit("record", "-a", "--syscalls", "--", latency, "syscalls", 1000)
     assert counts(profkit, "--comms", "latency")["getppid"] == 750
     assert "bpf" not in counts(profkit)
+
+
+def test_the_programs_leave_room_under_the_verifiers_limit(profkit):
+    """Some kernels take more steps than others, and the limit is a million."""
+    script = "cat /proc/$PPID/fdinfo/* 2>/dev/null; true"
+    flags = ("--syscalls", "--calls", "libc:getpid", "--offcpu", "--sampler", "bpf")
+    result = profkit("record", *flags, "sh", "-c", script)
+    steps = [int(count) for count in re.findall(r"verified_insns:\s*(\d+)", result.stdout)]
+    assert len(steps) > 10 and max(steps) < 250_000

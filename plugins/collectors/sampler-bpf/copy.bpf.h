@@ -215,28 +215,12 @@ PK_INLINE bool send_copy(void *context, __u32 channel, const pk_span spans[PK_SP
     return send(&sending, scratch, PIECE_END, 0, periods);
 }
 
-struct spans {
-    pk_span rows[PK_SPAN_COUNT];
-};
-
 PK_INLINE __u64 size_of(const struct spans *spans)
 {
     __u64 size = 0;
     for (int i = 0; i < PK_SPAN_COUNT; i++)
         size += spans->rows[i].end - spans->rows[i].start;
     return size;
-}
-
-/* It is global so that the verifier checks it apart from its callers. */
-__attribute__((noinline)) int find_current_spans(struct spans *spans)
-{
-    struct task_struct *task = bpf_get_current_task_btf();
-    if (!spans || !task->mm || !settings.stack_limit)
-        return 0;
-    pk_thread_facts facts = {0};
-    learn_facts(task, settings.stack_limit, &facts);
-    pk_find_spans(&facts, spans->rows);
-    return 0;
 }
 
 #endif

@@ -64,7 +64,7 @@ int on_sample(struct bpf_perf_event_data *event)
     if (!scratch)
         return 1;
     struct spans spans = {0};
-    find_current_spans(&spans);
+    find_current_spans(&spans, settings.stack_limit);
     __u64 size = size_of(&spans);
     __u32 periods = 1;
     struct postponed postponed = scratch->postponed;

@@ -106,7 +106,7 @@ PK_INLINE void tell_wait(void *context, struct waiter *waiter, __u64 length, __u
     struct wait_record record = {
         {length, runnable, 0, waiter->waits.switches}, waiter->told_at, kind, waiter->waker};
     struct spans spans = {0};
-    find_current_spans(&spans);
+    find_current_spans(&spans, settings.stack_limit);
     waiter->stack_cost = cost_of_copy(&spans);
     if (send_copy(context, CHANNEL_WAITS, spans.rows, 1) && send_wait(context, &record))
         waiter->waits.switches = 0;

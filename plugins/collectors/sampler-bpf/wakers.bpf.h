@@ -54,7 +54,7 @@ PK_INLINE bool send_own_stack(void *context, struct waking *waking, struct wait_
         waking->paid_until > record->ended_at + LONGEST_WAKER_DEBT)
         return false;
     struct spans spans = {0};
-    find_current_spans(&spans);
+    find_current_spans(&spans, settings.stack_limit);
     waking->paid_until =
         larger(waking->paid_until, record->ended_at) + COPY_COST + cost_of_copy(&spans);
     return send_copy(context, CHANNEL_WAITS, spans.rows, 1) && send_wait(context, record);

@@ -165,17 +165,13 @@ static long send_page(__u32 index, struct sending *sending)
 /* The next three are global so that the verifier checks each once. */
 __attribute__((noinline)) int send_stacks(__s32 tid)
 {
-    struct task_struct *task = bpf_get_current_task_btf();
-    if (!task->mm)
-        return 0;
-    pk_thread_facts facts = {0};
-    pk_span spans[PK_SPAN_COUNT] = {0};
-    learn_facts(task, settings.stack_limit, &facts);
-    pk_find_spans(&facts, spans);
+    struct spans spans = {0};
+    find_current_spans(&spans, settings.stack_limit);
     for (int i = 0; i < PK_SPAN_COUNT; i++) {
-        struct sending sending = {spans[i], tid};
-        if (spans[i].end)
-            bpf_loop((spans[i].end - spans[i].start) / STACK_PAGE + 2, send_page, &sending, 0);
+        struct sending sending = {spans.rows[i], tid};
+        if (sending.span.end)
+            bpf_loop((sending.span.end - sending.span.start) / STACK_PAGE + 2, send_page, &sending,
+                     0);
     }
     return 0;
 }

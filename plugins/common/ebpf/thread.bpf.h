@@ -72,6 +72,25 @@ PK_INLINE void learn_facts(struct task_struct *task, __u64 limit, pk_thread_fact
     facts->thread_pointer = thread_pointer_of(task);
 }
 
+struct spans {
+    pk_span rows[PK_SPAN_COUNT];
+};
+
+/*
+ * It is global, and its results are not on its own stack, so that the verifier checks each of its
+ * paths once. Otherwise what a caller does with them multiplies those past the verifier's limit.
+ */
+__attribute__((noinline)) int find_current_spans(struct spans *spans, __u64 limit)
+{
+    struct task_struct *task = bpf_get_current_task_btf();
+    if (!spans || !task->mm || !limit)
+        return 0;
+    pk_thread_facts facts = {0};
+    learn_facts(task, limit, &facts);
+    pk_find_spans(&facts, spans->rows);
+    return 0;
+}
+
 /* ---- Runtimes ---- */
 
 struct {
