@@ -31,6 +31,13 @@ def from_conda_forge(package, name):
     return path
 
 
+def from_npm(path):
+    found = ROOT / "node_modules" / path
+    if not found.exists():
+        pytest.skip(f"needs {path}, which ./dev lint installs with npm")
+    return found
+
+
 def run(*command, status=0, **options):
     """Runs a command and checks its exit status, unless that is None. Output is text."""
     if options.setdefault("text", True):

@@ -9,18 +9,11 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from harness import ROOT, from_conda_forge, run, wait_until
+from harness import from_conda_forge, from_npm, run, wait_until
 from script import with_a_wait
 from test_protobuf import decode
 
 SVG = "{http://www.w3.org/2000/svg}"
-
-
-def from_npm(path):
-    found = ROOT / "node_modules" / path
-    if not found.exists():
-        pytest.skip(f"needs {path}, which ./dev lint installs with npm")
-    return found
 
 
 @pytest.fixture(scope="module")
