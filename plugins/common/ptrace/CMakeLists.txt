@@ -1,5 +1,5 @@
 if(NOT PROFKIT_ON_MAIN_MACHINE)
-    profkit_add_library(ptrace SOURCES no_sleepers.c LIBRARIES profkit::perf_event)
+    profkit_add_library(ptrace SOURCES unavailable.c LIBRARIES profkit::perf_event)
     return()
 endif()
 

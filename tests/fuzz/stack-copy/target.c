@@ -1,4 +1,4 @@
-/* An ELF file as the unwinder reads it: call-frame rules, Go's table, and the instructions. */
+/* An ELF file as the unwinder reads it: call-frame rules, .ARM.exidx, Go's table, and the instructions. */
 #include "../binary/module.h"
 
 #include "base/table.h"
@@ -21,17 +21,28 @@ enum {
     X86_SP = 7,
     ARM64_PC = 32,
     ARM64_SP = 31,
-    ARM64_LR = 30
+    ARM64_LR = 30,
+    ARM32_LR = 14
 };
+
+/* Every word can be a return address, in Arm or in Thumb code. */
+static void fill_for_arm32(uint64_t *stack, uint64_t *registers, uint64_t offset)
+{
+    for (size_t i = 0; i < STACK_WORDS; i++)
+        stack[i] = (CODE + offset + 2 * i + 1) << 32 | (CODE + offset + 2 * i);
+    registers[ARM64_PC] = CODE + offset / 2 * 2;
+    registers[ARM32_LR] = CODE + offset + 1;
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    Elf64_Ehdr header;
+    Elf64_Ehdr header; /* a 32-bit one has the machine, and the entry's low half, in the same place */
     if (size < sizeof header)
         return 0;
     memcpy(&header, data, sizeof header);
     uint16_t machine = header.e_machine;
-    bool is_arm = machine == EM_AARCH64;
+    bool is_arm = machine == EM_AARCH64 || machine == EM_ARM;
+    bool is_32_bit = machine == EM_386 || machine == EM_ARM;
     uint64_t registers[REGISTER_COUNT];
     uint64_t stack[STACK_WORDS];
     uint64_t addresses[CAPACITY];
@@ -40,7 +51,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
                                       {STACK - RED_ZONE, 0, RED_ZONE},
                                       {HIGHER_STACK, 0, sizeof stack}};
     const uint64_t stacks[] = {STACK, STACK, LOWER_STACK, HIGHER_STACK};
-    pk_raw_sample_record sample = {.header.flags = machine == EM_386 ? PK_SAMPLE_32_BIT : 0,
+    pk_raw_sample_record sample = {.header.flags = is_32_bit ? PK_SAMPLE_32_BIT : 0,
                                    .register_mask = (UINT64_C(1) << REGISTER_COUNT) - 1,
                                    .registers = PK_ARRAY(registers),
                                    .stack_copy = {stack, sizeof stack, 1},
@@ -72,6 +83,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         registers[is_arm ? ARM64_PC : X86_PC] = CODE + (is_arm ? offset / 4 * 4 : offset);
         registers[is_arm ? ARM64_SP : X86_SP] = STACK + offset % 2 * sizeof *stack;
         registers[ARM64_LR] = stack[1];
+        if (machine == EM_ARM)
+            fill_for_arm32(stack, registers, offset);
 
         pk_unwind_result result = {.size = sizeof result};
         unwinder->unwind(instance, &request, &result);

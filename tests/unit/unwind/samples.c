@@ -12,6 +12,8 @@ enum {
     ARM64_FP = 29,
     ARM64_SP = 31,
     ARM64_PC = 32,
+    ARM32_FP = 11,
+    ARM32_SP = 13,
     ARM32_PC = 15,
     X86_FP = 6,
     X86_SP = 7,
@@ -21,9 +23,10 @@ enum {
     CAPACITY = 16
 };
 
-#define CODE UINT64_C(0x7f00000000)
+#define CODE UINT64_C(0x7f000000)
 #define CODE_SIZE UINT64_C(0x180000)
 #define STACK UINT64_C(0x7fff000000)
+#define STACK_32 UINT64_C(0xbe000000)
 
 struct scene {
     pk_host host; /* first, so that its calls can find the rest */
@@ -134,12 +137,30 @@ TEST(stops_at_a_chain_that_loops_or_leaves_the_code)
 TEST(follows_no_frame_pointer_on_arm32)
 {
     struct scene *scene = *state;
-    scene->registers[ARM32_PC] = 0x10400;
+    scene->sample.register_mask = 0xffff;
+    scene->registers[ARM32_PC] = CODE;
+    scene->registers[ARM32_FP] = scene->registers[ARM32_SP] = STACK_32;
+    scene->stack[0] = (CODE + 0x100) << 32 | (STACK_32 + 8);
     pk_unwind_result result = unwind(scene, "armv7l");
-    assert_int_equal(result.truncation, PK_TRUNCATED_NO_UNWINDER);
+    assert_int_equal(result.truncation, PK_TRUNCATED_NO_RULE);
     assert_int_equal(result.count, 1);
-    assert_int_equal(scene->addresses[0], 0x10400);
-    assert_int_equal(unwind(scene, "riscv64").count, 0);
+    assert_int_equal(scene->addresses[0], CODE);
+}
+
+TEST(reads_a_32_bit_pc_where_an_old_arm64_kernel_puts_it)
+{
+    struct scene *scene = *state;
+    scene->sample.header.flags = PK_SAMPLE_32_BIT;
+    scene->registers[ARM64_PC] = CODE;
+    assert_int_equal(unwind(scene, "aarch64").count, 1);
+    assert_int_equal(scene->addresses[0], CODE);
+}
+
+TEST(gives_nothing_for_an_unknown_architecture)
+{
+    pk_unwind_result result = unwind(*state, "riscv64");
+    assert_int_equal(result.truncation, PK_TRUNCATED_NO_UNWINDER);
+    assert_int_equal(result.count, 0);
 }
 
 static uint64_t random_word(void)
@@ -177,6 +198,8 @@ int main(void)
         SCENE_TEST(stops_at_its_capacity),
         SCENE_TEST(stops_at_a_chain_that_loops_or_leaves_the_code),
         SCENE_TEST(follows_no_frame_pointer_on_arm32),
+        SCENE_TEST(reads_a_32_bit_pc_where_an_old_arm64_kernel_puts_it),
+        SCENE_TEST(gives_nothing_for_an_unknown_architecture),
         SCENE_TEST(gives_only_mapped_callers_for_random_stacks),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
