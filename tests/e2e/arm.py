@@ -27,7 +27,11 @@ class Arm:
         """Cross-compiles a file of tests/workloads."""
         output = Path(tempfile.mkdtemp(dir=self.folder)) / Path(source).stem
         triplet = TRIPLETS[self.arch]
-        compiler = ("clang", f"--target={triplet}", "-fuse-ld=lld") if clang else (f"{triplet}-gcc", f"--sysroot={self.sysroot}")
+        compiler = (
+            ("clang", f"--target={triplet}", "-fuse-ld=lld")
+            if clang
+            else (f"{triplet}-gcc", f"--sysroot={self.sysroot}")
+        )
         run(*compiler, WORKLOADS / source, "-o", output, *(flags or ("-O2", "-g")))
         return output
 

@@ -69,6 +69,8 @@ def native(armhf):  # noqa: F811
         f"{FOLDED} -i live.data -o live.folded",
         f"{RAW} -o raw.data -- {each(p for p in programs if 'exidx' in p.name)}",
         f"{FOLDED} -i raw.data -o raw.folded",
+        "profkit record -e cpu-clock:k -o kernel.data -- dd if=/dev/zero of=/dev/null count=30000",
+        f"{FOLDED} -i kernel.data -o kernel.folded",
         f"{RECORD} -F 500 -o depth.data -- {others}",
         f"{FOLDED} -i depth.data -o depth.folded",
         *(f"profkit report -i depth.data -f {name} -o there.{name}" for name in FORMATS),
@@ -100,6 +102,10 @@ def test_stubs_calls_that_never_return_and_deep_stacks(native):
     calls = ";busy;outer;inner;leaf"
     whole, cut = f"{MAIN};calls_last;spin_and_exit", r"\[truncated\](?:;descend)+"
     check(stacks, whole + calls, cut + calls, leaves={"leaf"})
+
+
+def test_the_32_bit_kernel_has_names(native):
+    assert matching(stacks_in(native / "kernel.folded"), ".*;vfs_(?:read|write)(?:;.*)?") > 10
 
 
 @pytest.mark.parametrize("name", FORMATS)

@@ -42,9 +42,9 @@ enum flow {
     FLOW_INDIRECT_CALL,
     FLOW_JUMP,
     FLOW_BRANCH,
-    FLOW_RETURN, /* or a tail call through a table of imports */
+    FLOW_RETURN,        /* or a tail call through a table of imports */
     FLOW_INDIRECT_JUMP, /* on Arm32: a switch, or a tail call through a pointer */
-    FLOW_UNKNOWN /* a computed jump, a trap, or bytes that are no instruction */
+    FLOW_UNKNOWN        /* a computed jump, a trap, or bytes that are no instruction */
 };
 
 struct instruction {

@@ -100,7 +100,8 @@ static void describe_arithmetic(uint32_t word, struct instruction *instruction)
     if ((word & 0xfa000000) == 0xf0000000 && (operation == ADD || operation == SUBTRACT))
         arm32_add(instruction, target, source,
                   negated_if(operation == SUBTRACT, expanded_constant(twelve_bits(word))));
-    else if ((word & 0xfbf00000) == 0xf2000000 || (word & 0xfbf00000) == 0xf2a00000) /* addw, subw */
+    else if ((word & 0xfbf00000) == 0xf2000000 ||
+             (word & 0xfbf00000) == 0xf2a00000) /* addw, subw */
         arm32_add(instruction, target, source, negated_if(operation, twelve_bits(word)));
     else if ((word & 0xffef70f0) == 0xea4f0000) /* mov */
         arm32_add(instruction, target, field(word, 0, 4), 0);
@@ -111,8 +112,8 @@ static void describe_arithmetic(uint32_t word, struct instruction *instruction)
 static void describe_wide_data(uint32_t word, struct instruction *instruction)
 {
     unsigned first = field(word, 12, 4), base = field(word, 16, 4);
-    struct arm32_access access = {field(word, 20, 1), first, first, base, field(word, 0, 12),
-                                  true,               true,  false};
+    struct arm32_access access = {field(word, 20, 1), first, first, base,
+                                  field(word, 0, 12), true,  true,  false};
     if ((word & 0xfe400000) == 0xe8000000) { /* ldm, stm */
         arm32_access_many(instruction, word);
     } else if ((word & 0xfe400000) == 0xe8400000 && (word & 0x01200000)) { /* ldrd, strd */

@@ -116,7 +116,8 @@ static void replace_mappings(pk_file_id id, uint64_t size, int copy)
         if (pk_parse_maps_line(line, "r--p", &mapped, &offset) && !offset &&
             mapped.id.device == id.device && mapped.id.inode == id.inode &&
             mapped.end - mapped.start == length)
-            (void)mmap((void *)(uintptr_t)mapped.start, length, PROT_READ, MAP_PRIVATE | MAP_FIXED, copy, 0);
+            (void)mmap((void *)(uintptr_t)mapped.start, length, PROT_READ, MAP_PRIVATE | MAP_FIXED,
+                       copy, 0);
     }
 }
 

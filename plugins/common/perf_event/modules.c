@@ -36,7 +36,8 @@ static bool is_memfd(const pk_mapped_file *mapped)
 static bool has_room(const pk_held_files *held)
 {
     PK_AUTO_CLOSE int lowest = open("/", O_PATH | O_CLOEXEC);
-    return lowest >= 0 && (int64_t)lowest + held->descriptors + SPARE_DESCRIPTORS <= sysconf(_SC_OPEN_MAX);
+    return lowest >= 0 &&
+           (int64_t)lowest + held->descriptors + SPARE_DESCRIPTORS <= sysconf(_SC_OPEN_MAX);
 }
 
 /* `cp` writes a new program into the same inode, and once we close a file its inode is reused. */

@@ -72,7 +72,8 @@ static void compare(search *self, int fd, pk_moved_run candidate)
         size_t size = PK_MIN(candidate.range.end - start, READ_SIZE - start % PIECE_SIZE);
         uint64_t offset = candidate.offset + (start - candidate.range.start);
         if (process_vm_readv(candidate.file.tid, &(struct iovec){memory, size}, 1,
-                             &(struct iovec){(void *)(uintptr_t)start, size}, 1, 0) != (ssize_t)size ||
+                             &(struct iovec){(void *)(uintptr_t)start, size}, 1,
+                             0) != (ssize_t)size ||
             pread(fd, content, size, (off_t)offset) != (ssize_t)size)
             return;
         for (size_t at = 0, length; at < size; at += length) {

@@ -25,7 +25,8 @@ struct reader {
 static bool read_remote(int32_t tid, uint64_t address, void *into, size_t size)
 {
     return process_vm_readv(tid, &(struct iovec){into, size}, 1,
-                            &(struct iovec){(void *)(uintptr_t)address, size}, 1, 0) == (ssize_t)size;
+                            &(struct iovec){(void *)(uintptr_t)address, size}, 1,
+                            0) == (ssize_t)size;
 }
 
 static const uint8_t *block_at(struct reader *reader, uint64_t address)

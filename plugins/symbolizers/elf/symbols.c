@@ -112,7 +112,8 @@ bool symbols_add(symbol_table *table, const pk_elf *elf, uint32_t type)
         table->has_haskell |= name[0] == 's' && pk_starts_with(name, "stg_ap_");
         if (!symbol.st_shndx)
             continue;
-        if (strcmp(name, "_text") == 0)
+        /* Offsets in an Arm32 kernel may count from _stext instead, which only kallsyms tells. */
+        if (strcmp(name, "_text") == 0 && elf->header.e_machine != EM_ARM)
             table->kernel_start = symbol.st_value;
         if (binding_of(&symbol) == PK_BINDING_LOCAL)
             add_local(table, name, symbol.st_value);

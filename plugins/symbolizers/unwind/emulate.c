@@ -99,7 +99,7 @@ static void apply_effect(struct path *path, const struct effect *effect)
     }
     struct value *target = &path->registers[effect->target];
     path->has_set_fp |= effect->kind == EFFECT_SET && effect->base == ROLE_SP &&
-        (effect->target == ROLE_FP || effect->target == ROLE_THUMB_FP);
+                        (effect->target == ROLE_FP || effect->target == ROLE_THUMB_FP);
     if (effect->kind == EFFECT_SET)
         *target = operand;
     else if (effect->kind == EFFECT_LOAD)
@@ -177,7 +177,9 @@ static void add_target(struct emulator *emulator, struct path path, uint64_t tar
 
 static enum role base_of(struct rule rule)
 {
-    return rule.flags & RULE_FROM_THUMB_FP ? ROLE_THUMB_FP : rule.flags & RULE_FROM_FP ? ROLE_FP : ROLE_SP;
+    return rule.flags & RULE_FROM_THUMB_FP ? ROLE_THUMB_FP
+           : rule.flags & RULE_FROM_FP     ? ROLE_FP
+                                           : ROLE_SP;
 }
 
 /* Arm32's tables hold at each call, so there a path that has made one can leave by their rule. */
@@ -294,7 +296,8 @@ static bool set_saved_offsets(const struct machine *machine, struct value cfa,
 
     /* r7 may also wait in another register, since it holds the number of a system call. */
     int32_t offset;
-    if (thumb_fp.loaded && slot_offset(thumb_fp, cfa, &offset) && !set_thumb_fp_offset(rule, offset))
+    if (thumb_fp.loaded && slot_offset(thumb_fp, cfa, &offset) &&
+        !set_thumb_fp_offset(rule, offset))
         return false;
 
     if (!has_link_register(machine))
@@ -328,8 +331,7 @@ static bool rule_at_return(const struct machine *machine, const struct path *pat
     if (!is_address(cfa) || cfa.offset < 0 || !fits_in_rule(cfa.offset + machine->word_size))
         return false;
     cfa.offset += pushed_by_call(machine);
-    *rule = (struct rule){.cfa_offset = (int32_t)cfa.offset,
-                          .flags = flag_of_base(cfa.origin)};
+    *rule = (struct rule){.cfa_offset = (int32_t)cfa.offset, .flags = flag_of_base(cfa.origin)};
     return set_saved_offsets(machine, cfa, path->registers, rule);
 }
 
@@ -443,7 +445,8 @@ static bool rule_from_likely_start(struct image *image, uint64_t return_address,
 static bool stores_lr(const struct instruction *instruction)
 {
     for (uint32_t i = 0; i < instruction->effect_count; i++)
-        if (instruction->effects[i].kind == EFFECT_STORE && instruction->effects[i].target == ROLE_LR)
+        if (instruction->effects[i].kind == EFFECT_STORE &&
+            instruction->effects[i].target == ROLE_LR)
             return true;
     return false;
 }
@@ -489,7 +492,8 @@ bool emulate_rule(struct image *image, uint64_t address, bool interrupted, struc
 {
     if (!image->machine->can_emulate)
         return false;
-    struct extent function = image_function(image, instruction_at(image->machine, address, interrupted));
+    struct extent function =
+        image_function(image, instruction_at(image->machine, address, interrupted));
     if ((is_arm32(image->machine) && rule_of_fixed_frame(image, function, address, rule)) ||
         emulate_to_return(image, function, address, interrupted, rule))
         return true;
@@ -511,7 +515,8 @@ bool emulate_frame_pointer_rule(struct image *image, uint64_t start, uint64_t ad
 
 bool emulate_finds_no_frame_pointer(struct image *image, uint64_t address, bool interrupted)
 {
-    struct extent function = image_function(image, instruction_at(image->machine, address, interrupted));
+    struct extent function =
+        image_function(image, instruction_at(image->machine, address, interrupted));
     struct path path;
     return image->machine->can_emulate && function.end &&
            emulate_from_start(image, function, address, &path) && !path.has_set_fp &&

@@ -1,6 +1,7 @@
 /*
  * Arm32's table for exceptions, .ARM.exidx, with its annex .ARM.extab. An entry is a short program
- * that undoes a function's prologue. So it holds at each call, but not in a prologue or an epilogue.
+ * that undoes a function's prologue. So it holds at each call, but not in a prologue or an
+ * epilogue.
  */
 #ifndef UNWIND_EXIDX_H
 #define UNWIND_EXIDX_H

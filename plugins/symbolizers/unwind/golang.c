@@ -9,7 +9,7 @@ static struct rule frame_rule(const struct machine *machine, int32_t size)
     uint16_t flags = RULE_FROM_GO | (saves_fp ? RULE_FP_SAVED | RULE_FP_SAVED_IF_SET : 0);
     if (!has_link_register(machine))
         return (struct rule){size + word, -word, -2 * word, flags, RULE_SIMPLE, 0};
-    return (struct rule){size, -size, -size - word, size ? flags : flags | RULE_RETURN_IN_LR,
+    return (struct rule){size,        -size, -size - word, size ? flags : flags | RULE_RETURN_IN_LR,
                          RULE_SIMPLE, 0};
 }
 

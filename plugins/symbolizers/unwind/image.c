@@ -210,8 +210,8 @@ static int by_start_and_end(const void *left, const void *right)
 static bool is_function(const struct image *image, const GElf_Sym *symbol, const char *name)
 {
     /* A label has no THUMB_BIT, even in Thumb code. */
-    bool is_label = !is_arm32(image->machine) &&
-        GELF_ST_TYPE(symbol->st_info) == STT_NOTYPE && GELF_ST_BIND(symbol->st_info) == STB_GLOBAL;
+    bool is_label = !is_arm32(image->machine) && GELF_ST_TYPE(symbol->st_info) == STT_NOTYPE &&
+                    GELF_ST_BIND(symbol->st_info) == STB_GLOBAL;
     return (is_label || GELF_ST_TYPE(symbol->st_info) == STT_FUNC) &&
            symbol->st_shndx != SHN_UNDEF && name && !strstr(name, ".cold");
 }

@@ -7,7 +7,7 @@
 #include <profkit/record.h>
 
 #define REGISTER_LIMIT 33
-#define STACK_ALIGNMENT 16 /* at a call */
+#define STACK_ALIGNMENT 16    /* at a call */
 #define THUMB_BIT UINT64_C(1) /* see thumb.h */
 
 struct registers {

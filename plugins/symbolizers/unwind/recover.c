@@ -87,8 +87,8 @@ static int end_at_synthetic_return(struct walk *walk, const struct frame *frame,
         return is_emulated || !frame->interrupted ? PK_STACK_WHOLE : PK_TRUNCATED_BAD_FRAME;
     const struct site *site = site_with_fallbacks(walk, caller->pc, true);
     /* Arm32 maps constants with its code, so there an address without a rule may be any pointer. */
-    bool never_returns = site && is_emulated && !site->has_emulated_rule &&
-                         !is_arm32(walk->stepper.machine);
+    bool never_returns =
+        site && is_emulated && !site->has_emulated_rule && !is_arm32(walk->stepper.machine);
     if (!site || !(site->begins_function || never_returns))
         return PK_TRUNCATED_BAD_FRAME;
     bool added = add_frame(walk->stack, caller, (struct rule){.flags = RULE_SYNTHETIC_RETURN});
@@ -112,14 +112,15 @@ static bool try_aligned_block(struct walk *walk, struct aligned_block block, str
 }
 
 static int recover_from_table(struct walk *walk, struct position *here, const struct site *site,
-                            enum outcome outcome, const struct frame *caller)
+                              enum outcome outcome, const struct frame *caller)
 {
     if (site->block.size && outcome == INVALID_FRAME)
         return try_aligned_block(walk, site->block, here) ? WALK_GOES_ON : PK_TRUNCATED_BAD_FRAME;
     bool is_emulated = site->has_emulated_rule;
     /* Hand-written assembly often moves the stack pointer without telling. */
     struct rule emulated = site->emulated_rule;
-    bool rules_disagree = is_emulated && cfa_by(without_thumb_fp(emulated, &here->frame), &here->frame) != caller->sp;
+    bool rules_disagree =
+        is_emulated && cfa_by(without_thumb_fp(emulated, &here->frame), &here->frame) != caller->sp;
     if (rules_disagree && try_rule(walk, emulated, here))
         return WALK_GOES_ON;
     if (outcome != FOUND || rules_disagree || caller->interrupted)

@@ -46,8 +46,8 @@ struct rule {
     int32_t cfa_offset;
     int32_t return_offset; /* from the CFA, as is the next */
     int32_t fp_offset;
-    uint16_t flags; /* enum rule_flags */
-    uint8_t kind;  /* enum rule_kind */
+    uint16_t flags;       /* enum rule_flags */
+    uint8_t kind;         /* enum rule_kind */
     int8_t thumb_fp_slot; /* in words from the CFA; 0 unless Arm32's r7 is saved */
 };
 
@@ -57,7 +57,7 @@ static inline struct rule frame_pointer_rule(const struct machine *machine)
     if (is_arm32(machine))
         return (struct rule){.kind = RULE_UNKNOWN_SIZE};
     int32_t word = (int32_t)machine->word_size;
-    return (struct rule){2 * word, -word, -2 * word, RULE_FROM_FP | RULE_FP_SAVED | RULE_GUESSED,
+    return (struct rule){2 * word,    -word, -2 * word, RULE_FROM_FP | RULE_FP_SAVED | RULE_GUESSED,
                          RULE_SIMPLE, 0};
 }
 

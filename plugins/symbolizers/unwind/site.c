@@ -99,7 +99,8 @@ static bool find_go_rule(const struct site *site, struct rule *rule)
     return true;
 }
 
-/* Of Arm32's tables, only gcc's .debug_frame describes epilogues, so the instructions come first. */
+/* Of Arm32's tables, only gcc's .debug_frame describes epilogues, so the instructions come first.
+ */
 static struct rule arm32_rule(const struct site *site)
 {
     struct rule rule;

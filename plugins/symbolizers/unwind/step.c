@@ -108,7 +108,7 @@ uint64_t fp_outside_window(const struct stepper *stepper, uint64_t slot)
 }
 
 static enum outcome step_in_any_range(struct stepper *stepper, struct rule rule,
-                                const struct frame *frame, struct frame *caller)
+                                      const struct frame *frame, struct frame *caller)
 {
     enum outcome outcome = step_simply(stepper, rule, frame, caller);
     bool is_guess = (rule.flags & RULE_GUESSED) && !(rule.flags & RULE_SWITCHES_STACK);

@@ -54,7 +54,8 @@ static inline uint64_t cfa_by(struct rule rule, const struct frame *frame)
     return (rule.flags & RULE_FROM_FP ? frame->fp : frame->sp) + (int64_t)rule.cfa_offset;
 }
 
-/* The same rule for this frame, but never counting from Arm32's r7, which cfa_by() does not know. */
+/* The same rule for this frame, but never counting from Arm32's r7, which cfa_by() does not know.
+ */
 static inline struct rule without_thumb_fp(struct rule rule, const struct frame *frame)
 {
     if (rule.flags & RULE_FROM_THUMB_FP)

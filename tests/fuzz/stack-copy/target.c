@@ -1,4 +1,5 @@
-/* An ELF file as the unwinder reads it: call-frame rules, .ARM.exidx, Go's table, and the instructions. */
+/* An ELF file as the unwinder reads it: call-frame rules, .ARM.exidx, Go's table, and the
+ * instructions. */
 #include "../binary/module.h"
 
 #include "base/table.h"
@@ -36,7 +37,8 @@ static void fill_for_arm32(uint64_t *stack, uint64_t *registers, uint64_t offset
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    Elf64_Ehdr header; /* a 32-bit one has the machine, and the entry's low half, in the same place */
+    Elf64_Ehdr
+        header; /* a 32-bit one has the machine, and the entry's low half, in the same place */
     if (size < sizeof header)
         return 0;
     memcpy(&header, data, sizeof header);
