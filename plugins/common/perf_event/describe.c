@@ -87,10 +87,13 @@ static uint64_t kernel_text_address(void)
     PK_AUTO_FCLOSE FILE *symbols = fopen("/proc/kallsyms", "re");
     PK_AUTO_FREE char *line = NULL;
     size_t room = 0;
-    /* Arm32's list may lack _text. On x86 the two are equal, and elsewhere _text comes first. */
-    while (symbols && getline(&line, &room, symbols) > 0)
-        if (pk_ends_with(line, " _text\n") || pk_ends_with(line, " _stext\n"))
-            return strtoull(line, NULL, 16);
+    while (symbols && getline(&line, &room, symbols) > 0) {
+        uint64_t address = strtoull(line, NULL, 16);
+        /* Arm32's list may begin at _stext. */
+        if (pk_ends_with(line, " _text\n") ||
+            (address <= UINT32_MAX && pk_ends_with(line, " _stext\n")))
+            return address;
+    }
     return 0;
 }
 
