@@ -2,35 +2,6 @@
 
 #include "cli/flags.h"
 
-enum {
-    PAGE_COLUMNS = 100,
-    TERM_COLUMNS = 32
-};
-
-static void print_wrapped(const char *text, size_t indent)
-{
-    for (size_t room = PAGE_COLUMNS - indent; strlen(text) > room;) {
-        const char *space = memrchr(text, ' ', room + 1);
-        if (!space && !(space = strchr(text, ' ')))
-            break;
-        printf("%.*s\n%*s", (int)(space - text), text, (int)indent, "");
-        text = space + 1;
-    }
-    puts(text);
-}
-
-void help_entry(const char *term, const char *text)
-{
-    int used = printf("  %s", term);
-    if (used + 2 > TERM_COLUMNS) {
-        putchar('\n');
-        used = 0;
-    }
-    printf("%*s", TERM_COLUMNS - used, "");
-    PK_AUTO_VECTOR pk_scratch scratch = {0};
-    print_wrapped(pk_text_printable(text, &scratch), TERM_COLUMNS);
-}
-
 void help_overview(pk_array commands, FILE *stream)
 {
     fputs("profkit, a plugin-based profiler for Linux\n\nusage: profkit COMMAND [FLAGS]\n\n",
@@ -68,7 +39,7 @@ static void print_option(const char *term, const pk_option *option, const char *
         pk_text_append(&text, " Range: %s.", option_range(option).text);
     if (option->default_value)
         pk_text_append(&text, " Default: %s", option->default_value);
-    help_entry(term, text.rows);
+    pk_help_entry(term, text.rows);
 }
 
 void help_options(pk_array options)
@@ -94,7 +65,7 @@ static void print_flag(const struct flag *flag)
         pk_text_append(&term, " %s", value_name(option));
     if (flag->implied) {
         PK_AUTO_FREE char *text = pk_format("The same as --%s %s.", option->name, flag->implied);
-        help_entry(term.rows, text);
+        pk_help_entry(term.rows, text);
     } else {
         print_option(term.rows, option, flag->bare_unit);
     }
@@ -119,7 +90,7 @@ static bool begins_group(const struct invocation *invocation, const struct flag 
 void help_command(const struct invocation *invocation)
 {
     const struct command *command = invocation->command;
-    print_wrapped(command->usage, (size_t)printf("usage: profkit %s ", command->name));
+    pk_help_wrap(command->usage, (size_t)printf("usage: profkit %s ", command->name));
     if (strstr(command->usage, "TARGET"))
         puts("TARGET = [-d TIME] [-C CPUS] (-p PIDS | -t TIDS | --name NAME | -G CGROUP | -a | -- "
              "COMMAND...)");

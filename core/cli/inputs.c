@@ -7,7 +7,6 @@
 
 #include <fcntl.h>
 #include <fts.h>
-#include <poll.h>
 #include <sys/stat.h>
 
 enum {
@@ -50,23 +49,6 @@ static const struct plugin *reader_of_bytes(struct loader *loader, const uint8_t
     return NULL;
 }
 
-/* Copies what is in a pipe without taking it out, once there is anything or its writer is gone. */
-static ssize_t peek(int fd, uint8_t *head, bool *has_ended)
-{
-    struct pollfd input = {fd, POLLIN, 0};
-    int copy[2];
-    if (TEMP_FAILURE_RETRY(poll(&input, 1, fd == STDIN_FILENO ? -1 : WRITER_WAIT_MILLISECONDS)) <=
-            0 ||
-        pipe2(copy, O_CLOEXEC | O_NONBLOCK) != 0)
-        return 0;
-    *has_ended = input.revents & POLLHUP;
-    ssize_t size =
-        tee(fd, copy[1], HEAD_SIZE, SPLICE_F_NONBLOCK) > 0 ? read(copy[0], head, HEAD_SIZE) : 0;
-    close(copy[0]);
-    close(copy[1]);
-    return size;
-}
-
 /* Returns false if it has content that nobody knows. Without content, `*reader` stays NULL. */
 static bool find_reader(struct loader *loader, const char *path, const struct plugin **reader)
 {
@@ -86,7 +68,8 @@ static bool find_reader(struct loader *loader, const char *path, const struct pl
     /* It stays open, or its writer would lose the reader and what it wrote. */
     int fd = is_stdin ? STDIN_FILENO : open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     for (bool has_ended = false; fd >= 0; signals_wait(PIPE_STEP_MILLISECONDS)) {
-        ssize_t size = peek(fd, head, &has_ended);
+        int patience = is_stdin ? -1 : WRITER_WAIT_MILLISECONDS;
+        ssize_t size = pk_peek_pipe(fd, head, HEAD_SIZE, patience, &has_ended);
         if (size <= 0 || (*reader = reader_of_bytes(loader, head, (uint32_t)size)))
             break;
         if (has_ended || size >= PIPE_HEAD_SIZE)

@@ -20,7 +20,7 @@ static void list_all(struct loader *loader)
             PK_AUTO_FREE char *text =
                 plugin->bundled ? pk_strdup(plugin->about.summary)
                                 : pk_format("%s (%s)", plugin->about.summary, plugin->path);
-            help_entry(plugin->about.name, text);
+            pk_help_entry(plugin->about.name, text);
         }
     }
     PK_EACH (plugin, &loader->opened)
@@ -35,16 +35,16 @@ static void describe(const struct plugin *plugin)
     printf("%s %s: %s\n", plugin_kind_name(about->kind), about->name,
            pk_text_printable(about->summary, &scratch));
     if (!plugin->bundled)
-        help_entry("file", plugin->path);
+        pk_help_entry("file", plugin->path);
     if (about->version)
-        help_entry("version", about->version);
+        pk_help_entry("version", about->version);
     PK_AUTO_FREE char *priority = pk_format("%d", about->priority);
     if (about->priority)
-        help_entry("priority", priority);
+        pk_help_entry("priority", priority);
     if (plugin->exporter.default_output)
-        help_entry("default output", plugin->exporter.default_output);
+        pk_help_entry("default output", plugin->exporter.default_output);
     PK_EACH_ROW (pk_extension, extension, about->extensions)
-        help_entry("extension", extension->name);
+        pk_help_entry("extension", extension->name);
     if (about->options.count)
         puts("\nOptions:");
     help_options(about->options);

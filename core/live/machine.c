@@ -19,15 +19,9 @@ static void emit_command(struct run *run, const pk_target *target)
                                 run->plan->target.command};
     pk_array ids = target->pids.count ? target->pids : target->tids;
     PK_AUTO_VECTOR pk_texts arguments = {0};
+    PK_AUTO(pk_arena_clear) pk_arena arena = {0};
     if (!record.arguments.count && ids.count) {
-        PK_AUTO_FREE char *path = pk_format("/proc/%d/cmdline", *PK_ROW(int32_t, ids, 0));
-        PK_AUTO_FCLOSE FILE *file = fopen(path, "re");
-        PK_AUTO_FREE char *argument = NULL;
-        for (size_t room = 0; file && getdelim(&argument, &room, '\0', file) > 0;)
-            pk_push(&arguments, profile_text(&run->profile, argument));
-        /* A process that has rewritten its title leaves zeros where its arguments were. */
-        while (arguments.count && !*arguments.rows[arguments.count - 1])
-            arguments.count--;
+        pk_proc_command_line(*PK_ROW(int32_t, ids, 0), &arguments, &arena);
         record.arguments = PK_ARRAY_OF(&arguments);
     }
     if (record.arguments.count)

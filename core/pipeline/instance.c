@@ -105,7 +105,7 @@ static pk_error *host_open_output(const pk_host *host, const char *path, const p
     if (instance->plugin->about.kind != PK_EXPORTER)
         return pk_fail("only an exporter may open outputs");
     struct output *output;
-    pk_error *error = output_make_folders(path);
+    pk_error *error = pk_make_folders(path, ACCESSPERMS);
     if (error || (error = output_open(path, instance->plugin->exporter.flags, &output)))
         return error;
     *result = &(*pk_push(&instance->outputs, output))->shared;

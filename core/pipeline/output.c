@@ -1,5 +1,6 @@
 #include "pipeline/output.h"
 
+#include "base/system.h"
 #include "base/text.h"
 
 #include <errno.h>
@@ -9,25 +10,13 @@
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 
-/* The path with its symbolic links followed, as far as it exists. */
-static char *resolve(const char *path)
-{
-    char *resolved = realpath(path, NULL);
-    if (resolved)
-        return resolved;
-    const char *name = pk_base_name(path);
-    PK_AUTO_FREE char *folder = pk_format("%.*s.", (int)(name - path), path);
-    PK_AUTO_FREE char *resolved_folder = realpath(folder, NULL);
-    return resolved_folder ? pk_format("%s/%s", resolved_folder, name) : pk_strdup(path);
-}
-
 bool output_same_file(const char *a, const char *b)
 {
     struct stat status;
     if (stat(a, &status) == 0 && !S_ISREG(status.st_mode))
         return false;
-    PK_AUTO_FREE char *first = resolve(a);
-    PK_AUTO_FREE char *second = resolve(b);
+    PK_AUTO_FREE char *first = pk_resolve_path(a);
+    PK_AUTO_FREE char *second = pk_resolve_path(b);
     return strcmp(first, second) == 0;
 }
 
@@ -53,7 +42,7 @@ static bool may_replace(const char *resolved, const struct stat *existing)
 static pk_error *open_staged(struct output *output, const struct stat *existing, int *fd)
 {
     const char *path = output->shared.path;
-    PK_AUTO_FREE char *destination = existing ? resolve(path) : pk_strdup(path);
+    PK_AUTO_FREE char *destination = existing ? pk_resolve_path(path) : pk_strdup(path);
     if (existing && !may_replace(destination, existing))
         return NULL;
     pk_error *error = staged_create(&output->file, PK_TAKE(destination));
@@ -122,18 +111,6 @@ pk_error *output_open(const char *path, uint32_t exporter_flags, struct output *
     else
         *result = output;
     return error;
-}
-
-pk_error *output_make_folders(const char *path)
-{
-    PK_AUTO_FREE char *folder = pk_strdup(path);
-    for (char *slash = folder; *slash && (slash = strchr(slash + 1, '/'));) {
-        *slash = '\0';
-        if (mkdir(folder, ACCESSPERMS) != 0 && errno != EEXIST)
-            return pk_fail_errno(errno, "cannot make the folder '%s'", folder);
-        *slash = '/';
-    }
-    return NULL;
 }
 
 pk_error *output_check(struct output *output)

@@ -16,9 +16,6 @@ struct output {
 
 pk_error *output_open(const char *path, uint32_t exporter_flags, struct output **result);
 
-/* Makes the folders above a path. */
-pk_error *output_make_folders(const char *path);
-
 /* Call it right after the exporter has written, while errno still tells why a write failed. */
 pk_error *output_check(struct output *output);
 

@@ -30,7 +30,7 @@ def press(profkit):
     "typed, added",
     [
         ("rec", "ord "),
-        ("-v cach", "emiss "),
+        ("-v cachem", "iss "),
         ("help dae", "mon "),
         ("--vers", "ion "),
         ("record --stack-s", "ize "),

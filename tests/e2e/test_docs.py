@@ -107,13 +107,12 @@ def test_the_commands_that_stand_for_perfs_run(shell):
 
 
 def test_the_flags_that_stand_for_those_of_other_tools_are_taken(profkit):
-    needed = {"report": []}
     flags = [row for row in our_columns() if row[0] != "profkit" and row[1] != "-o"]
     assert len(flags) > 30
     for heading, code in flags:
         command = heading.split()[1]
-        target = [] if code.startswith(("-p ", "--name ")) else ["-a"]
-        profkit(command, *needed.get(command, target), *code.split(), "--print-pipeline")
+        target = [] if command == "report" else ["-a"]
+        profkit(command, *target, *code.split(), "--print-pipeline")
 
 
 def test_the_guide_lists_every_config():

@@ -84,16 +84,3 @@ pk_error *list_names(const char *path, pk_texts *names, pk_arena *arena)
     }
     return NULL;
 }
-
-pk_error *make_folders(const char *path, mode_t mode)
-{
-    PK_AUTO_FREE char *folder = pk_format("%s/", path);
-    for (char *slash = folder; (slash = strchr(slash + 1, '/'));) {
-        bool is_last = !slash[strspn(slash, "/")];
-        *slash = '\0';
-        if (mkdir(folder, is_last ? mode : ACCESSPERMS) != 0 && errno != EEXIST)
-            return pk_fail_errno(errno, "cannot make the folder '%s'", folder);
-        *slash = '/';
-    }
-    return NULL;
-}

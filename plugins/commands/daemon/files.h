@@ -17,7 +17,4 @@ int sync_file(const char *path);
 /* The names in a folder, in the order of strcmp. They live in the arena. */
 pk_error *list_names(const char *path, pk_texts *names, pk_arena *arena);
 
-/* Makes a folder, and those above it. */
-pk_error *make_folders(const char *path, mode_t mode);
-
 #endif

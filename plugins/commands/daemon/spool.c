@@ -90,7 +90,8 @@ static pk_error *remove_unfinished(const struct spool *spool)
 static pk_error *take_folder(struct spool *spool)
 {
     const char *path = spool->path;
-    pk_error *error = make_folders(path, spool->mode);
+    PK_AUTO_FREE char *inside = pk_format("%s/", path);
+    pk_error *error = pk_make_folders(inside, spool->mode);
     if (error)
         return error;
     PK_AUTO_CLOSE int lock = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);

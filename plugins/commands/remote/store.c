@@ -1,5 +1,6 @@
 #include "store.h"
 
+#include "base/system.h"
 #include "protocol.h"
 
 #include <fcntl.h>
@@ -65,15 +66,12 @@ pk_error *store_begin_file(struct store *store, const char *name, size_t length)
     if (!store->folder)
         return NULL;
     char *path = store->file_path = pk_format("%s/%.*s", store->folder, (int)length, name);
-    char *slash = path + strlen(store->folder);
+    const char *slash = path + strlen(store->folder);
     if (strstr(slash, "/../") || pk_ends_with(slash, "/.."))
         return pk_fail("the far end sent a file whose path leads out of %s", store->folder);
-    for (; slash; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        if (mkdir(path, ACCESSPERMS) != 0 && errno != EEXIST)
-            return pk_fail_errno(errno, "cannot make the folder '%s'", path);
-        *slash = '/';
-    }
+    pk_error *error = pk_make_folders(path, ACCESSPERMS);
+    if (error)
+        return error;
     store->file_draft = pk_format("%s.partial-XXXXXX", path);
     store->file = mkostemp(store->file_draft, O_CLOEXEC);
     return store->file >= 0 ? NULL : pk_fail_errno(errno, "cannot write '%s'", path);

@@ -1,9 +1,6 @@
 #include "syntax/syntax.h"
 
-enum {
-    PAGE_COLUMNS = 100,
-    TERM_COLUMNS = 32
-};
+#include "base/help.h"
 
 void pk_print_usage(const char *name, const char *usage, const char *summary, const char *example)
 {
@@ -37,18 +34,10 @@ void pk_print_options(const char *heading, pk_array options)
 {
     printf("\n%s:\n", heading);
     PK_EACH_ROW (pk_tool_option, option, options) {
-        int column = printf("  %s%s%s", option->names, option->value ? " " : "",
-                            option->value ? option->value : "");
+        PK_AUTO_FREE char *term = pk_format("%s%s%s", option->names, option->value ? " " : "",
+                                            option->value ? option->value : "");
         PK_AUTO_VECTOR pk_scratch text = {0};
         describe(option, &text);
-        if (column + 2 > TERM_COLUMNS)
-            column = printf("\n") - 1;
-        char *rest = text.rows;
-        for (const char *word; (word = strsep(&rest, " "));) {
-            if (column + 1 + (int)strlen(word) > PAGE_COLUMNS)
-                column = printf("\n") - 1;
-            column += printf("%*s%s", PK_MAX(TERM_COLUMNS - column, 1), "", word);
-        }
-        putchar('\n');
+        pk_help_entry(term, text.rows);
     }
 }

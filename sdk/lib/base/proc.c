@@ -109,6 +109,18 @@ void pk_proc_lookout_clear(pk_proc_lookout *lookout)
     pk_table_clear(&lookout->first_seen);
 }
 
+void pk_proc_command_line(int32_t pid, pk_texts *arguments, pk_arena *arena)
+{
+    PK_AUTO_FREE char *path = pk_format("/proc/%d/cmdline", pid);
+    PK_AUTO_FCLOSE FILE *file = fopen(path, "re");
+    PK_AUTO_FREE char *argument = NULL;
+    for (size_t room = 0; file && getdelim(&argument, &room, '\0', file) > 0;)
+        pk_push(arguments, pk_arena_text(arena, argument, strlen(argument)));
+    /* A process that has rewritten its title leaves zeros where its arguments were. */
+    while (arguments->count && !*arguments->rows[arguments->count - 1])
+        arguments->count--;
+}
+
 uint64_t pk_proc_cpu_time(int32_t pid)
 {
     clockid_t clock;

@@ -27,6 +27,9 @@ typedef struct pk_proc_lookout {
 void pk_proc_find_new(pk_proc_lookout *lookout, pk_ids *pids);
 void pk_proc_lookout_clear(pk_proc_lookout *lookout);
 
+/* Fills an empty list. The texts live in the arena. */
+void pk_proc_command_line(int32_t pid, pk_texts *arguments, pk_arena *arena);
+
 /* The CPU time that a process has used; 0 if it is gone. */
 uint64_t pk_proc_cpu_time(int32_t pid);
 

@@ -1,5 +1,7 @@
 #include "base/system.h"
 
+#include "base/text.h"
+
 #include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
@@ -7,6 +9,7 @@
 #include <limits.h>
 #include <linux/fs.h>
 #include <linux/magic.h>
+#include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
@@ -165,4 +168,42 @@ bool pk_ids_contain(const pk_ids *ids, int32_t id)
         if (*known == id)
             return true;
     return false;
+}
+
+char *pk_resolve_path(const char *path)
+{
+    char *resolved = realpath(path, NULL);
+    if (resolved)
+        return resolved;
+    const char *name = pk_base_name(path);
+    PK_AUTO_FREE char *folder = pk_format("%.*s.", (int)(name - path), path);
+    PK_AUTO_FREE char *resolved_folder = realpath(folder, NULL);
+    return resolved_folder ? pk_format("%s/%s", resolved_folder, name) : pk_strdup(path);
+}
+
+pk_error *pk_make_folders(const char *path, mode_t mode)
+{
+    PK_AUTO_FREE char *folder = pk_strdup(path);
+    for (char *slash = folder; *slash && (slash = strchr(slash + 1, '/'));) {
+        bool is_last = !strchr(slash + strspn(slash, "/"), '/');
+        *slash = '\0';
+        if (mkdir(folder, is_last ? mode : ACCESSPERMS) != 0 && errno != EEXIST)
+            return pk_fail_errno(errno, "cannot make the folder '%s'", folder);
+        *slash = '/';
+    }
+    return NULL;
+}
+
+ssize_t pk_peek_pipe(int fd, void *bytes, size_t room, int milliseconds, bool *has_ended)
+{
+    struct pollfd input = {fd, POLLIN, 0};
+    int copy[2];
+    if (TEMP_FAILURE_RETRY(poll(&input, 1, milliseconds)) <= 0 ||
+        pipe2(copy, O_CLOEXEC | O_NONBLOCK) != 0)
+        return 0;
+    *has_ended = input.revents & POLLHUP;
+    ssize_t size = tee(fd, copy[1], room, SPLICE_F_NONBLOCK) > 0 ? read(copy[0], bytes, room) : 0;
+    close(copy[0]);
+    close(copy[1]);
+    return size;
 }

@@ -5,6 +5,7 @@
 #include "base/vector.h"
 
 #include <profkit/error.h>
+#include <sys/stat.h>
 #include <time.h>
 
 #define PK_MILLISECOND UINT64_C(1000000)
@@ -20,6 +21,15 @@ uint64_t pk_now(clockid_t clock);
  * if the file is not regular.
  */
 int pk_open_regular(int folder, const char *path);
+
+/* [2] The path with its symbolic links followed, as far as it exists. To be freed. */
+char *pk_resolve_path(const char *path);
+
+/* [2] Makes the folders before the last slash of a path. The innermost gets `mode`. */
+pk_error *pk_make_folders(const char *path, mode_t mode);
+
+/* [2] Copies what is in a pipe and leaves it there. It waits for content, or the writer's end. */
+ssize_t pk_peek_pipe(int fd, void *bytes, size_t room, int milliseconds, bool *has_ended);
 
 /* Where temporary files go: TMPDIR, or else the system's folder for them. */
 const char *pk_temporary_folder(void);
