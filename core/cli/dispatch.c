@@ -122,7 +122,7 @@ static int execute(struct invocation *invocation)
 
 static int run_command(struct loader *loader, const char *name, char **words)
 {
-    struct command command;
+    struct command command = {0};
     pk_error *error = find_command(loader, name, &command);
     if (error)
         return exit_status_of(error);

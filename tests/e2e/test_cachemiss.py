@@ -125,7 +125,7 @@ def test_cache_collects_options_stand_for_flags_of_ours(profkit):
     Path("cache_collect").symlink_to(profkit.path)
     for theirs, ours in {
         "-p 1,2": "-p 1,2 -d 10 -F 1000",
-        "-p 1 -d 2 -m dcache -l inst -o l1": "-p 1 -d 2 -F 1000 --mode dcache --level inst --sort l1",
+        "-p 1 -m dcache -l inst -o l1": "-p 1 -d 10 -F 1000 --mode dcache --level inst --sort l1",
         "--pid=1 --duration 2 --frequency 99 --summary 5 --interval 2000": "-p 1 -d 2 -F 99",
     }.items():
         result = run("./cache_collect", *theirs.split(), "--print-pipeline")

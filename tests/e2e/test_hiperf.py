@@ -27,7 +27,7 @@ TARGETS = {
     "-p 1 --no-inherit": "-p 1 --no-inherit",
     "-a -d 0.5": "-a -d 0.5",
     "ls -a -f": "-- ls -a -f",
-    "-a -g hw-cpu-cycles,hw-instructions:u -g 0x11": "-a -e {hw-cpu-cycles,hw-instructions:u} -e {0x11}",
+    "-a -g hw-cpu-cycles,0x8:u -g 0x11": "-a -e {hw-cpu-cycles,0x8:u} -e {0x11}",
 }
 SAME = {
     "list": "list",
@@ -56,7 +56,8 @@ SAME = {
             "--cpu-limit 50 --data-limit 1M": f"{AT_4000} --cpu-limit 50 --max-size 1M",
             "-m 16 -z": f"{AT_4000} --ring-size {16 * os.sysconf('SC_PAGESIZE')} -z",
             "--control prepare --backtrack": f"{AT_4000} --backtrack 10 --no-remind",
-            "--control prepare --backtrack --backtrack-sec 5": f"{AT_4000} --backtrack 5 --no-remind",
+            "--control prepare --backtrack --backtrack-sec 5": f"{AT_4000} --backtrack 5"
+            " --no-remind",
         }.items()
     },
     "dump -i perf.data -o d --head": "dump -i perf.data -o d --parts header,attrs",
