@@ -62,8 +62,8 @@ static pk_error *find_calls(const pk_host *host, const char *name, const pk_samp
     if (!error || error->kind != PK_ERROR_USAGE)
         return error;
     pk_error_destroy(error);
-    return pk_fail(
-        "this profkit was built without it; build it where clang and libbpf are installed");
+    return pk_fail("this profkit was built without it; it needs x86-64 or arm64, and bpf needs "
+                   "clang and libbpf at build time");
 }
 
 static pk_error *try_sampler(const char *name, pk_engine *engine, const pk_target *target,

@@ -21,8 +21,8 @@ static pk_error *load(struct tracers *self, const char *name, uint32_t first_eve
     pk_error *error = host->extension(host, name, PK_TRACER, (const void **)&plugin);
     if (error && error->kind == PK_ERROR_USAGE) {
         pk_error_destroy(error);
-        return pk_fail("this profkit was built without %s; build it where clang and libbpf are "
-                       "installed",
+        return pk_fail("this profkit was built without %s, which needs x86-64 or arm64, and clang "
+                       "and libbpf at build time",
                        name);
     }
     first_event += self->all.count * PK_EVENTS_OF_TRACER;

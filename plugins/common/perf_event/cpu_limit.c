@@ -11,7 +11,7 @@ enum {
 };
 
 #define SPAN (100 * PK_MILLISECOND)
-/* The rest of the limit is left for starting up, and for naming the samples at the end. */
+/* The rest of the limit is left for naming the samples at the end. */
 #define AIM 0.7
 /* Savings are capped at what the limit allows in these times, so that old ones do not count. */
 #define MOST_SAVED (0.5 * PK_SECOND)
@@ -73,19 +73,29 @@ void pk_cpu_limit_start(pk_cpu_limit *limit)
         return;
     limit->began = pk_now(CLOCK_MONOTONIC);
     limit->cpu_time_before = pk_now(CLOCK_PROCESS_CPUTIME_ID);
+    if (limit->elapsed <= 0)
+        limit->debt = (double)limit->cpu_time_before;
+}
+
+/* The share of a CPU that sampling may use. Half of it pays off the start. */
+static double allowance(const pk_cpu_limit *limit)
+{
+    return AIM * limit->share / (limit->debt > 0 ? 2 : 1);
 }
 
 /* Begins another span, and returns the share of a CPU that was used in this one. */
 static double end_span(pk_cpu_limit *limit, uint32_t step)
 {
-    pk_cpu_limit before = *limit;
-    pk_cpu_limit_start(limit);
-    double elapsed = (double)(limit->began - before.began);
-    double used = (double)(limit->cpu_time_before - before.cpu_time_before);
+    uint64_t now = pk_now(CLOCK_MONOTONIC), cpu_time = pk_now(CLOCK_PROCESS_CPUTIME_ID);
+    double elapsed = (double)(now - limit->began);
+    double used = (double)(cpu_time - limit->cpu_time_before);
+    limit->began = now;
+    limit->cpu_time_before = cpu_time;
     limit->elapsed += elapsed;
     limit->used += used;
     limit->at_full_rate += elapsed / (double)divisor_of(step);
-    double savings = limit->savings + AIM * limit->share * elapsed - used;
+    double savings = limit->savings + allowance(limit) * elapsed - used;
+    limit->debt -= allowance(limit) * elapsed;
     limit->savings = PK_MAX(PK_MIN(savings, limit->share * MOST_SAVED), -limit->share * MOST_OWED);
     return used / PK_MAX(elapsed, 1);
 }
@@ -106,7 +116,7 @@ pk_error *pk_cpu_limit_update(pk_cpu_limit *limit, pk_attachment *samples)
     double used = end_span(limit, step);
     if (limit->savings >= limit->share * MOST_SAVED && step > 1)
         step--;
-    for (; limit->savings < 0 && used > AIM * limit->share && step < limit->steps; step++)
+    for (; limit->savings < 0 && used > allowance(limit) && step < limit->steps; step++)
         used /= STEP_FACTOR;
     return step == samples->step ? NULL : pk_attachment_change_step(samples, step);
 }

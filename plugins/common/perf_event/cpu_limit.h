@@ -15,6 +15,7 @@ typedef struct pk_cpu_limit {
     double share;   /* of one CPU */
     uint32_t steps; /* the first is the rate that was asked for */
     double savings; /* CPU time that it could have used lately, and did not */
+    double debt;    /* what starting up took, and has not been made up for */
     /* The span that is being measured; `began` is 0 during a pause. */
     uint64_t began;
     uint64_t cpu_time_before;
