@@ -56,6 +56,21 @@ def test_weights_stay_right_for_an_event_with_a_period(profkit, program):
     assert faults["samples"] < 0.95 * PAGES
 
 
+def test_a_breakpoint_is_opened_once_under_a_limit(profkit):
+    flags = ("-e", "mem:0x1000:w", "true")
+    if profkit("record", *flags, status=None).returncode:
+        pytest.skip("this machine has no breakpoints")
+    profkit("record", "--cpu-limit", 1, *flags)
+
+
+@pytest.mark.sampled
+def test_waits_stay_whole_under_a_limit(profkit, program):
+    flags = ("-e", "cpu-clock", "-F", 40000, "--cpu-limit", 1, "--offcpu")
+    report = recorded(profkit, *flags, "sh", "-c", f"{program('spin.c')} 0.5; exec sleep 0.5")
+    assert report["events"][0]["total"] == pytest.approx(0.5e9, rel=0.15)
+    assert report["events"][event_named(report, "off-cpu")]["total"] > 0.95e9
+
+
 @pytest.mark.sampled
 @reads_are_inherited
 @pytest.mark.parametrize("user", USERS)

@@ -32,6 +32,19 @@ static bool has_steps(const pk_request *request, bool offcpu)
                                           request->attr.config == PERF_COUNT_SW_CONTEXT_SWITCHES);
 }
 
+/* A CPU has few breakpoints, and a group is turned on and off only as a whole. */
+static bool can_have_steps(const pk_attachment *samples)
+{
+    PK_EACH (request, &samples->requests) {
+        if (request->attr.type == PERF_TYPE_BREAKPOINT)
+            return false;
+        PK_EACH (other, &samples->requests)
+            if (request->step && !other->step && request->group == other->group)
+                return false;
+    }
+    return true;
+}
+
 static pk_request slower(pk_request request, uint32_t step)
 {
     struct perf_event_attr *attr = &request.attr;
@@ -55,7 +68,8 @@ void pk_cpu_limit_plan(pk_cpu_limit *limit, double percent, pk_attachment *sampl
     }
     *limit = (pk_cpu_limit){.share = percent / 100, .steps = 1};
     uint32_t planned = samples->requests.count;
-    while (limit->steps < MOST_STEPS &&
+    uint32_t most_steps = can_have_steps(samples) ? MOST_STEPS : 1;
+    while (limit->steps < most_steps &&
            (!frequency || frequency / divisor_of(limit->steps + 1) >= LEAST_FREQUENCY)) {
         limit->steps++;
         for (uint32_t i = 0; i < planned; i++)
