@@ -86,12 +86,14 @@ def test_the_ready_pipelines_run(profkit, software, faults, mode, role):
 
 
 def test_the_table_can_be_made_from_a_recording(profkit, software, faults):
-    profkit("record", "-e", "cpu-clock,l1d-refill,l1d-access", "--", faults, env=software)
+    # At a frequency, the kernel's periods for a burst of faults are too erratic for a ratio.
+    events = "cpu-clock/freq=999/,l1d-refill,l1d-access"
+    profkit("record", "-e", events, "-c", 20, "--", faults, env=software)
     report = profkit.json("cachemiss", "--mode", "dcache", "--sort", "l1", "-i", "perf.data")
     assert report["items"][0]["func"] == "touch_pages"
     assert report["events"][1]["source"] == "minor-faults"
     rate = report["items"][0]["metrics"][position(report["metrics"], "l1d-miss-rate")]
-    assert 50 < rate < 200
+    assert rate == pytest.approx(100, abs=10)
 
 
 def test_a_recording_may_have_perfs_names(profkit, faults):

@@ -157,4 +157,6 @@ def test_profkits_folded_stacks_and_speedscope_read_back(profkit, recording, scr
         for report in reports
     ]
     assert rows[0] == rows[1] == rows[2]
-    assert len({report["events"][0]["samples"] for report in reports}) == 1
+    # Samples are counted by the weights' common divisor, which by chance can be several periods.
+    for event in (report["events"][0] for report in reports[1:]):
+        assert event["total"] % (event["samples"] * (10**9 // 999)) == 0 and event["samples"] > 1
