@@ -42,6 +42,7 @@ def shares(profkit):
     return build_and_record
 
 
+@pytest.mark.large
 def test_each_instruction_has_the_count_that_perf_annotate_gives(profkit, program):
     need("perf", "objdump")
     binary = program("regressions/orders.cpp", "-O2", "-g", "-pthread", compiler="g++")
@@ -167,6 +168,7 @@ def test_vector_code_reads_as_objdump_reads_it(script, target, flags, tool, mark
             assert ours.startswith(theirs[int(row["addr"], 16)].split()[0])
 
 
+@pytest.mark.large
 def test_the_c_library_reads_as_objdump_reads_it(script):
     need("objdump")
     library = Path(run("gcc", "-print-file-name=libc.so.6").stdout.strip()).resolve()

@@ -29,6 +29,7 @@ def opening(text):
 
 @pytest.mark.sampled
 @pytest.mark.parametrize("kind", CULPRITS)
+@pytest.mark.large
 def test_the_first_function_named_is_the_one_that_was_edited(profkit, program, scratch, kind):
     edited, callee = CULPRITS[kind]
     pair = record_regression(profkit, program, scratch, kind)
@@ -57,6 +58,7 @@ def test_the_first_function_named_is_the_one_that_was_edited(profkit, program, s
         ("-DSTEPS=500000", ("-O2", "-g"), True, "checksum"),
     ],
 )
+@pytest.mark.large
 def test_machine_code_tells_a_slower_callee_from_more_calls(
     profkit, define, flags, keeps_binary, edited
 ):

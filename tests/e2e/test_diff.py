@@ -66,6 +66,7 @@ def test_sides_without_a_common_event_are_refused(script):
 
 
 @pytest.mark.sampled
+@pytest.mark.large
 def test_a_slower_function_ranks_first_and_a_rerun_flags_nothing(profkit, workdir):
     source = (WORKLOADS / "shares.c").read_text()
     assert "seconds * 0.3" in source

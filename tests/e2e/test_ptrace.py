@@ -64,6 +64,7 @@ def test_a_deep_program_has_whole_stacks_in_a_default_container(profkit, program
 
 @pytest.mark.sampled
 @pytest.mark.skipif(KERNEL < (6, 12), reason="the tracer cannot ask to be run on time")
+@pytest.mark.large
 def test_weights_add_up_and_do_not_lean_towards_system_calls(profkit, program, spawn):
     # With rivals for its CPU, a thread is often ready to run at the end of its sleep.
     pinned = {"preexec_fn": lambda: os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])}
@@ -76,6 +77,7 @@ def test_weights_add_up_and_do_not_lean_towards_system_calls(profkit, program, s
     assert lengthy / (brief + lengthy) == pytest.approx(0.75, abs=0.15)
 
 
+@pytest.mark.large
 def test_a_bias_towards_frequent_system_calls_is_told(profkit, program):
     # How large it is depends on how long an interrupt takes between this machine's CPUs.
     warning = "ptrace tends to stop a thread at its next call"

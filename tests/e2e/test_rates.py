@@ -21,6 +21,7 @@ def event_named(report, name):
 
 @pytest.mark.sampled
 @pytest.mark.parametrize("sampler", SAMPLERS)
+@pytest.mark.large
 def test_a_cpu_limit_lowers_the_rate_and_keeps_the_total(profkit, program, spawn, sampler):
     flags = ("--sampler", sampler, "-e", "cpu-clock", "-F", 40000, "--cpu-limit", 2)
     # The shell's child inherits the events, so a new period alone would never reach it.

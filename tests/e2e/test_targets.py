@@ -69,6 +69,7 @@ def test_one_thread_running_code_that_another_loads(profkit, program, spawn):
     assert "spinner" in seen(report)
 
 
+@pytest.mark.large
 def test_attaching_never_trips_over_threads_that_come_and_go(profkit, program, spawn):
     team = start_team(spawn, program, "churn")
     for _ in range(20):

@@ -79,6 +79,7 @@ def recording(profkit, program, scratch):
     return scratch / "top.data"
 
 
+@pytest.mark.large
 def test_it_follows_a_program_from_one_phase_into_the_next(terminal, phases):
     terminal.start(*QUICK, "--", phases)
     terminal.leads_with("first_phase")
