@@ -9,6 +9,8 @@ from harness import CONFIGS, WORKLOADS, as_ordinary_user, need, run
 from machines import MACHINES, cpuinfo, on_machine
 
 PAGES = [4000, 8000]  # of the workload's two processes
+# At a frequency, a burst of faults makes the kernel choose periods longer than the whole run.
+PERIOD = 20
 
 
 @pytest.fixture(scope="module")
@@ -30,7 +32,7 @@ def position(rows, name):
 
 
 def test_it_finds_the_function_that_takes_the_faults(profkit, software, faults):
-    flags = ("--mode", "dcache", "--sort", "l1")
+    flags = ("--mode", "dcache", "--sort", "l1", "-c", PERIOD)
     report = profkit.json("cachemiss", *flags, "--", faults, env=software, **as_ordinary_user())
     refills = position(report["events"], "l1d-refill")
     top = report["items"][0]
@@ -55,7 +57,7 @@ def test_an_unavailable_role_has_no_number(profkit, software, faults):
 
 
 def test_instructions_are_rows_and_thin_ratios_are_marked(profkit, software, faults):
-    flags = ("--mode", "dcache", "--level", "inst", "--sort", "l1", "-c", "20")
+    flags = ("--mode", "dcache", "--level", "inst", "--sort", "l1", "-c", PERIOD)
     items = profkit.json("cachemiss", *flags, "--", faults, env=software)["items"]
     stores = [item for item in items if item["func"] == "touch_pages" and item["self"][1]]
     assert len({item["addr"] for item in stores}) == 1
@@ -81,14 +83,14 @@ def test_samples_can_be_charged_to_the_nearest_named_caller(profkit, software, p
 
 @pytest.mark.parametrize("mode, role", [("icache", "l1i-refill"), ("dcache", "l1d-refill")])
 def test_the_ready_pipelines_run(profkit, software, faults, mode, role):
-    text = profkit("run", CONFIGS / f"{mode}.yaml", "--", faults, env=software).stdout
+    flags = ("--set", f"cachemiss.period={PERIOD}")
+    text = profkit("run", CONFIGS / f"{mode}.yaml", *flags, "--", faults, env=software).stdout
     assert role in text and "touch_pages" in text and "software (pmu-software)" in text
 
 
 def test_the_table_can_be_made_from_a_recording(profkit, software, faults):
-    # At a frequency, the kernel's periods for a burst of faults are too erratic for a ratio.
     events = "cpu-clock/freq=999/,l1d-refill,l1d-access"
-    profkit("record", "-e", events, "-c", 20, "--", faults, env=software)
+    profkit("record", "-e", events, "-c", PERIOD, "--", faults, env=software)
     report = profkit.json("cachemiss", "--mode", "dcache", "--sort", "l1", "-i", "perf.data")
     assert report["items"][0]["func"] == "touch_pages"
     assert report["events"][1]["source"] == "minor-faults"
@@ -98,7 +100,7 @@ def test_the_table_can_be_made_from_a_recording(profkit, software, faults):
 
 def test_a_recording_may_have_perfs_names(profkit, faults):
     need("perf")
-    events = "cpu-clock:u,page-faults/name=L1-dcache-load-misses/u"
+    events = f"cpu-clock:u,page-faults/name=L1-dcache-load-misses,period={PERIOD}/u"
     run("perf", "record", "-N", "-o", "perf.data", "-e", events, "--", faults)
     report = profkit.json("cachemiss", "--mode", "dcache", "--sort", "l1", "-i", "perf.data")
     assert report["items"][0]["func"] == "touch_pages"
