@@ -12,6 +12,7 @@ import pytest
 from harness import WORKLOADS, run
 
 MARKUP = "</script><img src=x onerror=alert(1)>"
+FAULTS = "page-faults/period=20,name=page-faults/"  # a frequency can miss a whole burst
 
 everywhere = pytest.mark.parametrize("browser", ["chromium", "firefox", "phone"], indirect=True)
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 from harness import WORKLOADS, run
-from html_profiles import MARKUP, Page, record_hostile, record_kitchen
+from html_profiles import FAULTS, MARKUP, Page, record_hostile, record_kitchen
 from script import FUNCTION_SIZE, PID
 
 HOT_LINE = "    BUSY_FOR(seconds); /* the hot line of chop */"
@@ -20,7 +20,7 @@ HOT_LINE = "    BUSY_FOR(seconds); /* the hot line of chop */"
 @pytest.fixture(scope="module")
 def kitchen(profkit, program, scratch):
     binary = program("kitchen.c", "-O1", "-g", "-pthread")
-    return record_kitchen(profkit, binary, scratch / "kitchen.data", flags=["-e", "page-faults"])
+    return record_kitchen(profkit, binary, scratch / "kitchen.data", flags=["-e", FAULTS])
 
 
 def page_of(profkit, recording, *flags):

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 from harness import need, share, stack_share
-from html_profiles import MARKUP, everywhere, record_hostile, record_kitchen
+from html_profiles import FAULTS, MARKUP, everywhere, record_hostile, record_kitchen
 
 pytestmark = pytest.mark.large
 
@@ -24,7 +24,7 @@ def binary(program):
 
 @pytest.fixture(scope="module")
 def kitchen(profkit, binary, scratch):
-    data = record_kitchen(profkit, binary, scratch / "page.data", flags=["-e", "page-faults"])
+    data = record_kitchen(profkit, binary, scratch / "page.data", flags=["-e", FAULTS])
     profkit("report", "-i", data, "-f", "html", "--source", "-o", scratch / "kitchen.html")
     stacks = profkit.folded("report", "-i", data)
     return SimpleNamespace(
