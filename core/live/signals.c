@@ -9,9 +9,6 @@
 #include <stdatomic.h>
 #include <sys/eventfd.h>
 
-/* timeout(1) and sudo deliver one request twice: to the process, and to its group. */
-#define SAME_REQUEST_WINDOW (500 * PK_MILLISECOND)
-
 /* The last two are ignored, so that a write fails with a message instead. */
 static const int HANDLED[] = {SIGINT, SIGTERM, SIGHUP, SIGUSR2, SIGCHLD, SIGPIPE, SIGXFSZ};
 
@@ -28,7 +25,7 @@ static struct {
 static void request_stop(int number)
 {
     uint64_t now = pk_now(CLOCK_MONOTONIC);
-    if (state.stop_requests && now - state.last_request_time < SAME_REQUEST_WINDOW)
+    if (state.stop_requests && now - state.last_request_time < PK_SAME_REQUEST_WINDOW)
         return;
     if (state.mode == SIGNALS_ABORT || (state.mode == SIGNALS_FINISH && state.stop_requests)) {
         cleanup_run();

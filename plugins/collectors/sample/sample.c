@@ -8,6 +8,7 @@
 #include "fields/fields.h"
 #include "perf_event/access.h"
 #include "perf_event/engine.h"
+#include "perf_event/plan.h"
 #include "ptrace/hold.h"
 #include "runtime/runtimes.h"
 
@@ -271,8 +272,7 @@ static pk_error *add_counters(pk_engine *engine)
     engine->sampling.read_events = events->list.count - 1;
     PK_EACH (event, &events->list)
         PK_EACH (encoding, &event->encodings)
-            if (engine->sampling.offcpu && encoding->attr.type == PERF_TYPE_SOFTWARE &&
-                encoding->attr.config == PERF_COUNT_SW_CONTEXT_SWITCHES)
+            if (engine->sampling.offcpu && pk_counts_switches(&encoding->attr))
                 return pk_fail_usage("add-counter", "--offcpu samples %s already; leave it out",
                                      event->name);
     pk_log(engine->host, PK_LOG_NOTICE,

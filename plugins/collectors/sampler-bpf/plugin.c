@@ -77,8 +77,7 @@ static void change_requests(void *instance, pk_attachment *samples)
     self->wait_event = PK_NONE;
     PK_EACH (request, &samples->requests) {
         struct perf_event_attr *attr = &request->attr;
-        if (self->times_waits && attr->type == PERF_TYPE_SOFTWARE &&
-            attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES) {
+        if (self->times_waits && pk_counts_switches(attr)) {
             make_output(request);
             self->wait_event = request->event;
         } else if (attr->sample_stack_user) {

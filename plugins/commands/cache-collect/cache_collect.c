@@ -49,7 +49,7 @@ static int32_t translate(const pk_host *host, const pk_invocation *invocation)
         return 0;
     }
     if (error || (error = check(&given)))
-        return pk_exit_status(host, error);
+        return pk_log_failure(host, error);
     pk_add_words(&given, "cachemiss", NULL);
     pk_finish_words(&SYNTAX, &given);
     return invocation->run(PK_ARRAY_OF(&given.words));

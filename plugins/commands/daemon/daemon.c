@@ -1,7 +1,7 @@
 /* Command `daemon`: a short profile in every interval, kept in a spool. */
+#include "base/status.h"
 #include "base/system.h"
 #include "base/text.h"
-#include "failure.h"
 #include "perfprofd.h"
 #include "round.h"
 #include "schedule.h"
@@ -129,7 +129,7 @@ static void begin_loading(struct daemon *daemon)
     if (error || (error = settle_times(daemon, candidate)) ||
         (error = spool_ensure(&daemon->spool)) ||
         (error = round_start(&daemon->check, &daemon->spool, candidate, true))) {
-        log_failure(daemon->host, error);
+        pk_log_failure(daemon->host, error);
         finish_loading(daemon, false);
     }
 }
@@ -195,9 +195,9 @@ static bool sleep_until(struct daemon *daemon, uint64_t time)
 static bool run_round(struct daemon *daemon)
 {
     pk_error *error = spool_ensure(&daemon->spool);
-    if (log_failure(daemon->host,
-                    error ? error
-                          : round_start(&daemon->round, &daemon->spool, &daemon->plan, false)))
+    if (pk_log_failure(daemon->host,
+                       error ? error
+                             : round_start(&daemon->round, &daemon->spool, &daemon->plan, false)))
         return false;
     while (daemon->round.job.supervisor)
         step(daemon, UINT64_MAX);
@@ -226,8 +226,8 @@ static void tend_spool(struct daemon *daemon)
 {
     if (!inventory_check_folder(&daemon->inventory))
         return;
-    log_failure(daemon->host, spool_publish(&daemon->spool));
-    log_failure(daemon->host, inventory_refresh(&daemon->inventory, daemon->round.stem));
+    pk_log_failure(daemon->host, spool_publish(&daemon->spool));
+    pk_log_failure(daemon->host, inventory_refresh(&daemon->inventory, daemon->round.stem));
     if (daemon->signals.stop_requests)
         daemon->uploader.stop_time =
             PK_MIN(daemon->uploader.stop_time, pk_now(CLOCK_MONOTONIC) + STOP_GRACE);
@@ -270,8 +270,8 @@ static pk_error *run(struct daemon *daemon)
         step(daemon, UINT64_MAX);
     if (!daemon->plan.pipeline)
         return pk_fail_usage(NULL, "%s", ""); /* the reason has been logged */
-    log_failure(daemon->host, spool_publish(&daemon->spool));
-    log_failure(daemon->host, inventory_refresh(&daemon->inventory, NULL));
+    pk_log_failure(daemon->host, spool_publish(&daemon->spool));
+    pk_log_failure(daemon->host, inventory_refresh(&daemon->inventory, NULL));
     serve(daemon);
     return NULL;
 }

@@ -1,8 +1,8 @@
 #include "inventory.h"
 
+#include "base/status.h"
 #include "base/system.h"
 #include "base/text.h"
-#include "failure.h"
 #include "files.h"
 
 #include <fcntl.h>
@@ -107,7 +107,7 @@ void inventory_save_order(const struct inventory *self)
 
 bool inventory_check_folder(struct inventory *self)
 {
-    if (!log_failure(self->spool->host, spool_ensure(self->spool)))
+    if (!pk_log_failure(self->spool->host, spool_ensure(self->spool)))
         return true;
     files_clear(&self->files);
     return false;

@@ -1,8 +1,8 @@
 #include "perfprofd.h"
 
+#include "base/status.h"
 #include "base/system.h"
 #include "base/text.h"
-#include "failure.h"
 #include "files.h"
 #include "job.h"
 #include "perfprofd_lists.h"
@@ -51,7 +51,7 @@ static int32_t run_pipeline(const struct perfprofd *self)
     const struct conf *conf = &self->conf;
     PK_AUTO_CLOSE int file = memfd_create("perfprofd.yaml", MFD_CLOEXEC);
     if (file < 0 || write(file, PIPELINE, strlen(PIPELINE)) < 0)
-        return log_failure(self->host, pk_fail_errno(errno, "cannot make the pipeline"));
+        return pk_log_failure(self->host, pk_fail_errno(errno, "cannot make the pipeline"));
     PK_AUTO_FREE char *output = profile_path(conf, self->backlog.next);
     char *made[] = {
         pk_format("/proc/self/fd/%d", file),
@@ -79,7 +79,7 @@ static int work(const void *context, struct job_result *result)
     const struct perfprofd *self = context;
     signal(SIGHUP, SIG_IGN); /* it is meant for the daemon */
     if (strcmp(self->verb, "check") == 0 && !freopen("/dev/null", "w", stdout))
-        return STATUS_FAILED;
+        return PK_STATUS_FAILED;
     return run_pipeline(self);
 }
 
@@ -88,8 +88,8 @@ static bool run_job(struct perfprofd *self, const char *verb)
 {
     self->verb = verb;
     struct job job;
-    if (log_failure(self->host,
-                    job_start(&job, &(struct job_plan){work, self, self->lock.lock, NULL, true})))
+    if (pk_log_failure(self->host, job_start(&job, &(struct job_plan){work, self, self->lock.lock,
+                                                                      NULL, true})))
         return false;
     uint64_t deadline = pk_now(CLOCK_MONOTONIC) + self->conf.duration * PK_SECOND + ROUND_LIMIT;
     struct job_result result;
@@ -172,10 +172,10 @@ static void serve(struct perfprofd *self)
         if (signals->reload)
             schedule.next_interval = pk_now(CLOCK_MONOTONIC) + conf->duration * PK_SECOND;
         signals->reload = false;
-        log_failure(self->host,
-                    pk_error_wrap(conf_read(&self->conf, self->host, self->path, &self->said),
-                                  "the earlier settings stay in use"));
-        log_failure(self->host, take_profile(self, round));
+        pk_log_failure(self->host,
+                       pk_error_wrap(conf_read(&self->conf, self->host, self->path, &self->said),
+                                     "the earlier settings stay in use"));
+        pk_log_failure(self->host, take_profile(self, round));
     }
 }
 
@@ -183,14 +183,14 @@ static int32_t run(struct perfprofd *self)
 {
     pk_error *error = conf_read(&self->conf, self->host, self->path, &self->said);
     if (error)
-        return log_failure(self->host, error);
+        return pk_log_failure(self->host, error);
     if (has_flag(self, "--print-pipeline"))
         return run_pipeline(self);
     signals_block(&self->signals);
     if ((error = open_destination(self)))
-        return log_failure(self->host, error);
+        return pk_log_failure(self->host, error);
     if (!run_job(self, "check"))
-        return log_failure(
+        return pk_log_failure(
             self->host, pk_fail_usage(NULL, "beside " FLAG ", the daemon takes the flags of "
                                             "`profkit run`, and the rest from perfprofd's file"));
     serve(self);

@@ -1,8 +1,8 @@
 #include "round.h"
 
+#include "base/status.h"
 #include "base/system.h"
 #include "base/text.h"
-#include "failure.h"
 #include "files.h"
 #include "schedule.h"
 
@@ -40,7 +40,8 @@ static int work(const void *context, struct job_result *result)
     signal(SIGHUP, SIG_IGN);
     PK_AUTO_FREE char *workspace = spool_workspace(spool, stem);
     if (mkdir(workspace, S_IRWXU) != 0)
-        return log_failure(spool->host, pk_fail_errno(errno, "cannot write in '%s'", spool->path));
+        return pk_log_failure(spool->host,
+                              pk_fail_errno(errno, "cannot write in '%s'", spool->path));
     pk_pipeline *pipeline = order->plan->pipeline;
     PK_AUTO(pk_arena_clear) pk_arena arena = {0};
     PK_AUTO_VECTOR pk_texts paths = {0};
@@ -53,7 +54,8 @@ static int work(const void *context, struct job_result *result)
     /* Notices would repeat in every round, and the profile keeps them. */
     int status = pipeline->run(pipeline, (pk_array){&duration, 1, sizeof duration},
                                PK_ARRAY_OF(&paths), order->is_check ? PK_RUN_CHECK : PK_RUN_QUIET);
-    return status || order->is_check ? status : log_failure(spool->host, spool_commit(spool, stem));
+    return status || order->is_check ? status
+                                     : pk_log_failure(spool->host, spool_commit(spool, stem));
 }
 
 pk_error *round_start(struct round *round, const struct spool *spool, const struct round_plan *plan,
@@ -110,12 +112,12 @@ enum round_state round_poll(struct round *round, const struct spool *spool)
     }
     PK_AUTO_FREE char *workspace = spool_workspace(spool, round->stem);
     remove_tree(workspace);
-    log_failure(spool->host, explain(round, &result));
+    pk_log_failure(spool->host, explain(round, &result));
     if (spool_is_committed(spool, round->stem))
         return ROUND_SUCCEEDED;
     if (result.was_ended || !result.returned || WIFSIGNALED(result.status))
         return ROUND_DIED;
     if (result.status)
-        return WEXITSTATUS(result.status) == STATUS_MISTAKE ? ROUND_MISTAKEN : ROUND_FAILED;
+        return WEXITSTATUS(result.status) == PK_STATUS_MISTAKE ? ROUND_MISTAKEN : ROUND_FAILED;
     return round->is_check ? ROUND_SUCCEEDED : ROUND_FAILED;
 }

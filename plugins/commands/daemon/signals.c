@@ -2,8 +2,6 @@
 
 #include "base/system.h"
 
-/* timeout(1) and sudo deliver one request twice: to the process, and to its group. */
-#define SAME_REQUEST_WINDOW (500 * PK_MILLISECOND)
 #define LONGEST_WAIT (3600 * PK_SECOND)
 
 void signals_block(struct signals *signals)
@@ -19,7 +17,7 @@ void signals_block(struct signals *signals)
 static void note_stop_request(struct signals *signals)
 {
     uint64_t now = pk_now(CLOCK_MONOTONIC);
-    if (signals->stop_requests && now - signals->last_request_time < SAME_REQUEST_WINDOW)
+    if (signals->stop_requests && now - signals->last_request_time < PK_SAME_REQUEST_WINDOW)
         return;
     signals->last_request_time = now;
     signals->stop_requests++;

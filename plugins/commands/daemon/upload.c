@@ -1,8 +1,8 @@
 #include "upload.h"
 
+#include "base/status.h"
 #include "base/system.h"
 #include "base/text.h"
-#include "failure.h"
 #include "schedule.h"
 #include "signals.h"
 
@@ -54,7 +54,7 @@ static int work(const void *context, struct job_result *result)
     dup2(STDERR_FILENO, STDOUT_FILENO);
     execvp(order->words[0], order->words);
     result->exec_error = errno;
-    _exit(STATUS_FAILED);
+    _exit(PK_STATUS_FAILED);
 }
 
 static pk_error *start(struct uploader *self, const struct spooled_file *file)

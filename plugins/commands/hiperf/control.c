@@ -93,7 +93,7 @@ int32_t control_obey(const pk_host *host, const pk_invocation *invocation, const
     PK_AUTO_FREE char *folder = NULL;
     pk_error *error = recorder_folder(&folder);
     if (error)
-        return pk_exit_status(host, error);
+        return pk_log_failure(host, error);
     PK_AUTO(session_clear)
     struct session session = {command, pk_format("%s/%s.sock", folder, command),
                               pk_format("%s/%s.log", folder, command),
@@ -102,5 +102,5 @@ int32_t control_obey(const pk_host *host, const pk_invocation *invocation, const
     int32_t status = 0;
     error = strcmp(verb, "prepare") == 0 ? prepare(&session, invocation, given, &status)
                                          : steer(&session, verb);
-    return error ? pk_exit_status(host, pk_error_wrap(error, "--control %s", verb)) : status;
+    return error ? pk_log_failure(host, pk_error_wrap(error, "--control %s", verb)) : status;
 }

@@ -94,9 +94,9 @@ static int32_t translate(const pk_host *host, const pk_invocation *invocation)
     if (!error && pk_given(&given, "--help"))
         return print_help(command);
     if (!command)
-        return pk_exit_status(host, error ?: pk_fail_usage(NULL, "usage: hiperf " USAGE));
+        return pk_log_failure(host, error ?: pk_fail_usage(NULL, "usage: hiperf " USAGE));
     if (error || (error = command->begin_words(&given)))
-        return pk_exit_status(host, error);
+        return pk_log_failure(host, error);
     pk_finish_words(command->syntax, &given);
     return run(host, invocation, command->name, &given);
 }

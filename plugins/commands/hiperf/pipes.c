@@ -43,7 +43,7 @@ static void serve(const pk_host *host, struct recorder *recorder, int signals, c
         } else if (next == '\n') {
             line[length] = '\0';
             length = 0;
-            bool has_failed = pk_exit_status(host, obey(recorder, line, path));
+            bool has_failed = pk_log_failure(host, obey(recorder, line, path));
             dprintf(recorder->private[1], "%s\n", has_failed ? "FAIL" : "OK");
         } else if (next != '\r' && length < LONGEST_LINE) {
             line[length++] = next;
@@ -68,11 +68,11 @@ int32_t pipes_serve(const pk_host *host, const pk_invocation *invocation,
                           ?: find_descriptor(given, "--pipe_output", &recorder.private[1])
                                  ?: recorder_folder(&folder);
     if (error)
-        return pk_exit_status(host, error);
+        return pk_log_failure(host, error);
     PK_AUTO_FREE char *socket = pk_format("%s/%d.sock", folder, getpid());
     recorder.socket = socket;
     if ((error = recorder_start(&recorder, invocation, &given->words)))
-        return pk_exit_status(host, error);
+        return pk_log_failure(host, error);
 
     sigset_t awaited;
     sigemptyset(&awaited);

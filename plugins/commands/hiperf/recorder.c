@@ -8,8 +8,7 @@
 #include <sys/wait.h>
 
 enum {
-    POLL_MICROSECONDS = 5000,
-    STATUS_OF_SIGNAL = 128
+    POLL_MICROSECONDS = 5000
 };
 
 pk_error *recorder_folder(char **folder)
@@ -47,8 +46,7 @@ bool recorder_has_ended(struct recorder *recorder, bool wait)
     int status;
     if (recorder->pid && waitpid(recorder->pid, &status, wait ? 0 : WNOHANG) == recorder->pid) {
         recorder->pid = 0;
-        recorder->status =
-            WIFEXITED(status) ? WEXITSTATUS(status) : STATUS_OF_SIGNAL + WTERMSIG(status);
+        recorder->status = pk_shell_status(status);
     }
     return !recorder->pid;
 }

@@ -1,5 +1,6 @@
 #include "far.h"
 
+#include "base/status.h"
 #include "base/system.h"
 #include "protocol.h"
 
@@ -8,10 +9,6 @@
 #include <poll.h>
 #include <sys/wait.h>
 #include <termios.h>
-
-enum {
-    STATUS_OF_SIGNAL = 128
-};
 
 /* The pipes from a child, in the order of KINDS, and then the other things to watch. */
 enum {
@@ -132,7 +129,7 @@ static int32_t run(struct far *self, pk_texts *words)
     int status = child < 0 ? W_EXITCODE(1, 0) : relay(self, watched, child);
     for (int i = 0; i < PIPES; i++)
         pk_close_at_exit_(&watched[i].fd);
-    return WIFEXITED(status) ? WEXITSTATUS(status) : STATUS_OF_SIGNAL + WTERMSIG(status);
+    return pk_shell_status(status);
 }
 
 static void send_and_remove(struct far *self, char *folder)

@@ -1,5 +1,6 @@
 #include "link.h"
 
+#include "base/status.h"
 #include "base/system.h"
 #include "protocol.h"
 
@@ -99,7 +100,7 @@ static pk_error *await_hello(struct link *link)
     int status = link_close(link);
     return pk_fail("it ended with status %d before profkit answered%s. It must give a shell that "
                    "reads standard input, where profkit is new enough to have --remote",
-                   WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), said);
+                   pk_shell_status(status), said);
 }
 
 /*

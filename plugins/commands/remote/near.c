@@ -8,8 +8,6 @@
 #include <poll.h>
 
 #define LONGEST_SILENCE (30 * PK_SECOND)
-/* timeout(1) and sudo deliver one request twice: to the process, and to its group. */
-#define SAME_REQUEST_WINDOW (500 * PK_MILLISECOND)
 
 struct near {
     const pk_host *host;
@@ -76,7 +74,7 @@ static pk_error *obey_signal(struct near *self)
     if (!signal || signal == SIGCHLD)
         return NULL;
     if (self->stop_asked)
-        return now - self->stop_asked < SAME_REQUEST_WINDOW ? NULL : pk_fail("stopped at once");
+        return now - self->stop_asked < PK_SAME_REQUEST_WINDOW ? NULL : pk_fail("stopped at once");
     self->stop_asked = now;
     pk_log(self->host, PK_LOG_HINT, "fetching the result; another Ctrl-C keeps only what is here");
     if (self->status < 0)

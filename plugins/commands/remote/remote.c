@@ -5,6 +5,7 @@
 #include "far.h"
 #include "near.h"
 
+#include "base/status.h"
 #include "base/text.h"
 
 #include <profkit/plugin.h>
@@ -35,20 +36,15 @@ static int32_t translate(const pk_host *host, const pk_invocation *invocation)
     if (words.count == 1 && strcmp(pk_array_text(words, 0), "--serve") == 0)
         return far_serve(invocation);
     const char *link = words.count > 2 ? pk_array_text(words, 0) : "";
-    if (!link[strspn(link, " ")]) {
-        pk_log(host, PK_LOG_ERROR, "usage: profkit record " FLAG " 'ssh HOST' ...");
-        return 2;
-    }
+    if (!link[strspn(link, " ")])
+        return pk_log_failure(host,
+                              pk_fail_usage(NULL, "usage: profkit record " FLAG " 'ssh HOST' ..."));
     PK_AUTO_VECTOR pk_texts far = {0};
     add_far_words(words, link, &far);
     int32_t status;
     pk_error *error =
         near_record(host, invocation, link, pk_array_text(words, 1), PK_ARRAY_OF(&far), &status);
-    if (!error)
-        return status;
-    pk_log(host, PK_LOG_ERROR, "%s", error->message);
-    pk_error_destroy(error);
-    return 1;
+    return error ? pk_log_failure(host, error) : status;
 }
 
 static const pk_command COMMAND = {.size = sizeof COMMAND, .translate = translate};

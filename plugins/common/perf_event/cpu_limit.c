@@ -28,8 +28,7 @@ static uint64_t divisor_of(uint32_t step)
 
 static bool has_steps(const pk_request *request, bool offcpu)
 {
-    return request->event != PK_NONE && !(offcpu && request->attr.type == PERF_TYPE_SOFTWARE &&
-                                          request->attr.config == PERF_COUNT_SW_CONTEXT_SWITCHES);
+    return request->event != PK_NONE && !(offcpu && pk_counts_switches(&request->attr));
 }
 
 /* A CPU has few breakpoints, and a group is turned on and off only as a whole. */

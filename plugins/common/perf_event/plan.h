@@ -31,6 +31,11 @@ static inline bool pk_is_clock(const struct perf_event_attr *attr)
            (attr->config == PERF_COUNT_SW_CPU_CLOCK || attr->config == PERF_COUNT_SW_TASK_CLOCK);
 }
 
+static inline bool pk_counts_switches(const struct perf_event_attr *attr)
+{
+    return attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES;
+}
+
 static inline bool pk_scope_has_pids(uint32_t scope)
 {
     return scope == PK_PER_THREAD || scope == PK_PER_PROCESS;

@@ -1,5 +1,6 @@
 #include "ptrace/sleepers.h"
 
+#include "perf_event/plan.h"
 #include "ptrace/call_rules.h"
 #include "ptrace/helper.h"
 #include "ptrace/snapshot.h"
@@ -160,8 +161,7 @@ static uint32_t event_of_switches(const pk_events *events)
 {
     PK_EACH (event, &events->list)
         PK_EACH (encoding, &event->encodings)
-            if (encoding->attr.type == PERF_TYPE_SOFTWARE &&
-                encoding->attr.config == PERF_COUNT_SW_CONTEXT_SWITCHES)
+            if (pk_counts_switches(&encoding->attr))
                 return (uint32_t)(event - events->list.rows);
     return events->list.count;
 }

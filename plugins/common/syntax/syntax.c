@@ -174,13 +174,3 @@ void pk_translation_clear(pk_translation *translation)
     pk_vector_clear(&translation->words);
     pk_arena_clear(&translation->arena);
 }
-
-int32_t pk_exit_status(const pk_host *host, pk_error *error)
-{
-    if (!error)
-        return 0;
-    int32_t status = error->kind == PK_ERROR_USAGE ? 2 : 1;
-    pk_log(host, PK_LOG_ERROR, "%s", error->message);
-    pk_error_destroy(error);
-    return status;
-}

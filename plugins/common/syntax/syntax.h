@@ -2,6 +2,7 @@
 #ifndef PLUGINS_COMMON_SYNTAX_SYNTAX_H
 #define PLUGINS_COMMON_SYNTAX_SYNTAX_H
 
+#include "base/status.h"
 #include "base/text.h"
 
 #include <profkit/host.h>
@@ -59,9 +60,6 @@ void pk_add_words(pk_translation *translation, const char *words, const char *va
 void pk_finish_words(const pk_syntax *syntax, pk_translation *translation);
 
 void pk_translation_clear(pk_translation *translation);
-
-/* Logs and destroys an error, and returns the exit status for it; 0 for NULL. */
-int32_t pk_exit_status(const pk_host *host, pk_error *error);
 
 /* These print help in the layout of profkit's own. */
 void pk_print_usage(const char *name, const char *usage, const char *summary, const char *example);

@@ -11,6 +11,9 @@
 #define PK_MILLISECOND UINT64_C(1000000)
 #define PK_SECOND UINT64_C(1000000000)
 
+/* [2] timeout(1) and sudo deliver one request to stop twice: to the process, and to its group. */
+#define PK_SAME_REQUEST_WINDOW (500 * PK_MILLISECOND)
+
 typedef PK_VECTOR(int32_t) pk_ids; /* of processes, threads or CPUs */
 
 uint64_t pk_now(clockid_t clock);
