@@ -48,7 +48,7 @@ def php(request):
 def assert_php_shares(stacks):
     assert_shares(stacks, "work")
     assert stack_share(stacks, lambda frames: follows(frames, "{main}", "work")) > 80
-    assert stack_share(stacks, lambda frames: "execute_ex" in frames) < 2
+    assert not any("execute_ex" in frames for frames in under(stacks, "work"))
 
 
 @each_version

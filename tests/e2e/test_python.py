@@ -66,7 +66,9 @@ def recording(profkit, scratch):
 def test_shares_of_a_launched_program(profkit, python):
     stacks, _ = record(profkit, "--", python, PROGRAMS / "shares.py", 1)
     assert_shares(stacks, "main")
-    assert stack_share(stacks, lambda frames: EVALUATOR in frames) < 2
+    assert not any(EVALUATOR in frames for frames in under(stacks, "sixty"))
+    # The start of a process has native frames, for longer if its libraries must come from the disk.
+    assert stack_share(stacks, lambda frames: EVALUATOR in frames) < 20
 
 
 @pytest.mark.sampled
