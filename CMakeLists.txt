@@ -50,6 +50,15 @@ else()
                     "libbpf 1.0, and x86-64 or arm64")
 endif()
 
+pkg_check_modules(libcurl libcurl>=7.62)
+pkg_check_modules(libxxhash libxxhash>=0.8)
+if(libcurl_FOUND AND libxxhash_FOUND)
+    set(PROFKIT_HAS_FLEET ON)
+else()
+    message(WARNING "push, fleet and clickhouse:// inputs are left out: they need the headers of "
+                    "libcurl 7.62 and xxHash 0.8")
+endif()
+
 add_subdirectory(sdk)
 add_subdirectory(core)
 profkit_add_folders(plugins/*/*)

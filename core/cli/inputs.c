@@ -49,14 +49,27 @@ static const struct plugin *reader_of_bytes(struct loader *loader, const uint8_t
     return NULL;
 }
 
+static const struct plugin *reader_of_url(struct loader *loader, const char *url)
+{
+    PK_AUTO_VECTOR plugin_list readers = {0};
+    loader_offers(loader, PK_FILE_READER, true, &readers);
+    PK_EACH (plugin, &readers)
+        PK_EACH_ROW (const char *, scheme, reader_table(*plugin).schemes)
+            if (pk_starts_with(url, *scheme))
+                return *plugin;
+    return NULL;
+}
+
 /* Returns false if it has content that nobody knows. Without content, `*reader` stays NULL. */
 static bool find_reader(struct loader *loader, const char *path, const struct plugin **reader)
 {
     PK_AUTO_FREE uint8_t *head = pk_allocate(HEAD_SIZE, 1);
     bool is_stdin = strcmp(path, "-") == 0;
     struct stat status;
-    if ((is_stdin ? fstat(STDIN_FILENO, &status) : stat(path, &status)) != 0)
+    if ((is_stdin ? fstat(STDIN_FILENO, &status) : stat(path, &status)) != 0) {
+        *reader = strstr(path, "://") ? reader_of_url(loader, path) : NULL;
         return true;
+    }
     if (!S_ISFIFO(status.st_mode)) {
         PK_AUTO_CLOSE int fd = is_stdin ? dup(STDIN_FILENO) : pk_open_regular(AT_FDCWD, path);
         ssize_t size =

@@ -22,9 +22,11 @@ void edges_add_record(struct stacks *stacks, const struct maps *maps, const pk_w
                       const pk_edge_record *record)
 {
     struct profile *profile = stacks->profile;
-    edges_add(record->header.flags & PK_EDGE_RANGE ? &profile->ranges : &profile->branches,
-              key_of(stacks, maps, record->from, record->to, owner), record->count,
-              record->mispredicted);
+    struct edge_key key = key_of(stacks, maps, record->from, record->to, owner);
+    key.before = record->before ? stacks_frame(stacks, maps, record->before) : PK_NONE;
+    key.after = record->after ? stacks_frame(stacks, maps, record->after) : PK_NONE;
+    edges_add(record->header.flags & PK_EDGE_RANGE ? &profile->ranges : &profile->branches, key,
+              record->count, record->mispredicted);
 }
 
 static bool in_kernel(const struct profile *profile, uint32_t frame, uint64_t address)

@@ -37,6 +37,7 @@ void profile_begin_source(struct profile *profile, const pk_source_record *recor
                                    .name = profile_text(profile, record->name),
                                    .flags = record->header.flags,
                                    .side = side,
+                                   .runs = 1,
                                    .arch = profile_text(profile, ""),
                                });
 }
@@ -51,6 +52,8 @@ void profile_set_property(struct profile *profile, const pk_property_record *rec
     };
     if (!property.flags && strcmp(property.key, "arch") == 0)
         source->arch = property.value;
+    if (!property.flags && strcmp(property.key, "recordings") == 0)
+        source->runs = (uint32_t)strtoul(property.value, NULL, 10) ?: 1;
     PK_EACH (known, &source->properties) {
         if (known->key == property.key && known->flags == property.flags) {
             *known = property;

@@ -15,6 +15,7 @@ struct source {
     const char *name;
     uint32_t flags;
     uint32_t side;
+    uint32_t runs;
     uint64_t start;
     uint64_t end; /* `duration` has the time up to here */
     uint64_t duration;

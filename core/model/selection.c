@@ -10,7 +10,7 @@ static bool has_label(const struct source *source, const char *label)
     return false;
 }
 
-bool selection_takes_source(const struct selection *selection, const struct source *source)
+bool selection_takes_source(const pk_selection *selection, const struct source *source)
 {
     PK_EACH_ROW (const char *, label, selection->labels)
         if (!has_label(source, *label))

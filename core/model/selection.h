@@ -15,10 +15,7 @@ struct detail {
 };
 
 struct selection {
-    /* Sources: all of these must hold. */
-    pk_array labels;   /* const char *: KEY=VALUE */
-    const char *since; /* dates, as the start of a `started` property; or NULL */
-    const char *until;
+    pk_selection sources;
 
     /* Samples, by their time since their source began. */
     uint64_t from;
@@ -33,7 +30,6 @@ struct selection {
     struct detail detail; /* all that any view needs */
     bool edge_stacks;     /* note for each edge the stack that it came with */
     bool stacks;          /* otherwise the tree has only their leaves */
-    bool runs;            /* tell the sources apart */
 };
 
 static inline bool selection_has_window(const struct selection *selection)
@@ -41,7 +37,7 @@ static inline bool selection_has_window(const struct selection *selection)
     return selection->from || selection->to != UINT64_MAX;
 }
 
-bool selection_takes_source(const struct selection *selection, const struct source *source);
+bool selection_takes_source(const pk_selection *selection, const struct source *source);
 
 /* `thread` has its true pid and tid. */
 bool selection_takes_thread(const struct selection *selection, const pk_thread *thread);

@@ -64,7 +64,8 @@ uint32_t tasks_describe(struct tasks *tasks, struct task *task, int32_t cpu, pk_
         .pid = PK_MAX(task->pid, -1),
         .tid = PK_MAX(task->key, -1),
         .cpu = selection->detail.cpus ? cpu : -1,
-        .run = selection->runs ? tasks->profile->sources.count - 1 : 0,
+        .run = selection->sources.is_diff ? tasks->profile->sources.count - 1 : 0,
+        .runs = selection->sources.is_diff ? profile_source(tasks->profile)->runs : 0,
         .labels = labels,
     };
     const pk_thread *before = &task->described;

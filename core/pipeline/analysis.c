@@ -80,7 +80,8 @@ pk_error *view_report_create(struct run *run, const struct analysis *analysis, u
     bool is_direct = stage && stage->stream == STREAM_DIRECT;
     bool is_native =
         view->exporter_flags & PK_EXPORTER_NATIVE || setting_integer(&view->settings, "native");
-    if (run->profile.has_runtime_frames && !is_direct)
+    if (run->profile.has_runtime_frames && !is_direct &&
+        !(view->exporter_flags & PK_EXPORTER_ALL_FRAMES))
         report->processed.left_out = is_native ? PK_FRAME_RUNTIME : PK_FRAME_REPLACED;
     const struct stack_set *stacks = analysis->stacks;
     pk_error *error = process(run, scope, (has_excess || report->processed.left_out) && !is_direct,

@@ -259,6 +259,7 @@ pk_error *instance_create(struct run *run, const struct stage *stage, instance_l
                 .unwind = host_unwind,
                 .symbolizer = host_symbolizer,
                 .request_output = host_request_output,
+                .selection = &run->plan->selection.sources,
                 .owner = instance,
             },
         .run = run,

@@ -27,7 +27,7 @@ static bool source_is_taken(struct run *run)
 {
     if (run->source_state == SOURCE_UNJUDGED) {
         struct source *source = profile_source(&run->profile);
-        source->left_out = !selection_takes_source(&run->plan->selection, source);
+        source->left_out = !selection_takes_source(&run->plan->selection.sources, source);
         run->source_state = source->left_out ? SOURCE_LEFT_OUT : SOURCE_TAKEN;
     }
     return run->source_state == SOURCE_TAKEN;

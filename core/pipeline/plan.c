@@ -169,6 +169,9 @@ static pk_error *use_view(struct plan *plan, struct view *view, uint32_t scope,
             selection->detail.lines |= view->show_inlined || stage->scope == ALL_VIEWS;
         }
     }
+    const char **only = &selection->sources.event, *event = setting_text(&view->settings, "event");
+    bool needs_others = plan->views++ && !pk_same_text(event, *only);
+    *only = needs_others || setting_given(&view->settings, "order-by") ? NULL : event;
     selection->detail.ids |= view->detail.ids;
     selection->detail.cpus |= view->detail.cpus;
     selection->detail.times |= view->detail.times;
@@ -264,7 +267,7 @@ static pk_error *read_symbolizers(struct plan *plan, const struct node *root)
 
 pk_error *plan_build(struct plan *plan, const struct document *document, struct loader *loader)
 {
-    *plan = (struct plan){.loader = loader};
+    *plan = (struct plan){.loader = loader, .selection.sources.size = sizeof(pk_selection)};
     const struct node *root = document->root;
     pk_error *error;
     if ((error = settings_read(&(struct settings){0}, root, "a pipeline", SECTIONS, NULL)) ||
@@ -283,7 +286,7 @@ pk_error *plan_build(struct plan *plan, const struct document *document, struct 
         (error = view_select(&plan->report, &plan->selection)) ||
         (error = add_view_processors(plan, &plan->report, ALL_VIEWS, NULL)))
         return error;
-    plan->selection.runs = plan->is_diff;
+    plan->selection.sources.is_diff = plan->is_diff;
     if (setting_given(&plan->report.settings, "fail-above") &&
         (error = use_view(plan, &plan->report, PIPELINE_VIEW, NULL, PK_EXPORTER_KEYS_ONLY)))
         return error;

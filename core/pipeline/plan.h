@@ -40,7 +40,8 @@ struct plan {
     struct view report;
     struct selection selection;
     bool is_live;
-    bool has_live_view;     /* see PK_EXPORTER_SCREEN */
+    bool has_live_view; /* see PK_EXPORTER_SCREEN */
+    uint32_t views;
     uint32_t stack_readers; /* among its exporters */
     bool is_diff;
 };

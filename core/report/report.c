@@ -6,7 +6,6 @@
 #include "report/filter.h"
 
 #include <profkit/exporter.h>
-#include <strings.h>
 
 #define LEND(rows, count) ((pk_array){(rows), (count), sizeof *(rows)})
 
@@ -28,6 +27,7 @@ static void lend_tables(struct report *report)
                 .start = source->start,
                 .end = source->end,
                 .samples = source->samples,
+                .runs = source->runs,
             };
     /* Counts are means only if all sources are one series of runs; otherwise they are sums. */
     uint32_t repeats = 0;
@@ -76,21 +76,13 @@ static void hide_lines(struct report *report)
     report->shared.lines.rows = lines;
 }
 
-/* Whether `name` is the event's, but for case, a `pmu/` before it, or modifiers after it. */
-static bool is_loosely_named(const char *event, const char *name)
-{
-    const char *slash = strchr(event, '/');
-    const char *bare = slash ? slash + 1 : event;
-    return strncasecmp(bare, name, strlen(name)) == 0 && strchr(":/", bare[strlen(name)]);
-}
-
 static uint32_t event_named(const struct report *report, const char *name)
 {
     uint32_t loose = PK_NONE;
     for (uint32_t i = 0; i < report->shared.events.count; i++) {
         if (strcmp(report->events[i].name, name) == 0)
             return i;
-        if (loose == PK_NONE && is_loosely_named(report->events[i].name, name))
+        if (loose == PK_NONE && pk_event_goes_by(report->events[i].name, name))
             loose = i;
     }
     return loose;

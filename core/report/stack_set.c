@@ -70,7 +70,7 @@ void profile_stacks_init(struct profile_stacks *stacks, const struct profile *pr
                                       }};
     struct stack_set *set = &stacks->set;
     PK_EACH (source, &profile->sources)
-        set->runs[source->side] += !source->left_out;
+        set->runs[source->side] += source->left_out ? 0 : source->runs;
     set->per_run = set->runs[PK_SIDE_BEFORE] != set->runs[PK_SIDE_AFTER];
     list_events(stacks, profile);
     count_unnamed(stacks);

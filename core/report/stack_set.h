@@ -16,7 +16,7 @@ struct stack_set {
     pk_array weights;  /* pk_weight */
     pk_array branches; /* struct edge_row, as are the ranges */
     pk_array ranges;
-    uint32_t runs[PK_SIDE_AFTER + 1]; /* the sources of each side */
+    uint32_t runs[PK_SIDE_AFTER + 1]; /* of each side */
     bool per_run;                     /* weights are means, because the sides differ in those */
 
     const struct stack_set *origin;   /* NULL in the first */

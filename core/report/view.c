@@ -261,12 +261,12 @@ static pk_error *read_date(const struct settings *settings, const char *name, co
 pk_error *view_select(const struct view *view, struct selection *selection)
 {
     const struct settings *settings = &view->settings;
-    selection->labels = setting_list(settings, "labels");
+    selection->sources.labels = setting_list(settings, "labels");
     selection->time_step = view->shared.time_step;
     pk_error *error;
     if ((error = setting_check_labels(settings, "labels")) ||
-        (error = read_date(settings, "since", &selection->since)) ||
-        (error = read_date(settings, "until", &selection->until)))
+        (error = read_date(settings, "since", &selection->sources.since)) ||
+        (error = read_date(settings, "until", &selection->sources.until)))
         return error;
     return read_time_range(settings, selection);
 }

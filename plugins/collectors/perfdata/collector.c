@@ -17,7 +17,7 @@
  */
 #include "base/text.h"
 #include "fields/fields.h"
-#include "input.h"
+#include "perf_data/recognize.h"
 #include "reader.h"
 
 #include <dirent.h>
@@ -78,7 +78,7 @@ static pk_error *list_folder(collector *self, const char *folder)
         pk_error *error = NULL;
         if (is_replaced(self, path))
             continue;
-        if (stat(path, &status) == 0 && (S_ISREG(status.st_mode) || reader_is_folder(path)))
+        if (stat(path, &status) == 0 && (S_ISREG(status.st_mode) || pk_perf_is_folder(path)))
             pk_push(&self->files, (listed_file){PK_TAKE(path), status.st_size, true});
         else if (lstat(path, &status) == 0 && S_ISDIR(status.st_mode))
             error = list_folder(self, path);
@@ -98,7 +98,7 @@ static pk_error *list_input(collector *self, const char *path)
                            "or name a recording with -i");
         return pk_fail_errno(errno, "%s", path);
     }
-    if (!S_ISDIR(status.st_mode) || reader_is_folder(path)) {
+    if (!S_ISDIR(status.st_mode) || pk_perf_is_folder(path)) {
         pk_push(&self->files, (listed_file){pk_strdup(path), status.st_size, false});
         return NULL;
     }
@@ -197,7 +197,7 @@ static void destroy(void *instance)
 
 static uint32_t recognizes(pk_array first_bytes)
 {
-    return input_is_recording(first_bytes.rows, first_bytes.count);
+    return pk_perf_is_recording(first_bytes.rows, first_bytes.count);
 }
 
 static const pk_option options[] = {

@@ -2,6 +2,7 @@
 
 #include "base/system.h"
 #include "base/text.h"
+#include "perf_data/recognize.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,9 +11,6 @@
 #include <sys/stat.h>
 #include <zlib.h>
 
-#define GZIP_MAGIC "\x1f\x8b"
-#define GZIP_WINDOW (MAX_WBITS + 16) /* zlib's way to ask for a gzip header */
-#define BIG_ENDIAN_MAGIC "2ELIFREP"
 #define COPY_SIZE ((size_t)256 * 1024)
 #define SECTION_LIMIT (UINT64_C(256) << 20)
 #define UNPACKED_LIMIT (UINT64_C(4) << 30)
@@ -26,30 +24,6 @@ typedef struct opening {
     uint8_t bytes[PK_PERF_PIPE_HEADER_SIZE];
     size_t size;
 } opening;
-
-static bool begins_with(const void *bytes, size_t size, const char *magic)
-{
-    return size >= strlen(magic) && memcmp(bytes, magic, strlen(magic)) == 0;
-}
-
-static bool has_perf_magic(const void *bytes, size_t size)
-{
-    return begins_with(bytes, size, PK_PERF_MAGIC) || begins_with(bytes, size, PK_PERF_MAGIC_V1);
-}
-
-bool input_is_recording(const void *bytes, size_t size)
-{
-    if (!begins_with(bytes, size, GZIP_MAGIC))
-        return has_perf_magic(bytes, size) || begins_with(bytes, size, BIG_ENDIAN_MAGIC);
-    uint8_t magic[PK_PERF_MAGIC_SIZE];
-    z_stream gzip = {
-        .next_in = (Bytef *)bytes, .avail_in = size, .next_out = magic, .avail_out = sizeof magic};
-    if (inflateInit2(&gzip, GZIP_WINDOW) != Z_OK)
-        pk_out_of_memory();
-    inflate(&gzip, Z_SYNC_FLUSH);
-    inflateEnd(&gzip);
-    return has_perf_magic(magic, sizeof magic - gzip.avail_out);
-}
 
 pk_error *input_read(const input *source, uint64_t offset, void *bytes, size_t size, size_t *got)
 {
@@ -167,7 +141,7 @@ static pk_error *unpack_gzip(const input *source, const opening *first, input *s
         pk_error *error = append(spool, buffer, got);
         if (error)
             return error;
-        if (spool->size == (uint64_t)got && !has_perf_magic(buffer, got))
+        if (spool->size == (uint64_t)got && !pk_perf_has_magic(buffer, got))
             break;
         if (spool->size > UNPACKED_LIMIT)
             return pk_fail("it unpacks to more than %s; unpack it with gunzip first",
@@ -204,10 +178,10 @@ static pk_error *check_magic(input *source, const opening *first)
         return pk_fail("offset 0x0: it is empty: nothing writes to it, or its recorder failed");
     if (first->size == 0)
         return pk_fail("offset 0x0: it is empty, so its recorder wrote nothing");
-    if (begins_with(first->bytes, first->size, BIG_ENDIAN_MAGIC))
+    if (pk_begins_with(first->bytes, first->size, PK_PERF_BIG_ENDIAN_MAGIC))
         return pk_fail("offset 0x0: it was recorded on a big-endian machine, which profkit "
                        "cannot read; use perf");
-    source->foreign = !has_perf_magic(first->bytes, first->size);
+    source->foreign = !pk_perf_has_magic(first->bytes, first->size);
     if (source->foreign)
         return pk_fail("offset 0x0: it is not a recording: one by profkit, perf, simpleperf or "
                        "hiperf starts with " PK_PERF_MAGIC);
@@ -255,10 +229,10 @@ pk_error *input_open(input *source, const char *path, bool is_part)
     if (!error)
         error = read_fully(source, 0, first.bytes, sizeof first.bytes, &first.size);
     if (!error && !source->seekable && !is_pipe_format(&first) &&
-        (has_perf_magic(first.bytes, first.size) ||
-         begins_with(first.bytes, first.size, GZIP_MAGIC)))
+        (pk_perf_has_magic(first.bytes, first.size) ||
+         pk_begins_with(first.bytes, first.size, PK_GZIP_MAGIC)))
         error = spool_with(copy_pipe, source, &first);
-    if (!error && source->seekable && begins_with(first.bytes, first.size, GZIP_MAGIC))
+    if (!error && source->seekable && pk_begins_with(first.bytes, first.size, PK_GZIP_MAGIC))
         error = spool_with(unpack_gzip, source, &first);
     source->pipe_format = is_pipe_format(&first);
     return error ? error : check_magic(source, &first);

@@ -13,9 +13,6 @@ typedef struct input {
     uint64_t size;    /* 0 if it is not seekable */
 } input;
 
-/* Whether a file that starts with these bytes is a recording, gzipped or not. */
-bool input_is_recording(const void *bytes, size_t size);
-
 /*
  * Opens a recording, or standard input for "-". Close it even if this fails. It may be a pipe,
  * unless it `is_part` of a folder.

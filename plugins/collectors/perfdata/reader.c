@@ -9,6 +9,7 @@
 #include "files.h"
 #include "header.h"
 #include "hiperf.h"
+#include "perf_data/recognize.h"
 #include "records.h"
 #include "symbol_maps.h"
 #include "walker.h"
@@ -16,7 +17,6 @@
 #include <inttypes.h>
 
 /* In a folder that perf wrote: the file with the header, and what its other files start with. */
-#define MAIN_PART "data"
 /* perf writes a part for each CPU at most, and Linux has no more of them than this. */
 #define PART_LIMIT 8192
 
@@ -104,22 +104,10 @@ bool reader_host_failed(const reader *self)
 
 /* ---- Opening ---- */
 
-static bool folder_has(const char *folder, const char *name)
-{
-    PK_AUTO_FREE char *path = pk_format("%s/%s", folder, name);
-    return access(path, F_OK) == 0;
-}
-
-bool reader_is_folder(const char *path)
-{
-    return folder_has(path, MAIN_PART) &&
-           (folder_has(path, MAIN_PART ".0") || folder_has(path, "kcore_dir"));
-}
-
 static pk_error *open_other_parts(reader *self)
 {
     for (uint32_t number = 0;; number++) {
-        PK_AUTO_FREE char *path = pk_format("%s/" MAIN_PART ".%u", self->file.path, number);
+        PK_AUTO_FREE char *path = pk_format("%s/" PK_PERF_MAIN_PART ".%u", self->file.path, number);
         if (access(path, F_OK) != 0)
             return NULL;
         if (number == PART_LIMIT)
@@ -140,8 +128,8 @@ pk_error *reader_open(reader *self)
                                       file->path};
     recording_add(file, &source_record.header);
 
-    bool is_folder = reader_is_folder(file->path);
-    PK_AUTO_FREE char *path = pk_format("%s%s", file->path, is_folder ? "/" MAIN_PART : "");
+    bool is_folder = pk_perf_is_folder(file->path);
+    PK_AUTO_FREE char *path = pk_format("%s%s", file->path, is_folder ? "/" PK_PERF_MAIN_PART : "");
     input source;
     pk_perf_section data = {0};
     pk_error *error = input_open(&source, path, is_folder);

@@ -11,9 +11,6 @@ typedef struct reader reader;
 reader *reader_create(const pk_host *host, const char *path, bool unwind_again);
 void reader_destroy(reader *self);
 
-/* Whether a folder is one recording rather than a collection of them. */
-bool reader_is_folder(const char *path);
-
 /* Reads the header and the features, and begins a source. */
 pk_error *reader_open(reader *self);
 

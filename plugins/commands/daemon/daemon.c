@@ -37,7 +37,8 @@ static const pk_option OPTIONS[] = {
     {.name = "enable-file", .type = PK_OPTION_TEXT, .help = "Profile only while this file exists"},
     {.name = "upload", .type = PK_OPTION_TEXTS,
      .help = "Run this command, with no shell, for each finished file, and remove the file if it "
-             "succeeds; {} is its path. Repeat the flag to give each word exactly"},
+             "succeeds; {} is its path. Repeat the flag to give each word exactly. Or give a "
+             "clickhouse:// URL to push to"},
     {.name = "upload-limit", .type = PK_OPTION_DURATION, .default_value = "5m", .minimum = 1000000,
      .maximum = INT64_MAX, .help = "End an upload that takes longer than this"},
     {.name = "round-limit", .type = PK_OPTION_DURATION, .minimum = 1000000, .maximum = INT64_MAX,
@@ -127,6 +128,7 @@ static void begin_loading(struct daemon *daemon)
     struct round_plan *candidate = &daemon->candidate;
     pk_error *error = daemon->invocation->load(daemon->invocation, &candidate->pipeline);
     if (error || (error = settle_times(daemon, candidate)) ||
+        (error = pushing_check(&daemon->uploader.pushing, candidate->pipeline)) ||
         (error = spool_ensure(&daemon->spool)) ||
         (error = round_start(&daemon->check, &daemon->spool, candidate, true))) {
         pk_log_failure(daemon->host, error);
@@ -296,9 +298,13 @@ static pk_error *execute(void *self, const pk_invocation *invocation)
         .bounds = {option(&daemon, "keep"), option(&daemon, "keep-bytes")},
         .is_uploaded = daemon.uploader.command.count,
     };
+    struct pushing *pushing = &daemon.uploader.pushing;
+    pk_error *error = pushing_init(pushing, invocation, daemon.uploader.command);
+    PK_AUTO_FREE char *password = pushing->password;
+    if (error)
+        return error;
     signals_block(&daemon.signals);
-    pk_error *error = spool_open(&daemon.spool, daemon.host, spool);
-    if (!error)
+    if (!(error = spool_open(&daemon.spool, daemon.host, spool)))
         error = run(&daemon);
     unload(&daemon.plan);
     free(daemon.round.stem);

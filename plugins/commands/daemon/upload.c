@@ -3,6 +3,7 @@
 #include "base/status.h"
 #include "base/system.h"
 #include "base/text.h"
+#include "perf_data/recognize.h"
 #include "schedule.h"
 #include "signals.h"
 
@@ -11,12 +12,13 @@
 #define PLACEHOLDER "{}"
 enum {
     /* So many in a row, and the fault is taken to be the server's, not the files'. */
-    MOST_TIMEOUTS = 3,
+    MOST_FAULTS = 3,
     STATUS_SIGNALLED = 128
 };
 
 struct order {
-    const pk_invocation *invocation;
+    const struct uploader *uploader;
+    const char *path;
     char *const *words;
 };
 
@@ -50,8 +52,11 @@ static void put_in_path(pk_texts *words, const char *path, pk_arena *arena)
 static int work(const void *context, struct job_result *result)
 {
     const struct order *order = context;
-    order->invocation->restore();
+    const struct uploader *self = order->uploader;
+    self->invocation->restore();
     dup2(STDERR_FILENO, STDOUT_FILENO);
+    if (self->pushing.url)
+        return pushing_run(&self->pushing, self->invocation, order->path);
     execvp(order->words[0], order->words);
     result->exec_error = errno;
     _exit(PK_STATUS_FAILED);
@@ -70,12 +75,12 @@ static pk_error *start(struct uploader *self, const struct spooled_file *file)
     PK_AUTO_FREE char *path = pk_format("%s/%s", folder ? folder : spool->path, file->name);
     put_in_path(&words, path, &arena);
     pk_push(&words, NULL);
-    struct order order = {self->invocation, (char *const *)words.rows};
+    struct order order = {self, path, (char *const *)words.rows};
     pk_error *error = job_start(
         &self->job, &(struct job_plan){.work = work, .context = &order, .lock = spool->lock});
     if (error)
         return error;
-    self->program = pk_strdup(words.rows[0]);
+    self->program = pk_strdup(self->pushing.url ? "push" : words.rows[0]);
     self->name = pk_strdup(file->name);
     self->ending = UPLOAD_NOT_ENDED;
     self->deadline = PK_MIN(time_after(pk_now(CLOCK_MONOTONIC), self->limit), self->stop_time);
@@ -133,6 +138,7 @@ static void conclude(struct uploader *self, const struct job_result *result)
     free(PK_TAKE(self->program));
     bool timed_out = result->was_ended && self->ending == UPLOAD_TIMED_OUT;
     self->timeouts = timed_out ? self->timeouts + 1 : 0;
+    self->failures = error ? self->failures + 1 : 0;
     if (file) {
         file->last_try = pk_now(CLOCK_MONOTONIC);
         file->is_due = error && self->ending == UPLOAD_GAVE_WAY;
@@ -145,7 +151,8 @@ static void conclude(struct uploader *self, const struct job_result *result)
         pk_log(self->inventory->spool->host, PK_LOG_HINT, "uploaded %s", name);
     if (timed_out)
         inventory_end_allowance(self->inventory);
-    if (result->exec_error || self->timeouts >= MOST_TIMEOUTS || self->ending == UPLOAD_STOPPED)
+    uint32_t faults = self->pushing.url ? self->failures : self->timeouts;
+    if (result->exec_error || faults >= MOST_FAULTS || self->ending == UPLOAD_STOPPED)
         give_up(self);
 }
 
@@ -185,12 +192,19 @@ static void go_on(struct uploader *self)
     }
 }
 
+static bool can_send(const struct uploader *self, const struct spooled_file *file)
+{
+    PK_AUTO_FREE char *path = pk_format("%s/%s", self->inventory->spool->path, file->name);
+    return !self->pushing.url || pk_perf_holds_recording(path);
+}
+
 void uploader_after_round(struct uploader *self)
 {
     bool wanted = self->command.count && pk_now(CLOCK_MONOTONIC) < self->stop_time;
     bool any_new = false;
+    self->failures = 0;
     PK_EACH (file, &self->inventory->files) {
-        file->is_due = wanted && !file->was_sent;
+        file->is_due = wanted && !file->was_sent && can_send(self, file);
         any_new |= file->is_due && !file->last_try;
     }
     if (self->name) {

@@ -7,6 +7,7 @@
 
 #include "inventory.h"
 #include "job.h"
+#include "pushing.h"
 
 #include <profkit/command.h>
 
@@ -21,9 +22,11 @@ struct uploader {
     const pk_invocation *invocation;
     struct inventory *inventory;
     pk_array command; /* one text is split at spaces. The path replaces `{}`, or else goes last */
+    struct pushing pushing;
     uint64_t limit;
     uint64_t stop_time; /* no upload runs beyond it */
     uint32_t timeouts;  /* in a row */
+    uint32_t failures;  /* likewise, since the last round */
 
     /* The upload in progress */
     char *name; /* NULL if there is none */

@@ -58,6 +58,8 @@ static void add_definitions(emitter *out)
         add(out, &command.header);
     PK_EACH (event, &import->events)
         add(out, &event->record.header);
+    PK_EACH (record, &import->definitions)
+        add(out, *record);
     PK_EACH (frame, &import->frames)
         add(out, &frame->header);
 }
@@ -141,6 +143,56 @@ static void add_sample(emitter *out, const pk_import_sample *sample)
     add(out, &record.header);
 }
 
+/* Edge records have addresses, not frames. So each frame gets an address, in all processes. */
+static uint64_t address_of(uint32_t frame)
+{
+    return frame == PK_NONE ? 0 : (frame + UINT64_C(1)) << 4;
+}
+
+static void map_frame(emitter *out, const pk_frame_record *frame)
+{
+    uint64_t start = address_of(frame->frame);
+    uint64_t offset = frame->identity.kind == PK_MODULE_ANONYMOUS ? start : frame->offset;
+    pk_named_range *range = pk_batch_allocate(&out->batch, sizeof *range);
+    *range = (pk_named_range){offset, 1, frame->address, 0, frame->symbols};
+    pk_names_record names = {PK_RECORD_HEADER(pk_names_record, PK_RECORD_NAMES),
+                             .identity = frame->identity, .ranges = {range, 1, sizeof *range}};
+    add(out, &names.header);
+    pk_mapping_record mapping = {PK_RECORD_HEADER(pk_mapping_record, PK_RECORD_MAPPING),
+                                 .identity = frame->identity, .start = start, .length = 1,
+                                 .offset = offset};
+    mapping.header.time = out->time;
+    add(out, &mapping.header);
+}
+
+static void add_edges(emitter *out)
+{
+    const pk_import *import = out->import;
+    PK_AUTO_FREE bool *is_end = pk_allocate(import->frames.count, sizeof *is_end);
+    PK_EACH (edge, &import->edges)
+        for (size_t i = 0; i < PK_COUNT_OF(edge->frames); i++)
+            if (edge->frames[i] != PK_NONE)
+                is_end[edge->frames[i]] = true;
+    PK_EACH (frame, &import->frames)
+        if (is_end[frame->frame])
+            map_frame(out, frame);
+    PK_EACH (edge, &import->edges) {
+        pk_edge_record record = {PK_RECORD_HEADER(pk_edge_record, PK_RECORD_EDGE),
+                                 .event = edge->event,
+                                 .from = address_of(edge->frames[0]),
+                                 .to = address_of(edge->frames[1]),
+                                 .count = edge->count,
+                                 .mispredicted = edge->mispredicted,
+                                 .before = address_of(edge->frames[2]),
+                                 .after = address_of(edge->frames[3])};
+        record.header.time = out->time;
+        record.header.flags = edge->is_range ? PK_EDGE_RANGE : 0;
+        if (edge->thread)
+            set_thread(out, edge->thread, &record.header);
+        add(out, &record.header);
+    }
+}
+
 pk_error *pk_import_emit(pk_import *import)
 {
     if (import->is_timed)
@@ -151,6 +203,8 @@ pk_error *pk_import_emit(pk_import *import)
     add_losses(&out);
     for (uint32_t i = 0; i < import->samples.count && !out.error; i++)
         add_sample(&out, &import->samples.rows[i]);
+    if (import->edges.count)
+        add_edges(&out);
     add_span(&out, import->duration, PK_SPAN_END);
     flush(&out);
     pk_batch_clear(&out.batch);

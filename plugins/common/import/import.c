@@ -15,6 +15,8 @@ void pk_import_clear(pk_import *import)
     pk_table_clear(&import->threads);
     pk_array_pool_clear(&import->label_sets);
     pk_vector_clear(&import->samples);
+    pk_vector_clear(&import->edges);
+    pk_vector_clear(&import->definitions);
     pk_vector_clear(&import->amounts);
     pk_pool_clear(&import->texts);
     pk_arena_clear(&import->arena);
@@ -97,8 +99,11 @@ uint32_t pk_import_add_frame(pk_import *import, const pk_frame_record *frame)
         chain[i].file = pk_import_text(import, chain[i].file);
     }
     pk_frame_record own = {PK_RECORD_HEADER(pk_frame_record, PK_RECORD_FRAME),
-                           .frame = import->frames.count, .identity = frame->identity,
-                           .offset = frame->offset, .symbols = {chain, length, sizeof *chain}};
+                           .frame = import->frames.count,
+                           .identity = frame->identity,
+                           .offset = frame->offset,
+                           .address = frame->address,
+                           .symbols = {chain, length, sizeof *chain}};
     own.header.flags = frame->header.flags;
     own.identity.path = pk_import_text(import, own.identity.path);
     pk_push(&import->frames, own);

@@ -36,6 +36,16 @@ typedef struct pk_import_sample {
     uint32_t truncation;
 } pk_import_sample;
 
+/* A taken branch, or with `is_range` code that ran straight; see pk_edge. */
+typedef struct pk_import_edge {
+    uint32_t frames[4]; /* from, to, before and after. The last two may be PK_NONE */
+    uint32_t event;
+    uint32_t thread;
+    uint64_t count;
+    uint64_t mispredicted;
+    bool is_range;
+} pk_import_edge;
+
 typedef struct pk_import_thread {
     const char *process; /* either name may be NULL */
     const char *name;
@@ -72,12 +82,14 @@ typedef struct pk_import {
     bool is_timed; /* each sample lasts from its time for as long as it weighs */
     const char *command;
     PK_VECTOR(pk_property) properties;
-    PK_VECTOR(pk_import_event) events; /* the main one first */
+    PK_VECTOR(pk_import_event) events;        /* the main one first */
+    PK_VECTOR(const pk_record *) definitions; /* any others, such as counts. They are on loan */
     PK_VECTOR(pk_frame_record) frames;
     PK_TABLE(pk_import_node) nodes;
     PK_TABLE(struct { pk_import_thread key; }) threads;
     pk_array_pool label_sets;
     PK_VECTOR(pk_import_sample) samples;
+    PK_VECTOR(pk_import_edge) edges;
     PK_VECTOR(struct pk_import_amount {
         long double value;
         uint32_t sample;
@@ -116,7 +128,7 @@ void pk_import_add_property(pk_import *import, const char *key, const char *valu
 /* The event of this name and unit. `flags` are pk_event_flags, and count when it is new. */
 uint32_t pk_import_add_event(pk_import *import, const char *name, const char *unit, uint32_t flags);
 
-/* Takes the identity, offset, symbols and flags of `frame`. */
+/* Takes the identity, offset, address, symbols and flags of `frame`. */
 uint32_t pk_import_add_frame(pk_import *import, const pk_frame_record *frame);
 
 /* A frame without an address. `flags` are pk_frame_flags. */

@@ -97,13 +97,14 @@ static void print_shared_fact(struct page *page, uint32_t side, const char *labe
 static void print_side(struct page *page, uint32_t side)
 {
     const pk_source *first = NULL;
-    uint32_t count = 0;
+    uint32_t count = 0, recordings = 0;
     uint64_t duration = 0;
     PK_EACH_ROW (pk_source, source, page->report->sources) {
         if (source->side != side)
             continue;
         first = first ? first : source;
-        count++;
+        count += !count || source->name != first->name;
+        recordings += source->runs;
         duration += source->duration;
     }
     if (!first)
@@ -113,6 +114,8 @@ static void print_side(struct page *page, uint32_t side)
     pk_text_append(&text, "%s", first->name ? first->name : side ? "a run" : "");
     if (count > 1 && first->name)
         pk_text_append(&text, " and %s more", pk_grouped(count - 1).text);
+    if (recordings > count && first->name)
+        pk_text_append(&text, " (%s recordings)", pk_grouped(recordings).text);
     print_fact(page,
                side == PK_SIDE_BEFORE  ? "Before"
                : side == PK_SIDE_AFTER ? "After"

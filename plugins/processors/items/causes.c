@@ -157,7 +157,7 @@ static pk_change change_of(struct report *report, const struct growth *growth, u
         cell->samples = cell->inclusive_samples =
             has_waits ? (uint64_t)((double)cell->self / period) + 1 : cell->inclusive_samples;
         if (report->run_totals)
-            run_sums_add(&runs[weight->event], run,
+            run_sums_add(&runs[weight->event], report, run,
                          report_unit_of_run(report, run, weight->event) * (double)weight->weight);
     }
     pk_array changes = diff_changes(

@@ -13,7 +13,7 @@ struct measure {
     double value;
     double variance;     /* from sampling */
     double run_variance; /* of one run's figure, among several */
-    uint32_t runs;
+    struct side side;
 };
 
 /* `exact` is the part of the weight and samples that has no sampling noise. */
@@ -21,23 +21,24 @@ static struct measure measure(const struct report *report, const pk_event *event
                               pk_cell exact, const struct run_sums *by_run, bool as_share)
 {
     double unit = !as_share ? 1 : event->base ? 100 / (double)event->base : 0;
-    struct measure result = {unit * (double)all.self, .runs = report->runs[event->side]};
+    struct measure result = {unit * (double)all.self, .side = report->sides[event->side]};
     double sampled = unit * ((double)all.self - (double)exact.self);
     if (all.samples > exact.samples && !(event->flags & PK_EVENT_EXACT))
         result.variance = sampled * sampled / (double)(all.samples - exact.samples) *
                           (as_share ? 1 - result.value / 100 : 1);
     /* A run's share stands for itself, but its weight is one of `runs` parts of the value. */
     if (by_run)
-        result.run_variance = run_sums_variance(by_run, result.runs) *
-                              (as_share ? 1 : (double)result.runs * result.runs);
+        result.run_variance = run_sums_variance(by_run, result.side) *
+                              (as_share ? 1 : (double)result.side.runs * result.side.runs);
     return result;
 }
 
 /* A side of one run is taken to vary as the runs of the other do. */
-static double variance_of(struct measure side, struct measure other)
+static double variance_of(struct measure own, struct measure other)
 {
-    double between_runs = (side.runs > 1 ? side : other).run_variance / PK_MAX(side.runs, 1);
-    return PK_MAX(side.variance, between_runs);
+    double between_runs =
+        (own.side.sources > 1 ? own : other).run_variance / PK_MAX(own.side.runs, 1);
+    return PK_MAX(own.variance, between_runs);
 }
 
 static pk_change compare(struct measure before, struct measure after, double sigmas)
@@ -108,6 +109,9 @@ static void sum_runs(struct report *report)
     const pk_report *shared = &report->shared;
     report->run_totals =
         report_allocate(report, (size_t)report->run_count * shared->events.count, sizeof(double));
+    report->runs_of_source = report_allocate(report, report->run_count, sizeof(uint32_t));
+    PK_EACH_ROW (pk_thread, thread, shared->threads)
+        report->runs_of_source[thread->run] = thread->runs;
     PK_EACH_ROW (pk_weight, row, shared->weights)
         report->run_totals[pk_report_thread(shared, row->thread)->run * shared->events.count +
                            row->event] += (double)row->weight;
@@ -119,7 +123,8 @@ static struct measure measure_total(const struct report *report, uint32_t index)
     pk_shown exact = has_exact_part(event, index) ? event[-1].shown : (pk_shown){0};
     struct run_sums by_run = {0};
     for (uint32_t run = 0; report->run_totals && run < report->run_count; run++)
-        run_sums_add(&by_run, run, report->run_totals[run * report->shared.events.count + index]);
+        run_sums_add(&by_run, report, run,
+                     report->run_totals[run * report->shared.events.count + index]);
     return measure(report, event, (pk_cell){event->shown.samples, .self = event->shown.total},
                    (pk_cell){exact.samples, .self = exact.total}, &by_run, false);
 }
@@ -129,7 +134,7 @@ pk_error *diff_pair_events(struct report *report)
     pk_report *shared = &report->shared;
     if (!shared->events.count || report->events[0].side == PK_SIDE_NONE)
         return NULL;
-    if (report->runs[PK_SIDE_BEFORE] + report->runs[PK_SIDE_AFTER] > 2)
+    if (report->sides[PK_SIDE_BEFORE].sources + report->sides[PK_SIDE_AFTER].sources > 2)
         sum_runs(report);
     pk_comparison *rows = report_allocate(report, shared->events.count, sizeof *rows);
     uint32_t count = 0;

@@ -34,8 +34,10 @@ static pk_error *complete_report(void *instance, const pk_draft *draft)
     };
     PK_EACH_ROW (pk_sort_key, key, report.shared.view->keys)
         report.key_bits |= 1U << key->key;
-    PK_EACH_ROW (pk_source, source, report.shared.sources)
-        report.runs[source->side]++;
+    PK_EACH_ROW (pk_source, source, report.shared.sources) {
+        report.sides[source->side].sources++;
+        report.sides[source->side].runs += source->runs;
+    }
     PK_EACH_ROW (pk_thread, thread, report.shared.threads)
         report.run_count = PK_MAX(report.run_count, thread->run + 1);
 

@@ -7,6 +7,11 @@
 
 #include <profkit/plugin.h>
 
+struct side {
+    uint32_t sources;
+    uint32_t runs; /* more, if a source is the sum of several */
+};
+
 struct report {
     const pk_host *host;
     const pk_draft *draft;
@@ -16,9 +21,10 @@ struct report {
     uint32_t key_bits;
     pk_array thread_weights; /* before the filters on code */
     const uint8_t *line_passes;
-    uint32_t runs[PK_SIDE_AFTER + 1]; /* the sources of each side */
-    uint32_t run_count;               /* above every pk_thread.run */
-    double *run_totals; /* in a diff of several runs, by run and then event; otherwise NULL */
+    struct side sides[PK_SIDE_AFTER + 1];
+    uint32_t *runs_of_source; /* by pk_thread.run; it comes with `run_totals` */
+    uint32_t run_count;       /* above every pk_thread.run */
+    double *run_totals;       /* in a diff of several runs, by run and then event; otherwise NULL */
     struct {
         pk_item *rows;
         uint32_t count;
@@ -65,7 +71,9 @@ static inline uint64_t report_samples(const struct report *report, const pk_cell
 static inline double report_unit_of_run(const struct report *report, uint32_t run, uint32_t event)
 {
     double total = report->run_totals[run * report->shared.events.count + event];
-    return report_has_flag(report, PK_VIEW_DIFF_SHARES) && total ? 100 / total : 1;
+    return report_has_flag(report, PK_VIEW_DIFF_SHARES) && total
+               ? 100.0 * report->runs_of_source[run] / total
+               : 1;
 }
 
 /* What items are ordered by before their weight. */

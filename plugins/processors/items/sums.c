@@ -153,7 +153,7 @@ static void add_to_run(const struct summing *summing, uint32_t place, uint64_t w
     if (!report->run_totals || inclusive != report_has_flag(report, PK_VIEW_CHILDREN))
         return;
     double unit = report_unit_of_run(report, summing->run, summing->event);
-    run_sums_add(&summing->items[place].by_run[summing->event], summing->run,
+    run_sums_add(&summing->items[place].by_run[summing->event], report, summing->run,
                  unit * (double)weight);
 }
 

@@ -11,28 +11,36 @@ struct item_key {
     const char *from_func;
 };
 
-/* A figure of each run, summed as the runs go by one after another. */
+/* A figure of each source, summed as they go by one after another. One may hold many runs. */
 struct run_sums {
     uint32_t run;
-    double latest; /* the sum of that run so far */
+    uint32_t runs; /* of that source */
+    double latest; /* its sum so far */
     double sum;    /* of the earlier ones, as are the squares */
     double squares;
 };
 
-static inline void run_sums_add(struct run_sums *sums, uint32_t run, double value)
+static inline double run_sums_squares(const struct run_sums *sums)
+{
+    return sums->squares + sums->latest * sums->latest / PK_MAX(sums->runs, 1);
+}
+
+static inline void run_sums_add(struct run_sums *sums, const struct report *report, uint32_t run,
+                                double value)
 {
     if (run != sums->run)
-        *sums = (struct run_sums){run, 0, sums->sum + sums->latest,
-                                  sums->squares + sums->latest * sums->latest};
+        *sums = (struct run_sums){run, .sum = sums->sum + sums->latest,
+                                  .squares = run_sums_squares(sums)};
+    sums->runs = report->runs_of_source[run];
     sums->latest += value;
 }
 
-/* The variance between this many runs, of which those that added nothing had 0. */
-static inline double run_sums_variance(const struct run_sums *sums, uint32_t runs)
+/* The variance between a side's runs, of which those that added nothing had 0. */
+static inline double run_sums_variance(const struct run_sums *sums, struct side side)
 {
     double sum = sums->sum + sums->latest;
-    double spread = sums->squares + sums->latest * sums->latest - sum * sum / PK_MAX(runs, 1);
-    return runs > 1 && spread > 0 ? spread / (runs - 1) : 0;
+    double spread = run_sums_squares(sums) - sum * sum / PK_MAX(side.runs, 1);
+    return side.sources > 1 && spread > 0 ? spread / (side.sources - 1) : 0;
 }
 
 struct item_sums {

@@ -95,6 +95,7 @@ typedef struct pk_file_reader {
      */
     uint32_t (*recognizes)(pk_array first_bytes);
     const char *format; /* [2] for a list of the known formats, such as "folded stacks"; or NULL */
+    pk_array schemes;   /* [2] const char *: it takes the inputs that begin so, as "acme://" */
 } pk_file_reader;
 
 /* ---- [2] Extension: what other tools call an event in their recordings ---- */

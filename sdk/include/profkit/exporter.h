@@ -66,7 +66,9 @@ enum pk_exporter_flags {
     /* [2] It shows the labels of single samples; see PK_WANTS_LABELS. */
     PK_EXPORTER_LABELS = 1 << 20,
     /* [2] It reads pk_report.latencies, although it has PK_EXPORTER_NO_ITEMS. */
-    PK_EXPORTER_LATENCIES = 1 << 21
+    PK_EXPORTER_LATENCIES = 1 << 21,
+    /* [2] It gets both a runtime's frames and the native ones that they replace. */
+    PK_EXPORTER_ALL_FRAMES = 1 << 22
 };
 
 typedef struct pk_exporter {

@@ -58,6 +58,19 @@ typedef struct pk_offer {
     uint32_t bundled; /* 1 if it came with profkit */
 } pk_offer;
 
+/*
+ * [2] What the run keeps of its inputs. A collector that reads a store can leave the rest there.
+ * The host judges each source again, by its properties.
+ */
+typedef struct pk_selection {
+    uint32_t size;
+    uint32_t is_diff;  /* 1 if the spread between sources is used to tell changes from noise */
+    pk_array labels;   /* const char *: KEY=VALUE. A source has each as a label or property */
+    const char *since; /* each is the start of a `started` property, or NULL */
+    const char *until; /* all dates that begin with it are included */
+    const char *event; /* the name given for the only event that is shown; or NULL */
+} pk_selection;
+
 typedef struct pk_host pk_host;
 struct pk_host {
     uint32_t size;
@@ -164,6 +177,8 @@ struct pk_host {
 
     /* Asks a live run for output, as `profkit control SOCKET output` does. */
     void (*request_output)(const pk_host *host);
+
+    const pk_selection *selection; /* NULL for a command */
 
     void *owner; /* the host's own. With it, a copy of a host works as the host does */
 };

@@ -14,6 +14,8 @@
 #include "module.h"
 #include "symbol.h"
 
+#include <string.h>
+
 enum pk_record_kind {
     /* Definitions */
     PK_RECORD_SOURCE = 1,
@@ -91,15 +93,24 @@ enum pk_property_flags {
  *   host, os (the kernel's release), cpu (its model), cpus (their number),
  *   arch (as uname -m; it selects the unwinder's registers, so emit it before any sample),
  *   started (UTC, as 2026-01-31T09:30:00Z), clock (monotonic, boottime, ...).
+ * [2] recordings (how many runs it is the sum of, if that is not 1).
  * [2] These two hold whatever their value is, and come before the source's events:
- *   untimed (its samples are sums, and have no times),
- *   filtered (samples were taken out, so nothing can be derived from those that are left).
+ *   untimed (its samples are sums, and have no times), and filtered (samples were taken out).
+ *   Processors derive no events from such a source.
  */
 typedef struct pk_property_record {
     pk_record header;
     const char *key;
     const char *value;
 } pk_property_record;
+
+/* [2] Whether a record is the property `untimed` or `filtered`. */
+static inline int pk_record_ends_deriving(const pk_record *record)
+{
+    const pk_property_record *property = (const pk_property_record *)record;
+    return record->kind == PK_RECORD_PROPERTY && !record->flags &&
+           (strcmp(property->key, "filtered") == 0 || strcmp(property->key, "untimed") == 0);
+}
 
 /* The command that was profiled. */
 typedef struct pk_command_record {
@@ -429,6 +440,8 @@ typedef struct pk_edge_record {
     uint64_t to;
     uint64_t count;
     uint64_t mispredicted;
+    uint64_t before; /* [2] of a range, as in pk_edge; 0 if unknown, as is `after` */
+    uint64_t after;
 } pk_edge_record;
 
 /*

@@ -39,6 +39,8 @@ typedef struct pk_source {
     uint64_t
         end; /* [2] when it last ended. It had pauses if `duration` is less than the difference */
     uint64_t samples; /* [2] of all its events, once it has ended */
+    uint32_t runs;    /* [2] how many runs it is the sum of; at least 1 */
+    uint32_t reserved;
 } pk_source;
 
 enum pk_note_flags {
@@ -114,9 +116,9 @@ typedef struct pk_thread {
     uint32_t run;    /* [2] in a diff, tells the sources apart; otherwise 0 */
     pk_array labels; /* [2] pk_label, by key. Equal sets have equal rows */
     uint32_t flags;  /* [2] enum pk_thread_flags */
-    uint32_t reserved;
-    uint64_t time;  /* [2] if a view sorts by time: the start of a step, since its source began */
-    pk_waker waker; /* [2] of its waits, with PK_EXPORTER_WAKERS */
+    uint32_t runs;   /* [2] in a diff, those of its source; otherwise 0 */
+    uint64_t time;   /* [2] if a view sorts by time: the start of a step, since its source began */
+    pk_waker waker;  /* [2] of its waits, with PK_EXPORTER_WAKERS */
 } pk_thread;
 
 enum pk_function_flags {

@@ -4,6 +4,7 @@
 
 #include "base/vector.h"
 
+#include <strings.h>
 #include <time.h>
 
 /* Room for results. A zeroed one is ready; release it with pk_vector_clear(). */
@@ -68,6 +69,14 @@ static inline bool pk_ends_with(const char *text, const char *suffix)
 static inline bool pk_same_text(const char *a, const char *b)
 {
     return a && b ? strcmp(a, b) == 0 : a == b;
+}
+
+/* [2] Whether `name` is the event's, but for case, a `pmu/` before it, or modifiers after it. */
+static inline bool pk_event_goes_by(const char *event, const char *name)
+{
+    const char *slash = strchr(event, '/');
+    const char *bare = slash ? slash + 1 : event;
+    return strncasecmp(bare, name, strlen(name)) == 0 && strchr(":/", bare[strlen(name)]);
 }
 
 /* The part of a path after its last slash. */

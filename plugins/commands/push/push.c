@@ -1,0 +1,223 @@
+/* Command `push`: stores recordings in a fleet's database. */
+#include "batch.h"
+#include "convert.h"
+#include "syntax/syntax.h"
+
+#include <profkit/plugin.h>
+#include <sched.h>
+#include <signal.h>
+
+#define USAGE "URL FILE|DIR... [--label KEY=VALUE]"
+#define SUMMARY "Store recordings in a fleet's ClickHouse database, each once"
+#define EXAMPLE "profkit push clickhouse://localhost:8123/profiles spool"
+enum {
+    FILES_AT_ONCE = 1000,
+    WORKER_LIMIT = 16,
+    QUIET_SECONDS = 5 /* a recorder writes more often than this */
+};
+
+/* clang-format off */
+static const pk_tool_option OPTIONS[] = {
+    {"--label", "KEY=VALUE", "--add-label {}", .help = "Give each new recording this label too"},
+    {"--symbol-dir", "DIR", "--symbol-dir {}", .help = "Look for binaries and debug files in this folder too"},
+    {"--force", .help = "Send recordings that the server has already; the new copy counts"},
+    {"--check", .help = "Only check the URL and the password's file, and send nothing"},
+    {"-q, --quiet", .help = "Do not say how many recordings were pushed"},
+};
+/* clang-format on */
+
+static const pk_syntax SYNTAX = {
+    .tool = "push", .command = "push", .options = PK_ARRAY(OPTIONS), .most_arguments = UINT32_MAX};
+
+typedef PK_VECTOR(struct file) file_list;
+
+struct pusher {
+    const pk_host *host;
+    const pk_invocation *invocation;
+    pk_array flags;
+    bool force;
+    pk_fleet fleet;
+    struct batch batch;
+    PK_TABLE(struct { struct recording_id key; }) seen; /* in the server, or on their way there */
+    uint64_t pushed;
+    uint64_t known;
+    uint64_t failed;
+};
+
+static void fail_file(struct pusher *self, const char *path, pk_error *error)
+{
+    self->failed++;
+    pk_log_failure(self->host,
+                   strstr(error->message, path) ? error : pk_error_wrap(error, "%s", path));
+}
+
+static pk_error *keep_new_files(struct pusher *self, file_list *files)
+{
+    PK_AUTO_VECTOR PK_VECTOR(struct recording_id) ids = {0};
+    PK_EACH (file, files)
+        pk_push(&ids, file->id);
+    pk_fleet_set sets[] = {{"wanted", "id FixedString(16)", PK_ARRAY_OF(&ids)}, {0}};
+    PK_AUTO_REPLY pk_reply reply = {0};
+    pk_error *error = self->force || !ids.count
+                          ? NULL
+                          : pk_fleet_select(&self->fleet, &reply, sets, "nn",
+                                            "id FROM recordings WHERE id IN wanted");
+    PK_EACH_REPLY (row, &reply)
+        pk_table_put(&self->seen, (&(struct recording_id){{row[0].number, row[1].number}}), NULL);
+    uint32_t kept = 0;
+    PK_EACH (file, files) {
+        bool is_new;
+        pk_table_put(&self->seen, &file->id, &is_new);
+        if (is_new)
+            files->rows[kept++] = *file;
+    }
+    self->known += files->count - kept;
+    files->count = kept;
+    return error;
+}
+
+static pk_error *add_to_batch(struct pusher *self, const struct file *file, const pk_bytes *bundle)
+{
+    pk_cursor rows = pk_cursor_over(bundle->rows, bundle->count, 0);
+    pk_bundle_start start;
+    pk_cursor_copy(&rows, &start, sizeof start);
+    if (rows.failed)
+        return pk_fail("reading it gave no rows");
+    /* When it is whole it will be another file, and would count again. */
+    if (file_has_changed(file) ||
+        (start.is_cut_short && llabs(time(NULL) - file->changed.tv_sec) < QUIET_SECONDS))
+        return pk_fail("it may still be being written; push it again when its run has ended");
+    if (start.is_cut_short)
+        pk_log(self->host, PK_LOG_WARNING, "%s is cut short; what it has is pushed", file->path);
+    if (start.started <= 0 || start.started > PK_LAST_DAY)
+        start.started = PK_MIN(PK_MAX(file->changed.tv_sec, 0), time(NULL));
+    batch_add(&self->batch, file->id, start, rows);
+    return NULL;
+}
+
+static pk_error *flush(struct pusher *self)
+{
+    pk_error *error =
+        self->batch.count ? batch_send(&self->batch, &self->fleet, self->force) : NULL;
+    self->pushed += error ? 0 : self->batch.count;
+    batch_clear(&self->batch);
+    return error;
+}
+
+static uint32_t count_workers(void)
+{
+    cpu_set_t cpus;
+    return sched_getaffinity(0, sizeof cpus, &cpus) == 0
+               ? PK_MIN(CPU_COUNT(&cpus) + 1, WORKER_LIMIT)
+               : 1;
+}
+
+static pk_error *push_new_files(struct pusher *self, const file_list *files)
+{
+    struct conversion running[WORKER_LIMIT];
+    uint32_t workers = count_workers();
+    PK_AUTO_VECTOR pk_bytes bundle = {0};
+    pk_error *error = NULL;
+    for (uint32_t started = 0, done = 0; done < (error ? started : files->count); done++) {
+        for (; !error && started < PK_MIN(files->count, done + workers); started++)
+            running[started % WORKER_LIMIT] =
+                conversion_start(self->invocation, files->rows[started].path, self->flags);
+        const struct file *file = &files->rows[done];
+        pk_error *own = conversion_finish(&running[done % WORKER_LIMIT], &bundle);
+        if (error)
+            pk_error_destroy(own);
+        else if (own && own->kind == PK_ERROR_USAGE)
+            error = own; /* every file would meet that mistake */
+        else if (own || (own = add_to_batch(self, file, &bundle)))
+            fail_file(self, file->path, own);
+        else if (batch_is_full(&self->batch))
+            error = flush(self);
+    }
+    return error;
+}
+
+static pk_error *push_files(struct pusher *self, const pk_texts *paths)
+{
+    pk_error *error = pk_fleet_create(&self->fleet, "");
+    for (uint32_t next = 0; next < paths->count && !error;) {
+        PK_AUTO_VECTOR file_list files = {0};
+        for (; next < paths->count && files.count < FILES_AT_ONCE; next++) {
+            struct file file;
+            pk_error *own = file_identify(paths->rows[next], &file);
+            if (own)
+                fail_file(self, paths->rows[next], own);
+            else
+                pk_push(&files, file);
+        }
+        if (!(error = keep_new_files(self, &files)))
+            error = push_new_files(self, &files);
+    }
+    return error ? error : flush(self);
+}
+
+static int32_t push(struct pusher *self, const pk_translation *given)
+{
+    const pk_texts *arguments = &given->arguments;
+    PK_AUTO(pk_arena_clear) pk_arena arena = {0};
+    PK_AUTO_VECTOR pk_texts paths = {0};
+    pk_error *error = pk_fleet_open(&self->fleet, arguments->rows[0]);
+    if (!error && self->fleet.url.has_query)
+        error = pk_fail_usage(NULL, "a ? in a URL chooses recordings to read; to give a label to "
+                                    "those that are pushed, use --label KEY=VALUE");
+    for (uint32_t i = 1; i < arguments->count && !error; i++)
+        error = files_list(self->host, arguments->rows[i], &paths, &arena);
+    if (error || pk_given(given, "--check"))
+        return pk_log_failure(self->host, error);
+    signal(SIGCHLD, SIG_DFL);
+    error = push_files(self, &paths);
+    if (!pk_given(given, "-q") && (!error || self->pushed))
+        pk_log(self->host, PK_LOG_HINT, "%s: %s recording(s) pushed, %s there already",
+               self->fleet.url.base, pk_grouped(self->pushed).text, pk_grouped(self->known).text);
+    if (error)
+        return pk_log_failure(self->host, error->kind == PK_ERROR_USAGE
+                                              ? error
+                                              : pk_error_wrap(error, "%s", self->fleet.url.base));
+    return self->failed ? PK_STATUS_FAILED : 0;
+}
+
+static int32_t translate(const pk_host *host, const pk_invocation *invocation)
+{
+    PK_AUTO(pk_translation_clear) pk_translation given = {0};
+    pk_error *error = pk_syntax_parse(&SYNTAX, host, invocation->words, &given);
+    if (!error && pk_given(&given, "--help")) {
+        pk_print_usage(SYNTAX.command, USAGE, SUMMARY, EXAMPLE);
+        pk_print_options("Options", SYNTAX.options);
+        return 0;
+    }
+    if (!error && given.arguments.count < (pk_given(&given, "--check") ? 1 : 2))
+        error = pk_fail_usage(NULL, "an argument is missing; usage: profkit push " USAGE);
+    if (error)
+        return pk_log_failure(host, error);
+    PK_EACH (use, &given.uses)
+        if (use->option->words)
+            pk_add_words(&given, use->option->words, use->value);
+    if (pk_given(&given, "--print-pipeline") && given.arguments.count > 1) {
+        PK_AUTO_VECTOR pk_texts words = {0};
+        conversion_words(given.arguments.rows[1], PK_ARRAY_OF(&given.words), &words);
+        return invocation->run(PK_ARRAY_OF(&words));
+    }
+    struct pusher self = {host, invocation, PK_ARRAY_OF(&given.words),
+                          .force = pk_given(&given, "--force")};
+    int32_t status = push(&self, &given);
+    pk_fleet_close(&self.fleet);
+    batch_clear(&self.batch);
+    pk_table_clear(&self.seen);
+    return status;
+}
+
+static const pk_command COMMAND = {
+    .size = sizeof COMMAND, .usage = USAGE, .example = EXAMPLE, .translate = translate};
+
+PK_PLUGIN = {
+    .size = sizeof(pk_plugin),
+    .abi = PK_ABI,
+    .kind = PK_COMMAND,
+    .name = "push",
+    .summary = SUMMARY,
+    .command = &COMMAND,
+};
