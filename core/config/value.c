@@ -1,90 +1,21 @@
 #include "config/value.h"
 
-#include <ctype.h>
-#include <errno.h>
 #include <inttypes.h>
-#include <math.h>
-#include <strings.h>
-
-struct unit {
-    const char *suffix;
-    double factor;
-};
-
-static const struct unit TIME_UNITS[] = {
-    {"", 1e9},   {"ns", 1},     {"us", 1e3},   {"ms", 1e6},    {"s", 1e9},
-    {"m", 60e9}, {"min", 60e9}, {"h", 3600e9}, {"d", 86400e9}, {NULL, 0},
-};
-
-static const struct unit SIZE_UNITS[] = {
-    {"", 1},        {"b", 1},        {"k", 0x1p10}, {"kb", 0x1p10}, {"kib", 0x1p10}, {"m", 0x1p20},
-    {"mb", 0x1p20}, {"mib", 0x1p20}, {"g", 0x1p30}, {"gb", 0x1p30}, {"gib", 0x1p30}, {NULL, 0},
-};
-
-static bool parse_with_unit(const char *text, const struct unit *units, int64_t *result)
-{
-    if (!isdigit((unsigned char)*text) && *text != '.')
-        return false;
-    char *end;
-    double number = strtod(text, &end);
-    if (end == text)
-        return false;
-    end += strspn(end, " ");
-    for (const struct unit *unit = units; unit->suffix; unit++) {
-        if (strcasecmp(end, unit->suffix) == 0 && number * unit->factor < 0x1p62) {
-            *result = (int64_t)(number * unit->factor + 0.5);
-            return true;
-        }
-    }
-    return false;
-}
-
-bool parse_duration(const char *text, int64_t *nanoseconds)
-{
-    return parse_with_unit(text, TIME_UNITS, nanoseconds);
-}
-
-static bool parse_bool(const char *text, int64_t *result)
-{
-    static const char *const words[] = {"false", "true", "no", "yes", "off", "on", "0", "1"};
-    for (size_t i = 0; i < PK_COUNT_OF(words); i++) {
-        if (strcasecmp(text, words[i]) == 0) {
-            *result = (int64_t)(i % 2);
-            return true;
-        }
-    }
-    return false;
-}
-
-static bool parse_integer(const char *text, int64_t *result)
-{
-    char *end;
-    errno = 0;
-    *result = strtoll(text, &end, strncasecmp(text, "0x", 2) == 0 ? 16 : 10);
-    return end != text && !*end && !errno;
-}
-
-static bool parse_real(const char *text, double *result)
-{
-    char *end;
-    *result = strtod(text, &end);
-    return end != text && (!*end || strcmp(end, "%") == 0) && isfinite(*result);
-}
 
 /* NULL, or what the text should have been. */
 static const char *parse_number(uint32_t type, const char *text, pk_value *value)
 {
     switch (type) {
     case PK_OPTION_BOOL:
-        return parse_bool(text, &value->integer) ? NULL : "true or false";
+        return pk_parse_bool(text, &value->integer) ? NULL : "true or false";
     case PK_OPTION_INTEGER:
-        return parse_integer(text, &value->integer) ? NULL : "a whole number";
+        return pk_parse_integer(text, &value->integer) ? NULL : "a whole number";
     case PK_OPTION_REAL:
-        return parse_real(text, &value->real) ? NULL : "a number such as 0.5";
+        return pk_parse_real(text, &value->real) ? NULL : "a number such as 0.5";
     case PK_OPTION_DURATION:
-        return parse_duration(text, &value->integer) ? NULL : "a duration such as 10s or 250ms";
+        return pk_parse_duration(text, &value->integer) ? NULL : "a duration such as 10s or 250ms";
     default:
-        return parse_with_unit(text, SIZE_UNITS, &value->integer) ? NULL : "a size such as 32K";
+        return pk_parse_size(text, &value->integer) ? NULL : "a size such as 32K";
     }
 }
 
@@ -148,30 +79,6 @@ static pk_error *choose(const pk_option *option, const char *text, const char *p
                    suggestion(&nearest, "", &scratch));
 }
 
-/* Splits at commas outside brackets, so that `f(int, int)` and `{cycles,faults}` stay whole. */
-static void split(const char *text, pk_arena *arena, pk_texts *texts)
-{
-    int depth = 0;
-    const char *start = text;
-    for (const char *next = text;; next++) {
-        if (*next && strchr("([{<", *next))
-            depth++;
-        else if (*next && strchr(")]}>", *next) && depth)
-            depth--;
-        if (*next && (*next != ',' || depth))
-            continue;
-        start += strspn(start, " ");
-        size_t length = next > start ? (size_t)(next - start) : 0;
-        while (length && start[length - 1] == ' ')
-            length--;
-        if (length)
-            pk_push(texts, pk_arena_text(arena, start, length));
-        if (!*next)
-            return;
-        start = next + 1;
-    }
-}
-
 static pk_error *parse_list(const pk_option *option, const struct node *node, pk_arena *arena,
                             pk_value *value)
 {
@@ -184,7 +91,7 @@ static pk_error *parse_list(const pk_option *option, const struct node *node, pk
                            item->kind == NODE_EMPTY ? "" : "; put quotes around it");
         uint32_t first = texts.count;
         if (option->type == PK_OPTION_LIST)
-            split(item->text, arena, &texts);
+            pk_split_list(item->text, arena, &texts);
         else
             pk_push(&texts, item->text);
         for (uint32_t i = first; i < texts.count; i++) {

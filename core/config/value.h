@@ -2,6 +2,7 @@
 #ifndef CORE_CONFIG_VALUE_H
 #define CORE_CONFIG_VALUE_H
 
+#include "base/parse.h"
 #include "base/text.h"
 #include "config/document.h"
 
@@ -13,8 +14,6 @@ pk_error *value_parse(const pk_option *option, const struct node *node, pk_arena
 
 /* The option's default. */
 pk_error *value_default(const pk_option *option, pk_arena *arena, pk_value *value);
-
-bool parse_duration(const char *text, int64_t *nanoseconds);
 
 static inline bool option_is_list(const pk_option *option)
 {
