@@ -76,7 +76,7 @@ pk_error *target_find(struct target *target, const struct target_plan *plan)
         target->shared.flags |= PK_TARGET_PAUSED;
     if (setting_integer(&plan->settings, "restart"))
         target->shared.flags |= PK_TARGET_YOUNG;
-    if (plan->command.count && !plan->system && !plan->cgroup)
+    if (plan->command.count && !target_is_running(plan))
         target->shared.flags |= PK_TARGET_LAUNCHED;
 
     pk_error *error =

@@ -20,7 +20,7 @@ static void emit_command(struct run *run, const pk_target *target)
     pk_array ids = target->pids.count ? target->pids : target->tids;
     PK_AUTO_VECTOR pk_texts arguments = {0};
     PK_AUTO(pk_arena_clear) pk_arena arena = {0};
-    if (!record.arguments.count && ids.count) {
+    if (ids.count && !(target->flags & PK_TARGET_LAUNCHED)) {
         pk_proc_command_line(*PK_ROW(int32_t, ids, 0), &arguments, &arena);
         record.arguments = PK_ARRAY_OF(&arguments);
     }

@@ -206,10 +206,11 @@ static pk_error *obey_control(struct session *session)
 static void tick(struct session *session)
 {
     stream_flush(session->run);
+    if (!(session->target.shared.flags & PK_TARGET_LAUNCHED))
+        session->over |= target_is_gone(&session->target);
     /* A command has the terminal to itself. */
     if (session->program)
         return;
-    session->over |= target_is_gone(&session->target);
     uint64_t samples = 0;
     PK_EACH (event, &session->run->profile.events)
         samples += event->samples;

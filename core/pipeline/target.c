@@ -3,7 +3,7 @@
 /* clang-format off */
 static const pk_option OPTIONS[] = {
     {.name = "command", .type = PK_OPTION_TEXTS,
-     .help = "The program to launch and its arguments; its children are observed too"},
+     .help = "The program to launch and observe, with its children; beside another target, a timer"},
     {.name = "pids", .type = PK_OPTION_LIST, .letter = 'p', .help = "Attach to these processes"},
     {.name = "tids", .type = PK_OPTION_LIST, .letter = 't', .help = "Attach to these threads"},
     {.name = "name", .type = PK_OPTION_TEXT, .help = "Attach to the processes that have this name"},
@@ -47,10 +47,14 @@ static const clockid_t CLOCKS[] = {
     CLOCK_MONOTONIC, CLOCK_MONOTONIC_RAW, CLOCK_BOOTTIME, CLOCK_REALTIME, CLOCK_TAI,
 };
 
+bool target_is_running(const struct target_plan *plan)
+{
+    return plan->pids.count || plan->tids.count || plan->name || plan->cgroup || plan->system;
+}
+
 bool target_is_given(const struct target_plan *plan)
 {
-    return plan->command.count || plan->pids.count || plan->tids.count || plan->name ||
-           plan->cgroup || plan->system;
+    return plan->command.count || target_is_running(plan);
 }
 
 static pk_error *check_choice(const struct target_plan *plan)
@@ -59,8 +63,6 @@ static pk_error *check_choice(const struct target_plan *plan)
         const char *key;
         bool given;
     } choices[] = {
-        /* Beside a cgroup or the system, a command sets the duration. */
-        {"command", plan->command.count && !plan->cgroup && !plan->system},
         {"pids", plan->pids.count},
         {"tids", plan->tids.count},
         {"name", plan->name},

@@ -26,6 +26,9 @@ extern const pk_array TARGET_OPTIONS;
 pk_error *target_read(struct target_plan *plan, const struct node *section, const char *place,
                       pk_arena *arena, struct selection *selection);
 
+/* Whether it observes what is there already. A command then only sets the duration. */
+bool target_is_running(const struct target_plan *plan);
+
 /* Whether it says what to observe. */
 bool target_is_given(const struct target_plan *plan);
 
