@@ -5,7 +5,6 @@
 #include "support/log.h"
 
 #include <errno.h>
-#include <paths.h>
 #include <signal.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -115,15 +114,8 @@ pk_error *launch_check(struct launch *launch, const char *program)
 {
     if (strchr(program, '/'))
         return access(program, X_OK) == 0 ? NULL : fail_to_exec(launch, program, errno);
-    const char *variable = getenv("PATH");
-    PK_AUTO_FREE char *folders = pk_strdup(variable ? variable : _PATH_DEFPATH);
-    char *rest = folders;
-    for (const char *folder; (folder = strsep(&rest, ":"));) {
-        PK_AUTO_FREE char *path = pk_format("%s/%s", *folder ? folder : ".", program);
-        if (access(path, F_OK) == 0)
-            return NULL;
-    }
-    return fail_to_exec(launch, program, ENOENT);
+    PK_AUTO_FREE char *path = pk_find_on_path(program, F_OK);
+    return path ? NULL : fail_to_exec(launch, program, ENOENT);
 }
 
 pk_error *launch_release(struct launch *launch, const char *program)

@@ -20,7 +20,7 @@ static pk_error *check_shared_output(const struct plan *plan, const struct stage
     for (const struct stage *other = plan->exporters.rows; other != stage; other++) {
         bool clash = to_stdout ? !strcmp(other->output, "-") &&
                                      (writes_as_it_goes(stage) || writes_as_it_goes(other))
-                               : output_same_file(stage->output, other->output);
+                               : pk_same_file(stage->output, other->output);
         if (clash)
             return pk_fail("exporter %s writes to %s too; give each an output of its own",
                            other->plugin->about.name,
@@ -35,7 +35,7 @@ static pk_error *check_inputs_are_spared(const struct plan *plan, const struct s
         return NULL;
     PK_EACH (collector, &plan->collectors)
         PK_EACH_ROW (const char *, input, setting_list(&collector->settings, "inputs"))
-            if (access(*input, F_OK) == 0 && output_same_file(stage->output, *input))
+            if (access(*input, F_OK) == 0 && pk_same_file(stage->output, *input))
                 return pk_fail("'%s' is an input too, and would be lost; name another output",
                                stage->output);
     return NULL;

@@ -10,23 +10,6 @@
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 
-bool output_same_file(const char *a, const char *b)
-{
-    struct stat status;
-    if (stat(a, &status) == 0 && !S_ISREG(status.st_mode))
-        return false;
-    PK_AUTO_FREE char *first = pk_resolve_path(a);
-    PK_AUTO_FREE char *second = pk_resolve_path(b);
-    return strcmp(first, second) == 0;
-}
-
-static mode_t default_mode(void)
-{
-    mode_t mask = umask(0);
-    umask(mask);
-    return DEFFILEMODE & ~mask;
-}
-
 /* realpath() also follows the links that the kernel refuses to, such as a stranger's in /tmp. */
 static bool may_replace(const char *resolved, const struct stat *existing)
 {
@@ -49,7 +32,7 @@ static pk_error *open_staged(struct output *output, const struct stat *existing,
     if (error)
         return error;
     if (!(output->exporter_flags & PK_EXPORTER_RECORDING))
-        fchmod(output->file.fd, existing ? existing->st_mode & ACCESSPERMS : default_mode());
+        fchmod(output->file.fd, existing ? existing->st_mode & ACCESSPERMS : pk_new_file_mode());
     output->shared.flags |= PK_OUTPUT_SEEKABLE;
     *fd = fcntl(output->file.fd, F_DUPFD_CLOEXEC, 0);
     return NULL;

@@ -28,7 +28,4 @@ pk_error *output_commit(struct output *output);
 /* Unless it was committed, what it was to replace stays. */
 void output_destroy(struct output *output);
 
-/* Whether two paths lead to one file, which need not exist. */
-bool output_same_file(const char *a, const char *b);
-
 #endif

@@ -20,16 +20,7 @@ void pk_paths_clear(pk_paths *paths)
 
 static char *find_in_path(const char *name)
 {
-    if (strchr(name, '/'))
-        return pk_strdup(name);
-    PK_AUTO_FREE char *folders = pk_strdup(getenv("PATH") ?: "/bin:/usr/bin");
-    for (char *rest = folders, *folder; (folder = strsep(&rest, ":"));) {
-        PK_AUTO_FREE char *path = pk_format("%s/%s", *folder ? folder : ".", name);
-        struct stat status;
-        if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0)
-            return PK_TAKE(path);
-    }
-    return NULL;
+    return strchr(name, '/') ? pk_strdup(name) : pk_find_on_path(name, X_OK);
 }
 
 char *pk_program_find(const char *name)

@@ -9,6 +9,7 @@
 #include <limits.h>
 #include <linux/fs.h>
 #include <linux/magic.h>
+#include <paths.h>
 #include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
@@ -179,6 +180,35 @@ char *pk_resolve_path(const char *path)
     PK_AUTO_FREE char *folder = pk_format("%.*s.", (int)(name - path), path);
     PK_AUTO_FREE char *resolved_folder = realpath(folder, NULL);
     return resolved_folder ? pk_format("%s/%s", resolved_folder, name) : pk_strdup(path);
+}
+
+bool pk_same_file(const char *a, const char *b)
+{
+    struct stat status;
+    if (stat(a, &status) == 0 && !S_ISREG(status.st_mode))
+        return false;
+    PK_AUTO_FREE char *first = pk_resolve_path(a);
+    PK_AUTO_FREE char *second = pk_resolve_path(b);
+    return strcmp(first, second) == 0;
+}
+
+mode_t pk_new_file_mode(void)
+{
+    mode_t mask = umask(0);
+    umask(mask);
+    return DEFFILEMODE & ~mask;
+}
+
+char *pk_find_on_path(const char *name, int mode)
+{
+    PK_AUTO_FREE char *folders = pk_strdup(getenv("PATH") ?: _PATH_DEFPATH);
+    for (char *rest = folders, *folder; (folder = strsep(&rest, ":"));) {
+        PK_AUTO_FREE char *path = pk_format("%s/%s", *folder ? folder : ".", name);
+        struct stat status;
+        if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, mode) == 0)
+            return PK_TAKE(path);
+    }
+    return NULL;
 }
 
 pk_error *pk_make_folders(const char *path, mode_t mode)

@@ -28,6 +28,15 @@ int pk_open_regular(int folder, const char *path);
 /* [2] The path with its symbolic links followed, as far as it exists. To be freed. */
 char *pk_resolve_path(const char *path);
 
+/* [2] Whether two paths lead to one regular file, which need not exist. */
+bool pk_same_file(const char *a, const char *b);
+
+/* [2] The permissions that the umask gives a new file. No other thread may be making one. */
+mode_t pk_new_file_mode(void);
+
+/* [2] The first file of that name on PATH that access() allows `mode`, to be freed; or NULL. */
+char *pk_find_on_path(const char *name, int mode);
+
 /* [2] Makes the folders before the last slash of a path. The innermost gets `mode`. */
 pk_error *pk_make_folders(const char *path, mode_t mode);
 
