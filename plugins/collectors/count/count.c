@@ -6,6 +6,13 @@
 #define SOFTWARE_EVENTS "task-clock,context-switches,cpu-migrations,page-faults"
 #define HARDWARE_EVENTS "cycles,instructions,branches,branch-misses"
 
+/* What each level of detail adds, as with perf. */
+static const char *const DETAILS[] = {
+    "L1-dcache-loads,L1-dcache-load-misses,LLC-loads,LLC-load-misses",
+    "L1-icache-loads,L1-icache-load-misses,dTLB-loads,dTLB-load-misses,iTLB-loads,iTLB-load-misses",
+    "L1-dcache-prefetches,L1-dcache-prefetch-misses",
+};
+
 static const pk_option options[] = {
     {.name = "events",
      .type = PK_OPTION_LIST,
@@ -32,6 +39,10 @@ static const pk_option options[] = {
      .default_value = "true",
      .help = "Include the kernel where that is allowed"},
     PK_PMU_OPTION,
+    {.name = "detail",
+     .type = PK_OPTION_INTEGER,
+     .help = "Also count the data caches; with 2 the instruction cache and TLBs; with 3 prefetches",
+     .maximum = PK_COUNT_OF(DETAILS)},
 };
 
 static pk_error *create(const pk_host *host, void **self)
@@ -42,6 +53,8 @@ static pk_error *create(const pk_host *host, void **self)
                                      .no_inherit = !pk_option_integer(host, "inherit"),
                                      .user_only = !pk_option_integer(host, "kernel")};
     pk_error *error = pk_events_add_all(&engine->counted, pk_option_list(host, "events"));
+    for (int64_t level = 0; !error && level < pk_option_integer(host, "detail"); level++)
+        error = pk_events_add(&engine->counted, DETAILS[level]);
     if (!error && !engine->counted.list.count)
         error = pk_fail_usage("events", "name at least one event; `profkit list` shows them");
     return pk_engine_hand_over(engine, error, self);

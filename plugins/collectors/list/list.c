@@ -11,6 +11,9 @@
 /* In the order of pk_category. */
 static const char *const categories[PK_CATEGORIES] = {"hw", "sw", "cache", "tp", "raw", "metric"};
 
+static const char *const perfs_categories[PK_CATEGORIES] = {
+    "hardware", "software", "hwcache", "tracepoint", "pmu", "metricgroup"};
+
 static const pk_option options[] = {
     {.name = "category",
      .type = PK_OPTION_TEXT,
@@ -35,6 +38,12 @@ typedef struct listing {
 static bool matches(const char *pattern, const char *name)
 {
     return !pattern || strcasestr(name, pattern) || fnmatch(pattern, name, FNM_CASEFOLD) == 0;
+}
+
+/* As with perf, a category's name in the place of the pattern stands for all that it has. */
+static bool names_category(const char *word, pk_category category)
+{
+    return pk_same_text(word, perfs_categories[category]);
 }
 
 static bool opens(listing *list, pk_category category, const pk_event_spec *spec)
@@ -85,7 +94,8 @@ static pk_error *emit_category(listing *list, pk_category category)
     PK_AUTO_VECTOR pk_catalogue catalogue = {0};
     pk_error *error = pk_catalogue_add(&list->events, category, &catalogue);
     PK_EACH (entry, &catalogue)
-        if (!error && matches(list->pattern, entry->name))
+        if (!error &&
+            (names_category(list->pattern, category) || matches(list->pattern, entry->name)))
             error = entry->metric ? emit_metric(list, entry->metric)
                                   : emit_event(list, category, entry);
     if (error)

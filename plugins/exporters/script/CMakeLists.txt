@@ -1,1 +1,1 @@
-profkit_add_plugin(SOURCES fields.c script.c LIBRARIES profkit::export)
+profkit_add_plugin(SOURCES fields.c header.c script.c LIBRARIES profkit::export)

@@ -1,5 +1,6 @@
 /* Exporter `script`: every sample in order of time, in the layout of `perf script`. */
 #include "fields.h"
+#include "header.h"
 
 #include "base/system.h"
 #include "base/text.h"
@@ -179,9 +180,14 @@ static pk_error *export_report(void *self, const pk_report *report)
 {
     struct script *script = self;
     const pk_host *host = script->host;
-    pk_error *error = replay_check_times(report);
+    bool has_samples = !pk_option_integer(host, "header-only");
+    pk_error *error = has_samples ? replay_check_times(report) : NULL;
     if (error)
         return error;
+    if (!has_samples || pk_option_integer(host, "header"))
+        header_write(report, host->output(host)->stream);
+    if (!has_samples)
+        return NULL;
     replay_warn_of_flaws(host, report);
     script->report = report;
     script->frames =
@@ -224,6 +230,9 @@ static const pk_option OPTIONS[] = {
      .help = "Print each sample on one line, without its callers"},
     {.name = "max-stack", .type = PK_OPTION_INTEGER, .default_value = "65536", .minimum = 1,
      .maximum = INT32_MAX, .help = "Print only this many frames of a stack, from its leaf"},
+    {.name = "header", .type = PK_OPTION_BOOL,
+     .help = "Begin with comments on each recording's machine, command and events"},
+    {.name = "header-only", .type = PK_OPTION_BOOL, .help = "Print only those comments"},
 };
 /* clang-format on */
 
