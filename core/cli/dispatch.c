@@ -14,32 +14,37 @@ static const struct command *const COMMANDS[] = {
 
 typedef PK_VECTOR(struct command) command_list;
 
-/* Without a loader, it leaves out those that are plugins. */
-static void list_commands(struct loader *loader, bool hidden_too, command_list *commands)
+static void list_commands(struct loader *loader, command_list *commands)
 {
     PK_AUTO_VECTOR plugin_list plugins = {0};
     for (size_t i = 0; i < PK_COUNT_OF(COMMANDS); i++)
         pk_push(commands, *COMMANDS[i]);
-    if (loader)
-        loader_list(loader, PK_COMMAND, &plugins);
+    loader_list(loader, PK_COMMAND, &plugins);
     PK_EACH (plugin, &plugins)
-        if (hidden_too || (*plugin)->command.usage || (*plugin)->command.execute)
+        if ((*plugin)->command.usage || (*plugin)->command.execute)
             pk_push(commands, plugin_command(*plugin));
 }
 
 static pk_error *find_command(struct loader *loader, const char *name, struct command *found)
 {
-    pk_nearest nearest = {.wanted = name};
-    for (int plugins_too = 0; plugins_too < 2; plugins_too++) {
-        PK_AUTO_VECTOR command_list commands = {0};
-        list_commands(plugins_too ? loader : NULL, true, &commands);
-        PK_EACH (command, &commands) {
-            *found = *command;
-            if (strcmp(command->name, name) == 0)
-                return NULL;
-            pk_nearest_offer(&nearest, command->name);
+    for (size_t i = 0; i < PK_COUNT_OF(COMMANDS); i++) {
+        if (strcmp(COMMANDS[i]->name, name) == 0) {
+            *found = *COMMANDS[i];
+            return NULL;
         }
     }
+    const struct plugin *plugin = NULL;
+    if (!strchr(name, '/'))
+        pk_error_destroy(loader_find(loader, PK_COMMAND, name, &plugin));
+    if (plugin) {
+        *found = plugin_command(plugin);
+        return NULL;
+    }
+    pk_nearest nearest = {.wanted = name};
+    PK_AUTO_VECTOR command_list commands = {0};
+    list_commands(loader, &commands);
+    PK_EACH (command, &commands)
+        pk_nearest_offer(&nearest, command->name);
     PK_AUTO_VECTOR pk_scratch scratch = {0};
     return pk_fail_usage(NULL, "there is no command '%s'%s", name,
                          suggestion(&nearest, "`profkit --help` lists them", &scratch));
@@ -120,17 +125,23 @@ static int execute(struct invocation *invocation)
     return run_plan(&plan, false);
 }
 
-static int run_command(struct loader *loader, const char *name, char **words)
+/* `words` begin with its name. */
+static int run_command(struct loader *loader, char **words)
 {
     struct command command = {0};
-    pk_error *error = find_command(loader, name, &command);
-    if (error)
-        return exit_status_of(error);
-    int status = plugin_command_translate(command.plugin, words);
+    pk_error *error = find_command(loader, words[0], &command);
+    int status = plugin_command_translate(command.plugin, words + 1);
     if (status != PK_COMMAND_DECLINED)
         return status;
-    PK_AUTO(invocation_deinit) struct invocation invocation;
-    if ((error = invocation_parse(&invocation, &command, loader, words)))
+    PK_AUTO(invocation_deinit) struct invocation invocation = {.loader = loader};
+    if (!error)
+        error = invocation_parse(&invocation, &command, loader, words + 1);
+    if ((error || invocation.may_be_perfs) &&
+        (status = plugin_command_offer_to_perf(&invocation, words)) != PK_COMMAND_DECLINED) {
+        pk_error_destroy(error);
+        return status;
+    }
+    if (error)
         return exit_status_of(error);
     if (invocation_wants_help(&invocation)) {
         help_command(&invocation);
@@ -163,11 +174,11 @@ int dispatch(char **words)
     loader_init(&loader);
     if (first && strcmp(first, "--help") != 0 && strcmp(first, "-h") != 0 &&
         strcmp(first, "help") != 0)
-        return run_command(&loader, first, words + 1);
+        return run_command(&loader, words);
     if (first && words[1])
-        return run_command(&loader, words[1], (char *[]){"--help", NULL});
+        return run_command(&loader, (char *[]){words[1], "--help", NULL});
     PK_AUTO_VECTOR command_list commands = {0};
-    list_commands(&loader, false, &commands);
+    list_commands(&loader, &commands);
     help_overview(PK_ARRAY_OF(&commands), first ? stdout : stderr);
     return first ? EXIT_OK : EXIT_USAGE;
 }

@@ -24,11 +24,29 @@ static const struct flag *with_letter(const struct invocation *invocation, uint3
     return NULL;
 }
 
+const struct flag *flags_find(const struct invocation *invocation, const char *spelling)
+{
+    if (spelling[1] != '-')
+        return with_letter(invocation, (unsigned char)spelling[1]);
+    const char *name = spelling + strlen("--");
+    const struct flag *flag = with_name(invocation, name);
+    if (flag)
+        return flag;
+    flag = pk_starts_with(name, "no-") ? with_name(invocation, name + strlen("no-")) : NULL;
+    if (flag && flag->option->type == PK_OPTION_BOOL)
+        return flag;
+    /* One of a list: --pid for --pids. */
+    PK_AUTO_FREE char *plural = pk_format("%s%s", name, pk_ends_with(name, "ss") ? "es" : "s");
+    flag = with_name(invocation, plural);
+    return flag && option_is_list(flag->option) ? flag : NULL;
+}
+
 void flags_add(struct invocation *invocation, struct flag flag)
 {
+    const char *reserved = invocation->command->perfs_letters ?: "";
     if (flag.name && with_name(invocation, flag.name))
         flag.name = NULL;
-    if (flag.letter && with_letter(invocation, flag.letter))
+    if (strchr(reserved, (int)flag.letter) || with_letter(invocation, flag.letter))
         flag.letter = 0;
     if (flag.option && (flag.name || flag.letter))
         pk_push(&invocation->flags, flag);
@@ -56,6 +74,10 @@ static pk_error *take(struct parser *parser, const struct flag *flag, const char
         parser->invocation->verbosity++;
     bool is_bare = flag->bare_unit && *value && !value[strspn(value, "0123456789.")];
     PK_AUTO_FREE char *text = pk_format("%s%s", value, is_bare ? flag->bare_unit : "");
+    /* A letter that takes no value with perf has swallowed the next word, or the value is perf's.
+     */
+    parser->invocation->may_be_perfs |=
+        !parser->lenient && ((text[0] == '-' && text[1]) || !value_is_valid(flag->option, text));
     struct document *document = &parser->invocation->document;
     if (option_is_list(flag->option))
         edit_append(document, flag->section, flag->option->name, text, spelling);
@@ -90,20 +112,12 @@ static pk_error *parse_long(struct parser *parser, const char *word)
     char *value = strchr(spelling, '=');
     if (value)
         *value++ = '\0';
-    const char *name = spelling + strlen("--");
-    const struct flag *flag = with_name(parser->invocation, name);
-    if (flag)
-        return take(parser, flag, spelling, value);
-
-    flag = pk_starts_with(name, "no-") ? with_name(parser->invocation, name + strlen("no-")) : NULL;
-    if (flag && flag->option->type == PK_OPTION_BOOL && !value)
-        return take(parser, flag, spelling, "false");
-    /* One of a list: --pid for --pids. */
-    PK_AUTO_FREE char *plural = pk_format("%s%s", name, pk_ends_with(name, "ss") ? "es" : "s");
-    flag = with_name(parser->invocation, plural);
-    if (flag && option_is_list(flag->option))
-        return take(parser, flag, spelling, value);
-    return unknown(parser, spelling, value != NULL);
+    const struct flag *flag = flags_find(parser->invocation, spelling);
+    bool is_negated = flag && flag->option->type == PK_OPTION_BOOL &&
+                      !same_key(flag->name, spelling + strlen("--"));
+    if (!flag || (is_negated && value))
+        return unknown(parser, spelling, value != NULL);
+    return take(parser, flag, spelling, is_negated ? "false" : value);
 }
 
 static pk_error *parse_letters(struct parser *parser, const char *letters)
@@ -111,7 +125,7 @@ static pk_error *parse_letters(struct parser *parser, const char *letters)
     pk_error *error = NULL;
     for (; *letters && !error; letters++) {
         const char spelling[] = {'-', *letters, '\0'};
-        const struct flag *flag = with_letter(parser->invocation, (unsigned char)*letters);
+        const struct flag *flag = flags_find(parser->invocation, spelling);
         if (!flag)
             return unknown(parser, spelling, letters[1]);
         if (flag_takes_value(flag))

@@ -11,6 +11,9 @@ void flags_offer(struct invocation *invocation, const char *heading, pk_array op
 /* Offers one more flag. Its `option` may be NULL if a plugin lacks it; then nothing happens. */
 void flags_add(struct invocation *invocation, struct flag flag);
 
+/* The flag that "-x", "--NAME" or "--no-NAME" stands for; or NULL. */
+const struct flag *flags_find(const struct invocation *invocation, const char *spelling);
+
 /* With `lenient`, unknown flags are passed over. */
 pk_error *flags_parse(struct invocation *invocation, char **words, bool lenient);
 

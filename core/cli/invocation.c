@@ -84,6 +84,8 @@ pk_error *invocation_parse(struct invocation *invocation, const struct command *
     invocation->known = invocation->own;
 
     pk_error *error = compose(invocation, &common);
+    /* The -h may be a launched command's, behind a flag of perf's. */
+    invocation->may_be_perfs = invocation_wants_help(invocation) && words[1];
     if (error || invocation_wants_help(invocation))
         return error;
     if ((error = flags_parse(invocation, words, false)) || (error = check_arguments(invocation)) ||

@@ -32,6 +32,7 @@ struct invocation {
     struct settings settings; /* of the command's options, once parsed */
     struct settings common;
     int verbosity;
+    bool may_be_perfs; /* the words parse, but may mean something else in perf's syntax */
 };
 
 #define REPORT_HEADING "Report"
@@ -43,8 +44,9 @@ struct command {
     const char *example;
     uint32_t least_arguments;
     uint32_t most_arguments;
-    bool launches;    /* further arguments are a command */
-    pk_array options; /* pk_option: its own */
+    bool launches;             /* further arguments are a command */
+    pk_array options;          /* pk_option: its own */
+    const char *perfs_letters; /* those that its parts do not get, since perf has them; or NULL */
 
     /* Makes the pipeline's skeleton and offers its flags. Each call is optional. */
     pk_error *(*compose)(struct invocation *invocation);

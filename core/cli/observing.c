@@ -1,6 +1,7 @@
 /* The commands that are one collector and one exporter on this machine: list, stat and record. */
 #include "cli/compose.h"
 #include "cli/editing.h"
+#include "cli/flags.h"
 
 static const pk_option WITH_FORMAT[] = {FORMAT_OPTION("text")};
 
@@ -11,27 +12,13 @@ static pk_error *compose_list(struct invocation *invocation)
     return error ? error : compose_exporter(invocation, NULL);
 }
 
-static bool is_category(const struct invocation *invocation, const char *word)
-{
-    PK_AUTO(pk_arena_clear) pk_arena arena = {0};
-    PK_EACH (flag, &invocation->flags) {
-        if (!pk_same_text(flag->name, "category"))
-            continue;
-        struct node node = {.kind = NODE_TEXT, .text = word, .place = ""};
-        pk_value value;
-        pk_error *error = value_parse(flag->option, &node, &arena, &value);
-        pk_error_destroy(error);
-        return !error;
-    }
-    return false;
-}
-
 static pk_error *complete_list(struct invocation *invocation)
 {
     const pk_texts *arguments = &invocation->arguments;
+    const pk_option *categories = flags_find(invocation, "--category")->option;
     for (uint32_t i = 0; i < arguments->count; i++) {
         bool category =
-            i == 0 && (arguments->count == 2 || is_category(invocation, arguments->rows[0]));
+            i == 0 && (arguments->count == 2 || value_is_valid(categories, arguments->rows[0]));
         edit_set(&invocation->document, composed_entry(invocation, PK_COLLECTOR),
                  category ? "category" : "pattern", arguments->rows[i], "profkit list");
     }

@@ -3,6 +3,7 @@
 #include "cli/compose.h"
 #include "cli/dispatch.h"
 #include "cli/editing.h"
+#include "cli/flags.h"
 #include "cli/pipelines.h"
 #include "live/launch.h"
 #include "live/signals.h"
@@ -68,10 +69,14 @@ static void pipeline_destroy(pk_pipeline *pipeline)
     free(loaded);
 }
 
+static const struct command_host *host_of(const pk_invocation *shared)
+{
+    return (const void *)((const char *)shared - offsetof(struct command_host, shared));
+}
+
 static pk_error *load(const pk_invocation *shared, pk_pipeline **result)
 {
-    const struct command_host *host =
-        (const void *)((const char *)shared - offsetof(struct command_host, shared));
+    const struct command_host *host = host_of(shared);
     struct loaded *loaded = PK_NEW(struct loaded);
     struct plan *plan = &loaded->plan;
     loader_init(&loaded->loader);
@@ -148,6 +153,24 @@ int plugin_command_translate(const struct plugin *plugin, char **words)
     struct command_host host = host_for(words);
     int status = plugin->command.translate(&host.host, &host.shared);
     return status == PK_COMMAND_DECLINED && !plugin->command.execute ? EXIT_USAGE : status;
+}
+
+static uint32_t flag_kind(const pk_invocation *shared, const char *spelling)
+{
+    const struct flag *flag = flags_find(host_of(shared)->invocation, spelling);
+    return !flag ? PK_FLAG_UNKNOWN : flag_takes_value(flag) ? PK_FLAG_WITH_VALUE : PK_FLAG_SWITCH;
+}
+
+int plugin_command_offer_to_perf(const struct invocation *invocation, char **words)
+{
+    const struct plugin *perf = NULL;
+    pk_error_destroy(loader_find(invocation->loader, PK_COMMAND, "perf", &perf));
+    if (!perf || !perf->command.translate)
+        return PK_COMMAND_DECLINED;
+    struct command_host host = host_for(words);
+    host.invocation = invocation;
+    host.shared.flag_kind = flag_kind;
+    return perf->command.translate(&host.host, &host.shared);
 }
 
 static int execute(struct invocation *invocation)

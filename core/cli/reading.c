@@ -9,9 +9,11 @@ static const pk_option SCRIPT_FORMAT[] = {FORMAT_OPTION("script")};
 /* As with perf, a file may also be named without -i. */
 static pk_error *take_inputs(struct invocation *invocation)
 {
-    PK_EACH (path, &invocation->arguments)
+    PK_EACH (path, &invocation->arguments) {
         edit_append(&invocation->document, composed_entry(invocation, PK_COLLECTOR), "inputs",
                     *path, invocation->document.root->place);
+        invocation->may_be_perfs |= strcmp(*path, "-") != 0 && access(*path, F_OK) != 0;
+    }
     return inputs_distribute(invocation, composed_entry(invocation, PK_COLLECTOR));
 }
 
@@ -60,6 +62,7 @@ const struct command ANNOTATE_COMMAND = {
     .example = "profkit annotate -i perf.data parse",
     .most_arguments = 1,
     .options = PK_ARRAY(ANNOTATE_FORMAT),
+    .perfs_letters = "s",
     .compose = compose_report_command,
     .complete = complete_annotate,
 };
@@ -71,6 +74,7 @@ const struct command SCRIPT_COMMAND = {
     .example = "profkit script -i perf.data --time 1s,1.3s",
     .most_arguments = UINT32_MAX,
     .options = PK_ARRAY(SCRIPT_FORMAT),
+    .perfs_letters = "gs",
     .compose = compose_report_command,
     .complete = take_inputs,
 };

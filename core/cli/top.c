@@ -28,6 +28,12 @@ static pk_error *complete(struct invocation *invocation)
     struct node *collector = composed_entry(invocation, PK_COLLECTOR);
     PK_EACH_ROW (const char *, input, setting_list(&invocation->settings, "inputs"))
         edit_append(&invocation->document, collector, "inputs", *input, "-i");
+    /* As with perf. Like a file's target, it gives way to one that a flag chooses. */
+    struct node *target = edit_section(invocation, "target");
+    if (!node_find(collector, "inputs") && !invocation->program.count &&
+        !node_find(target, "system"))
+        node_put(&invocation->document, target, "system",
+                 node_create_text(&invocation->document, "true", target->place));
     if (node_find(collector, "period"))
         node_remove(collector, "frequency");
     return inputs_distribute(invocation, collector);
@@ -40,6 +46,7 @@ const struct command TOP_COMMAND = {
     .example = "profkit top -a",
     .launches = true,
     .options = PK_ARRAY(OPTIONS),
+    .perfs_letters = "Drz",
     .compose = compose,
     .complete = complete,
 };

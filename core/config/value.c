@@ -130,6 +130,15 @@ pk_error *value_parse(const pk_option *option, const struct node *node, pk_arena
     return NULL;
 }
 
+bool value_is_valid(const pk_option *option, const char *text)
+{
+    PK_AUTO(pk_arena_clear) pk_arena arena = {0};
+    struct node node = {.kind = NODE_TEXT, .text = text, .place = ""};
+    pk_error *error = value_parse(option, &node, &arena, &(pk_value){0});
+    pk_error_destroy(error);
+    return !error;
+}
+
 pk_error *value_default(const pk_option *option, pk_arena *arena, pk_value *value)
 {
     *value = (pk_value){.size = sizeof *value, .list.stride = sizeof(const char *)};

@@ -12,6 +12,8 @@
 pk_error *value_parse(const pk_option *option, const struct node *node, pk_arena *arena,
                       pk_value *value);
 
+bool value_is_valid(const pk_option *option, const char *text);
+
 /* The option's default. */
 pk_error *value_default(const pk_option *option, pk_arena *arena, pk_value *value);
 

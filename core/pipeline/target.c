@@ -63,11 +63,8 @@ static pk_error *check_choice(const struct target_plan *plan)
         const char *key;
         bool given;
     } choices[] = {
-        {"pids", plan->pids.count},
-        {"tids", plan->tids.count},
-        {"name", plan->name},
-        {"cgroup", plan->cgroup},
-        {"system", plan->system},
+        {"pids", plan->pids.count}, {"tids", plan->tids.count}, {"name", plan->name},
+        {"cgroup", plan->cgroup},   {"system", plan->system},
     };
     const char *chosen = NULL;
     for (size_t i = 0; i < PK_COUNT_OF(choices); i++) {
@@ -89,7 +86,11 @@ static pk_error *check_details(const struct target_plan *plan, const struct node
         access(command->text, F_OK) != 0)
         return fail_at(command->place, "command: no shell splits this text; write a list, such as "
                                        "[./server, --port, 8080] or [sh, -c, 'a | b']");
-    if (setting_integer(settings, "paused") && !setting_text(settings, "control"))
+    const char *control = setting_text(settings, "control");
+    if (control && (pk_starts_with(control, "fifo:") || pk_starts_with(control, "fd:")))
+        return fail_at(setting_place(settings, "control"),
+                       "perf's pipes are not read; give a socket's path for `profkit control`");
+    if (setting_integer(settings, "paused") && !control)
         return fail_at(setting_place(settings, "paused"),
                        "nothing could start a paused run; give it a control socket");
     if (setting_integer(settings, "wait") && !plan->name)

@@ -232,8 +232,8 @@ static pk_error *read_time_range(const struct settings *settings, struct selecti
     int64_t to = INT64_MAX;
     if (end)
         *end++ = '\0';
-    if (!end || (*start && !pk_parse_duration(start, &from)) || (*end && !pk_parse_duration(end, &to)) ||
-        to < from)
+    if (!end || (*start && !pk_parse_duration(start, &from)) ||
+        (*end && !pk_parse_duration(end, &to)) || to < from)
         return fail_at(setting_place(settings, "time"),
                        "time: '%s' is not a range such as 1s,2.5s or 1s, or ,500ms", text);
     selection->from = (uint64_t)from;

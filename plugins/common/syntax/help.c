@@ -14,6 +14,8 @@ static void describe(const pk_tool_option *option, pk_scratch *text)
     } else if (option->ignored || option->refused) {
         pk_text_append(text, "%s: %s.", option->ignored ? "Ignored" : "Refused",
                        option->ignored ? option->ignored : option->refused);
+    } else if (!*option->words) {
+        pk_text_append(text, "Accepted: that is so already.");
     } else {
         const char *place = strstr(option->words, "{}") ?: strchr(option->words, '\0');
         pk_text_append(text, "Stands for %.*s%s%s.", (int)(place - option->words), option->words,

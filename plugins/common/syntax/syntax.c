@@ -6,7 +6,7 @@ static const pk_tool_option ALWAYS[] = {
     {.names = "--print-pipeline", .words = "--print-pipeline"},
 };
 
-static const pk_tool_option *find_in(pk_array options, const char *name, pk_nearest *nearest,
+const pk_tool_option *pk_find_option(pk_array options, const char *name, pk_nearest *nearest,
                                      pk_arena *arena)
 {
     PK_EACH_ROW (pk_tool_option, option, options) {
@@ -25,9 +25,9 @@ static pk_error *find(const pk_syntax *syntax, const char *name, pk_arena *arena
                       const pk_tool_option **option)
 {
     pk_nearest nearest = {.wanted = name};
-    *option = find_in(syntax->options, name, &nearest, arena)
-                  ?: find_in(syntax->shared, name, &nearest, arena)
-                         ?: find_in((pk_array)PK_ARRAY(ALWAYS), name, &nearest, arena);
+    *option = pk_find_option(syntax->options, name, &nearest, arena)
+                  ?: pk_find_option(syntax->shared, name, &nearest, arena)
+                         ?: pk_find_option((pk_array)PK_ARRAY(ALWAYS), name, &nearest, arena);
     if (*option)
         return NULL;
     if (nearest.best && name[1] == '-')
@@ -53,7 +53,7 @@ static pk_error *choose(pk_option_use *use, pk_arena *arena)
     return pk_fail_usage(NULL, "'%s' is not one of %s", use->value, known.rows);
 }
 
-static pk_error *check(pk_option_use *use, pk_arena *arena)
+pk_error *pk_check_use(pk_option_use *use, pk_arena *arena)
 {
     const pk_tool_option *option = use->option;
     if (option->refused)
@@ -89,7 +89,7 @@ static pk_error *take_option(const pk_syntax *syntax, const pk_host *host, pk_ar
             return pk_fail_usage(NULL, "%s %s needs a value", syntax->tool, name);
         use.value = pk_array_text(words, (*next)++);
     }
-    if ((error = check(&use, &translation->arena)))
+    if ((error = pk_check_use(&use, &translation->arena)))
         return pk_error_wrap(error, "%s %s", syntax->tool, name);
     if (use.option->ignored)
         pk_log(host, PK_LOG_NOTICE, "%s %s is ignored: %s", syntax->tool, name,
@@ -140,7 +140,7 @@ const char *pk_given(const pk_translation *translation, const char *name)
 
 void pk_add_words(pk_translation *translation, const char *words, const char *value)
 {
-    char *rest = pk_arena_text(&translation->arena, words, strlen(words));
+    char *rest = *words ? pk_arena_text(&translation->arena, words, strlen(words)) : NULL;
     for (const char *word; (word = strsep(&rest, " "));) {
         const char *place = strstr(word, "{}");
         PK_AUTO_FREE char *filled =

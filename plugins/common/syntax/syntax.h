@@ -7,6 +7,8 @@
 
 #include <profkit/host.h>
 
+typedef struct pk_translation pk_translation;
+
 typedef struct pk_tool_option {
     const char *names; /* "-s, --call-stack"; code asks for it by the first */
     const char *value; /* what help calls its value; NULL if it takes none */
@@ -19,6 +21,11 @@ typedef struct pk_tool_option {
     const char *help;    /* without one, help shows the words */
     const char *ignored; /* why it changes nothing, which the user is told */
     const char *refused; /* why it cannot be obeyed */
+
+    /* The rest is for a line that may mix the tool's options with profkit's own flags. */
+    bool is_value_optional;            /* the next word is its value only if that is claimed */
+    bool (*claims)(const char *value); /* whether a use is the tool's, where both have the name */
+    pk_error *(*convert)(pk_translation *translation, const char *value); /* adds the words */
 } pk_tool_option;
 
 typedef struct pk_syntax {
@@ -36,12 +43,12 @@ typedef struct pk_option_use {
 } pk_option_use;
 
 /* A zeroed one is empty. */
-typedef struct pk_translation {
+struct pk_translation {
     PK_VECTOR(pk_option_use) uses;
     pk_texts arguments;
     pk_texts words; /* the result */
     pk_arena arena;
-} pk_translation;
+};
 
 /*
  * Reads and checks the words. Every syntax also has -h and --help, and profkit's own --set and
@@ -49,6 +56,13 @@ typedef struct pk_translation {
  */
 pk_error *pk_syntax_parse(const pk_syntax *syntax, const pk_host *host, pk_array words,
                           pk_translation *translation);
+
+/* The option of a table that has this name, or NULL. `nearest` is offered the long names. */
+const pk_tool_option *pk_find_option(pk_array options, const char *name, pk_nearest *nearest,
+                                     pk_arena *arena);
+
+/* Fails if it is refused or its value is bad. A choice becomes profkit's name for it. */
+pk_error *pk_check_use(pk_option_use *use, pk_arena *arena);
 
 /* The value of an option's last use, or NULL if it was not given. */
 const char *pk_given(const pk_translation *translation, const char *name);

@@ -48,6 +48,12 @@ struct pk_pipeline {
     void (*destroy)(pk_pipeline *pipeline);
 };
 
+enum pk_flag_kind {
+    PK_FLAG_UNKNOWN = 0,
+    PK_FLAG_SWITCH = 1,
+    PK_FLAG_WITH_VALUE = 2
+};
+
 typedef struct pk_invocation pk_invocation;
 struct pk_invocation {
     uint32_t size;
@@ -67,6 +73,13 @@ struct pk_invocation {
      * status. It first gives back the signal mask of the start.
      */
     int32_t (*run)(pk_array words);
+
+    /*
+     * Only for the command `perf`, when the host offers it a line that it could not read itself.
+     * `words` then begin with that line's command, and this says what "-x" or "--name" is to it.
+     * Returns an enum pk_flag_kind. If `translate` declines, the host goes on with the line.
+     */
+    uint32_t (*flag_kind)(const pk_invocation *invocation, const char *spelling);
 };
 
 #define PK_COMMAND_DECLINED (-1)
