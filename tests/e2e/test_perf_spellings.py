@@ -176,7 +176,8 @@ def test_every_option_of_perf_is_taken_or_refused_with_advice(profkit, command):
     Path("vmlinux").touch()
     uses = list(options_of_perf(command))
     listed = set(run("perf", command, "--list-opts", status=None).stdout.split())
-    assert len(uses) > 5 and len(listed - {use[0] for use in uses}) < 5
+    assert len(uses) > 5
+    uses += [[hidden] for hidden in listed - {use[0] for use in uses}]
     launches = command in ("record", "stat", "top")
     rest = ["--", "true"] if launches else ["--", "a", "b"] if command == "diff" else []
     for use in uses:

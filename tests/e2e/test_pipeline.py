@@ -35,7 +35,7 @@ MISTAKES = [
         "exporter json writes to ./a too",
     ),
     ("collectors: sample\n", "3:13", "expected a list"),
-    ("  pids: [1]\n" + SAMPLE, "3:9", "both command and pids"),
+    ("  pids: [1]\n  name: a\n" + SAMPLE, "4:9", "both pids and name"),
     ("  duration: 10 parsecs\n" + SAMPLE, "3:13", "a duration such as 10s"),
     (SAMPLE + "---\n" + SAMPLE, "6:1", "one pipeline per file"),
     ("report: *nothing\n", "3:9", "no earlier value"),

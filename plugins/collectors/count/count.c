@@ -53,8 +53,9 @@ static pk_error *create(const pk_host *host, void **self)
                                      .no_inherit = !pk_option_integer(host, "inherit"),
                                      .user_only = !pk_option_integer(host, "kernel")};
     pk_error *error = pk_events_add_all(&engine->counted, pk_option_list(host, "events"));
-    for (int64_t level = 0; !error && level < pk_option_integer(host, "detail"); level++)
-        error = pk_events_add(&engine->counted, DETAILS[level]);
+    for (uint32_t level = 0; !error && level < PK_COUNT_OF(DETAILS); level++)
+        if (level < pk_option_integer(host, "detail"))
+            error = pk_events_add(&engine->counted, DETAILS[level]);
     if (!error && !engine->counted.list.count)
         error = pk_fail_usage("events", "name at least one event; `profkit list` shows them");
     return pk_engine_hand_over(engine, error, self);
