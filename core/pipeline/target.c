@@ -3,7 +3,7 @@
 /* clang-format off */
 static const pk_option OPTIONS[] = {
     {.name = "command", .type = PK_OPTION_TEXTS,
-     .help = "The program to launch and its arguments; its children are observed too"},
+     .help = "The program to launch and observe, with its children; beside another target, a timer"},
     {.name = "pids", .type = PK_OPTION_LIST, .letter = 'p', .help = "Attach to these processes"},
     {.name = "tids", .type = PK_OPTION_LIST, .letter = 't', .help = "Attach to these threads"},
     {.name = "name", .type = PK_OPTION_TEXT, .help = "Attach to the processes that have this name"},
@@ -47,10 +47,14 @@ static const clockid_t CLOCKS[] = {
     CLOCK_MONOTONIC, CLOCK_MONOTONIC_RAW, CLOCK_BOOTTIME, CLOCK_REALTIME, CLOCK_TAI,
 };
 
+bool target_is_running(const struct target_plan *plan)
+{
+    return plan->pids.count || plan->tids.count || plan->name || plan->cgroup || plan->system;
+}
+
 bool target_is_given(const struct target_plan *plan)
 {
-    return plan->command.count || plan->pids.count || plan->tids.count || plan->name ||
-           plan->cgroup || plan->system;
+    return plan->command.count || target_is_running(plan);
 }
 
 static pk_error *check_choice(const struct target_plan *plan)
@@ -59,13 +63,8 @@ static pk_error *check_choice(const struct target_plan *plan)
         const char *key;
         bool given;
     } choices[] = {
-        /* Beside a cgroup or the system, a command sets the duration. */
-        {"command", plan->command.count && !plan->cgroup && !plan->system},
-        {"pids", plan->pids.count},
-        {"tids", plan->tids.count},
-        {"name", plan->name},
-        {"cgroup", plan->cgroup},
-        {"system", plan->system},
+        {"pids", plan->pids.count}, {"tids", plan->tids.count}, {"name", plan->name},
+        {"cgroup", plan->cgroup},   {"system", plan->system},
     };
     const char *chosen = NULL;
     for (size_t i = 0; i < PK_COUNT_OF(choices); i++) {
@@ -87,7 +86,11 @@ static pk_error *check_details(const struct target_plan *plan, const struct node
         access(command->text, F_OK) != 0)
         return fail_at(command->place, "command: no shell splits this text; write a list, such as "
                                        "[./server, --port, 8080] or [sh, -c, 'a | b']");
-    if (setting_integer(settings, "paused") && !setting_text(settings, "control"))
+    const char *control = setting_text(settings, "control");
+    if (control && (pk_starts_with(control, "fifo:") || pk_starts_with(control, "fd:")))
+        return fail_at(setting_place(settings, "control"),
+                       "perf's pipes are not read; give a socket's path for `profkit control`");
+    if (setting_integer(settings, "paused") && !control)
         return fail_at(setting_place(settings, "paused"),
                        "nothing could start a paused run; give it a control socket");
     if (setting_integer(settings, "wait") && !plan->name)
