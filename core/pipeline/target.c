@@ -1,4 +1,5 @@
 #include "pipeline/target.h"
+#include "support/log.h"
 
 /* clang-format off */
 static const pk_option OPTIONS[] = {
@@ -88,8 +89,8 @@ static pk_error *check_details(const struct target_plan *plan, const struct node
                                        "[./server, --port, 8080] or [sh, -c, 'a | b']");
     const char *control = setting_text(settings, "control");
     if (control && (pk_starts_with(control, "fifo:") || pk_starts_with(control, "fd:")))
-        return fail_at(setting_place(settings, "control"),
-                       "perf's pipes are not read; give a socket's path for `profkit control`");
+        log_write(PK_LOG_WARNING, "%s becomes a socket for `profkit control`, not perf's pipes",
+                  control);
     if (setting_integer(settings, "paused") && !control)
         return fail_at(setting_place(settings, "paused"),
                        "nothing could start a paused run; give it a control socket");

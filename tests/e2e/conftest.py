@@ -11,6 +11,7 @@ import pytest
 
 pytest.register_assert_rewrite("harness")
 
+from clickhouse import Database, Server  # noqa: E402
 from harness import ROOT, WORKLOADS, Profkit, from_conda_forge, need, run  # noqa: E402
 from script import Script  # noqa: E402
 from stolen_time import pytest_runtest_protocol, pytest_terminal_summary  # noqa: E402, F401
@@ -43,7 +44,8 @@ def workdir(scratch, monkeypatch):
     with tempfile.TemporaryDirectory(dir=scratch) as folder:
         os.chmod(folder, 0o777)
         monkeypatch.chdir(folder)
-        for variable in ("PROFKIT_PLUGIN_PATH", "DEBUGINFOD_URLS", "NO_COLOR"):
+        ours = [name for name in os.environ if name.startswith("CLICKHOUSE_")]
+        for variable in ("PROFKIT_PLUGIN_PATH", "DEBUGINFOD_URLS", "NO_COLOR", *ours):
             monkeypatch.delenv(variable, raising=False)
         yield Path(folder)
         os.chdir(scratch)
@@ -169,6 +171,18 @@ def cgroup():
     yield folder
     (folder / "inner").rmdir()
     folder.rmdir()
+
+
+@pytest.fixture(scope="module")
+def server():
+    with tempfile.TemporaryDirectory() as folder, Server(folder) as started:
+        yield started
+
+
+@pytest.fixture
+def fleet(server, monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1,localhost")
+    return Database(server)
 
 
 @pytest.fixture(scope="module")

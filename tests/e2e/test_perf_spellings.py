@@ -91,7 +91,6 @@ def test_top_observes_everything_only_if_nothing_is_chosen(profkit):
     [
         ("record --overwrite -a", "perf record --overwrite: --backtrack TIME"),
         ("record -D -1 ls", "--control SOCKET --paused"),
-        ("record --control fifo:a,b ls", "`profkit control`"),
         ("record -m lots ls", "perf record -m: 'lots' is not a number of pages"),
         ("record -a -m", "perf record -m: it needs a value"),
         ("record -s --bogus ls", "record has no flag --bogus"),
@@ -358,3 +357,8 @@ def test_a_timer_is_not_counted_and_ends_with_the_target(profkit, spawn):
     timer = ["sh", "-c", f"kill {target.pid}; exec sleep {2 * TIMEOUT}"]
     result = profkit("stat", "-x,", "--per-thread", "-e", "page-faults", "-p", target.pid, *timer)
     assert re.findall(r"^\w+-(\d+),", result.stderr, re.M) == [str(target.pid)]
+
+
+def test_perfs_control_pipes_are_a_socket_as_released_and_get_a_warning(profkit):
+    result = profkit("record", "--control", "fifo:a,b", "--print-pipeline", "ls")
+    assert "fifo:a,b" in result.stdout and "not perf's pipes" in result.stderr

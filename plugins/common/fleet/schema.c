@@ -51,7 +51,7 @@ static const struct table TABLES[] = {
          "ReplacingMergeTree", "", "PARTITION BY day ORDER BY (id, upload)" FOR_LOOKUPS, "series"},
     /* Every later version must keep this one, so that older programs can refuse it. */
     [PK_FLEET_TABLES] = {VERSIONS, "version UInt64, cluster_name String", "ReplacingMergeTree", "",
-                         "ORDER BY version", "version"},
+                         "ORDER BY (version, cluster_name)", "version"},
 };
 
 const char *pk_fleet_table_name(enum pk_fleet_table table)

@@ -13,7 +13,8 @@ enum {
     CONNECT_PATIENCE = 10,
     QUOTED_BYTES = 400,
     UNKNOWN_TABLE = 60,
-    UNKNOWN_DATABASE = 81
+    UNKNOWN_DATABASE = 81,
+    NOT_ENOUGH_SPACE = 243
 };
 
 struct request {
@@ -73,8 +74,10 @@ void pk_fleet_close(pk_fleet *fleet)
 
 /* ---- Errors ---- */
 
-static const char *cure_of(long code)
+static const char *cure_of(long code, const char *text)
 {
+    if (code == NOT_ENOUGH_SPACE || strstr(text, "No space left"))
+        return "; its disk is full, and `profkit fleet expire` makes room";
     switch (code) {
     case 192: /* UNKNOWN_USER */
     case 193: /* WRONG_PASSWORD */
@@ -87,8 +90,6 @@ static const char *cure_of(long code)
         return "; this needs a user who may write";
     case 242: /* TABLE_IS_READ_ONLY */
         return "; try again when the server has its ZooKeeper or Keeper back";
-    case 243: /* NOT_ENOUGH_SPACE */
-        return "; its disk is full, and `profkit fleet expire` makes room";
     case 252: /* TOO_MANY_PARTS */
         return "; it is behind with merging, so try again later";
     case 159: /* TIMEOUT_EXCEEDED */
@@ -118,7 +119,8 @@ static pk_error *fail_with_exception(pk_fleet *fleet, const char *exception)
          found += strlen(password))
         memset(found, '*', strlen(password));
     *(strstr(text, ", e.what() =") ?: strchrnul(text, '\n')) = '\0';
-    return pk_fail("the server says: %.*s (code %ld)%s", QUOTED_BYTES, text, code, cure_of(code));
+    return pk_fail("the server says: %.*s (code %ld)%s", QUOTED_BYTES, text, code,
+                   cure_of(code, text));
 }
 
 static pk_error *fail_to_transfer(const pk_fleet *fleet, CURLcode code, const char *detail)
