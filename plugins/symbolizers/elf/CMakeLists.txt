@@ -1,3 +1,2 @@
-profkit_add_plugin(SOURCES bounds.c debuginfod.c elf.c files.c inlines.c lines.c minidebuginfo.c names.c
-                           plt.c queries.c split.c symbols.c units.c
-                   LIBRARIES profkit::elf profkit::golang ${CMAKE_DL_LIBS} PACKAGES liblzma)
+profkit_add_plugin(SOURCES bounds.c debuginfod.c elf.c files.c minidebuginfo.c plt.c
+                   LIBRARIES profkit::symbolize ${CMAKE_DL_LIBS} PACKAGES liblzma)

@@ -5,7 +5,7 @@
 #ifndef PROFKIT_SYMBOLIZERS_ELF_BOUNDS_H
 #define PROFKIT_SYMBOLIZERS_ELF_BOUNDS_H
 
-#include "queries.h"
+#include "symbolize/queries.h"
 
 #include "elf/file.h"
 

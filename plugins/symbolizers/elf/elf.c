@@ -2,7 +2,7 @@
 #include "bounds.h"
 #include "debuginfod.h"
 #include "files.h"
-#include "units.h"
+#include "symbolize/units.h"
 
 #include "elf/demangle.h"
 #include "elf/section.h"
@@ -21,8 +21,10 @@ typedef struct symbolizer {
 
 /* What is found out in one lookup. */
 typedef struct inquiry {
+    const pk_lookup *lookup;
     module_files *files;
     query_list list;
+    PK_VECTOR(pk_symbol) functions;
     pk_arena names;
     pk_scratch scratch;
 } inquiry;
@@ -30,22 +32,12 @@ typedef struct inquiry {
 static void inquiry_deinit(inquiry *self)
 {
     pk_vector_clear(&self->list.queries);
-    pk_vector_clear(&self->list.functions);
+    pk_vector_clear(&self->functions);
     pk_vector_clear(&self->scratch);
     pk_arena_clear(&self->names);
 }
 
 /* ---- From offsets to addresses ---- */
-
-static uint64_t lowest_code_address(const pk_elf *elf)
-{
-    uint64_t lowest = UINT64_MAX;
-    GElf_Shdr header;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf->handle, section));)
-        if (gelf_getshdr(section, &header) && (header.sh_flags & SHF_EXECINSTR))
-            lowest = PK_MIN(lowest, header.sh_addr);
-    return lowest;
-}
 
 static bool address_of(const module_files *files, const pk_elf *layout, uint64_t offset,
                        uint64_t *address)
@@ -65,15 +57,13 @@ static bool address_of(const module_files *files, const pk_elf *layout, uint64_t
 static void translate_questions(inquiry *self, const pk_lookup *lookup)
 {
     const pk_elf *layout = self->files->binary ? self->files->binary : self->files->debug;
-    self->list.lookup = lookup;
-    self->list.code_start = lowest_code_address(layout);
     for (uint32_t i = 0; i < lookup->questions.count; i++) {
         query next = {.question = i, .function = PK_NONE, .scope = PK_NONE};
         if (address_of(self->files, layout, PK_ROW(pk_question, lookup->questions, i)->offset,
                        &next.address))
             pk_push(&self->list.queries, next);
     }
-    queries_sort(&self->list);
+    queries_prepare(&self->list, layout);
 }
 
 /* ---- Functions ---- */
@@ -132,10 +122,10 @@ static void find_functions(inquiry *self)
             pk_symbol symbol = found ? describe_function(self, found) : describe_stub(self, &stub);
             if (strcmp(symbol.name, symbol.linkage_name) == 0)
                 symbol.linkage_name = NULL;
-            pk_push(&list->functions, symbol);
+            pk_push(&self->functions, symbol);
         }
         if (is_stub || found)
-            subject->function = list->functions.count - 1;
+            subject->function = self->functions.count - 1;
         previous = found;
     }
 }
@@ -145,7 +135,7 @@ static void find_go_start_lines(inquiry *self)
 {
     pk_go_table table = pk_go_table_of(self->files->binary);
     pk_go_function found;
-    PK_EACH (symbol, &self->list.functions)
+    PK_EACH (symbol, &self->functions)
         if (pk_go_find_function(&table, symbol->start, &found) && found.start == symbol->start)
             symbol->start_line = found.start_line;
 }
@@ -157,6 +147,38 @@ static void bound_unnamed_functions(inquiry *self)
         has_unnamed |= subject->function == PK_NONE;
     if (has_unnamed)
         bounds_find(&self->list, files_unwound_functions(self->files));
+}
+
+/*
+ * Answers with a chain that came from DWARF, or an empty one. The symbol table has the last word on
+ * the outermost function, so that its name is the same with lines and without. Where neither has a
+ * name, the answer gives the function's bounds alone.
+ */
+static void answer(void *asker, const query *subject, inline_chain found)
+{
+    const inquiry *self = asker;
+    pk_symbol *chain = found.symbols;
+    uint32_t count = found.count;
+    pk_symbol alone = {.file = subject->file, .line = subject->line};
+    if (subject->function != PK_NONE) {
+        if (!count) {
+            chain = &alone;
+            count = 1;
+        }
+        pk_symbol outermost = self->functions.rows[subject->function];
+        outermost.file = chain[count - 1].file;
+        outermost.line = chain[count - 1].line;
+        if (!outermost.start_line)
+            outermost.start_line = chain[count - 1].start_line;
+        chain[count - 1] = outermost;
+    } else if (!count && subject->bounds.size) {
+        alone =
+            (pk_symbol){.name = "", .start = subject->bounds.start, .length = subject->bounds.size};
+        chain = &alone;
+        count = 1;
+    }
+    self->lookup->answer(self->lookup, subject->question, subject->address,
+                         (pk_array){chain, count, sizeof *chain});
 }
 
 /* ---- The plugin ---- */
@@ -189,7 +211,8 @@ static pk_error *symbolize(void *instance, const pk_lookup *lookup)
     bool wants_lines = (lookup->flags & PK_LOOKUP_LINES) &&
                        lookup->module->identity.kind != PK_MODULE_KERNEL_MODULE;
 
-    PK_AUTO(inquiry_deinit) inquiry found = {.files = files};
+    PK_AUTO(inquiry_deinit)
+    inquiry found = {lookup, files, .list = {.answer = answer, .asker = &found}};
     translate_questions(&found, lookup);
     find_functions(&found);
     bound_unnamed_functions(&found);
@@ -199,7 +222,7 @@ static pk_error *symbolize(void *instance, const pk_lookup *lookup)
         error = units_answer(&files->search, files->dwarf, &found.list);
     PK_EACH (subject, &found.list.queries)
         if (!subject->answered)
-            queries_answer(&found.list, subject, NULL, 0);
+            answer(&found, subject, (inline_chain){0});
     if (lookup->flags & PK_LOOKUP_AGAIN)
         files_keep(&self->kept, files);
     else

@@ -5,7 +5,7 @@
 #ifndef PROFKIT_SYMBOLIZERS_ELF_PLT_H
 #define PROFKIT_SYMBOLIZERS_ELF_PLT_H
 
-#include "symbols.h"
+#include "symbolize/symbols.h"
 
 #include "base/cursor.h"
 

@@ -1,4 +1,4 @@
-#include "lines.h"
+#include "symbolize/lines.h"
 
 #include <dwarf.h>
 
@@ -22,6 +22,7 @@ typedef struct row {
     uint64_t address;
     uint64_t file;
     uint32_t line;
+    uint32_t discriminator;
 } row;
 
 /* ---- Folders and files ---- */
@@ -173,9 +174,11 @@ static inline void add_row(machine *self)
         if (ahead->first->in_unit && !ahead->first->file) {
             ahead->first->file = lines_file(self->table, self->previous.file);
             ahead->first->line = self->previous.line;
+            ahead->first->discriminator = self->previous.discriminator;
         }
     }
     self->previous = self->current;
+    self->current.discriminator = 0;
 }
 
 static void begin_sequence(machine *self)
@@ -190,6 +193,8 @@ static void run_extended(machine *self, pk_cursor *program)
     uint8_t opcode = pk_cursor_u8(&operation);
     if (opcode == DW_LNE_set_address) {
         self->current.address = pk_cursor_number(&operation, pk_cursor_left(&operation));
+    } else if (opcode == DW_LNE_set_discriminator) {
+        self->current.discriminator = pk_cursor_uleb128(&operation);
     } else if (opcode == DW_LNE_end_sequence) {
         add_row(self);
         begin_sequence(self);

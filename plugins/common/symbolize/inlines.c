@@ -1,4 +1,4 @@
-#include "inlines.h"
+#include "symbolize/inlines.h"
 
 #include <dwarf.h>
 

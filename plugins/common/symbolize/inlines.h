@@ -1,9 +1,9 @@
 /* Finding the functions, inlined or not, that hold each query in one unit. */
-#ifndef PROFKIT_SYMBOLIZERS_ELF_INLINES_H
-#define PROFKIT_SYMBOLIZERS_ELF_INLINES_H
+#ifndef PROFKIT_SYMBOLIZE_INLINES_H
+#define PROFKIT_SYMBOLIZE_INLINES_H
 
-#include "queries.h"
-#include "split.h"
+#include "symbolize/queries.h"
+#include "symbolize/split.h"
 
 typedef struct scope {
     Dwarf_Die entry; /* a subprogram, or an inlined subroutine */

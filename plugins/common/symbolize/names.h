@@ -1,6 +1,6 @@
 /* The names of functions that DWARF describes. */
-#ifndef PROFKIT_SYMBOLIZERS_ELF_NAMES_H
-#define PROFKIT_SYMBOLIZERS_ELF_NAMES_H
+#ifndef PROFKIT_SYMBOLIZE_NAMES_H
+#define PROFKIT_SYMBOLIZE_NAMES_H
 
 #include "base/table.h"
 #include "base/text.h"

@@ -1,4 +1,4 @@
-#include "split.h"
+#include "symbolize/split.h"
 
 #include <dwarf.h>
 

@@ -1,10 +1,14 @@
-#include "units.h"
+#include "symbolize/units.h"
 
-#include "inlines.h"
-#include "lines.h"
-#include "names.h"
+#include "symbolize/inlines.h"
+#include "symbolize/lines.h"
+#include "symbolize/names.h"
 
 #include <dwarf.h>
+
+enum {
+    CALL_DISCRIMINATOR = 0x2136 /* DW_AT_GNU_discriminator, which <dwarf.h> lacks */
+};
 
 typedef struct reader {
     const pk_elf_search *search;
@@ -20,7 +24,9 @@ typedef struct reader {
     scope_list scopes;
     line_table lines;
     name_cache names;
+    const char *producer;
     PK_VECTOR(pk_symbol) chain;
+    pk_indexes discriminators;
 } reader;
 
 /* By the unit's own ranges, because clang writes no .debug_aranges. */
@@ -50,7 +56,8 @@ static Dwarf_Word number_of(Dwarf_Die *entry, unsigned name, Dwarf_Word otherwis
 
 static void answer(reader *self, query *subject)
 {
-    self->chain.count = 0;
+    self->chain.count = self->discriminators.count = 0;
+    uint32_t discriminator = subject->discriminator;
     pk_symbol next = {.file = subject->file, .line = subject->line};
     for (uint32_t i = subject->scope; i != PK_NONE; i = self->scopes.rows[i].parent) {
         Dwarf_Die *entry = &self->scopes.rows[i].entry;
@@ -61,10 +68,17 @@ static void answer(reader *self, query *subject)
         bool outermost = self->scopes.rows[i].parent == PK_NONE;
         if (names.name || (outermost && subject->function != PK_NONE))
             pk_push(&self->chain, next);
+        if (self->list->wants_discriminators && self->discriminators.count < self->chain.count) {
+            pk_push(&self->discriminators, discriminator);
+            discriminator = number_of(entry, CALL_DISCRIMINATOR, 0);
+        }
         next.file = lines_file(&self->lines, number_of(entry, DW_AT_call_file, -1));
         next.line = number_of(entry, DW_AT_call_line, 0);
     }
-    queries_answer(self->list, subject, self->chain.rows, self->chain.count);
+    self->list->answer(self->list->asker, subject,
+                       (inline_chain){self->chain.rows, self->chain.count,
+                                      self->discriminators.rows, self->producer});
+    subject->answered = true;
     subject->in_unit = false;
 }
 
@@ -82,6 +96,9 @@ static void read_unit(reader *self, bool is_skeleton)
         inlines_find(self->list, self->queries.count, &split.root, &split, &self->scopes);
     else if (!self->missing_splits++)
         self->first_missing = split_file_name(&self->root);
+    Dwarf_Die *root = split.dwarf.handle ? &split.root : &self->root;
+    if (self->list->wants_discriminators)
+        self->producer = dwarf_formstring(dwarf_attr(root, DW_AT_producer, &(Dwarf_Attribute){0}));
     PK_EACH (subject, &self->queries)
         answer(self, *subject);
     lines_clear(&self->lines);
@@ -116,6 +133,7 @@ static pk_error *read_units(const pk_elf_search *search, const pk_elf *owner, co
     pk_vector_clear(&self.queries);
     pk_vector_clear(&self.scopes);
     pk_vector_clear(&self.chain);
+    pk_vector_clear(&self.discriminators);
     if (state < 0 || self.damaged)
         return pk_fail("%s: its DWARF is damaged, so some lines and inlined functions are missing",
                        owner->path);

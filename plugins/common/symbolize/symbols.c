@@ -1,4 +1,4 @@
-#include "symbols.h"
+#include "symbolize/symbols.h"
 
 #include "base/sort.h"
 #include "elf/section.h"

@@ -3,10 +3,10 @@
  * and would mix the rows of discarded functions, which start at address 0, with those of real ones.
  * Here the table's program is run once, and only the rows that hold a query are noted.
  */
-#ifndef PROFKIT_SYMBOLIZERS_ELF_LINES_H
-#define PROFKIT_SYMBOLIZERS_ELF_LINES_H
+#ifndef PROFKIT_SYMBOLIZE_LINES_H
+#define PROFKIT_SYMBOLIZE_LINES_H
 
-#include "queries.h"
+#include "symbolize/queries.h"
 
 #include "elf/debug_info.h"
 
@@ -26,7 +26,7 @@ typedef struct line_table {
     pk_arena paths;
 } line_table;
 
-/* Sets `file` and `line` in the queries that are marked `in_unit`. False if it is damaged. */
+/* Sets the line in the queries that are marked `in_unit`. False if the table is damaged. */
 bool lines_read(line_table *table, const pk_dwarf *dwarf, Dwarf_Die *unit, query_list *list);
 
 /* The path of a file by its number, or NULL. It lives until the table is cleared. */

@@ -1,6 +1,6 @@
 /* The functions in a module's symbol tables, found by address. */
-#ifndef PROFKIT_SYMBOLIZERS_ELF_SYMBOLS_H
-#define PROFKIT_SYMBOLIZERS_ELF_SYMBOLS_H
+#ifndef PROFKIT_SYMBOLIZE_SYMBOLS_H
+#define PROFKIT_SYMBOLIZE_SYMBOLS_H
 
 #include "base/table.h"
 #include "elf/file.h"

@@ -1,4 +1,4 @@
-#include "names.h"
+#include "symbolize/names.h"
 
 #include "elf/demangle.h"
 

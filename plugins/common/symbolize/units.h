@@ -1,8 +1,8 @@
 /* Answering from DWARF, one unit at a time. Units that hold none of the queries are not read. */
-#ifndef PROFKIT_SYMBOLIZERS_ELF_UNITS_H
-#define PROFKIT_SYMBOLIZERS_ELF_UNITS_H
+#ifndef PROFKIT_SYMBOLIZE_UNITS_H
+#define PROFKIT_SYMBOLIZE_UNITS_H
 
-#include "queries.h"
+#include "symbolize/queries.h"
 
 #include "elf/search.h"
 

@@ -3,8 +3,8 @@
  * .dwo file or a .dwp package. libdw reads no packages before version 0.191, and would look for
  * .dwo files in one place only. So the unit's parts are cut out here and opened on their own.
  */
-#ifndef PROFKIT_SYMBOLIZERS_ELF_SPLIT_H
-#define PROFKIT_SYMBOLIZERS_ELF_SPLIT_H
+#ifndef PROFKIT_SYMBOLIZE_SPLIT_H
+#define PROFKIT_SYMBOLIZE_SPLIT_H
 
 #include "elf/debug_info.h"
 #include "elf/search.h"
