@@ -1,3 +1,3 @@
 profkit_add_plugin(SOURCES advice.c binary.c edges.c events.c fdata.c functions.c paths.c samples.c
                            translation.c
-                   LIBRARIES profkit::elf)
+                   LIBRARIES profkit::binary)

@@ -13,7 +13,7 @@ enum {
 
 void advise_on_binary(const pk_host *host, const binary *target)
 {
-    const char *path = target->elf->path;
+    const char *path = target->file.elf->path;
     if (target->stripped && target->has_symbols)
         pk_log(host, PK_LOG_WARNING,
                "%s is stripped. The profile has the names from its debug file, and so fits only "
@@ -40,12 +40,12 @@ static void warn_of_gaps(const pk_host *host, const binary *target, const pk_eve
         pk_log(host, PK_LOG_WARNING,
                "too few samples of %s in %s (%s %s): BOLT will take hot code for cold; record for "
                "longer, raise -F, or merge several recordings",
-               event->name, target->elf->path, pk_grouped(written->count).text,
+               event->name, target->file.elf->path, pk_grouped(written->count).text,
                of_samples ? "samples" : "branches");
     if (written->unplaced * 100 > written->count * NOTABLE_UNPLACED_PERCENT)
         pk_log(host, PK_LOG_WARNING,
                "%s samples of %s in %s are in no function that BOLT knows, and are left out",
-               pk_grouped(written->unplaced).text, event->name, target->elf->path);
+               pk_grouped(written->unplaced).text, event->name, target->file.elf->path);
 }
 
 /*
@@ -75,7 +75,7 @@ static void print_command(const pk_host *host, const binary *target, const profi
     /* The file that ran is of no use to BOLT in these cases, and the right one is not known. */
     const char *input = target->rewritten                         ? "ORIGINAL"
                         : target->stripped && target->has_symbols ? "UNSTRIPPED"
-                                                                  : target->elf->path;
+                                                                  : target->file.elf->path;
     PK_AUTO_VECTOR pk_scratch output = {0};
     append_file_name(&output, pk_base_name(input));
     pk_text_append(&output, ".bolt");
@@ -102,7 +102,7 @@ void advise_on_profile(const pk_host *host, const binary *target, const pk_event
     pk_log(host, PK_LOG_HINT, "%s: %s %s of %s%s in %s%s",
            strcmp(path, "-") == 0 ? "standard output" : path, pk_grouped(written->count).text,
            things, event->flags & PK_EVENT_SIMULATED ? "simulated " : "", event->name,
-           target->elf->path,
+           target->file.elf->path,
            target->rewritten ? ", traced back to the ORIGINAL that BOLT made it from" : "");
     print_command(host, target, written, path);
 }

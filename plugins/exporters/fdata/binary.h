@@ -1,20 +1,17 @@
-/* The binary that a profile is for: choosing it, checking it, and finding places in it. */
+/* The binary that a profile is for, as BOLT sees it, and the places in it. */
 #ifndef PROFKIT_FDATA_BINARY_H
 #define PROFKIT_FDATA_BINARY_H
 
 #include "functions.h"
 #include "translation.h"
 
-#include <profkit/host.h>
-#include <profkit/report.h>
+#include "binary/binary.h"
 
 /* Close a zeroed one too, or one that failed to open. */
 typedef struct binary {
-    const pk_report *report;
-    pk_elf *elf;
-    bool *is_module;  /* by id: which of the report's modules are this binary */
-    bool stripped;    /* `elf` has no symbol table */
-    bool has_symbols; /* from `elf` or from its debug file */
+    pk_binary file;
+    bool stripped;    /* it has no symbol table */
+    bool has_symbols; /* its own, or its debug file's */
     bool relocatable; /* BOLT may move its functions */
     bool rewritten;   /* BOLT made it, and the profile is for the original */
     function_table functions;
@@ -27,13 +24,10 @@ typedef struct PK_UNPADDED place {
     uint64_t offset;
 } place;
 
-/* Opens the file that the user named, or else the hottest in `event` that is no system library. */
+/* See pk_binary_open(). */
 pk_error *binary_open(const pk_host *host, const pk_report *report, const char *wanted,
                       uint32_t event, binary *opened);
 void binary_close(binary *opened);
-
-/* The link-time address of a frame, or 0 if it is PK_NONE, a caller, or not in this binary. */
-uint64_t binary_address(const binary *target, uint32_t frame);
 
 /* Where an address is, or was in the original. */
 place binary_place(const binary *target, uint64_t address);

@@ -35,7 +35,7 @@ static void add_edge(edge_table *edges, edge_key key, const pk_edge *counted)
     sum->mispredicted += key.kind == BRANCH ? counted->mispredicted : 0;
 }
 
-static bool is_return(const pk_elf *elf, uint64_t address)
+static bool is_return(const pk_binary *file, uint64_t address)
 {
     enum {
         X86_RET = 0xc3,
@@ -44,12 +44,8 @@ static bool is_return(const pk_elf *elf, uint64_t address)
         X86_BND = 0xf2,
         ARM64_RET_TOP_HALF = 0xd65f /* ret, retaa and retab */
     };
-    size_t size = 0;
-    const void *file = elf_rawfile(elf->handle, &size);
-    uint64_t offset;
-    if (!pk_elf_offset_of(elf, address, &offset))
-        return false;
-    pk_cursor code = pk_cursor_from(pk_cursor_over(file, size, 0), offset);
+    const pk_elf *elf = file->elf;
+    pk_cursor code = pk_binary_code(file, address);
     if (elf->header.e_machine == EM_AARCH64)
         return pk_cursor_u32(&code) >> 16 == ARM64_RET_TOP_HALF;
     uint8_t opcode = pk_cursor_u8(&code);
@@ -61,13 +57,14 @@ static bool is_return(const pk_elf *elf, uint64_t address)
 /* Returns whether the branch is part of the profile. */
 static bool add_branch(const binary *target, const pk_edge *branch, edge_table *edges)
 {
-    uint64_t from = binary_address(target, branch->from), to = binary_address(target, branch->to);
+    uint64_t from = pk_binary_address(&target->file, branch->from),
+             to = pk_binary_address(&target->file, branch->to);
     edge_key key = {BRANCH, binary_source_place(target, from), binary_place(target, to)};
     if (!key.from.function && !key.to.function)
         return false;
     if (!target->rewritten)
         key = (edge_key){BRANCH, {NULL, from}, {NULL, to}};
-    else if (is_return(target->elf, from))
+    else if (is_return(&target->file, from))
         return false;
     add_edge(edges, key, branch);
     return true;
@@ -97,9 +94,11 @@ static void add_crossings(const binary *target, const function *holder, uint64_t
 
 static void add_run(const binary *target, const pk_edge *run, edge_table *edges)
 {
-    uint64_t from = binary_address(target, run->from), to = binary_address(target, run->to);
+    uint64_t from, to;
+    if (!pk_binary_range(&target->file, run, &from, &to))
+        return;
     const function *holder = functions_find(&target->functions, from);
-    if (!holder || to < from || functions_find(&target->functions, to) != holder)
+    if (!holder || functions_find(&target->functions, to) != holder)
         return;
     if (target->rewritten) {
         add_crossings(target, holder, from, to, run, edges);
@@ -107,7 +106,7 @@ static void add_run(const binary *target, const pk_edge *run, edge_table *edges)
     }
     bool from_outside =
         run->before != PK_NONE &&
-        functions_find(&target->functions, binary_address(target, run->before)) != holder;
+        functions_find(&target->functions, pk_binary_address(&target->file, run->before)) != holder;
     add_edge(edges, (edge_key){from_outside ? RUN_AFTER_RETURN : RUN, {NULL, from}, {NULL, to}},
              run);
 }
@@ -148,10 +147,10 @@ profile profile_of_edges(const binary *target, uint32_t event)
 {
     profile made = {.form = target->rewritten ? FORM_EDGES : FORM_PRE_AGGREGATED};
     PK_AUTO_TABLE edge_table edges = {0};
-    PK_EACH_ROW (pk_edge, branch, target->report->branches)
+    PK_EACH_ROW (pk_edge, branch, target->file.report->branches)
         if (branch->event == event && add_branch(target, branch, &edges))
             made.count += branch->count;
-    PK_EACH_ROW (pk_edge, run, target->report->ranges)
+    PK_EACH_ROW (pk_edge, run, target->file.report->ranges)
         if (run->event == event)
             add_run(target, run, &edges);
 

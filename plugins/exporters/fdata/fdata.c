@@ -32,7 +32,7 @@ static pk_error *write_profile(job *run, const binary *target, const chosen_even
     const char *given = run->host->output(run->host)->path;
     PK_AUTO_FREE char *path =
         run->pid ? cache_collect_path(given, run->pid, run->began, event->label)
-                 : profile_path(given, pk_base_name(target->elf->path), run->several_binaries,
+                 : profile_path(given, pk_base_name(target->file.elf->path), run->several_binaries,
                                 run->several_events ? event->label : NULL,
                                 made->form == FORM_PRE_AGGREGATED ? PRE_AGGREGATED_SUFFIX
                                                                   : FDATA_SUFFIX);
@@ -80,11 +80,11 @@ static pk_error *write_profiles(job *run, const binary *target)
     if (run->paths.texts.count == written_before)
         return pk_fail("no function of %s has samples of %s, so its profile would be empty; record "
                        "while it is busy, or choose another binary with --binary",
-                       target->elf->path, empty.rows);
+                       target->file.elf->path, empty.rows);
     if (empty.count)
         pk_log(run->host, PK_LOG_WARNING,
                "no function of %s has samples of %s, so there is no such profile",
-               target->elf->path, empty.rows);
+               target->file.elf->path, empty.rows);
     return NULL;
 }
 

@@ -42,23 +42,20 @@ static void write_header(profile *made, const binary *target, const pk_event *ev
  */
 static uint64_t count_of(const spot *counted, const pk_event *event)
 {
-    if (event->flags & PK_EVENT_EXACT)
-        return counted->weight;
-    if (is_timer(event) || strstr(event->name, "cycles") || !event->total)
-        return counted->samples;
-    double periods = (double)counted->weight * (double)event->samples / (double)event->total;
-    return PK_MAX((uint64_t)(periods + 0.5), 1);
+    bool is_even = is_timer(event) || strstr(event->name, "cycles") || !event->total;
+    return is_even && !(event->flags & PK_EVENT_EXACT) ? counted->samples
+                                                       : pk_count_of_weight(event, counted->weight);
 }
 
 profile profile_of_samples(const binary *target, uint32_t event)
 {
-    const pk_report *report = target->report;
+    const pk_report *report = target->file.report;
     profile made = {.form = FORM_SAMPLES};
     PK_AUTO_TABLE PK_TABLE(spot) spots = {0};
     PK_EACH_ROW (pk_weight, weight, report->weights) {
         uint64_t address =
             weight->event == event
-                ? binary_address(target, pk_report_node(report, weight->stack)->frame)
+                ? pk_binary_address(&target->file, pk_report_node(report, weight->stack)->frame)
                 : 0;
         if (!address)
             continue;

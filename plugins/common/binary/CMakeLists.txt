@@ -1,0 +1,1 @@
+profkit_add_library(binary SOURCES binary.c LIBRARIES profkit::elf)
