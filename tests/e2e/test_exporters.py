@@ -15,9 +15,10 @@ from html_profiles import Page
 from script import COUNTED
 
 EXPORTERS = ["text", "json", "folded", "pprof", "hiperf", "perfprofd", "fdata", "html"]
-EXPORTERS += ["script", "jsonl", "firefox", "perfetto", "svg", "speedscope"]
+EXPORTERS += ["script", "jsonl", "firefox", "perfetto", "svg", "speedscope", "autofdo"]
 EXAMPLES = ["csv", "trace", "example-speedscope"]
 BINARY = ["pprof", "hiperf", "perfprofd", "perfetto"]
+OF_A_BINARY = ["fdata", "autofdo"]
 CODES = [
     "\x1b[2J",
     "\r\n",
@@ -82,6 +83,9 @@ def check(result, exporter):
         output = "".join(ElementTree.fromstring(output).itertext()).encode()
     elif exporter == "folded":
         assert re.fullmatch(rb"(<odd>[^;\n]*(;[^;\n]+)+ \d+\n)+", output)
+    elif exporter == "autofdo":
+        assert re.fullmatch(rb"(\S.*:\d+:\d+\n( +[\d.]+: .*\n)*)+", output)
+        assert b"they are escaped" in result.stderr
     elif exporter == "fdata":
         assert re.fullmatch(rb"no_lbr .*\n(1 \S+ [0-9a-f]+ \d+\n)+", output)
         assert b"are left out" in result.stderr
@@ -98,7 +102,9 @@ def test_a_programs_names_stay_text(profkit, recording, with_examples, exporter)
     check(profkit("report", *arguments, env=env, text=False), exporter)
 
 
-@pytest.mark.parametrize("exporter", [name for name in EXPORTERS + EXAMPLES if name != "fdata"])
+@pytest.mark.parametrize(
+    "exporter", [name for name in EXPORTERS + EXAMPLES if name not in OF_A_BINARY]
+)
 def test_a_recorders_names_stay_text(script, with_examples, exporter):
     profile = script("f", event=NAME, unit=NAME).add("comm", pid=7, name=NAME)
     for key in ("host", "os", "cpu", "cpus", "started", "pmu", "caches", NAME):

@@ -108,7 +108,11 @@ bool symbols_add(symbol_table *table, const pk_elf *elf, uint32_t type)
         const char *name = elf_strptr(elf->handle, header.sh_link, symbol.st_name);
         if (!name || !*name || GELF_ST_TYPE(symbol.st_info) == STT_FILE)
             continue;
-        table->has_ada |= name[0] == '_' && name[1] == '_' && pk_starts_with(name, "__gnat_");
+        if (name[0] == '_' && name[1] == '_') {
+            table->has_ada |= pk_starts_with(name, "__gnat_");
+            table->has_fs_discriminators |=
+                name[2] == 'l' && !strcmp(name, "__llvm_fs_discriminator__");
+        }
         table->has_haskell |= name[0] == 's' && pk_starts_with(name, "stg_ap_");
         if (!symbol.st_shndx)
             continue;

@@ -26,9 +26,10 @@ typedef struct local_symbol {
 /* A zeroed one is empty. It borrows names from the files that were added. */
 typedef struct symbol_table {
     PK_VECTOR(function) functions;
-    uint64_t kernel_start; /* the value of _text, or 0 */
-    bool has_ada;          /* it defines or imports parts of GNAT's runtime */
-    bool has_haskell;      /* likewise, of GHC's */
+    uint64_t kernel_start;      /* the value of _text, or 0 */
+    bool has_ada;               /* it defines or imports parts of GNAT's runtime */
+    bool has_haskell;           /* likewise, of GHC's */
+    bool has_fs_discriminators; /* clang built it with -enable-fs-discriminator */
     PK_VECTOR(local_symbol) locals;
     PK_TABLE(struct {
         uint64_t key;
