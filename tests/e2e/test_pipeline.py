@@ -182,7 +182,7 @@ def test_a_delay_that_outlasts_the_command_is_warned_of(profkit):
 def test_every_command_has_help(profkit):
     overview = profkit("--help").stdout
     commands = [line.split()[0] for line in overview.splitlines() if line.startswith("  ")]
-    assert len(commands) == 18
+    assert len(commands) == 20
     for command in commands:
         assert profkit(command, "--help").stdout.startswith(f"usage: profkit {command}")
     assert "--binary" in profkit("report", "-f", "fdata", "--help").stdout
