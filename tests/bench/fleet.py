@@ -1,25 +1,26 @@
 """A fleet in ClickHouse: how fast recordings are pushed and reported on, and what they take there.
 
-Five real programs are recorded, and cut into stretches of 1,000 samples: a daemon's round of one
-busy core. Each of 100 hosts runs one of ten services, and gets 100 such rounds.
+The daemon records five real programs, in short rounds that have the 1,000 samples of a usual round
+of one busy core. Each of 100 hosts runs one of ten services, and gets 100 copies of such rounds.
 """
 
 import datetime
 import os
+import signal
+import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
-from timing import ROOT, cost, profkit_argument
+from timing import cost, profkit_argument
 from clickhouse import Database, Server
-from harness import run
+from harness import CONFIGS, WORKLOADS, run
 
 HOSTS, ROUNDS, SERVICES = 100, 100, 10
-FREQUENCY, SAMPLES, STRETCHES = 10000, 1000, 50
+FREQUENCY, SAMPLES, REAL_ROUNDS = 10000, 1000, 30
 ROUNDS_A_DAY = 288
 FIRST_ROUND = datetime.datetime(2026, 1, 31, 20)
-WORKLOADS = ROOT / "tests" / "workloads"
 PROGRAMS = [
     f"/usr/bin/python3 {WORKLOADS}/interpreter.py 100",
     "echo '#include <regex>\nstd::regex r(\"a\");' | g++ -O2 -x c++ -c -o /dev/null -",
@@ -29,25 +30,40 @@ PROGRAMS = [
 ]
 
 
-def stretches_of(profkit: Path, program: str) -> list[bytes]:
-    seconds = SAMPLES / FREQUENCY
-    labels = ("--label", "service=SSSS", "--label", "host=HHHH", "-e", "cpu-clock")
-    length = ("-F", FREQUENCY, "-d", f"{seconds * STRETCHES}s")
-    run(profkit, "record", *labels, *length, "--", "sh", "-c", f"while :; do {program}; done", status=None)
-    cuts = [f"{number * seconds:.3f}s,{(number + 1) * seconds:.3f}s" for number in range(STRETCHES)]
-    save = (profkit, "report", "-f", "perfdata", "-o", "cut.data", "--time")
-    return [run(*save, cut) and Path("cut.data").read_bytes() for cut in cuts]
+def rounds_of(profkit: Path, program: str) -> list[bytes]:
+    length = f"{SAMPLES / FREQUENCY}s"
+    times = ("--interval", length, "--duration", length, "--iterations", REAL_ROUNDS)
+    labels = ("--label", "service=SSSS", "--label", "host=HHHH")
+    rate = ("--set", f"sample.frequency={FREQUENCY}", "--cpus", 0)
+    loop = ["taskset", "-c", "0", "sh", "-c", f"while :; do {program}; done >/dev/null 2>&1"]
+    with subprocess.Popen(
+        loop, start_new_session=True
+    ) as load, tempfile.TemporaryDirectory() as spool:
+        try:
+            run(
+                profkit,
+                "daemon",
+                CONFIGS / "continuous.yaml",
+                "--spool",
+                spool,
+                *times,
+                *labels,
+                *rate,
+            )
+        finally:
+            os.killpg(load.pid, signal.SIGKILL)
+        return [path.read_bytes() for path in Path(spool).glob("*.data")]
 
 
 def write_fleet(profkit: Path) -> None:
     """Labels and dates have a fixed length, so a copy can get others."""
-    programs = [stretches_of(profkit, program) for program in PROGRAMS]
+    programs = [rounds_of(profkit, program) for program in PROGRAMS]
     for host in range(HOSTS):
         service = host % SERVICES
         folder = Path(f"fleet/s{service:03}/h{host:03}")
         folder.mkdir(parents=True)
         for number in range(ROUNDS):
-            data = programs[service % len(programs)][(host + 7 * number) % STRETCHES]
+            data = programs[service % len(programs)][(host + 7 * number) % REAL_ROUNDS]
             started = FIRST_ROUND + datetime.timedelta(minutes=5 * number, seconds=host)
             at = data.index(b"started") + len("started") + 2
             assert data[at + 19 : at + 20] == b"Z", data[at - 10 : at + 25]
@@ -77,7 +93,9 @@ def measure_storage(fleet: Database) -> None:
         sums = fleet.sql(f"SELECT sum(rows), sum(bytes_on_disk) FROM system.parts WHERE {where}")
         rows, size = map(int, sums.split())
         daily = size / (HOSTS * ROUNDS) * ROUNDS_A_DAY / 1024
-        print(f"{table:10} {rows:10,} rows {size / rows:6.1f} bytes each {daily:6.0f} KiB a host and day")
+        print(
+            f"{table:10} {rows:10,} rows {size / rows:6.1f} bytes each {daily:6.0f} KiB a host and day"
+        )
 
 
 def measure_reports(profkit: Path, fleet: Database) -> None:
@@ -87,7 +105,9 @@ def measure_reports(profkit: Path, fleet: Database) -> None:
         if sorted(stacks[0].splitlines()) != sorted(stacks[1].splitlines()):
             sys.exit(f"{service}: the URL and the folder differ")
         ours, files = cost(profkit, "report", "-i", url), cost(profkit, "report", "-i", folder)
-        print(f"report on {service}: URL {ours}, its files {files}, {files.seconds / ours.seconds:.1f}x")
+        print(
+            f"report on {service}: URL {ours}, its files {files}, {files.seconds / ours.seconds:.1f}x"
+        )
     whole = ("report", "-i", "fleet", "--labels", "service=s000")
     print(f"s000 from all the files   {cost(profkit, *whole, rounds=1)}")
     print(f"one host of s000          {cost(profkit, 'report', '-i', f'{fleet}?host=h000')}")

@@ -94,7 +94,6 @@ class Server:
 
     def __exit__(self, *_):
         self.kill()
-        print((self.folder / "log").read_text(errors="replace")[-3000:])  # shown on a failure
 
     def sql(self, statement):
         status, body = post(self.port, "/", statement.encode())

@@ -17,6 +17,7 @@ typedef struct symbolizer {
     FILE *running_file; /* kept open, to read on from where the last lookup stopped */
     kallsyms running;
     bool samples_live_kernel;
+    bool is_own_recording; /* of the current source. It brings the names that it needs */
     bool reading_ahead;
     pthread_t reader;
 } symbolizer;
@@ -79,7 +80,7 @@ static void start_reading_ahead(symbolizer *self)
 static void see_kernel(symbolizer *self, const pk_module *module)
 {
     self->samples_live_kernel = module->flags & PK_MODULE_LIVE;
-    if (!self->samples_live_kernel && !self->running_file &&
+    if (!self->samples_live_kernel && !self->is_own_recording && !self->running_file &&
         pk_build_ids_match(pk_build_id_of_identity(&module->identity), pk_build_id_of_kernel()))
         start_reading_ahead(self);
 }
@@ -94,6 +95,11 @@ static pk_error *see_records(void *instance, pk_array batch)
     for (uint32_t i = 0; i < batch.count; i++) {
         const pk_record *record = pk_batch_record(batch, i);
         const pk_mapping_record *mapping = (const void *)record;
+        if (record->kind == PK_RECORD_SOURCE)
+            self->is_own_recording = false;
+        if (record->kind == PK_RECORD_PROPERTY)
+            self->is_own_recording |=
+                strcmp(((const pk_property_record *)record)->key, "sampler") == 0;
         if (record->kind == PK_RECORD_MAPPING && mapping->identity.kind == PK_MODULE_KERNEL)
             see_kernel(self, self->host->module(self->host, mapping->module));
         if (record->kind == PK_RECORD_SPAN && record->flags & PK_SPAN_END &&

@@ -1,0 +1,3 @@
+if(TARGET profkit-fleet)
+    profkit_add_fuzzer(LIBRARIES profkit::fleet)
+endif()
