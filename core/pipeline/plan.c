@@ -162,6 +162,8 @@ static pk_error *use_view(struct plan *plan, struct view *view, uint32_t scope,
     view_set_detail(view, exporter_flags);
     struct selection *selection = &plan->selection;
     PK_EACH (stage, &plan->processors) {
+        if (stage->plugin->processor.report && !stage->plugin->bundled) /* it may read items */
+            view->exporter_flags &= ~(uint32_t)PK_EXPORTER_ITEMS_ON_DEMAND;
         if (stage->plugin->processor.stack &&
             (stage->scope == scope || stage->scope == ALL_VIEWS)) {
             view->has_processors = true;

@@ -138,13 +138,15 @@ static bool has_few_samples(const struct page *page, const pk_item *item)
 
 static const pk_item *item_at(const struct item_list *list, uint32_t row)
 {
-    return PK_ROW(pk_item, list->page->report->items, *PK_ROW(uint32_t, list->table.items, row));
+    return pk_report_item(list->page->report, *PK_ROW(uint32_t, list->table.items, row));
 }
 
 static bool begins_step(const struct item_list *list, uint32_t row)
 {
-    return !row || (pk_view_is_by_time(list->page->report->view) &&
-                    item_at(list, row)->time != item_at(list, row - 1)->time);
+    if (!row || !pk_view_is_by_time(list->page->report->view))
+        return !row;
+    uint64_t time = item_at(list, row)->time;
+    return time != item_at(list, row - 1)->time;
 }
 
 /* Steps of time share the limit on rows, so that the late ones are not cut off. */
@@ -167,7 +169,12 @@ static void shorten_names(const struct item_list *list, const pk_indexes *rows)
 {
     struct page *page = list->page;
     pk_short_names_clear(&page->names);
-    if (page->has_full_names)
+    bool has_long_name = page->report->calls.count;
+    for (uint32_t i = 0; i < rows->count && !has_long_name; i++) {
+        const pk_item *item = item_at(list, rows->rows[i]);
+        has_long_name = pk_name_may_shorten(item->func) || pk_name_may_shorten(item->from_func);
+    }
+    if (page->has_full_names || !has_long_name)
         return;
     PK_EACH (row, rows) {
         pk_short_names_add(&page->names, item_at(list, *row)->func);
@@ -176,6 +183,13 @@ static void shorten_names(const struct item_list *list, const pk_indexes *rows)
     PK_EACH_ROW (pk_call, call, page->report->calls)
         pk_short_names_add(&page->names, pk_report_function(page->report, call->function)->name);
     pk_short_names_make(&page->names);
+}
+
+static void set_row(const struct item_list *list, struct table *table, const pk_item *item)
+{
+    table_forget_rows(table);
+    list->add_figures(list, table, item);
+    add_key_cells(table, item);
 }
 
 static void print_list(const struct item_list *list)
@@ -191,17 +205,19 @@ static void print_list(const struct item_list *list)
     add_key_columns(&table);
     bool any_few = false;
     for (uint32_t i = 0; i < count; i++) {
-        list->add_figures(list, &table, item_at(list, rows.rows[i]));
-        add_key_cells(&table, item_at(list, rows.rows[i]));
-        any_few |= has_few_samples(page, item_at(list, rows.rows[i]));
+        const pk_item *item = item_at(list, rows.rows[i]);
+        set_row(list, &table, item);
+        any_few |= has_few_samples(page, item);
     }
     if (count)
         table_begin(&table);
     else
         page_line(page, PLAIN, 0, "No row passes the filters.");
     for (uint32_t i = 0; i < count; i++) {
-        table_print_row(&table, i);
-        print_calls(page, item_at(list, rows.rows[i]), list->table.event);
+        const pk_item *item = item_at(list, rows.rows[i]);
+        set_row(list, &table, item);
+        table_print_row(&table, 0);
+        print_calls(page, item, list->table.event);
     }
     if (count < all)
         page_line(page, DIM, 0, "%s more rows; --set text.rows=0 shows them all",

@@ -13,9 +13,10 @@ void table_cell(struct table *table, enum style style, const char *text)
 {
     text = pk_text_printable(text ? text : "", &table->page->scratch);
     struct column *column = &table->columns.rows[table->cells.count % table->columns.count];
-    size_t width = pk_text_width(text);
+    size_t width = table->is_fitted ? 0 : pk_text_width(text);
     column->width = PK_MAX(column->width, width);
-    pk_push(&table->cells, (struct cell){pk_arena_text(&table->arena, text, strlen(text)), style});
+    pk_push(&table->cells, (struct cell){table->texts.count, style});
+    pk_append(&table->texts, text, strlen(text) + 1);
 }
 
 void table_column(struct table *table, enum column_kind kind, const char *title)
@@ -70,15 +71,15 @@ static void print_cells(struct table *table, const struct cell *cells)
     size_t owed = 0; /* spaces that are only written if something follows */
     PK_EACH (column, &table->columns) {
         const struct cell *cell = cells++;
-        const char *text = cell->text;
+        const char *text = table->texts.rows + cell->text;
         if (page->columns && column->kind == NAMES)
             text = shorten(text, column->width, &page->scratch);
         size_t width = pk_text_width(text);
         size_t padding = column->width > width ? column->width - width : 0;
         owed += column->kind == FIGURES ? padding : 0;
         if (*text) {
-            fprintf(page->stream, "%*s", (int)owed, "");
-            owed = 0;
+            for (; owed; owed--)
+                putc_unlocked(' ', page->stream);
             if (cell->style != PLAIN)
                 page_style(page, cell->style);
             fputs(text, page->stream);
@@ -97,8 +98,9 @@ uint32_t table_begin(struct table *table)
     if (!columns)
         return 0;
     fit(table);
+    table->is_fitted = true;
     for (uint32_t i = 0; i < columns; i++) {
-        if (*table->cells.rows[i].text) {
+        if (table->texts.rows[table->cells.rows[i].text]) {
             print_cells(table, table->cells.rows);
             break;
         }
@@ -109,6 +111,12 @@ uint32_t table_begin(struct table *table)
 void table_print_row(struct table *table, uint32_t row)
 {
     print_cells(table, &table->cells.rows[(size_t)(row + 1) * table->columns.count]);
+}
+
+void table_forget_rows(struct table *table)
+{
+    if (table->cells.count > table->columns.count)
+        table->texts.count = table->cells.rows[table->cells.count = table->columns.count].text;
 }
 
 void table_print(struct table *table)
@@ -122,5 +130,5 @@ void table_deinit(struct table *table)
 {
     pk_vector_clear(&table->columns);
     pk_vector_clear(&table->cells);
-    pk_arena_clear(&table->arena);
+    pk_vector_clear(&table->texts);
 }

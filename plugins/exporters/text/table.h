@@ -16,7 +16,7 @@ struct column {
 };
 
 struct cell {
-    const char *text;
+    uint32_t text; /* where it begins in the table's `texts` */
     enum style style;
 };
 
@@ -25,7 +25,8 @@ struct table {
     struct page *page;
     PK_VECTOR(struct column) columns;
     PK_VECTOR(struct cell) cells; /* the titles are the first row */
-    pk_arena arena;
+    pk_scratch texts;
+    bool is_fitted;
 };
 
 #define TABLE(name, on_page) PK_AUTO(table_deinit) struct table name = {.page = (on_page)}
@@ -37,6 +38,9 @@ PK_PRINTF(2, 3) void table_format(struct table *table, const char *format, ...);
 /* Prints the titles, unless they are all empty, and returns the number of rows. */
 uint32_t table_begin(struct table *table);
 void table_print_row(struct table *table, uint32_t row);
+
+/* Keeps only the titles and the widths. A long table is measured and then printed row by row. */
+void table_forget_rows(struct table *table);
 
 /* Prints all of it. */
 void table_print(struct table *table);

@@ -102,7 +102,7 @@ static pk_error *export_report(void *self, const pk_report *report)
 static const pk_exporter EXPORTER = {
     .size = sizeof(pk_exporter),
     .flags = PK_EXPORTER_FOR_PEOPLE | PK_EXPORTER_KEYS_ONLY | PK_EXPORTER_DEFINITIONS_ONLY |
-             PK_EXPORTER_TABLES,
+             PK_EXPORTER_TABLES | PK_EXPORTER_ITEMS_ON_DEMAND,
     .suffix = ".txt",
     .begin = begin,
     .records = take_records,

@@ -155,14 +155,14 @@ pk_error *diff_pair_events(struct report *report)
     return count ? NULL : nothing_in_common(report);
 }
 
-void diff_allow_for_rows(struct report *report, const sum_table *all_sums)
+void diff_allow_for_rows(struct report *report, const sum_list *all_sums)
 {
     pk_comparison *rows = (pk_comparison *)report->shared.comparisons.rows;
     for (uint32_t i = 0; i < report->shared.comparisons.count; i++) {
         uint64_t odds = FALSE_ALARM_ODDS;
         PK_EACH (sums, all_sums)
-            if (report_samples(report, &sums->cells[rows[i].before]) +
-                    report_samples(report, &sums->cells[rows[i].after]) >=
+            if (report_samples(report, &(*sums)->cells[rows[i].before]) +
+                    report_samples(report, &(*sums)->cells[rows[i].after]) >=
                 LEAST_TELLING_SAMPLES)
                 odds += FALSE_ALARM_ODDS;
         /* A normal deviate exceeds sqrt(2 ln n) less than once in n times. */

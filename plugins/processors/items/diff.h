@@ -11,7 +11,7 @@ pk_error *diff_pair_events(struct report *report);
 double diff_variance_of_weight(const struct report *report, uint32_t index);
 
 /* Widens the margins by as much as comparing this many rows calls for. */
-void diff_allow_for_rows(struct report *report, const sum_table *all_sums);
+void diff_allow_for_rows(struct report *report, const sum_list *all_sums);
 
 /* An item's pk_change rows, and the size of the one that ranks it. */
 pk_array diff_changes(struct report *report, const struct item_sums *sums);

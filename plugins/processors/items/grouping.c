@@ -68,12 +68,14 @@ void grouping_init(struct grouping *grouping, const struct report *report)
                         : PK_NONE);
         grouping->chain_of_frame[i + 1] = grouping->chains.count;
     }
+    pk_table_seal(&grouping->places);
 }
 
 void grouping_deinit(struct grouping *grouping)
 {
     pk_table_clear(&grouping->contexts);
     pk_table_clear(&grouping->places);
+    pk_table_clear(&grouping->origins);
     free(grouping->context_of_thread);
     pk_vector_clear(&grouping->chains);
     free(grouping->chain_of_frame);

@@ -32,9 +32,18 @@ struct place {
     bool has_address;
 };
 
+/* Where a branch comes from. */
+struct origin {
+    struct {
+        const char *dso;
+        const char *func;
+    } key;
+};
+
 struct grouping {
     PK_TABLE(struct context) contexts;
     PK_TABLE(struct place) places;
+    PK_TABLE(struct origin) origins;
     uint32_t *context_of_thread;
     /* The places of each frame's inline chain; PK_NONE for code that does not pass the filters. */
     pk_indexes chains;

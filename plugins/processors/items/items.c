@@ -5,12 +5,17 @@
 #include "metrics.h"
 #include "sums.h"
 
+/* An item is three times the size of its sums, so it is made only when it is needed. */
+struct item_maker {
+    struct report report; /* a copy */
+    struct grouping grouping;
+    sum_list rows; /* the heaviest first */
+    pk_item latest;
+};
+
 struct ranked {
-    uint64_t step; /* 0 unless the view is by time */
     double rank;
-    double second_rank;
-    const struct item_sums *sums;
-    pk_item item;
+    struct sum_row *row;
 };
 
 static bool is_shown(const struct report *report, const pk_cell *cells)
@@ -21,9 +26,16 @@ static bool is_shown(const struct report *report, const pk_cell *cells)
     return false;
 }
 
-static pk_item make_item(struct report *report, const struct grouping *grouping,
-                         const struct item_sums *sums)
+static struct origin origin_of(const struct grouping *grouping, struct item_key key)
 {
+    return key.origin ? grouping->origins.rows[key.origin - 1] : (struct origin){0};
+}
+
+/* Without its changes, metrics and call trees. */
+static pk_item item_of(const struct item_maker *maker, const struct sum_row *sums)
+{
+    const struct report *report = &maker->report;
+    const struct grouping *grouping = &maker->grouping;
     const struct context *context = &grouping->contexts.rows[sums->key.context];
     const struct place *place = &grouping->places.rows[sums->key.place];
     bool inlined =
@@ -36,8 +48,8 @@ static pk_item make_item(struct report *report, const struct grouping *grouping,
         .dso = place->key.dso,
         .func = place->key.func,
         .file = place->key.file,
-        .from_dso = sums->key.from_dso,
-        .from_func = sums->key.from_func,
+        .from_dso = origin_of(grouping, sums->key).key.dso,
+        .from_func = origin_of(grouping, sums->key).key.func,
         .addr = place->key.address,
         .pid = context->key.pid,
         .tid = context->key.tid,
@@ -48,8 +60,14 @@ static pk_item make_item(struct report *report, const struct grouping *grouping,
         .callers = PK_NONE,
         .callees = PK_NONE,
         .cells = {sums->cells, report->shared.events.count, sizeof(pk_cell)},
-        .metrics = metrics_of_item(report, sums->cells),
     };
+}
+
+static const pk_item *make_item(void *context, uint32_t index)
+{
+    struct item_maker *maker = context;
+    maker->latest = item_of(maker, maker->rows.rows[index]);
+    return &maker->latest;
 }
 
 static int compare_texts(const char *a, const char *b)
@@ -57,83 +75,133 @@ static int compare_texts(const char *a, const char *b)
     return a == b ? 0 : strcmp(a ? a : "", b ? b : "");
 }
 
-/* Ties go by the keys, so that the order does not depend on that of the input. */
-static int by_rank(const void *left, const void *right)
+static double second_rank(const struct report *report, const struct sum_row *row)
 {
-    const struct ranked *first = left;
-    const struct ranked *second = right;
-    if (first->step != second->step)
-        return PK_COMPARE(first->step, second->step);
-    if (first->rank != second->rank)
-        return PK_COMPARE(second->rank, first->rank);
-    if (first->second_rank != second->second_rank)
-        return PK_COMPARE(second->second_rank, first->second_rank);
-    const pk_item *a = &first->item;
-    const pk_item *b = &second->item;
-    int orders[] = {
-        compare_texts(a->func, b->func),
-        compare_texts(a->dso, b->dso),
-        compare_texts(a->comm, b->comm),
-        compare_texts(a->from_func, b->from_func),
-        compare_texts(a->from_dso, b->from_dso),
-        compare_texts(a->file, b->file),
-        PK_COMPARE(a->line, b->line),
-        PK_COMPARE(a->addr, b->addr),
-        PK_COMPARE(a->pid, b->pid),
-        PK_COMPARE(a->tid, b->tid),
-        PK_COMPARE(a->cpu, b->cpu),
-        PK_COMPARE(a->time, b->time),
-    };
-    for (size_t i = 0; i < PK_COUNT_OF(orders); i++)
-        if (orders[i])
-            return orders[i];
-    return 0;
-}
-
-static void rank(struct report *report, struct ranked *row)
-{
-    const pk_cell *cells = row->sums->cells;
-    row->step = report_step(report, &row->item);
-    if (report->shared.comparisons.count) {
-        row->item.changes = diff_changes(report, row->sums);
-        row->rank = diff_rank(report, row->item.changes);
-    } else {
-        row->rank = (double)report_weight(report, &cells[report->ranking_event]);
-    }
+    double sum = 0;
     PK_EACH_ROW (uint32_t, event, report->shared.shown_events)
         if (report->events[*event].base)
-            row->second_rank += (double)cells[*event].self / (double)report->events[*event].base;
+            sum += (double)row->cells[*event].self / (double)report->events[*event].base;
+    return sum;
 }
 
-void items_build(struct report *report)
+static int by_keys(const struct grouping *grouping, struct item_key first, struct item_key second)
 {
-    PK_AUTO(grouping_deinit) struct grouping grouping;
-    grouping_init(&grouping, report);
-    PK_AUTO_TABLE sum_table all_sums = {0};
-    if (report_has_flag(report, PK_VIEW_BRANCH))
-        sum_branches(&all_sums, report, &grouping);
-    else
-        sum_stacks(&all_sums, report, &grouping);
+    const struct context *a = &grouping->contexts.rows[first.context];
+    const struct context *b = &grouping->contexts.rows[second.context];
+    const struct place *here = &grouping->places.rows[first.place];
+    const struct place *there = &grouping->places.rows[second.place];
+    struct origin from = origin_of(grouping, first), other = origin_of(grouping, second);
+    int order;
+    if ((order = compare_texts(here->key.func, there->key.func)) ||
+        (order = compare_texts(here->key.dso, there->key.dso)) ||
+        (order = compare_texts(a->key.comm, b->key.comm)) ||
+        (order = compare_texts(from.key.func, other.key.func)) ||
+        (order = compare_texts(from.key.dso, other.key.dso)) ||
+        (order = compare_texts(here->key.file, there->key.file)) ||
+        (order = PK_COMPARE(here->key.line, there->key.line)) ||
+        (order = PK_COMPARE(here->key.address, there->key.address)) ||
+        (order = PK_COMPARE(a->key.pid, b->key.pid)) ||
+        (order = PK_COMPARE(a->key.tid, b->key.tid)) ||
+        (order = PK_COMPARE(a->key.cpu, b->key.cpu)))
+        return order;
+    return PK_COMPARE(a->key.time, b->key.time);
+}
 
-    PK_AUTO_VECTOR PK_VECTOR(struct ranked) rows = {0};
-    PK_EACH (sums, &all_sums)
-        if (is_shown(report, sums->cells))
-            pk_push(&rows,
-                    (struct ranked){.sums = sums, .item = make_item(report, &grouping, sums)});
-    diff_allow_for_rows(report, &all_sums);
-    PK_EACH (row, &rows)
-        rank(report, row);
-    pk_sort(&rows, by_rank);
+/* Ties go by the keys, so that the order does not depend on that of the input. */
+static int by_rank(const void *left, const void *right, void *context)
+{
+    const struct item_maker *maker = context;
+    const struct ranked *a = left, *b = right;
+    if (pk_view_is_by_time(maker->report.shared.view)) {
+        const struct context *contexts = maker->grouping.contexts.rows;
+        int order = PK_COMPARE(contexts[a->row->key.context].key.time,
+                               contexts[b->row->key.context].key.time);
+        if (order)
+            return order;
+    }
+    if (a->rank != b->rank)
+        return PK_COMPARE(b->rank, a->rank);
+    double first = second_rank(&maker->report, a->row),
+           second = second_rank(&maker->report, b->row);
+    return first != second ? PK_COMPARE(second, first)
+                           : by_keys(&maker->grouping, a->row->key, b->row->key);
+}
 
+static pk_array changes_of(struct report *report, struct sum_row *row)
+{
+    return report->shared.comparisons.count
+               ? diff_changes(report, &(struct item_sums){row->cells, sum_row_runs(report, row)})
+               : (pk_array){0};
+}
+
+static void keep_ranked(struct item_maker *maker, struct report *report)
+{
+    PK_AUTO_VECTOR PK_VECTOR(struct ranked) shown = {0};
+    pk_reserve(&shown, maker->rows.count);
+    PK_EACH (row, &maker->rows)
+        if (is_shown(report, (*row)->cells))
+            pk_push(&shown,
+                    (struct ranked){
+                        report->shared.comparisons.count
+                            ? diff_rank(report, changes_of(report, *row))
+                            : (double)report_weight(report, &(*row)->cells[report->ranking_event]),
+                        *row});
+    pk_vector_clear(&maker->rows);
+    qsort_r(shown.rows, shown.count, sizeof *shown.rows, by_rank, maker);
+    pk_reserve(&maker->rows, shown.count);
+    PK_EACH (each, &shown)
+        pk_push(&maker->rows, each->row);
+}
+
+static bool serves_on_demand(const struct report *report)
+{
+    return report->draft->exporter_flags & PK_EXPORTER_ITEMS_ON_DEMAND &&
+           !(report->draft->flags & PK_DRAFT_SNAPSHOT) && !report->shared.comparisons.count &&
+           !report->shared.metrics.count && !report_has_flag(report, PK_VIEW_CALL_STACK);
+}
+
+static void make_all(const struct item_maker *maker, struct report *report)
+{
     PK_AUTO_VECTOR PK_VECTOR(struct item_key) keys = {0};
-    report->items.rows = report_allocate(report, rows.count, sizeof(pk_item));
-    PK_EACH (row, &rows) {
-        report->items.rows[report->items.count++] = row->item;
-        pk_push(&keys, row->sums->key);
+    report->items.rows = report_allocate(report, maker->rows.count, sizeof(pk_item));
+    PK_EACH (row, &maker->rows) {
+        pk_item *item = &report->items.rows[report->items.count++];
+        *item = item_of(maker, *row);
+        item->metrics = metrics_of_item(report, (*row)->cells);
+        item->changes = changes_of(report, *row);
+        pk_push(&keys, (*row)->key);
     }
     if (report_has_flag(report, PK_VIEW_CALL_STACK))
-        calls_build(report, &grouping, keys.rows);
+        calls_build(report, &maker->grouping, keys.rows);
     report->shared.items = PK_ARRAY_OF(&report->items);
     report->shared.calls = report_keep(report, PK_ARRAY_OF(&report->calls));
     pk_vector_clear(&report->calls);
+}
+
+struct item_maker *items_build(struct report *report)
+{
+    struct item_maker *maker = PK_NEW(struct item_maker);
+    maker->report = *report;
+    grouping_init(&maker->grouping, report);
+    if (report_has_flag(report, PK_VIEW_BRANCH))
+        sum_branches(&maker->rows, report, &maker->grouping);
+    else
+        sum_stacks(&maker->rows, report, &maker->grouping);
+    diff_allow_for_rows(report, &maker->rows);
+    keep_ranked(maker, report);
+    if (!serves_on_demand(report)) {
+        make_all(maker, report);
+        item_maker_destroy(maker);
+        return NULL;
+    }
+    report->shared.items = (pk_array){NULL, maker->rows.count, sizeof(pk_item)};
+    report->shared.make_item = make_item;
+    return report->shared.maker = maker;
+}
+
+void item_maker_destroy(struct item_maker *maker)
+{
+    grouping_deinit(&maker->grouping);
+    pk_vector_clear(&maker->rows);
+    free(maker);
 }

@@ -4,6 +4,11 @@
 
 #include "report.h"
 
-void items_build(struct report *report);
+struct item_maker;
+
+/* Returns NULL, or for items on demand what must last as long as the report. */
+struct item_maker *items_build(struct report *report);
+
+void item_maker_destroy(struct item_maker *maker);
 
 #endif

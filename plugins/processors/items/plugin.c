@@ -18,6 +18,7 @@ static const pk_option OPTIONS[] = {
 struct items {
     const pk_host *host;
     ownership ownership;
+    PK_VECTOR(struct item_maker *) makers;
 };
 
 static pk_error *complete_report(void *instance, const pk_draft *draft)
@@ -47,8 +48,9 @@ static pk_error *complete_report(void *instance, const pk_draft *draft)
     /* The margins of a diff depend on how many items there are. */
     bool has_items =
         !(draft->exporter_flags & PK_EXPORTER_NO_ITEMS) || report.shared.comparisons.count;
-    if (has_items)
-        items_build(&report);
+    struct item_maker *maker = has_items ? items_build(&report) : NULL;
+    if (maker)
+        pk_push(&self->makers, maker);
     if (!(draft->exporter_flags & PK_EXPORTER_NO_ITEMS) ||
         draft->exporter_flags & PK_EXPORTER_OWN_CODE) {
         own_code_mark(&report, &self->ownership);
@@ -62,9 +64,13 @@ static pk_error *complete_report(void *instance, const pk_draft *draft)
     return NULL;
 }
 
-static void destroy(void *self)
+static void destroy(void *instance)
 {
-    ownership_clear(&((struct items *)self)->ownership);
+    struct items *self = instance;
+    PK_EACH (maker, &self->makers)
+        item_maker_destroy(*maker);
+    pk_vector_clear(&self->makers);
+    ownership_clear(&self->ownership);
     free(self);
 }
 

@@ -1,50 +1,42 @@
 #include "sums.h"
 
-static struct item_sums sums_of(sum_table *table, struct report *report, struct item_key key)
+enum {
+    FETCH_AHEAD = 8 /* weights */
+};
+
+static struct sum_row *add_row(sum_list *rows, struct report *report, struct item_key key)
 {
-    struct item_sums *row = pk_table_put(table, &key, NULL);
-    if (!row->cells)
-        row->cells = report_allocate(report, report->shared.events.count, sizeof *row->cells);
-    if (!row->by_run && report->run_totals)
-        row->by_run = report_allocate(report, report->shared.events.count, sizeof *row->by_run);
-    return *row;
+    size_t each = sizeof(pk_cell) + (report->run_totals ? sizeof(struct run_sums) : 0);
+    struct sum_row *row =
+        report_allocate(report, 1, sizeof *row + report->shared.events.count * each);
+    row->key = key;
+    return *pk_push(rows, row);
 }
 
-void sum_branches(sum_table *table, struct report *report, const struct grouping *grouping)
+void sum_branches(sum_list *rows, struct report *report, struct grouping *grouping)
 {
     const pk_report *shared = &report->shared;
+    PK_AUTO_TABLE PK_TABLE(struct {
+        struct item_key key;
+        struct sum_row *row;
+    }) known = {0};
     PK_EACH_ROW (pk_edge, edge, shared->branches) {
         const pk_frame *from = pk_report_frame(shared, edge->from);
-        struct item_key key = {
-            .context = grouping->context_of_thread[edge->thread],
-            .place = grouping_innermost(grouping, edge->to),
-        };
+        struct origin origin = {0};
         if (report_has_key(report, PK_KEY_FROM_DSO))
-            key.from_dso = grouping_dso(report, from->module);
+            origin.key.dso = grouping_dso(report, from->module);
         if (report_has_key(report, PK_KEY_FROM_FUNC))
-            key.from_func =
+            origin.key.func =
                 pk_report_function(shared, pk_frame_line(shared, from, 0)->function)->name;
-        pk_cell *cell = &sums_of(table, report, key).cells[edge->event];
+        struct item_key key = {grouping->context_of_thread[edge->thread],
+                               grouping_innermost(grouping, edge->to),
+                               pk_table_intern(&grouping->origins, &origin.key, NULL) + 1};
+        struct sum_row **row = &pk_table_put(&known, &key, NULL)->row;
+        *row = *row ? *row : add_row(rows, report, key);
+        pk_cell *cell = &(*row)->cells[edge->event];
         cell->samples = cell->self = cell->inclusive = cell->inclusive_samples += edge->count;
     }
 }
-
-/* A node of the stack tree, with what the passes below need of it. */
-struct node_sums {
-    uint32_t parent;
-    /* Its places that no caller has, in `outermost`. Recursion counts once because of them. */
-    uint32_t first_outermost;
-    uint32_t outermost_count;
-    uint32_t batch; /* the last that touched it, + 1 */
-    uint64_t samples;
-    uint64_t weight;
-};
-
-struct item_of_place {
-    uint32_t context; /* + 1; in any other, the place is no item yet */
-    pk_cell *cells;
-    struct run_sums *by_run;
-};
 
 /* The weights of one context, run and event. */
 struct batch {
@@ -53,108 +45,60 @@ struct batch {
         uint32_t run;
         uint32_t event;
     } key;
-    uint32_t first; /* they are a list through `next_weight`, each as its index + 1 */
+    uint32_t count;
+    uint32_t past; /* the end of its part of `order` */
 };
 
-/* The nodes that a weight was the first of its batch to touch: a leaf and its nearest callers. */
-struct chain {
-    uint32_t leaf;
-    uint32_t length;
+struct totals {
+    uint64_t samples;
+    uint64_t weight;
 };
 
+/* A place on the path, with the batch's totals from when it came on. */
+struct visit {
+    struct totals before;
+    uint32_t place;
+    uint32_t depth; /* of its node */
+};
+
+/*
+ * Stacks are visited one after another, and only what differs from the last is left and entered. A
+ * place gets all that is weighed while it is on the path, so recursion counts once. This needs no
+ * memory for each node of the tree.
+ */
 struct summing {
-    sum_table *table;
+    sum_list *rows;
     struct report *report;
     const struct grouping *grouping;
-    struct node_sums *nodes;
-    pk_indexes outermost;
-    struct item_of_place *items;
-    uint32_t *next_weight;
-    PK_VECTOR(struct chain) chains;
-    uint32_t batch; /* its number, from 1 */
-    uint32_t context;
-    uint32_t run;
-    uint32_t event;
+    struct sum_row **row_of_place; /* it may still be that of an earlier context */
+    uint32_t *order;               /* indexes of weights, batch by batch */
+    const struct batch *batch;
+    struct totals totals;
+    pk_indexes path;    /* nodes from the root on, and so in rising order */
+    pk_indexes entered; /* leaf first */
+    PK_VECTOR(struct visit) visits;
+    bool *is_on_path; /* by place */
 };
 
-static void enter(struct summing *summing, uint32_t node, bool *on_path)
-{
-    const pk_report *shared = &summing->report->shared;
-    uint32_t count;
-    const uint32_t *chain =
-        grouping_chain(summing->grouping, pk_report_node(shared, node)->frame, &count);
-    struct node_sums *sums = &summing->nodes[node];
-    sums->first_outermost = summing->outermost.count;
-    for (uint32_t depth = 0; depth < count; depth++) {
-        uint32_t place = chain[depth];
-        if (place != PK_NONE && !on_path[place]) {
-            on_path[place] = true;
-            pk_push(&summing->outermost, place);
-            sums->outermost_count++;
-        }
-    }
-}
-
-static void leave(const struct summing *summing, uint32_t node, bool *on_path)
-{
-    const struct node_sums *sums = &summing->nodes[node];
-    for (uint32_t i = 0; i < sums->outermost_count; i++)
-        on_path[summing->outermost.rows[sums->first_outermost + i]] = false;
-}
-
-/* One depth-first walk of the whole tree. */
-static void find_outermost_places(struct summing *summing)
-{
-    const pk_report *shared = &summing->report->shared;
-    uint32_t count = shared->nodes.count;
-    PK_AUTO_FREE struct {
-        uint32_t child;
-        uint32_t sibling;
-    } *links = pk_reallocate(NULL, count, sizeof *links);
-    memset(links, 0xff, count * sizeof *links);
-    uint32_t first_root = PK_NONE;
-    for (uint32_t node = count; node-- > 0;) {
-        uint32_t parent = summing->nodes[node].parent = pk_report_node(shared, node)->parent;
-        uint32_t *first = parent == PK_NONE ? &first_root : &links[parent].child;
-        links[node].sibling = *first;
-        *first = node;
-    }
-
-    PK_AUTO_FREE bool *on_path = pk_allocate(summing->grouping->places.count, sizeof(bool));
-    for (uint32_t node = first_root; node != PK_NONE;) {
-        enter(summing, node, on_path);
-        uint32_t next = links[node].child;
-        for (; next == PK_NONE && node != PK_NONE; node = summing->nodes[node].parent) {
-            leave(summing, node, on_path);
-            next = links[node].sibling;
-        }
-        node = next;
-    }
-}
-
 /* NULL for a place that is no item, unless it `becomes_item`. */
-static pk_cell *cell_of(struct summing *summing, uint32_t place, bool becomes_item)
+static struct sum_row *row_of(struct summing *summing, uint32_t place, bool becomes_item)
 {
-    struct item_of_place *item = &summing->items[place];
-    if (item->context != summing->context + 1) {
-        if (!becomes_item)
-            return NULL;
-        struct item_key key = {.context = summing->context, .place = place};
-        struct item_sums sums = sums_of(summing->table, summing->report, key);
-        *item = (struct item_of_place){key.context + 1, sums.cells, sums.by_run};
-    }
-    return &item->cells[summing->event];
+    struct sum_row **row = &summing->row_of_place[place];
+    struct item_key key = {.context = summing->batch->key.context, .place = place};
+    if (*row && (*row)->key.context == key.context)
+        return *row;
+    return becomes_item ? *row = add_row(summing->rows, summing->report, key) : NULL;
 }
 
-static void add_to_run(const struct summing *summing, uint32_t place, uint64_t weight,
+static void add_to_run(const struct summing *summing, struct sum_row *row, uint64_t weight,
                        bool inclusive)
 {
     const struct report *report = summing->report;
     if (!report->run_totals || inclusive != report_has_flag(report, PK_VIEW_CHILDREN))
         return;
-    double unit = report_unit_of_run(report, summing->run, summing->event);
-    run_sums_add(&summing->items[place].by_run[summing->event], report, summing->run,
-                 unit * (double)weight);
+    uint32_t run = summing->batch->key.run, event = summing->batch->key.event;
+    run_sums_add(&sum_row_runs(report, row)[event], report, run,
+                 report_unit_of_run(report, run, event) * (double)weight);
 }
 
 static void add_self(struct summing *summing, const pk_weight *weight)
@@ -162,62 +106,76 @@ static void add_self(struct summing *summing, const pk_weight *weight)
     uint32_t leaf = pk_report_node(&summing->report->shared, weight->stack)->frame;
     uint32_t place = grouping_innermost(summing->grouping, leaf);
     if (place != PK_NONE) {
-        pk_cell *cell = cell_of(summing, place, true);
-        cell->samples += weight->samples;
-        cell->self += weight->weight;
-        add_to_run(summing, place, weight->weight, false);
+        struct sum_row *row = row_of(summing, place, true);
+        row->cells[weight->event].samples += weight->samples;
+        row->cells[weight->event].self += weight->weight;
+        add_to_run(summing, row, weight->weight, false);
     }
 }
 
-static void add_chain(struct summing *summing, const pk_weight *weight)
-{
-    struct node_sums *nodes = summing->nodes;
-    struct chain chain = {.leaf = weight->stack};
-    for (uint32_t node = chain.leaf; node != PK_NONE && nodes[node].batch != summing->batch;
-         node = nodes[node].parent, chain.length++) {
-        nodes[node].batch = summing->batch;
-        nodes[node].samples = nodes[node].weight = 0;
-    }
-    if (chain.length)
-        pk_push(&summing->chains, chain);
-    nodes[chain.leaf].samples += weight->samples;
-    nodes[chain.leaf].weight += weight->weight;
-}
-
-/* A chain hangs from an earlier one, so going backwards meets each node after all its children. */
-static void add_inclusive(struct summing *summing)
+static void leave_down_to(struct summing *summing, uint32_t depth)
 {
     bool callers_are_items = report_has_flag(summing->report, PK_VIEW_CHILDREN);
-    while (summing->chains.count) {
-        struct chain chain = summing->chains.rows[--summing->chains.count];
-        for (uint32_t node = chain.leaf; chain.length--; node = summing->nodes[node].parent) {
-            const struct node_sums *sums = &summing->nodes[node];
-            for (uint32_t i = 0; i < sums->outermost_count; i++) {
-                uint32_t place = summing->outermost.rows[sums->first_outermost + i];
-                pk_cell *cell = cell_of(summing, place, callers_are_items);
-                if (!cell)
-                    continue;
-                cell->inclusive += sums->weight;
-                cell->inclusive_samples += sums->samples;
-                add_to_run(summing, place, sums->weight, true);
-            }
-            if (sums->parent != PK_NONE) {
-                summing->nodes[sums->parent].samples += sums->samples;
-                summing->nodes[sums->parent].weight += sums->weight;
-            }
-        }
+    summing->path.count = depth;
+    while (summing->visits.count &&
+           summing->visits.rows[summing->visits.count - 1].depth >= depth) {
+        const struct visit *visit = &summing->visits.rows[--summing->visits.count];
+        summing->is_on_path[visit->place] = false;
+        struct sum_row *row = row_of(summing, visit->place, callers_are_items);
+        if (!row)
+            continue;
+        uint64_t weight = summing->totals.weight - visit->before.weight;
+        pk_cell *cell = &row->cells[summing->batch->key.event];
+        cell->inclusive += weight;
+        cell->inclusive_samples += summing->totals.samples - visit->before.samples;
+        add_to_run(summing, row, weight, true);
     }
 }
 
-static void add_batch(struct summing *summing, const struct batch *batch,
-                      void (*add)(struct summing *, const pk_weight *))
+static void enter(struct summing *summing, uint32_t node)
 {
-    summing->batch++;
-    summing->context = batch->key.context;
-    summing->run = batch->key.run;
-    summing->event = batch->key.event;
-    for (uint32_t i = batch->first; i; i = summing->next_weight[i - 1])
-        add(summing, PK_ROW(pk_weight, summing->report->thread_weights, i - 1));
+    uint32_t count, frame = pk_report_node(&summing->report->shared, node)->frame;
+    const uint32_t *chain = grouping_chain(summing->grouping, frame, &count);
+    for (const uint32_t *place = chain; place < chain + count; place++) {
+        if (*place != PK_NONE && !summing->is_on_path[*place]) {
+            summing->is_on_path[*place] = true;
+            pk_push(&summing->visits, (struct visit){summing->totals, *place, summing->path.count});
+        }
+    }
+    pk_push(&summing->path, node);
+}
+
+static void add_inclusive(struct summing *summing, const pk_weight *weight)
+{
+    const uint32_t *path = summing->path.rows;
+    uint32_t shared = summing->path.count, node = weight->stack;
+    for (; node != PK_NONE; node = pk_report_node(&summing->report->shared, node)->parent) {
+        while (shared && path[shared - 1] > node)
+            shared--;
+        if (shared && path[shared - 1] == node)
+            break;
+        pk_push(&summing->entered, node);
+    }
+    leave_down_to(summing, node == PK_NONE ? 0 : shared);
+    while (summing->entered.count)
+        enter(summing, summing->entered.rows[--summing->entered.count]);
+    summing->totals.samples += weight->samples;
+    summing->totals.weight += weight->weight;
+}
+
+__attribute__((always_inline)) static inline void
+add_batch(struct summing *summing, const struct batch *batch,
+          void (*add)(struct summing *, const pk_weight *))
+{
+    const struct report *report = summing->report;
+    summing->batch = batch;
+    for (uint32_t i = batch->past - batch->count; i < batch->past; i++) {
+        uint32_t soon = summing->order[PK_MIN(i + FETCH_AHEAD, batch->past - 1)];
+        __builtin_prefetch(pk_report_node(&report->shared,
+                                          PK_ROW(pk_weight, report->thread_weights, soon)->stack));
+        add(summing, PK_ROW(pk_weight, report->thread_weights, summing->order[i]));
+    }
+    leave_down_to(summing, 0);
 }
 
 /* Self weights come first, because in any event they make a place an item of all. */
@@ -225,10 +183,8 @@ static void add_context(struct summing *summing, const struct batch *batches, ui
 {
     for (uint32_t i = 0; i < count; i++)
         add_batch(summing, &batches[i], add_self);
-    for (uint32_t i = 0; i < count; i++) {
-        add_batch(summing, &batches[i], add_chain);
-        add_inclusive(summing);
-    }
+    for (uint32_t i = 0; i < count; i++)
+        add_batch(summing, &batches[i], add_inclusive);
 }
 
 static int by_context_and_run(const void *left, const void *right)
@@ -239,40 +195,55 @@ static int by_context_and_run(const void *left, const void *right)
                                             : PK_COMPARE(a->key.run, b->key.run);
 }
 
-void sum_stacks(sum_table *table, struct report *report, const struct grouping *grouping)
+typedef PK_TABLE(struct batch) batch_table;
+
+static struct batch *batch_of(const struct summing *summing, batch_table *batches,
+                              const pk_weight *weight)
 {
-    pk_array weights = report->thread_weights;
+    struct batch wanted = {.key = {summing->grouping->context_of_thread[weight->thread],
+                                   pk_report_thread(&summing->report->shared, weight->thread)->run,
+                                   weight->event}};
+    return pk_table_put(batches, &wanted.key, NULL);
+}
+
+/* Within a batch they keep their order, in which neighbours have most of their stacks in common. */
+static void order_weights(struct summing *summing, batch_table *batches)
+{
+    pk_array weights = summing->report->thread_weights;
+    PK_EACH_ROW (pk_weight, weight, weights)
+        batch_of(summing, batches, weight)->count++;
+    uint32_t next = 0;
+    PK_EACH (batch, batches) {
+        batch->past = next;
+        next += batch->count;
+    }
+    for (uint32_t i = 0; i < weights.count; i++)
+        summing->order[batch_of(summing, batches, PK_ROW(pk_weight, weights, i))->past++] = i;
+    pk_sort(batches, by_context_and_run);
+}
+
+void sum_stacks(sum_list *rows, struct report *report, const struct grouping *grouping)
+{
     struct summing summing = {
-        .table = table,
+        .rows = rows,
         .report = report,
         .grouping = grouping,
-        .nodes = pk_allocate(report->shared.nodes.count, sizeof(struct node_sums)),
-        .items = pk_allocate(grouping->places.count, sizeof(struct item_of_place)),
-        .next_weight = pk_allocate(weights.count, sizeof(uint32_t)),
+        .row_of_place = pk_allocate(grouping->places.count, sizeof(struct sum_row *)),
+        .order = pk_allocate(report->thread_weights.count, sizeof(uint32_t)),
+        .is_on_path = pk_allocate(grouping->places.count, sizeof(bool)),
     };
-    PK_AUTO_TABLE PK_TABLE(struct batch) batches = {0};
-    for (uint32_t i = weights.count; i-- > 0;) {
-        const pk_weight *weight = PK_ROW(pk_weight, weights, i);
-        struct batch batch = {.key = {grouping->context_of_thread[weight->thread],
-                                      pk_report_thread(&report->shared, weight->thread)->run,
-                                      weight->event}};
-        uint32_t *first = &pk_table_put(&batches, &batch.key, NULL)->first;
-        summing.next_weight[i] = *first;
-        *first = i + 1;
-    }
-    pk_sort(&batches, by_context_and_run);
-
-    pk_reserve(&summing.outermost, report->shared.nodes.count);
-    find_outermost_places(&summing);
+    PK_AUTO_TABLE batch_table batches = {0};
+    order_weights(&summing, &batches);
     for (uint32_t first = 0, past = 0; first < batches.count; first = past) {
         while (past < batches.count &&
                batches.rows[past].key.context == batches.rows[first].key.context)
             past++;
         add_context(&summing, batches.rows + first, past - first);
     }
-    free(summing.nodes);
-    free(summing.items);
-    free(summing.next_weight);
-    pk_vector_clear(&summing.outermost);
-    pk_vector_clear(&summing.chains);
+    free(summing.row_of_place);
+    free(summing.order);
+    free(summing.is_on_path);
+    pk_vector_clear(&summing.path);
+    pk_vector_clear(&summing.entered);
+    pk_vector_clear(&summing.visits);
 }

@@ -7,8 +7,7 @@
 struct item_key {
     uint32_t context;
     uint32_t place;
-    const char *from_dso; /* of branches */
-    const char *from_func;
+    uint32_t origin; /* of a branch: its index in the grouping + 1 */
 };
 
 /* A figure of each source, summed as they go by one after another. One may hold many runs. */
@@ -44,16 +43,27 @@ static inline double run_sums_variance(const struct run_sums *sums, struct side 
 }
 
 struct item_sums {
-    struct item_key key;
-    pk_cell *cells;          /* one for each event, in the report's arena */
-    struct run_sums *by_run; /* likewise, in a diff of several runs: the figure that is compared */
+    const pk_cell *cells; /* one for each event */
+    const struct run_sums
+        *by_run; /* likewise, in a diff of several runs: the figure that is compared */
 };
 
-typedef PK_TABLE(struct item_sums) sum_table;
+/* In the report's arena. In a diff of several runs, its `by_run` follow its cells. */
+struct sum_row {
+    struct item_key key;
+    pk_cell cells[];
+};
 
-/* Takes time in proportion to the nodes that are touched, not to weights times their depth. */
-void sum_stacks(sum_table *table, struct report *report, const struct grouping *grouping);
+typedef PK_VECTOR(struct sum_row *) sum_list;
 
-void sum_branches(sum_table *table, struct report *report, const struct grouping *grouping);
+static inline struct run_sums *sum_row_runs(const struct report *report, struct sum_row *row)
+{
+    return report->run_totals ? (struct run_sums *)(row->cells + report->shared.events.count)
+                              : NULL;
+}
+
+void sum_stacks(sum_list *rows, struct report *report, const struct grouping *grouping);
+
+void sum_branches(sum_list *rows, struct report *report, struct grouping *grouping);
 
 #endif

@@ -40,29 +40,49 @@ static double rank_in(const struct report *report, const pk_item_table *table, c
     return report_shows(report, cell, table->base) ? (double)report_weight(report, cell) : -1;
 }
 
+static struct ranked ranked_in(const struct report *report, const pk_item_table *table,
+                               uint32_t index)
+{
+    const pk_item *item = pk_report_item(&report->shared, index);
+    return (struct ranked){report_step(report, item), rank_in(report, table, item), index};
+}
+
+static void rank_anew(const struct report *report, const pk_item_table *table, uint32_t *items)
+{
+    PK_AUTO_VECTOR PK_VECTOR(struct ranked) rows = {0};
+    for (uint32_t i = 0; i < table->items.count; i++)
+        pk_push(&rows, ranked_in(report, table, items[i]));
+    pk_sort(&rows, by_rank);
+    PK_EACH (row, &rows)
+        *items++ = row->item;
+}
+
 static void add_table(struct report *report, table_list *tables, pk_item_table table,
                       const pk_indexes *candidates)
 {
-    PK_AUTO_VECTOR PK_VECTOR(struct ranked) rows = {0};
+    uint32_t *items = report_allocate(report, candidates->count, sizeof *items);
+    table.items = (pk_array){items, 0, sizeof *items};
+    struct ranked last = {0};
+    bool is_in_order = true; /* as it is for the event that the report is ranked by */
     PK_EACH (item, candidates) {
-        const pk_item *row = &report->items.rows[*item];
-        double rank = rank_in(report, &table, row);
-        if (rank >= 0)
-            pk_push(&rows, (struct ranked){report_step(report, row), rank, *item});
+        struct ranked row = ranked_in(report, &table, *item);
+        if (row.rank < 0)
+            continue;
+        is_in_order &= !table.items.count || by_rank(&last, &row) < 0;
+        items[table.items.count++] = *item;
+        last = row;
     }
-    pk_sort(&rows, by_rank);
-    uint32_t *items = report_allocate(report, rows.count, sizeof *items);
-    for (uint32_t i = 0; i < rows.count; i++)
-        items[i] = rows.rows[i].item;
-    table.items = (pk_array){items, rows.count, sizeof *items};
+    if (!is_in_order)
+        rank_anew(report, &table, items);
     pk_push(tables, table);
 }
 
 static void add_processes(struct report *report, table_list *tables, uint32_t event)
 {
     PK_AUTO_TABLE PK_TABLE(struct process) processes = {0};
-    for (uint32_t i = 0; i < report->items.count; i++) {
-        struct process *process = pk_table_put(&processes, &report->items.rows[i].pid, NULL);
+    for (uint32_t i = 0; i < report->shared.items.count; i++) {
+        struct process *process =
+            pk_table_put(&processes, &pk_report_item(&report->shared, i)->pid, NULL);
         pk_push(&process->items, i);
     }
     PK_EACH_ROW (pk_weight, weight, report->shared.weights) {
@@ -86,7 +106,7 @@ void tables_build(struct report *report)
     pk_report *shared = &report->shared;
     PK_AUTO_VECTOR table_list tables = {0};
     PK_AUTO_VECTOR pk_indexes all = {0};
-    for (uint32_t i = 0; i < report->items.count; i++)
+    for (uint32_t i = 0; i < report->shared.items.count; i++)
         pk_push(&all, i);
     for (uint32_t i = 0; i < shared->comparisons.count; i++) {
         uint32_t before = PK_ROW(pk_comparison, shared->comparisons, i)->before;

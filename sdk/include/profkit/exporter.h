@@ -68,7 +68,9 @@ enum pk_exporter_flags {
     /* [2] It reads pk_report.latencies, although it has PK_EXPORTER_NO_ITEMS. */
     PK_EXPORTER_LATENCIES = 1 << 21,
     /* [2] It gets both a runtime's frames and the native ones that they replace. */
-    PK_EXPORTER_ALL_FRAMES = 1 << 22
+    PK_EXPORTER_ALL_FRAMES = 1 << 22,
+    /* [2] It gets each item from pk_report_item, so a million of them need not be made at once. */
+    PK_EXPORTER_ITEMS_ON_DEMAND = 1 << 23
 };
 
 typedef struct pk_exporter {

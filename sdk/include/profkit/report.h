@@ -276,7 +276,18 @@ typedef struct pk_report {
     pk_array causes;    /* [2] pk_cause: of a diff, by comparison, the most telling first */
     pk_array latencies; /* [2] pk_latency, by event, the largest total first */
     pk_array levels;    /* [2] pk_level */
+    /* [2] With PK_EXPORTER_ITEMS_ON_DEMAND these may be set, and `items` then has only a count. */
+    const pk_item *(*make_item)(void *maker, uint32_t index);
+    void *maker;
 } pk_report;
+
+/* [2] With PK_EXPORTER_ITEMS_ON_DEMAND, the result is on loan until the next call. */
+static inline const pk_item *pk_report_item(const pk_report *report, uint32_t index)
+{
+    return PK_HAS(pk_report, report, maker) && report->make_item
+               ? report->make_item(report->maker, index)
+               : PK_ROW(pk_item, report->items, index);
+}
 
 static inline const pk_event *pk_report_event(const pk_report *report, uint32_t index)
 {

@@ -188,7 +188,7 @@ static void write_part(const struct form *form, const char *at, const char *end,
 
 static struct form form_of(const char *name)
 {
-    return (struct form){.name = strpbrk(name, "<(") ? skip_return_type(name) : NULL};
+    return (struct form){.name = pk_name_may_shorten(name) ? skip_return_type(name) : NULL};
 }
 
 static const char *write_form(const struct form *form, const char *name, pk_scratch *out)

@@ -8,6 +8,11 @@
 #include "base/pool.h"
 #include "base/text.h"
 
+static inline bool pk_name_may_shorten(const char *name)
+{
+    return name && strpbrk(name, "<(");
+}
+
 /* The shortest form. It is `name` itself, or lives in `scratch`. */
 const char *pk_bare_name(const char *name, pk_scratch *scratch);
 

@@ -108,6 +108,9 @@ pk_table_put_(pk_table_core *table, const void *key, size_t key_size, size_t row
         (uint32_t)(row_ - (table)->rows);                                         \
     })
 
+/* [2] Frees the index and keeps the rows. Nothing may be found or added afterwards. */
+#define pk_table_seal(table) free(PK_TAKE((table)->core.slots))
+
 #define pk_table_clear(table) pk_table_clear_(&(table)->core)
 
 static inline void pk_table_clear_at_exit_(void *table)
