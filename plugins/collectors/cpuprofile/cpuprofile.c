@@ -4,6 +4,7 @@
  * A file has a call tree, and a list of the nodes that were sampled with the time between them, in
  * microseconds. Without that list it has only each node's number of hits. Before 2016 the tree was
  * nested under "head", lines counted from 1, and the start and end were in seconds.
+ * A node's "positionTicks" are not used, so a function has only the line that declares it.
  */
 #include "base/sort.h"
 #include "base/text.h"

@@ -1,4 +1,9 @@
-/* Exporter `autofdo`: a sample profile of one binary, for clang -fprofile-sample-use. */
+/*
+ * Exporter `autofdo`: a sample profile of one binary, for clang -fprofile-sample-use.
+ *
+ * Debian 12 has no converter from it to gcc's -fauto-profile. llvm-profdata cannot write that
+ * format, and create_gcov 0.19 writes only its version 1, which gcc 12 refuses.
+ */
 #include "source.h"
 
 #include "export/events.h"
