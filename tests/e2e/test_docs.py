@@ -116,7 +116,7 @@ def test_the_flags_that_stand_for_those_of_other_tools_are_taken(profkit):
 
 
 def test_the_guide_lists_every_config():
-    listed = re.findall(r"`(\w+\.yaml)`", (ROOT / "docs" / "guide.md").read_text())
+    listed = re.findall(r"`(\w+\.(?:yaml|xml))`", (ROOT / "docs" / "guide.md").read_text())
     assert sorted(listed) == sorted(path.name for path in CONFIGS.iterdir())
 
 
