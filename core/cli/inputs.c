@@ -67,7 +67,7 @@ static bool find_reader(struct loader *loader, const char *path, const struct pl
     bool is_stdin = strcmp(path, "-") == 0;
     struct stat status;
     if ((is_stdin ? fstat(STDIN_FILENO, &status) : stat(path, &status)) != 0) {
-        *reader = strstr(path, "://") ? reader_of_url(loader, path) : NULL;
+        *reader = pk_past_scheme(path) ? reader_of_url(loader, path) : NULL;
         return true;
     }
     if (!S_ISFIFO(status.st_mode)) {
@@ -177,6 +177,8 @@ pk_error *inputs_distribute(struct invocation *invocation, struct node *entry)
     struct node *inputs = node_find(entry, "inputs");
     for (struct node *input = inputs ? inputs->first : NULL, *next; input; input = next) {
         next = input->next;
+        if (pk_url_has_password(input->text))
+            return fail_at(input->place, "any user can see a password in a URL; see docs/fleet.md");
         const struct plugin *reader = NULL;
         struct stat status;
         /* `record --remote` leaves the binaries there. */

@@ -58,14 +58,15 @@ uint32_t tasks_describe(struct tasks *tasks, struct task *task, int32_t cpu, pk_
     const char *process_name = tasks_process(tasks, task->pid)->name;
     if (!task->comm)
         task->comm = process_name ? process_name : stand_in_name(tasks->profile, task->key);
+    bool is_diff = selection->sources.flags & PK_SELECTION_DIFF;
     pk_thread now = {
         .comm = task->comm,
         .process = process_name ? process_name : task->comm,
         .pid = PK_MAX(task->pid, -1),
         .tid = PK_MAX(task->key, -1),
         .cpu = selection->detail.cpus ? cpu : -1,
-        .run = selection->sources.is_diff ? tasks->profile->sources.count - 1 : 0,
-        .runs = selection->sources.is_diff ? profile_source(tasks->profile)->runs : 0,
+        .run = is_diff ? tasks->profile->sources.count - 1 : 0,
+        .runs = is_diff ? profile_source(tasks->profile)->runs : 0,
         .labels = labels,
     };
     const pk_thread *before = &task->described;

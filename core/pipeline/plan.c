@@ -174,6 +174,7 @@ static pk_error *use_view(struct plan *plan, struct view *view, uint32_t scope,
     const char **only = &selection->sources.event, *event = setting_text(&view->settings, "event");
     bool needs_others = plan->views++ && !pk_same_text(event, *only);
     *only = needs_others || setting_given(&view->settings, "order-by") ? NULL : event;
+    selection->sources.flags |= view_goes_by_ids(view) || view->detail.cpus ? PK_SELECTION_IDS : 0;
     selection->detail.ids |= view->detail.ids;
     selection->detail.cpus |= view->detail.cpus;
     selection->detail.times |= view->detail.times;
@@ -288,7 +289,7 @@ pk_error *plan_build(struct plan *plan, const struct document *document, struct 
         (error = view_select(&plan->report, &plan->selection)) ||
         (error = add_view_processors(plan, &plan->report, ALL_VIEWS, NULL)))
         return error;
-    plan->selection.sources.is_diff = plan->is_diff;
+    plan->selection.sources.flags = plan->is_diff ? PK_SELECTION_DIFF : 0;
     if (setting_given(&plan->report.settings, "fail-above") &&
         (error = use_view(plan, &plan->report, PIPELINE_VIEW, NULL, PK_EXPORTER_KEYS_ONLY)))
         return error;

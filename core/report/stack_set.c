@@ -43,15 +43,33 @@ static void match_scales(struct profile_stacks *stacks, pk_event *event, const p
     event->scale = other->scale;
 }
 
-/* What one row loses by rounding goes to the next, so that the rows still add up to the total. */
+/* Returns the quotient, and leaves the remainder. */
+static uint64_t divide(const struct profile_stacks *stacks, uint32_t event, uint64_t *sum)
+{
+    uint32_t runs = PK_MAX(stacks->set.runs[stacks->events.rows[event].side], 1);
+    uint64_t quotient = *sum / runs;
+    *sum %= runs;
+    return quotient;
+}
+
+/* What a row loses by rounding goes to its stack's next, and what a stack loses to the next stack.
+ */
 static void divide_by_runs(struct profile_stacks *stacks)
 {
+    PK_AUTO_TABLE PK_TABLE(struct {
+        uint32_t key[2];
+        uint64_t rest;
+        pk_weight *last;
+    }) each = {0};
     PK_AUTO_FREE uint64_t *rests = pk_allocate(stacks->events.count, sizeof *rests);
     PK_EACH (row, &stacks->weights) {
-        uint32_t runs = PK_MAX(stacks->set.runs[stacks->events.rows[row->event].side], 1);
-        uint64_t sum = row->weight + rests[row->event];
-        row->weight = sum / runs;
-        rests[row->event] = sum % runs;
+        __auto_type stack = pk_table_put(&each, (&(uint32_t[2]){row->stack, row->event}), NULL);
+        stack->rest += (stack->last = row)->weight;
+        row->weight = divide(stacks, row->event, &stack->rest);
+    }
+    PK_EACH (stack, &each) {
+        rests[stack->last->event] += stack->rest;
+        stack->last->weight += divide(stacks, stack->last->event, &rests[stack->last->event]);
     }
     PK_EACH (event, &stacks->events)
         event->total /= PK_MAX(stacks->set.runs[event->side], 1);

@@ -278,6 +278,12 @@ bool view_has_filter(const struct view *view, enum filter first, enum filter pas
     return first < past;
 }
 
+bool view_goes_by_ids(const struct view *view)
+{
+    return view_has_key(view, PK_KEY_PID) || view_has_key(view, PK_KEY_TID) ||
+           view_has_filter(view, FILTER_PIDS, FILTER_CPUS);
+}
+
 void view_set_detail(struct view *view, uint32_t exporter_flags)
 {
     bool keys_only = exporter_flags & PK_EXPORTER_KEYS_ONLY;
@@ -285,8 +291,7 @@ void view_set_detail(struct view *view, uint32_t exporter_flags)
                        view->shared.flags & PK_VIEW_CALL_STACK || view->shared.annotate;
     view->exporter_flags = exporter_flags;
     view->detail = (struct detail){
-        .ids = !keys_only || view_has_key(view, PK_KEY_PID) || view_has_key(view, PK_KEY_TID) ||
-               view_has_filter(view, FILTER_PIDS, FILTER_CPUS),
+        .ids = !keys_only || view_goes_by_ids(view),
         .cpus = view_has_key(view, PK_KEY_CPU) || view->filters[FILTER_CPUS].count,
         .times = view_has_key(view, PK_KEY_TIME),
         .wakers = exporter_flags & PK_EXPORTER_WAKERS,

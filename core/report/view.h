@@ -63,5 +63,6 @@ void view_set_detail(struct view *view, uint32_t exporter_flags);
 
 /* Whether it has any of the filters from `first` up to `past`. */
 bool view_has_filter(const struct view *view, enum filter first, enum filter past);
+bool view_goes_by_ids(const struct view *view);
 
 #endif

@@ -180,8 +180,7 @@ def server():
 
 
 @pytest.fixture
-def fleet(server, monkeypatch):
-    monkeypatch.setenv("no_proxy", "127.0.0.1,localhost")
+def fleet(server):
     return Database(server)
 
 

@@ -1,6 +1,7 @@
 """Diffs: joining rows across builds, telling noise from change, and failing a check."""
 
 import json
+import os
 from pathlib import Path
 
 import pytest
@@ -161,3 +162,13 @@ def test_a_gate_refuses_a_run_that_would_lower_its_sides_mean(profkit, script, f
         Path("new/1.data").write_bytes(content[: content.rindex(b"PROFKIT") - 8])
     result = profkit("diff", "base", "new", "--fail-above", 10, "--fail-status", 3, status=1)
     assert "new/1.data is cut short or has no samples" in result.stderr
+
+
+def test_the_mean_of_unequal_numbers_of_runs_keeps_small_weights(profkit):
+    for side, runs in (("before", 20), ("after", 30)):
+        os.mkdir(side)
+        for number in range(runs):
+            Path(side, f"{number}.folded").write_text("main;a 53\nmain;b 2\nmain;c 11\n")
+    changes = {i["func"]: i["changes"][0] for i in profkit.json("diff", "before", "after")["items"]}
+    means = {name: (change["before"], change["after"]) for name, change in changes.items()}
+    assert means == {"a": (53, 53), "b": (2, 2), "c": (11, 11)}

@@ -12,7 +12,7 @@ import pytest
 from clickhouse import Proxy
 from fleets import SECOND, begin, folded, recording, save, small_fleet
 from harness import WORKLOADS, need, run, wait_until
-from script import COUNTED, column
+from script import CALLS, COUNTED, column
 
 pytestmark = pytest.mark.large
 
@@ -114,6 +114,17 @@ def test_losses_truncation_labels_counts_and_metrics_survive(profkit, script, fl
         )
     event = ours["events"][0]
     assert (event["lost"], event["truncated"], ours["events"][2]["total"]) == (6, 1, 1234)
+
+
+def test_a_recording_of_several_runs_counts_as_that_many(profkit, script, fleet):
+    profile = begin(script).add("event", event=1, name="ops", flags=COUNTED)
+    run_once = (
+        profile.sample("main", weight=SECOND, samples=1000).add("count", event=1, value=7).lines
+    )
+    profile.lines = [*run_once, "source\tflags=2", *run_once, "source\tflags=2", *run_once]
+    profkit("push", fleet, save(profile.add("count", event=1, value=1), "a.data"))
+    assert changes(profkit.json("diff", "a.data", fleet, "--fail-above", 1))["main"]["noise"]
+    assert profkit.json("report", "-i", fleet)["events"][1]["total"] == 22
 
 
 def test_branches_survive(profkit, script, fleet):
@@ -236,9 +247,23 @@ def test_formats(profkit, fleet, spool, format):
         assert "render" in Path("out").read_text()
 
 
-@pytest.mark.parametrize("words", ["script", "report --time 1s,2s", "report --sort time"])
-def test_what_needs_times_is_refused(profkit, fleet, spool, words):
-    assert "has only sums" in profkit(*words.split(), "-i", fleet, status=1).stderr
+def test_what_needs_times_or_ids_is_refused(profkit, fleet, spool):
+    for words in ("script", "report --time 1s,2s", "report --sort time"):
+        assert "has only sums" in profkit(*words.split(), "-i", fleet, status=1).stderr
+    for flags in ("--cpus 0", "--pids 7", "--sort tid", "--per-process"):
+        assert "has only sums" in profkit("report", *flags.split(), "-i", fleet, status=2).stderr
+
+
+def test_calls_keep_their_sums_and_get_no_percentiles(profkit, script, fleet):
+    profile = begin(script).add("event", event=1, name="call-time", unit="ns", flags=CALLS)
+    profkit(
+        "push",
+        fleet,
+        save(profile.sample("idle", event=1, weight=9).sample("idle", event=1), "a.data"),
+    )
+    report = profkit.json("report", "-i", fleet)
+    assert not report.get("latencies") and "no table of latencies" in str(report["notes"])
+    assert (report["events"][1]["samples"], report["events"][1]["total"]) == (2, 10)
 
 
 def test_top_browses_a_url(profkit, fleet, spool):
@@ -272,6 +297,22 @@ def test_pushing_again_changes_nothing(profkit, fleet, spool):
     assert [fleet.count(table) for table in ("recordings", "stacks", "frames")] == [5, 2, 3]
     assert "5 recording(s) pushed" in profkit("push", fleet, spool, "copy", "--force").stderr
     assert fleet.count("recordings") == 10 and folded(profkit, fleet) == folded(profkit, spool)
+
+
+def test_the_labels_of_a_stored_recording_stay(profkit, script, fleet):
+    path = recording(script, "a.data")
+    assert "warning" not in profkit("push", fleet, path, "--label", "host=a").stderr
+    assert "warning" not in profkit("push", fleet, path, "--label", "host=a").stderr
+    assert "keep their own" in profkit("push", fleet, path, "--label", "host=b").stderr
+    assert "other labels" in profkit("push", fleet, path, "--force", status=1).stderr
+    assert [row["value"] for row in rows(profkit, "labels", fleet)] == ["a"]
+
+
+def test_a_date_in_the_future_becomes_the_servers_time(profkit, script, fleet):
+    path = recording(script, "a.data", started="2099-01-01T00:00:00Z")
+    assert "is dated 2099" in profkit("push", fleet, path).stderr
+    assert fleet.count("recordings WHERE started <= now()") == 1
+    assert fleet.count("stacks WHERE month <= today() + 1") == 2
 
 
 def test_known_stacks_are_not_sent_again(profkit, script, fleet, spool):
@@ -468,6 +509,12 @@ def test_a_functions_cost(profkit, fleet, spool, by, wanted):
     assert all(row["self_percent"] == 0 for row in found)
     inlined = rows(profkit, "cost", fleet, "lex", "--by", by)
     assert [row["self_percent"] for row in inlined] == [row["inclusive_percent"] for row in found]
+
+
+def test_idle_recordings_count_in_a_cost(profkit, script, fleet):
+    profkit("push", fleet, recording(script, "busy.data"), save(begin(script), "idle.data"))
+    (row,) = rows(profkit, "cost", fleet, "parse")
+    assert (row["recordings"], row["per_recording"]) == (2, 1.5 * SECOND)
 
 
 def test_the_cost_of_what_is_not_there(profkit, fleet, spool):

@@ -62,8 +62,7 @@ def servers(spawn):
         ]
 
 
-def test_two_shards(profkit, script, servers, monkeypatch):
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
+def test_two_shards(profkit, script, servers):
     fleet = Database(servers[0])
     urls = [fleet.through(server.port) for server in servers]
     for _ in range(2):

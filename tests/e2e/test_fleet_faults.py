@@ -3,6 +3,7 @@
 import os
 import ssl
 import threading
+import time
 from pathlib import Path
 
 import pytest
@@ -23,6 +24,7 @@ INSERTS = ["frames", "stacks", "samples", "recordings"]
     [
         "push {} a.data",
         "report -i {}",
+        "report -i {} --print-pipeline",
         "diff {0} {0}",
         "fleet labels {}",
         "daemon none.yaml --spool s --upload {}",
@@ -32,9 +34,10 @@ INSERTS = ["frames", "stacks", "samples", "recordings"]
     "url",
     ["me:hunter2@127.0.0.1:1/db", "127.0.0.1:1/db?password=hunter2", "me:hunter2/x@127.0.0.1:1/db"],
 )
-def test_a_password_in_a_url_is_refused_and_not_repeated(profkit, command, url):
+@pytest.mark.parametrize("scheme", ["clickhouse://", "http://"])
+def test_a_password_in_a_url_is_refused_and_not_repeated(profkit, command, scheme, url):
     Path("none.yaml").write_text("collectors: [sample]\ntarget: {command: ['true']}\n")
-    result = profkit(*command.format("clickhouse://" + url).split(), status=2)
+    result = profkit(*command.format(scheme + url).split(), status=2)
     assert "URL" in result.stderr and "hunter2" not in result.stdout + result.stderr
 
 
@@ -61,8 +64,7 @@ def test_mistakes(profkit, words, message):
 
 
 @pytest.mark.parametrize("words", ["push {} a.data", "report -i {} -o out", "fleet labels {}"])
-def test_a_server_that_is_down(profkit, script, monkeypatch, words):
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
+def test_a_server_that_is_down(profkit, script, words):
     recording(script, "a.data")
     result = profkit(*words.format(NOWHERE).split(), status=1)
     assert NOWHERE in result.stderr and "check that it runs" in result.stderr
@@ -197,6 +199,45 @@ def test_no_spoilt_reply_gives_a_profile(profkit, script, fleet, spoil, message)
             proxy.meddle = lambda exchange: len(proxy.exchanges) == number and spoil(exchange)
             result = profkit(*command, status=1)
             assert result.stdout == "" and message in result.stderr, number
+
+
+@large
+def test_a_reply_that_is_cut_at_the_end_of_a_row_never_passes_for_whole(profkit, script, fleet):
+    """A proxy can do that if it has the reply without its length."""
+    profkit("push", fleet, small_fleet(script))
+
+    def cut(exchange):
+        body = exchange.forward()[1]
+        return exchange.answer(200, body[: max(body.rfind(b"\xf5"), 0)])
+
+    with Proxy(fleet.server) as proxy:
+        for part in ("GROUP BY id", "ARRAY JOIN events", "event, stack"):
+            proxy.meddle = lambda exchange: part in exchange.text and cut(exchange)
+            assert profkit("report", "-i", fleet.through(proxy.port), status=1).stdout == ""
+
+
+@large
+def test_this_machine_is_not_reached_through_a_proxy(profkit, script, fleet, monkeypatch):
+    with Proxy(fleet.server) as proxy:
+        monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{proxy.port}")
+        monkeypatch.setenv("no_proxy", "")
+        profkit("push", fleet, recording(script, "a.data"))
+    assert not proxy.exchanges
+
+
+@large
+def test_a_clock_that_is_ahead(profkit, script, fleet):
+    """It neither empties the database, nor outranks a later push."""
+    need("faketime")
+    if "sanitize" in profkit.c_flags:
+        pytest.skip("faketime cannot be loaded before a sanitizer")
+    ahead = ("faketime", "+400 days", profkit.path)
+    path = recording(script, "a.data", started=time.strftime("%FT%TZ", time.gmtime()))
+    run(*ahead, "push", fleet, path)
+    assert "removed 0" in run(*ahead, "fleet", "expire", fleet, "--keep", "30d").stderr
+    fleet.sql("TRUNCATE TABLE db.samples")
+    profkit("push", fleet, path, "--force")
+    assert folded(profkit, fleet) == folded(profkit, path)
 
 
 @large

@@ -29,9 +29,9 @@ static pk_fleet_question question_for(const pk_host *host, const struct answer *
     const pk_selection *selection = host->selection;
     bool are_few = answer->choice.recordings.count <= DIFF_PARTS;
     return (pk_fleet_question){
-        .parts = !selection->is_diff ? 1
-                 : are_few           ? EACH_ITS_OWN_PART
-                                     : DIFF_PARTS,
+        .parts = !(selection->flags & PK_SELECTION_DIFF) ? 1
+                 : are_few                               ? EACH_ITS_OWN_PART
+                                                         : DIFF_PARTS,
         .event = answer->facts.metrics.count ? NULL : selection->event, /* a metric needs two */
         .with_edges = host->wants & PK_WANTS_BRANCHES,
     };
@@ -44,6 +44,11 @@ static void mention_flaws(const pk_host *host, const pk_fleet_sums *sums)
     PK_EACH (event, &sums->events) {
         joined += event->joined;
         throttled += event->throttled;
+        if (event->record.header.flags & PK_EVENT_CALLS)
+            pk_log(host, PK_LOG_NOTICE,
+                   "%s has no table of latencies, because a fleet keeps only sums; -f json counts "
+                   "the calls as samples, and --sort labels,func tells failed ones apart",
+                   event->record.name);
     }
     if (joined)
         pk_log(host, PK_LOG_NOTICE, "%s stacks were joined by a guess", pk_grouped(joined).text);
@@ -84,6 +89,9 @@ static pk_error *create(const pk_host *host, void **instance)
     pk_array inputs = pk_option_list(host, "inputs");
     if (!inputs.count)
         return pk_fail_usage("inputs", "name at least one URL");
+    if (host->selection->flags & PK_SELECTION_IDS)
+        return pk_fail_usage(NULL, "a fleet has only sums, without pids, tids or CPUs; go by the "
+                                   "names of threads, or by labels");
     PK_EACH_ROW (const char *, url, inputs) {
         PK_AUTO(pk_fleet_close) pk_fleet fleet;
         pk_error *error = pk_fleet_open(&fleet, *url);

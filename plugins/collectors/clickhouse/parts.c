@@ -45,7 +45,8 @@ static void add_event(struct source *self, pk_fleet_event *event)
     pk_import *import = &self->import;
     event->record.event = event->count.event = import->events.count;
     pk_table_put(&self->events, &event->id, NULL)->event = import->events.count;
-    pk_push(&import->events, (pk_import_event){.record = event->record, .lost = event->lost});
+    pk_push(&import->events, (pk_import_event){.record = event->record, .lost = event->lost})
+        ->record.header.flags &= ~(uint32_t)PK_EVENT_CALLS; /* sums have no percentiles */
     if (event->count.enabled || event->count.value)
         pk_push(&import->definitions, &event->count.header);
 }
@@ -145,7 +146,8 @@ pk_error *parts_emit(const pk_host *host, struct answer *answer)
         uint64_t number = recording->key.upload % answer->question.parts;
         struct part *part = pk_table_put(&parts, &number, NULL);
         part->started =
-            part->recordings++ ? PK_MIN(part->started, recording->started) : recording->started;
+            part->recordings ? PK_MIN(part->started, recording->started) : recording->started;
+        part->recordings += recording->runs;
         part->duration += recording->duration;
     }
     pk_sort(&parts, by_start);

@@ -14,7 +14,7 @@ int pushing_run(const struct pushing *self, const pk_invocation *invocation, con
 
 pk_error *pushing_init(struct pushing *self, const pk_invocation *invocation, pk_array command)
 {
-    if (!command.count || !pk_is_fleet_url(pk_array_text(command, 0)))
+    if (!command.count || !pk_past_scheme(pk_array_text(command, 0)))
         return NULL;
     if (command.count > 1)
         return pk_fail_usage(NULL, "--upload takes one URL, or the words of a command");

@@ -122,6 +122,8 @@ static pk_error *sum_groups(struct cost *cost)
         "leaves), sumIf(samples, stack IN callers) FROM samples WHERE %s AND kind = 0 AND event = "
         "%" PRIu64 " GROUP BY series, upload",
         cost->choice.condition, cost->event->id);
+    PK_EACH (recording, &cost->choice.recordings)
+        pk_table_put(&cost->groups, &recording->group, NULL)->recordings += recording->runs;
     uint64_t missing = 0;
     PK_EACH (sum, &cost->sums.sums)
         missing += sum->event == cost->event->id ? sum->weight : 0;
@@ -131,7 +133,6 @@ static pk_error *sum_groups(struct cost *cost)
         if (!recording)
             continue;
         struct group *group = pk_table_put(&cost->groups, &recording->group, NULL);
-        group->recordings++;
         group->total += row[2].number;
         group->inclusive += row[3].number;
         group->self += row[4].number;

@@ -62,13 +62,15 @@ pk_error *expire_recordings(struct request *request)
     long days = strtol(keep, &unit, 10);
     if (!isdigit((unsigned char)*keep) || strcmp(unit, "d") != 0 || days < 1 || days > MOST_DAYS)
         return pk_fail_usage(NULL, "say how many whole days to keep, as in --keep 30d");
-    int64_t before = (time(NULL) / PK_DAY - days) * PK_DAY;
     pk_fleet_schema schema;
+    pk_error *error = pk_fleet_need_schema(fleet, &schema);
+    if (error)
+        return error;
+    /* One clock that is ahead must not empty the database. */
+    int64_t before = (PK_MIN(time(NULL), fleet->now) / PK_DAY - days) * PK_DAY;
     uint64_t recordings = 0, samples = 0;
-    pk_error *error;
     /* In the reverse of a push's order, so that no reader sees half of a recording. */
-    if ((error = pk_fleet_need_schema(fleet, &schema)) ||
-        (error = drop_days(fleet, &schema, PK_TABLE_RECORDINGS, before, &recordings)) ||
+    if ((error = drop_days(fleet, &schema, PK_TABLE_RECORDINGS, before, &recordings)) ||
         (error = drop_days(fleet, &schema, PK_TABLE_SAMPLES, before, &samples)) ||
         (error = delete_months(fleet, &schema, PK_TABLE_STACKS, before)) ||
         (error = delete_months(fleet, &schema, PK_TABLE_FRAMES, before)))

@@ -5,6 +5,7 @@
 #include <sys/random.h>
 
 enum {
+    RANDOM_BITS = 21,
     BYTE_LIMIT = 32 << 20,
     DAY_LIMIT = 50 /* ClickHouse refuses an insert into over 100 partitions */
 };
@@ -34,18 +35,27 @@ static void add_shared(struct shared_rows *shared, pk_bundle_head head, const vo
     }
 }
 
-/* Later attempts get higher numbers, so they are the ones that are read. */
-static uint64_t first_upload(void)
+/* A number is a time in milliseconds, and then random bits that tell hosts apart. */
+static uint64_t number_at(uint64_t milliseconds)
 {
     uint32_t chance = (uint32_t)pk_now(CLOCK_MONOTONIC);
     if (getrandom(&chance, sizeof chance, 0) < 0)
         chance ^= (uint32_t)getpid();
-    return pk_now(CLOCK_REALTIME) / PK_MILLISECOND << 21 | chance >> 11;
+    return milliseconds << RANDOM_BITS | chance >> (32 - RANDOM_BITS);
 }
 
-void batch_add(struct batch *batch, struct recording_id id, pk_bundle_start start, pk_cursor rows)
+/* The highest is the one that is read, so it must pass a stored one whatever that clock said. */
+static uint64_t next_upload(const struct batch *batch, uint64_t stored)
 {
-    batch->upload = batch->count++ ? batch->upload + 1 : first_upload();
+    uint64_t next =
+        batch->count ? batch->upload + 1 : number_at(pk_now(CLOCK_REALTIME) / PK_MILLISECOND);
+    return next > stored ? next : number_at((stored >> RANDOM_BITS) + 2);
+}
+
+void batch_add(struct batch *batch, const struct file *file, pk_bundle_start start, pk_cursor rows)
+{
+    batch->upload = next_upload(batch, file->stored_upload);
+    batch->count++;
     pk_table_put(&batch->days, &(int64_t){start.started / PK_DAY}, NULL);
     while (pk_cursor_left(&rows)) {
         pk_bundle_head head;
@@ -61,7 +71,7 @@ void batch_add(struct batch *batch, struct recording_id id, pk_bundle_start star
         pk_bytes *table = head.table == PK_TABLE_SAMPLES ? &batch->samples : &batch->recordings;
         put_key(table, start, batch->upload);
         if (head.table == PK_TABLE_RECORDINGS)
-            pk_append(table, &id, sizeof id);
+            pk_append(table, &file->id, sizeof file->id);
         pk_append(table, bytes, head.size);
     }
 }

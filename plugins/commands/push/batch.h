@@ -30,7 +30,7 @@ struct batch {
 };
 
 /* `rows` is what follows the start of the bundle. */
-void batch_add(struct batch *batch, struct recording_id id, pk_bundle_start start, pk_cursor rows);
+void batch_add(struct batch *batch, const struct file *file, pk_bundle_start start, pk_cursor rows);
 
 bool batch_is_full(const struct batch *batch);
 

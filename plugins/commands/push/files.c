@@ -88,7 +88,7 @@ pk_error *file_identify(const char *path, struct file *file)
         XXH3_128bits_update(&state, bytes, (size_t)got);
     }
     XXH128_hash_t hash = XXH3_128bits_digest(&state);
-    *file = (struct file){path, {{hash.low64, hash.high64}}, status.st_size, status.st_mtim};
+    *file = (struct file){path, {{hash.low64, hash.high64}}, status.st_size, status.st_mtim, 0, 0};
     return NULL;
 }
 

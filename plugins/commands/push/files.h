@@ -17,6 +17,8 @@ struct file {
     struct recording_id id;
     int64_t size;
     struct timespec changed;
+    uint64_t stored_upload; /* the server's latest of it, with its series; or 0 */
+    uint64_t stored_series;
 };
 
 /* Adds a file, or those that `profkit report` would read of a folder. */

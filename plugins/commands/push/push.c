@@ -25,11 +25,19 @@ static const pk_tool_option OPTIONS[] = {
     {"-q, --quiet", .help = "Do not say how many recordings were pushed"},
 };
 /* clang-format on */
+#define LABEL_OPTION (&OPTIONS[0])
 
 static const pk_syntax SYNTAX = {
     .tool = "push", .command = "push", .options = PK_ARRAY(OPTIONS), .most_arguments = UINT32_MAX};
 
 typedef PK_VECTOR(struct file) file_list;
+
+struct known_file {
+    struct recording_id key;
+    uint64_t upload; /* see struct file */
+    uint64_t series;
+    bool is_done;
+};
 
 struct pusher {
     const pk_host *host;
@@ -38,7 +46,9 @@ struct pusher {
     bool force;
     pk_fleet fleet;
     struct batch batch;
-    PK_TABLE(struct { struct recording_id key; }) seen; /* in the server, or on their way there */
+    pk_texts labels; /* those that the user adds */
+    PK_TABLE(struct known_file) seen;
+    uint64_t mislabelled;
     uint64_t pushed;
     uint64_t known;
     uint64_t failed;
@@ -51,29 +61,60 @@ static void fail_file(struct pusher *self, const char *path, pk_error *error)
                    strstr(error->message, path) ? error : pk_error_wrap(error, "%s", path));
 }
 
-static pk_error *keep_new_files(struct pusher *self, file_list *files)
+static bool has_labels(const pk_texts *wanted, pk_array labels)
+{
+    uint32_t found = 0;
+    PK_EACH (label, wanted)
+        PK_EACH_ROW (const char *, stored, labels)
+            found += strcmp(*label, *stored) == 0;
+    return found >= wanted->count;
+}
+
+static pk_error *look_up_files(struct pusher *self, const file_list *files)
 {
     PK_AUTO_VECTOR PK_VECTOR(struct recording_id) ids = {0};
     PK_EACH (file, files)
         pk_push(&ids, file->id);
     pk_fleet_set sets[] = {{"wanted", "id FixedString(16)", PK_ARRAY_OF(&ids)}, {0}};
     PK_AUTO_REPLY pk_reply reply = {0};
-    pk_error *error = self->force || !ids.count
-                          ? NULL
-                          : pk_fleet_select(&self->fleet, &reply, sets, "nn",
-                                            "id FROM recordings WHERE id IN wanted");
-    PK_EACH_REPLY (row, &reply)
-        pk_table_put(&self->seen, (&(struct recording_id){{row[0].number, row[1].number}}), NULL);
+    pk_error *error =
+        pk_fleet_select(&self->fleet, &reply, sets, "nnnnS",
+                        "id, max(upload), argMax(series, upload), argMax(labels, upload) "
+                        "FROM recordings WHERE id IN wanted GROUP BY id");
+    PK_EACH_REPLY (row, &reply) {
+        struct recording_id id = {{row[0].number, row[1].number}};
+        struct known_file *known = pk_table_put(&self->seen, &id, NULL);
+        *known =
+            (struct known_file){id, row[2].number, row[3].number, known->is_done || !self->force};
+        self->mislabelled += !self->force && !has_labels(&self->labels, row[4].list);
+    }
+    return error;
+}
+
+static void keep_new_files(struct pusher *self, file_list *files)
+{
     uint32_t kept = 0;
     PK_EACH (file, files) {
-        bool is_new;
-        pk_table_put(&self->seen, &file->id, &is_new);
-        if (is_new)
+        struct known_file *known = pk_table_put(&self->seen, &file->id, NULL);
+        file->stored_upload = known->upload;
+        file->stored_series = known->series;
+        if (!known->is_done)
             files->rows[kept++] = *file;
+        known->is_done = true;
     }
     self->known += files->count - kept;
     files->count = kept;
-    return error;
+}
+
+static int64_t date_of(const struct pusher *self, const struct file *file, int64_t started)
+{
+    started = started > 0 ? started : PK_MAX(file->changed.tv_sec, 0);
+    if (started <= self->fleet.now + PK_DAY)
+        return started;
+    pk_log(self->host, PK_LOG_WARNING,
+           "%s is dated %s, so it gets the server's time instead; check the clocks", file->path,
+           pk_utc_text((time_t)started).text);
+    return self->fleet.now;
 }
 
 static pk_error *add_to_batch(struct pusher *self, const struct file *file, const pk_bytes *bundle)
@@ -87,11 +128,14 @@ static pk_error *add_to_batch(struct pusher *self, const struct file *file, cons
     if (file_has_changed(file) ||
         (start.is_cut_short && llabs(time(NULL) - file->changed.tv_sec) < QUIET_SECONDS))
         return pk_fail("it may still be being written; push it again when its run has ended");
+    /* Queries by the old labels would still find the old copy. */
+    if (file->stored_upload && file->stored_series != start.series)
+        return pk_fail(
+            "the server has it with other labels, which cannot be changed; give the same");
     if (start.is_cut_short)
         pk_log(self->host, PK_LOG_WARNING, "%s is cut short; what it has is pushed", file->path);
-    if (start.started <= 0 || start.started > PK_LAST_DAY)
-        start.started = PK_MIN(PK_MAX(file->changed.tv_sec, 0), time(NULL));
-    batch_add(&self->batch, file->id, start, rows);
+    start.started = date_of(self, file, start.started);
+    batch_add(&self->batch, file, start, rows);
     return NULL;
 }
 
@@ -149,8 +193,10 @@ static pk_error *push_files(struct pusher *self, const pk_texts *paths)
             else
                 pk_push(&files, file);
         }
-        if (!(error = keep_new_files(self, &files)))
+        if (files.count && !(error = look_up_files(self, &files))) {
+            keep_new_files(self, &files);
             error = push_new_files(self, &files);
+        }
     }
     return error ? error : flush(self);
 }
@@ -170,6 +216,11 @@ static int32_t push(struct pusher *self, const pk_translation *given)
         return pk_log_failure(self->host, error);
     signal(SIGCHLD, SIG_DFL);
     error = push_files(self, &paths);
+    if (self->mislabelled)
+        pk_log(self->host, PK_LOG_WARNING,
+               "the server has %s of these recordings without the labels that you gave, "
+               "and they keep their own",
+               pk_grouped(self->mislabelled).text);
     if (!pk_given(given, "-q") && (!error || self->pushed))
         pk_log(self->host, PK_LOG_HINT, "%s: %s recording(s) pushed, %s there already",
                self->fleet.url.base, pk_grouped(self->pushed).text, pk_grouped(self->known).text);
@@ -203,10 +254,14 @@ static int32_t translate(const pk_host *host, const pk_invocation *invocation)
     }
     struct pusher self = {host, invocation, PK_ARRAY_OF(&given.words),
                           .force = pk_given(&given, "--force")};
+    PK_EACH (use, &given.uses)
+        if (use->option == LABEL_OPTION)
+            pk_push(&self.labels, use->value);
     int32_t status = push(&self, &given);
     pk_fleet_close(&self.fleet);
     batch_clear(&self.batch);
     pk_table_clear(&self.seen);
+    pk_vector_clear(&self.labels);
     return status;
 }
 

@@ -23,32 +23,53 @@ static void describe(pk_fleet_choice *choice)
                                   pk_sql_day(period->first).text, pk_sql_day(period->last).text);
 }
 
+static pk_fleet_recording recording_at(const pk_column *lists, uint32_t index, pk_pool *groups)
+{
+    uint64_t numbers[6];
+    for (size_t i = 0; i < PK_COUNT_OF(numbers); i++)
+        numbers[i] = *PK_ROW(uint64_t, lists[i].list, index);
+    return (pk_fleet_recording){{numbers[0], numbers[1]},
+                                numbers[2],
+                                numbers[3],
+                                numbers[4],
+                                (uint32_t)numbers[5],
+                                pk_intern(groups, pk_array_text(lists[6].list, index))};
+}
+
 pk_error *pk_fleet_choose(pk_fleet *fleet, pk_array required_labels, const char *group,
                           pk_fleet_choice *choice)
 {
     PK_AUTO_FREE char *condition = pk_fleet_condition(fleet, required_labels);
     PK_AUTO_REPLY pk_reply reply = {0};
     pk_error *error;
+    /* As one row, so that a reply which a proxy has cut short cannot pass for a whole one. */
     if ((error = pk_fleet_need_schema(fleet, &(pk_fleet_schema){0})) ||
         (error = pk_fleet_select(
-             fleet, &reply, NULL, "nnnnns",
-             "argMax(series, upload), max(upload), argMax(duration, upload), argMax(checksum, "
-             "upload), toUInt64(argMax(started, upload)), argMax(%s, upload) "
-             "FROM recordings WHERE %s GROUP BY id LIMIT %d",
+             fleet, &reply, NULL, "NNNNNNS",
+             "groupArray(a), groupArray(b), groupArray(c), groupArray(d), groupArray(e), "
+             "groupArray(f), groupArray(g) FROM (SELECT argMax(series, upload) AS a, max(upload) "
+             "AS b, "
+             "argMax(runs, upload) AS c, argMax(duration, upload) AS d, argMax(checksum, upload) "
+             "AS e, "
+             "toUInt64(argMax(started, upload)) AS f, argMax(%s, upload) AS g "
+             "FROM recordings WHERE %s GROUP BY id LIMIT %d)",
              group ? group : "''", condition, RECORDING_LIMIT + 1)))
         return error;
-    if (reply.count > RECORDING_LIMIT)
+    const pk_column *row = pk_reply_next(&reply);
+    uint32_t count = row ? row[0].list.count : 0;
+    for (size_t i = 0; i < strlen(reply.types); i++)
+        if (!row || row[i].list.count != count)
+            return pk_fail("the list of recordings is cut off; try again");
+    if (count > RECORDING_LIMIT)
         return pk_fail("more than the limit of %s recordings match; choose fewer, by labels or by "
                        "time",
                        pk_grouped(RECORDING_LIMIT).text);
-    PK_EACH_REPLY (row, &reply) {
-        pk_upload_key key = {row[0].number, row[1].number};
-        *pk_table_put(&choice->recordings, &key, NULL) =
-            (pk_fleet_recording){key, row[2].number, row[3].number, (uint32_t)row[4].number,
-                                 pk_intern(&choice->groups, row[5].text)};
+    for (uint32_t i = 0; i < count; i++) {
+        pk_fleet_recording recording = recording_at(row, i, &choice->groups);
+        *pk_table_put(&choice->recordings, &recording.key, NULL) = recording;
     }
     describe(choice);
-    return reply.count ? NULL : pk_fleet_fail_to_match(fleet, NULL);
+    return count ? NULL : pk_fleet_fail_to_match(fleet, NULL);
 }
 
 pk_error *pk_fleet_drop_damaged(pk_fleet *fleet, const pk_host *host, pk_fleet_choice *choice)

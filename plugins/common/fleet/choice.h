@@ -20,6 +20,7 @@ typedef struct pk_upload_key {
 
 typedef struct pk_fleet_recording {
     pk_upload_key key;
+    uint64_t runs; /* more than 1 after --repeat */
     uint64_t duration;
     uint64_t checksum; /* the sum of the samples and weights of all its rows */
     int64_t started;

@@ -89,12 +89,13 @@ pk_error *pk_fleet_list_labels(pk_fleet *fleet, const char *condition, const cha
     PK_AUTO_FREE char *start = pk_format("%s=", key ? key : "host");
     PK_AUTO_VECTOR pk_scratch literal = {0};
     pk_sql_text(&literal, start);
-    if ((error = pk_fleet_select(
-             fleet, reply, NULL, "snnn",
-             "label, " COVERAGE
-             " FROM recordings ARRAY JOIN arrayFilter(x -> position(x, %s) = 1%s, " PK_FLEET_FACTS
-             ") AS label WHERE %s GROUP BY label",
-             literal.rows, key ? "" : " OR has(labels, x)", condition)))
+    /* A label hides the property of its name. */
+    if ((error = pk_fleet_select(fleet, reply, NULL, "snnn",
+                                 "label, " COVERAGE
+                                 " FROM recordings ARRAY JOIN arrayConcat([arrayFirst(x -> "
+                                 "position(x, %s) = 1, " PK_FLEET_FACTS
+                                 ")]%s) AS label WHERE %s AND label != '' GROUP BY label",
+                                 literal.rows, key ? "" : ", labels", condition)))
         return error;
     PK_EACH_REPLY (row, reply) {
         char *value = (char *)row[0].text;

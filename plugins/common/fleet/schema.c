@@ -40,7 +40,8 @@ static const struct table TABLES[] = {
     [PK_TABLE_RECORDINGS] =
         {"recordings",
          "day Date, started DateTime, series UInt64, upload UInt64, id FixedString(16), "
-         "duration UInt64, checksum UInt64, labels Array(String), properties Array(String), "
+         "runs UInt64, duration UInt64, checksum UInt64, labels Array(String), properties "
+         "Array(String), "
          "command Array(String), warnings Array(String), notices Array(String), "
          "events Nested(id UInt64, name String, unit String, source String, description String, "
          "scale Float64, flags UInt64, samples UInt64, weight UInt64, edge_checksum UInt64, "
@@ -63,8 +64,9 @@ pk_error *pk_fleet_read_schema(pk_fleet *fleet, pk_fleet_schema *schema)
 {
     *schema = (pk_fleet_schema){0};
     PK_AUTO_REPLY pk_reply reply = {0};
-    pk_error *error = pk_fleet_select(fleet, &reply, NULL, "ns",
-                                      "max(version), max(cluster_name) FROM " VERSIONS);
+    pk_error *error =
+        pk_fleet_select(fleet, &reply, NULL, "nsn",
+                        "max(version), max(cluster_name), toUInt64(now()) FROM " VERSIONS);
     if (error && !fleet->lacks_table)
         return error;
     const pk_column *row = error ? NULL : pk_reply_next(&reply);
@@ -73,6 +75,7 @@ pk_error *pk_fleet_read_schema(pk_fleet *fleet, pk_fleet_schema *schema)
         return error ? NULL
                      : pk_fail("the reply is empty; check that this is ClickHouse's HTTP port");
     schema->version = row[0].number;
+    fleet->now = (uint32_t)row[2].number;
     if (schema->version > PK_FLEET_SCHEMA)
         return pk_fail("the database has fleet schema %" PRIu64 ", and this profkit knows only "
                        "schema %d; upgrade profkit",
@@ -156,9 +159,12 @@ pk_error *pk_fleet_create(pk_fleet *fleet, const char *cluster)
         if (!error && schema.version && *cluster && strcmp(cluster, schema.cluster) != 0)
             return pk_fail("the database was not made for the cluster %s; choose a new name",
                            cluster);
+        if (error || schema.version)
+            return error;
         /* IF NOT EXISTS can still fail while another client makes the same table. */
-        if (error || schema.version || !(error = try_to_create(fleet, cluster)) ||
-            tries == CREATE_TRIES || *cluster)
+        if (!(error = try_to_create(fleet, cluster)))
+            return pk_fleet_read_schema(fleet, &schema);
+        if (tries == CREATE_TRIES || *cluster)
             return error;
         pk_error_destroy(error);
         usleep(RETRY_MICROSECONDS);

@@ -1,4 +1,4 @@
-/* The tables of a fleet's database, and their version. docs/fleet-storage.md explains them. */
+/* The tables of a fleet's database, and their version. docs/fleet.md explains them. */
 #ifndef PROFKIT_FLEET_SCHEMA_H
 #define PROFKIT_FLEET_SCHEMA_H
 

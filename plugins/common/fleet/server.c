@@ -228,6 +228,8 @@ static void set_connection(pk_fleet *fleet)
 {
     SET(NOSIGNAL, 1L);
     SET(USERAGENT, "profkit");
+    if (fleet->url.is_local)
+        SET(PROXY, ""); /* its localhost is another machine, and it would get the password */
     SET(CONNECTTIMEOUT, PK_MIN(fleet->patience, (long)CONNECT_PATIENCE));
     const char *user = fleet->url.user ?: getenv("CLICKHOUSE_USER");
     if ((user && *user) || fleet->password) {

@@ -12,6 +12,7 @@ typedef struct pk_fleet {
     CURL *connection;
     char *password;   /* or NULL */
     long patience;    /* the seconds for which the server may be silent */
+    int64_t now;      /* the server's time in seconds, once its schema has been read */
     bool lacks_table; /* the last error was that the database or a table is not there */
 } pk_fleet;
 

@@ -26,8 +26,7 @@ static pk_fleet_event event_of(const pk_column *row, bool with_edges)
         .count = {PK_RECORD_HEADER(pk_count_record, PK_RECORD_COUNT), .value = row[15].number,
                   .raw = row[16].number, .enabled = row[17].number, .running = row[18].number},
     };
-    /* Sums of calls have no percentiles. */
-    event.record.header.flags = (uint32_t)row[2].number & ~(uint32_t)PK_EVENT_CALLS;
+    event.record.header.flags = (uint32_t)row[2].number;
     return event;
 }
 
@@ -63,7 +62,7 @@ static pk_error *read_events(pk_fleet *fleet, const pk_fleet_choice *choice,
     return NULL;
 }
 
-/* Keeps the events of that name, and those that they extend. If there is none, it keeps all. */
+/* Keeps the events of that name, those that they extend, and parts of waits; or else all. */
 static bool narrow_events(pk_fleet_sums *sums, const char *name)
 {
     PK_AUTO_TABLE PK_TABLE(struct { uint64_t key; }) wanted = {0};
@@ -76,7 +75,8 @@ static bool narrow_events(pk_fleet_sums *sums, const char *name)
     }
     uint32_t kept = 0;
     PK_EACH (event, &sums->events)
-        if (!wanted.count || pk_table_find(&wanted, &event->id))
+        if (!wanted.count || pk_table_find(&wanted, &event->id) ||
+            event->record.header.flags & PK_EVENT_PART)
             sums->events.rows[kept++] = *event;
     sums->events.count = kept;
     return wanted.count;

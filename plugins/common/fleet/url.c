@@ -82,6 +82,8 @@ static pk_error *read_base(const pk_curl *curl, CURLU *parsed, pk_fleet_url *url
     PK_AUTO_FREE char *http = pk_format("%s://%s:%s", uses_tls ? "https" : "http",
                                         part_of(curl, parsed, CURLUPART_HOST, url), port);
     url->http = keep(url, http);
+    url->is_local =
+        strstr(http, "//localhost:") || strstr(http, "//127.0.0.1:") || strstr(http, "//[::1]:");
     url->user = part_of(curl, parsed, CURLUPART_USER, url);
     return NULL;
 }

@@ -19,6 +19,7 @@ typedef struct pk_fleet_url {
     pk_texts labels;  /* KEY=VALUE. Of those with one key, a recording needs any */
     pk_period period; /* from the keys `since` and `until` */
     bool has_query;
+    bool is_local;
     pk_arena arena;
 } pk_fleet_url;
 

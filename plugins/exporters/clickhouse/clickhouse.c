@@ -69,19 +69,34 @@ static pk_error *write_report(void *instance, const pk_report *report)
     return NULL;
 }
 
-/* A report has its metrics only with this run's events worked in. */
-static pk_error *keep_metrics(void *instance, pk_array batch)
+static void keep_metric(struct writer *self, const pk_metric_record *metric)
 {
-    struct writer *self = instance;
+    pk_metric_record *own = pk_push(&self->metrics, *metric);
+    const char **texts[] = {&own->name, &own->unit, &own->numerator, &own->denominator,
+                            &own->description};
+    for (size_t i = 0; i < PK_COUNT_OF(texts); i++)
+        *texts[i] = pk_intern(&self->texts, *texts[i]);
+}
+
+static void add_count(struct writer *self, const pk_count_record *count)
+{
+    pk_fill(&self->counts, count->event + 1);
+    pk_count *sum = &self->counts.rows[count->event];
+    sum->value += count->value;
+    sum->raw += count->raw;
+    sum->enabled += count->enabled;
+    sum->running += count->running;
+}
+
+/* A report has only the means of counts, and metrics with its own events worked in. */
+static pk_error *see_definitions(void *self, pk_array batch)
+{
     for (uint32_t i = 0; i < batch.count; i++) {
-        if (pk_batch_record(batch, i)->kind != PK_RECORD_METRIC)
-            continue;
-        pk_metric_record *own =
-            pk_push(&self->metrics, *(const pk_metric_record *)pk_batch_record(batch, i));
-        const char **texts[] = {&own->name, &own->unit, &own->numerator, &own->denominator,
-                                &own->description};
-        for (size_t j = 0; j < PK_COUNT_OF(texts); j++)
-            *texts[j] = pk_intern(&self->texts, *texts[j]);
+        const pk_record *record = pk_batch_record(batch, i);
+        if (record->kind == PK_RECORD_METRIC)
+            keep_metric(self, (const pk_metric_record *)record);
+        if (record->kind == PK_RECORD_COUNT && !(record->flags & PK_COUNT_INTERVAL))
+            add_count(self, (const pk_count_record *)record);
     }
     return NULL;
 }
@@ -100,6 +115,7 @@ static void destroy(void *instance)
 {
     struct writer *self = instance;
     pk_vector_clear(&self->metrics);
+    pk_vector_clear(&self->counts);
     pk_vector_clear(&self->row);
     pk_pool_clear(&self->texts);
     free(self->events);
@@ -118,7 +134,7 @@ static const pk_exporter EXPORTER = {
     .size = sizeof(pk_exporter),
     .flags = PK_EXPORTER_BINARY | PK_EXPORTER_NO_ITEMS | PK_EXPORTER_KEYS_ONLY | PK_EXPORTER_EDGES |
              PK_EXPORTER_ALL_FRAMES | PK_EXPORTER_DEFINITIONS_ONLY,
-    .records = keep_metrics,
+    .records = see_definitions,
     .report = write_report,
 };
 

@@ -82,21 +82,11 @@ static void put_notes(struct writer *self, uint32_t level)
     for (uint32_t i = 0; i < count; i++) \
     put(&self->row, (value))
 
-static pk_count count_of(const pk_report *report, uint32_t event)
-{
-    if (!report->counters.count)
-        return (pk_count){0};
-    pk_count mean = *PK_ROW(pk_count, PK_ROW(pk_counter_row, report->counters, 0)->counts, event);
-    return (pk_count){.value = mean.value * report->runs,
-                      .raw = mean.raw * report->runs,
-                      .enabled = mean.enabled * report->runs,
-                      .running = mean.running * report->runs};
-}
-
 static void put_events(struct writer *self)
 {
     const pk_report *report = self->report;
     uint32_t count = report->events.count;
+    pk_fill(&self->counts, count);
     PUT_COLUMN(pk_put_number, self->events[i].id);
     PUT_COLUMN(pk_put_text, pk_report_event(report, i)->name);
     PUT_COLUMN(pk_put_text, pk_report_event(report, i)->unit);
@@ -110,10 +100,10 @@ static void put_events(struct writer *self)
     PUT_COLUMN(pk_put_number, pk_report_event(report, i)->lost);
     PUT_COLUMN(pk_put_number, pk_report_event(report, i)->joined);
     PUT_COLUMN(pk_put_number, pk_report_event(report, i)->throttled);
-    PUT_COLUMN(pk_put_number, count_of(report, i).value);
-    PUT_COLUMN(pk_put_number, count_of(report, i).raw);
-    PUT_COLUMN(pk_put_number, count_of(report, i).enabled);
-    PUT_COLUMN(pk_put_number, count_of(report, i).running);
+    PUT_COLUMN(pk_put_number, self->counts.rows[i].value);
+    PUT_COLUMN(pk_put_number, self->counts.rows[i].raw);
+    PUT_COLUMN(pk_put_number, self->counts.rows[i].enabled);
+    PUT_COLUMN(pk_put_number, self->counts.rows[i].running);
 }
 
 static void put_metrics(struct writer *self)
@@ -139,6 +129,7 @@ void write_recording(struct writer *self)
     for (uint32_t i = 0; i < report->events.count; i++)
         checksum +=
             self->events[i].samples + self->events[i].weight + self->events[i].edge_checksum;
+    pk_put_number(&self->row, report->sources.count);
     pk_put_number(&self->row, duration);
     pk_put_number(&self->row, checksum);
     PK_AUTO_VECTOR pk_texts labels = {0};

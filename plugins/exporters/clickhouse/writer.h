@@ -21,6 +21,7 @@ struct writer {
     const pk_host *host;
     const pk_report *report;
     PK_VECTOR(pk_metric_record) metrics;
+    PK_VECTOR(pk_count) counts; /* by event: the sums of all runs */
     pk_pool texts;
     struct event_sums *events;
     uint64_t *id_of_frame; /* 0 until it is written, as is the next */

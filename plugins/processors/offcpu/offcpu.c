@@ -391,7 +391,8 @@ static pk_error *see_record(void *instance, pk_record *record, uint32_t *drop)
     case PK_RECORD_EVENT:
         if (record->flags & PK_EVENT_SWITCH_OUT)
             activate(self);
-        self->has_wakers |= self->times_wakeups |= (record->flags & PK_EVENT_WAKEUP) != 0;
+        self->times_wakeups |= (record->flags & PK_EVENT_WAKEUP) != 0;
+        self->has_wakers |= self->times_wakeups && !self->is_filtered;
         break;
     default:
         break;
@@ -405,7 +406,7 @@ static pk_error *warn_of_unknown_wakers(void *instance, const pk_draft *draft)
     if (self->joins_wakers && !self->has_wakers && !(draft->flags & PK_DRAFT_SNAPSHOT))
         pk_log(self->host, PK_LOG_WARNING,
                "this profile does not say who woke its threads; that needs `record --offcpu` with "
-               "the sampler bpf, and no filter while recording");
+               "the sampler bpf, and a recording that is neither filtered nor summed");
     return NULL;
 }
 

@@ -58,13 +58,18 @@ typedef struct pk_offer {
     uint32_t bundled; /* 1 if it came with profkit */
 } pk_offer;
 
+enum pk_selection_flags {
+    PK_SELECTION_DIFF = 1 << 0, /* the spread between sources is used to tell changes from noise */
+    PK_SELECTION_IDS = 1 << 1   /* a view sorts or filters by pid, tid or CPU */
+};
+
 /*
  * [2] What the run keeps of its inputs. A collector that reads a store can leave the rest there.
  * The host judges each source again, by its properties.
  */
 typedef struct pk_selection {
     uint32_t size;
-    uint32_t is_diff;  /* 1 if the spread between sources is used to tell changes from noise */
+    uint32_t flags;    /* enum pk_selection_flags */
     pk_array labels;   /* const char *: KEY=VALUE. A source has each as a label or property */
     const char *since; /* each is the start of a `started` property, or NULL */
     const char *until; /* all dates that begin with it are included */

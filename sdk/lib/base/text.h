@@ -79,6 +79,22 @@ static inline bool pk_event_goes_by(const char *event, const char *name)
     return strncasecmp(bare, name, strlen(name)) == 0 && strchr(":/", bare[strlen(name)]);
 }
 
+/* [2] What follows the scheme of a URL, or NULL if the text is none. */
+static inline const char *pk_past_scheme(const char *text)
+{
+    const char *end = text + strspn(text, "abcdefghijklmnopqrstuvwxyz0123456789+");
+    return end > text && pk_starts_with(end, "://") ? end + strlen("://") : NULL;
+}
+
+/* [2] Whether the text is a URL that looks as if it held a password, and so must not be shown. */
+static inline bool pk_url_has_password(const char *text)
+{
+    const char *rest = pk_past_scheme(text);
+    const char *colon = rest ? rest + strcspn(rest, ":?") : NULL;
+    return rest && (memchr(colon, '@', strcspn(colon, "?")) || strstr(rest, "?password=") ||
+                    strstr(rest, "&password="));
+}
+
 /* The part of a path after its last slash. */
 static inline const char *pk_base_name(const char *path)
 {
