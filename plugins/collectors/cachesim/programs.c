@@ -1,5 +1,6 @@
 #include "programs.h"
 
+#include "base/system.h"
 #include "base/text.h"
 #include "events/machine.h"
 
@@ -8,24 +9,13 @@
 
 #define SYSTEM_PATH "/usr/bin:/bin:/usr/sbin:/sbin"
 
-static const char *search_path(void)
-{
-    return getenv("PATH") ?: SYSTEM_PATH;
-}
-
-static bool is_program(const char *folder, const char *name)
-{
-    PK_AUTO_FREE char *file = pk_format("%s/%s", *folder ? folder : ".", name);
-    return access(file, X_OK) == 0;
-}
-
 const char *valgrind_name(void)
 {
-    PK_AUTO_FREE char *folders = pk_strdup(search_path());
-    for (char *rest = folders, *folder; (folder = strsep(&rest, ":"));)
-        if (is_program(folder, "valgrind"))
-            return is_program(folder, "valgrind.bin") ? "valgrind.bin" : "valgrind";
-    return NULL;
+    PK_AUTO_FREE char *script = pk_find_on_path("valgrind", X_OK);
+    if (!script)
+        return NULL;
+    PK_AUTO_FREE char *binary = pk_format("%s.bin", script);
+    return access(binary, X_OK) == 0 ? "valgrind.bin" : "valgrind";
 }
 
 static bool is_privileged(const char *path)
@@ -38,7 +28,7 @@ static bool is_privileged(const char *path)
 
 char *privileged_programs(void)
 {
-    PK_AUTO_FREE char *folders = pk_format("%s:" SYSTEM_PATH, search_path());
+    PK_AUTO_FREE char *folders = pk_format("%s:" SYSTEM_PATH, getenv("PATH") ?: SYSTEM_PATH);
     PK_AUTO(pk_pool_clear) pk_pool seen = {0};
     PK_AUTO_TABLE PK_TABLE(struct { const char *key; }) searched = {0};
     pk_scratch list = {0};

@@ -4,19 +4,10 @@
 
 #include "base/pool.h"
 #include "base/text.h"
-#include "protobuf/pprof.pb-c.h"
+#include "protobuf/pprof.h"
 
 #include <profkit/error.h>
 #include <zlib.h>
-
-typedef Perftools__Profiles__Profile pprof_profile;
-typedef Perftools__Profiles__ValueType pprof_value_type;
-typedef Perftools__Profiles__Sample pprof_sample;
-typedef Perftools__Profiles__Label pprof_label;
-typedef Perftools__Profiles__Mapping pprof_mapping;
-typedef Perftools__Profiles__Location pprof_location;
-typedef Perftools__Profiles__Line pprof_line;
-typedef Perftools__Profiles__Function pprof_function;
 
 #define PPROF_INIT(message) PERFTOOLS__PROFILES__##message##__INIT
 

@@ -32,15 +32,8 @@ static bool names_node(const char *text)
 /* As a shell finds a program, or else as a shell finds its script. */
 static int open_script(const char *name)
 {
-    const char *folders = strchr(name, '/') ? NULL : getenv("PATH");
-    while (folders && *folders) {
-        int length = (int)strcspn(folders, ":");
-        PK_AUTO_FREE char *path = pk_format("%.*s/%s", length, folders, name);
-        if (length && access(path, X_OK) == 0)
-            return pk_open_regular(AT_FDCWD, path);
-        folders += length + (folders[length] == ':');
-    }
-    return pk_open_regular(AT_FDCWD, name);
+    PK_AUTO_FREE char *program = strchr(name, '/') ? NULL : pk_find_on_path(name, X_OK);
+    return pk_open_regular(AT_FDCWD, program ?: name);
 }
 
 /* In a program of another language, "node" is nearly always part of a tree. */
