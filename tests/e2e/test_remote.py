@@ -116,6 +116,24 @@ def test_arguments_output_and_status_are_exact(profkit, link):
     assert os.path.exists("perf.data.old")
 
 
+def test_a_run_without_samples_is_no_error(profkit):
+    rare = ("-e", "page-faults", "-c", 10**9)
+    said = profkit("record", "--remote", f"env PROFKIT={profkit.path}", *rare, "true").stderr
+    assert re.search(r"fetched perf.data \(\S+ KiB\)$", said, re.M) and "error" not in said
+    assert profkit.json("report")["events"][0]["samples"] == 0
+    assert "nothing is archived" in profkit("archive", "-o", "saved").stderr
+    assert os.listdir() == ["perf.data"]
+
+
+def test_a_run_whose_binaries_are_all_gone_is_only_warned_of(profkit, program):
+    shutil.copy(program("fault_phases.c", "-O2", "-static"), "gone")
+    flags = ("-e", "page-faults:u", "-c", 5000, "--stacks", "none")
+    command = ("sh", "-c", "./gone; rm gone")
+    said = profkit("record", "--remote", f"env PROFKIT={profkit.path}", *flags, *command).stderr
+    assert re.search("warning: not archived.*gone", said) and "error" not in said
+    assert profkit.json("report")["events"][0]["samples"] > 0
+
+
 def test_ctrl_c_ends_it_cleanly(profkit, program, spawn, link):
     recorder, pid = start_spinning(spawn, profkit, program, link, start_new_session=True)
     os.killpg(recorder.pid, signal.SIGINT)

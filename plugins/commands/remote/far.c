@@ -162,7 +162,8 @@ static void send_binaries(struct far *self)
         return;
     }
     PK_AUTO_FREE char *input = pk_format("/proc/self/fd/%d", fileno(self->copy));
-    const char *words[] = {"archive", "--quiet", "--inputs", input, "--output", folder};
+    const char *words[] = {"archive", "--quiet",  "--allow-empty", "--inputs",
+                           input,     "--output", folder};
     run(self, &(pk_texts){words, PK_COUNT_OF(words), 0});
     send_and_remove(self, folder);
 }

@@ -118,7 +118,12 @@ static pk_error *add_what_is_kept(const struct near *self, pk_error *error)
 static void announce(const struct near *self)
 {
     const struct store *store = &self->store;
-    if (store->recorded && store->folder)
+    if (!store->recorded || !store->folder)
+        return;
+    if (!store->files)
+        pk_log(self->host, PK_LOG_HINT, "fetched %s (%s)", store->path,
+               pk_byte_size(store->recorded).text);
+    else
         pk_log(self->host, PK_LOG_HINT, "fetched %s (%s), and %u file%s (%s) into %s", store->path,
                pk_byte_size(store->recorded).text, store->files, store->files == 1 ? "" : "s",
                pk_byte_size(store->fetched).text, store->folder);

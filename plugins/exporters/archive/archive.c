@@ -148,10 +148,12 @@ static pk_error *write_archive(void *instance, const pk_report *report)
         ran[frame->module] = true;
 
     PK_AUTO_VECTOR pk_scratch missing = {0};
+    bool needs_files = false;
     for (uint32_t i = 0; i < report->modules.count; i++) {
         const pk_module *module = pk_report_module(report, i);
         if (!ran[i] || !has_file(module))
             continue;
+        needs_files = true;
         host->progress(host, "archiving", i, report->modules.count);
         bool found;
         pk_error *error = save_module(&self, module, &found);
@@ -165,11 +167,14 @@ static pk_error *write_archive(void *instance, const pk_report *report)
                "not archived, because the right file was not found: %s; `profkit report "
                "--explain-symbols` lists the paths that were tried",
                missing.rows);
-    if (!self.paths.count)
+    if (!needs_files)
+        pk_log(host, PK_LOG_NOTICE, "nothing is archived: no sample is in the code of a file");
+    else if (!self.paths.count && !pk_option_integer(host, "allow-empty"))
         return pk_fail("found no file of this profile; run it on the machine that was profiled");
-    pk_log(host, PK_LOG_HINT, "wrote %u file%s (%s); use the folder with --symbol-dir %s",
-           self.paths.count, self.paths.count == 1 ? "" : "s", pk_byte_size(self.bytes).text,
-           self.folder);
+    else if (self.paths.count)
+        pk_log(host, PK_LOG_HINT, "wrote %u file%s (%s); use the folder with --symbol-dir %s",
+               self.paths.count, self.paths.count == 1 ? "" : "s", pk_byte_size(self.bytes).text,
+               self.folder);
     return NULL;
 }
 
@@ -180,6 +185,12 @@ static pk_error *check_output(void *instance)
         return pk_fail_usage(NULL, "an archive is a folder; name one with -o");
     return NULL;
 }
+
+static const pk_option OPTIONS[] = {
+    {.name = "allow-empty",
+     .type = PK_OPTION_BOOL,
+     .help = "Only warn if none of the profile's files is found"},
+};
 
 static const pk_exporter EXPORTER = {
     .size = sizeof EXPORTER,
@@ -195,5 +206,6 @@ PK_PLUGIN = {
     .kind = PK_EXPORTER,
     .name = "archive",
     .summary = "The binaries and debug files of a profile, as a .build-id tree",
+    .options = PK_ARRAY(OPTIONS),
     .exporter = &EXPORTER,
 };
