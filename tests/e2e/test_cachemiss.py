@@ -9,7 +9,6 @@ from harness import CONFIGS, WORKLOADS, as_ordinary_user, need, run
 from machines import MACHINES, cpuinfo, on_machine
 
 PAGES = [4000, 8000]  # of the workload's two processes
-# At a frequency, a burst of faults makes the kernel choose periods longer than the whole run.
 PERIOD = 20
 
 

@@ -46,6 +46,7 @@ SAME = {
             "-f100": f"{RECORD} -F 100",
             "--period=5": f"{RECORD} -c 5",
             "-e sched:sched_switch --raw-data": f"{RECORD} -e sched:sched_switch --raw-data",
+            "-e sw-cpu-clock,sw-page-faults": f"{RECORD} -e sw-cpu-clock,sw-page-faults",
             "-e sw-cpu-clock:u": f"{AT_4000} -e sw-cpu-clock:u",
             "--add-counter sw-page-faults": f"{AT_4000} --add-counter sw-page-faults",
             "--offcpu --clockid clock_tai": f"{AT_4000} --offcpu -k tai",

@@ -83,6 +83,36 @@ def test_threads_that_end_within_a_period_are_warned_of(profkit, program, user):
     assert re.search(r"cover only \d+% of cpu-clock.*30\d threads ended", str(report["notes"]))
 
 
+@pytest.mark.parametrize("event", ["page-faults", "minor-faults"])
+def test_bursts_of_faults_have_their_true_total_by_default(profkit, program, event):
+    flags = ("-e", event, "--stacks", "none", "--ring-size", "1M")
+    report = recorded(profkit, *flags, "--", program("fault_phases.c"))
+    assert weight(report, event, "burst", "self") == pytest.approx(30000, rel=0.05)
+    assert total(report, event) == pytest.approx(30300, rel=0.05)
+    assert "in bursts" not in report["stderr"]
+
+
+@pytest.mark.root
+def test_each_switch_is_sampled_by_default_and_a_clock_keeps_its_frequency(profkit):
+    profkit("record", "-e", "context-switches,cpu-clock", "--", "true")
+    rates = re.findall(r"\b(?:period|frequency) \d+", profkit("dump").stdout)
+    assert rates[:2] == ["period 1", "frequency 999"]
+
+
+@pytest.mark.parametrize(
+    "flags, warnings",
+    [
+        (("-e", "cpu-clock,page-faults", "-F", 99), 1),
+        (("-e", "page-faults/freq=99/"), 1),
+        (("-e", "cpu-clock,page-faults/period=5/", "-F", 99), 0),
+        (("-e", "cpu-clock", "-F", 99, "--add-counter", "page-faults", "--no-inherit"), 0),
+    ],
+)
+def test_a_frequency_for_bursts_is_warned_of(profkit, flags, warnings):
+    said = profkit("record", *flags, "--", "true").stderr
+    assert len(re.findall("warning: .* comes in bursts.*-c", said)) == warnings
+
+
 def test_frequency_and_period_exclude_each_other(profkit):
     assert "not both" in profkit("record", "-F", 99, "-c", 99, "--", "true", status=2).stderr
 

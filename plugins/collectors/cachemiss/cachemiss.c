@@ -62,12 +62,13 @@ static pk_error *add_events(pk_engine *run)
 
 static pk_error *create(const pk_host *host, void **self)
 {
-    if (host->option(host, "frequency")->given && host->option(host, "period")->given)
+    const pk_value *frequency = host->option(host, "frequency");
+    if (frequency->given && host->option(host, "period")->given)
         return pk_fail_usage("period", "give a frequency or a period, not both");
     pk_engine *run = pk_engine_create(host, pk_option_text(host, "pmu"));
     uint64_t period = (uint64_t)pk_option_integer(host, "period");
     run->sampling = (pk_sampling){
-        .frequency = period ? 0 : (uint64_t)pk_option_integer(host, "frequency"),
+        .frequency = frequency->given ? (uint64_t)frequency->integer : 0,
         .period = period,
         .stacks = (uint32_t)pk_option_integer(host, "stacks"),
         .user_only = true,

@@ -54,7 +54,7 @@ static pk_error *check_record(const pk_translation *given)
 static pk_error *begin_record(pk_translation *given)
 {
     pk_add_words(given, "record --output {}", recording_path(given));
-    if (!pk_given(given, "-f") && !pk_given(given, "--period") && !events_have_tracepoint(given))
+    if (!pk_given(given, "-f") && !pk_given(given, "--period") && !events_need_period(given))
         pk_add_words(given, "--frequency 4000", NULL);
     if (pk_given(given, "--backtrack"))
         pk_add_words(given, "--backtrack {} --no-remind",

@@ -46,7 +46,7 @@ static const pk_tool_option RECORD[] = {
     {"--exclude-thread", "NAMES", .words = "--exclude-threads {}"},
     {"--exclude-process", "NAMES", .words = "--exclude-processes {}"},
     {"-f", "HZ", "--frequency {}", .minimum = 1, .maximum = 100000,
-     .help = "Samples in a second; by default 4000, or every hit of a tracepoint"},
+     .help = "Samples in a second; by default 4000, or a period for tracepoints and sw- counts"},
     {"--period", "N", .words = "--period {}"},
     {"--raw-data", .words = "--raw-data"},
     {"--add-counter", "EVENTS", .help = "Read these events at each sample"},

@@ -25,7 +25,12 @@ enum {
     /* The kernel lengthens a shorter timer period, but reports the requested one in samples. */
     SHORTEST_CLOCK_PERIOD = 10000,
     TAKEN_BRANCHES_PER_SECOND = 400000000, /* of a typical busy core */
-    LEAST_BRS_PERIOD = 1000
+    LEAST_BRS_PERIOD = 1000,
+    /*
+     * A thread can fault faster than stacks are copied, but a brief one has only some tens of
+     * faults, and its last period gets no sample. A prime keeps out of step with loops.
+     */
+    FAULT_PERIOD = 7
 };
 
 typedef struct plan {
@@ -75,17 +80,32 @@ struct perf_event_attr pk_tracker_attr(int32_t clock)
     return attr;
 }
 
+/*
+ * The kernel keeps to a frequency by guessing each period from the last. After a burst of these
+ * events it guesses far too long a one, and a single sample then outweighs all the others.
+ */
+static bool comes_in_bursts(const struct perf_event_attr *attr)
+{
+    return !pk_is_hardware(attr) && !pk_is_clock(attr);
+}
+
+static uint64_t default_period(const struct perf_event_attr *attr)
+{
+    bool is_fault = is_software(attr, PERF_COUNT_SW_PAGE_FAULTS) ||
+                    is_software(attr, PERF_COUNT_SW_PAGE_FAULTS_MIN);
+    return is_fault ? FAULT_PERIOD : 1;
+}
+
 static void set_rate(const plan *self, struct perf_event_attr *attr)
 {
     const pk_sampling *sampling = self->sampling;
-    bool every_hit = attr->type == PERF_TYPE_TRACEPOINT || attr->type == PERF_TYPE_BREAKPOINT;
     if (gives_switch_stacks(self, attr)) {
         attr->freq = 0;
         attr->sample_period = 1;
     } else if (!attr->sample_period) {
-        attr->freq = !sampling->period && (sampling->frequency || !every_hit);
+        attr->freq = !sampling->period && (sampling->frequency || !comes_in_bursts(attr));
         attr->sample_period = attr->freq ? sampling->frequency ?: PK_DEFAULT_FREQUENCY
-                                         : sampling->period    ?: 1;
+                                         : sampling->period    ?: default_period(attr);
     }
     if (!attr->freq && pk_is_clock(attr) && attr->sample_period < SHORTEST_CLOCK_PERIOD) {
         pk_log(self->events->host, PK_LOG_NOTICE,
@@ -311,6 +331,11 @@ static pk_error *plan_event(plan *self, uint32_t index)
     if (!refusal && event->system_only && !(self->attachment->target->flags & PK_TARGET_SYSTEM))
         pk_log(self->events->host, PK_LOG_NOTICE,
                "%s counts the whole machine, not just the target", event->name);
+    if (!refusal && self->sampling && attr.freq && comes_in_bursts(&attr))
+        pk_log(self->events->host, PK_LOG_WARNING,
+               "%s comes in bursts, so at a frequency its total and shares can be wrong several "
+               "times over; give it a period, with -c or its term period=N",
+               event->name);
     pk_event_record record = pk_events_record(self->events, index);
     /* If it were defined as sampled, a count of the same name would make its column read 0. */
     if (refusal && self->sampling && pk_event_opens(event, false)) {
