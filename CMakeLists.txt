@@ -29,42 +29,16 @@ endif()
 include(GNUInstallDirs)
 find_package(PkgConfig REQUIRED)
 include(cmake/Targets.cmake)
-
-# A 32-bit system often runs on a 64-bit kernel, which then names the processor.
-if(CMAKE_SIZEOF_VOID_P EQUAL 8 AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|aarch64)$")
-    set(PROFKIT_ON_MAIN_MACHINE ON)
-else()
-    set(PROFKIT_LEFT_OUT
-        "runtimes/[^/]+|collectors/sampler-ptrace|collectors/tracer-heap|symbolizers/libunwind")
-    set(BUILD_TESTING OFF)
-    message(WARNING "Runtimes, the sampler ptrace, --heap, the unwinder libunwind and the tests "
-                    "are left out: they need x86-64 or arm64")
-endif()
-
-find_program(CLANG clang)
-pkg_check_modules(libbpf libbpf>=1.0)
-if(CLANG AND libbpf_FOUND AND PROFKIT_ON_MAIN_MACHINE)
-    set(PROFKIT_HAS_BPF ON)
-else()
-    message(WARNING "The sampler bpf, --calls and --syscalls are left out: they need clang, "
-                    "libbpf 1.0, and x86-64 or arm64")
-endif()
-
-pkg_check_modules(libcurl libcurl>=7.62)
-pkg_check_modules(libxxhash libxxhash>=0.8)
-if(libcurl_FOUND AND libxxhash_FOUND)
-    set(PROFKIT_HAS_FLEET ON)
-else()
-    message(WARNING "push, fleet and clickhouse:// inputs are left out: they need the headers of "
-                    "libcurl 7.62 and xxHash 0.8")
-endif()
+include(cmake/Features.cmake)
 
 add_subdirectory(sdk)
 add_subdirectory(core)
 profkit_add_folders(plugins/*/*)
 include(cmake/Package.cmake)
 
-if(BUILD_TESTING)
+if(BUILD_TESTING AND NOT PROFKIT_HAS_REGISTERS)
+    message(NOTICE "Left out: the tests, which need the runtimes")
+elseif(BUILD_TESTING)
     enable_testing()
     add_subdirectory(tests)
 endif()

@@ -6,9 +6,11 @@ set(PROFKIT_PLUGIN_DIR ${CMAKE_INSTALL_LIBDIR}/profkit)
 # Adds every folder that matches the pattern and has a CMakeLists.txt, unless it is left out.
 function(profkit_add_folders pattern)
     file(GLOB lists CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/${pattern}/CMakeLists.txt)
+    get_property(left_out GLOBAL PROPERTY PROFKIT_LEFT_OUT)
+    list(TRANSFORM left_out PREPEND ${PROJECT_SOURCE_DIR}/plugins/)
     foreach(list IN LISTS lists)
         cmake_path(GET list PARENT_PATH folder)
-        if(NOT PROFKIT_LEFT_OUT OR NOT folder MATCHES "/plugins/(${PROFKIT_LEFT_OUT})$")
+        if(NOT folder IN_LIST left_out)
             add_subdirectory(${folder})
         endif()
     endforeach()
@@ -44,6 +46,13 @@ function(profkit_add_library name)
     install(TARGETS ${target} EXPORT profkit ARCHIVE DESTINATION ${CMAKE_INSTALL_LIBDIR})
 endfunction()
 
+# Puts a module in the folder of its kind, in the build tree and when it is installed.
+function(profkit_install_module target kinds name)
+    set_target_properties(${target} PROPERTIES PREFIX "" OUTPUT_NAME ${name}
+        LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${PROFKIT_PLUGIN_DIR}/${kinds})
+    install(TARGETS ${target} LIBRARY DESTINATION ${PROFKIT_PLUGIN_DIR}/${kinds})
+endfunction()
+
 # The plugin in the current folder, plugins/KINDS/NAME. Its code is also the object library
 # KINDS-NAME, which unit tests can link, and to which more build settings can be added.
 function(profkit_add_plugin)
@@ -64,9 +73,7 @@ function(profkit_add_plugin)
     # clang keeps the code of its sanitizers in the executable.
     target_link_options(${code}-plugin PRIVATE $<$<NOT:$<BOOL:${PROFKIT_FUZZ}>>:LINKER:-z,defs>
                         LINKER:--exclude-libs,ALL LINKER:--as-needed)
-    set_target_properties(${code}-plugin PROPERTIES PREFIX "" OUTPUT_NAME ${name}
-        LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${PROFKIT_PLUGIN_DIR}/${kinds})
-    install(TARGETS ${code}-plugin LIBRARY DESTINATION ${PROFKIT_PLUGIN_DIR}/${kinds})
+    profkit_install_module(${code}-plugin ${kinds} ${name})
 endfunction()
 
 # NAME.preload, beside the plugin of the current folder. It is loaded into other people's programs,
@@ -80,9 +87,8 @@ function(profkit_add_preload name)
                            -U_FILE_OFFSET_BITS -U_TIME_BITS -fno-stack-protector)
     target_link_options(${name}-preload PRIVATE -fno-sanitize=all -nostdlib)
     # With the suffix .so it would be taken for a plugin.
-    set_target_properties(${name}-preload PROPERTIES PREFIX "" OUTPUT_NAME ${name} SUFFIX .preload
-        LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${PROFKIT_PLUGIN_DIR}/${kinds})
-    install(TARGETS ${name}-preload LIBRARY DESTINATION ${PROFKIT_PLUGIN_DIR}/${kinds})
+    set_target_properties(${name}-preload PROPERTIES SUFFIX .preload)
+    profkit_install_module(${name}-preload ${kinds} ${name})
 endfunction()
 
 # Compiles NAME.bpf.c. The source file that embeds the result gets its path as BPF_OBJECT.

@@ -1,5 +1,6 @@
 #include "plugin/loader.h"
 
+#include "base/system.h"
 #include "config/value.h"
 #include "support/log.h"
 
@@ -8,22 +9,17 @@
 void loader_init(struct loader *loader)
 {
     *loader = (struct loader){0};
-    const char *variable = getenv("PROFKIT_PLUGIN_PATH");
-    PK_AUTO_FREE char *path = pk_strdup(variable ? variable : "");
-    char *rest = path;
+    PK_AUTO_FREE char *path = pk_strdup(getenv("PROFKIT_PLUGIN_PATH") ?: "");
     /* An empty entry is not the working directory, as it would be in PATH. */
-    for (const char *folder; (folder = strsep(&rest, ":"));)
+    for (char *rest = path, *folder; (folder = strsep(&rest, ":"));)
         if (*folder)
             pk_push(&loader->folders, pk_strdup(folder));
 
     PK_AUTO_FREE char *executable = realpath("/proc/self/exe", NULL);
     int folder_length = executable ? (int)(pk_base_name(executable) - executable) : 0;
-    char *drop_in = executable ? pk_format("%.*s" PLUGINS_FROM_BIN, folder_length, executable)
-                               : pk_strdup(PLUGINS_AS_INSTALLED);
-    char *tidy = realpath(drop_in, NULL);
-    pk_push(&loader->folders, tidy ? tidy : drop_in);
-    if (tidy)
-        free(drop_in);
+    PK_AUTO_FREE char *own = pk_format("%.*s" PLUGINS_FROM_BIN, folder_length, executable ?: "");
+    const char *drop_in = executable ? own : PLUGINS_AS_INSTALLED;
+    pk_push(&loader->folders, realpath(drop_in, NULL) ?: pk_strdup(drop_in));
 }
 
 void loader_deinit(struct loader *loader)
@@ -113,6 +109,10 @@ static pk_error *not_found(struct loader *loader, uint32_t kind, const char *nam
                            const plugin_list *known)
 {
     const char *kind_name = plugin_kind_name(kind);
+    PK_AUTO_FREE char *bundled = search_folder(loader, kind, loader->folders.count);
+    PK_AUTO_FREE char *left_out = pk_read_text("%s/%s.so.note", bundled, name);
+    if (left_out)
+        return pk_fail_usage(NULL, "%s", left_out);
     for (uint32_t other = PK_COLLECTOR; other <= PK_PROCESSOR; other++) {
         PK_AUTO_VECTOR plugin_list others = {0};
         loader_list(loader, other, &others);
@@ -156,8 +156,7 @@ static int by_priority(const void *left, const void *right)
 {
     const struct plugin *a = *(const struct plugin *const *)left;
     const struct plugin *b = *(const struct plugin *const *)right;
-    int order = PK_COMPARE(b->about.priority, a->about.priority);
-    return order ? order : strcmp(a->about.name, b->about.name);
+    return PK_COMPARE(b->about.priority, a->about.priority) ?: strcmp(a->about.name, b->about.name);
 }
 
 static int vendors_first(const void *left, const void *right)
@@ -174,7 +173,7 @@ void loader_default_symbolizers(struct loader *loader, plugin_list *plugins)
     while (plugins->count && plugins->rows[plugins->count - 1]->about.priority <= 0)
         plugins->count--;
     PK_EACH (plugin, &loader->opened)
-        if ((*plugin)->bundled && (*plugin)->problem)
+        if ((*plugin)->bundled && (*plugin)->problem && (*plugin)->problem->kind != PK_ERROR_USAGE)
             log_write(PK_LOG_WARNING, "going on without %s", (*plugin)->problem->message);
 }
 

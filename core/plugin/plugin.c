@@ -132,8 +132,7 @@ static pk_error *take_descriptor(struct plugin *plugin, const pk_plugin *theirs)
         return pk_fail("its kind must be one of enum pk_plugin_kind, such as PK_EXPORTER");
     if (!is_name(about->name))
         return pk_fail("it needs a name of lower-case letters, digits and hyphens");
-    if (!about->summary)
-        about->summary = "";
+    about->summary = about->summary ?: "";
     pk_error *error = check_tables(about);
     return error ? error : take_operations(plugin);
 }
@@ -151,7 +150,9 @@ static pk_error *load(struct plugin *plugin)
         const char *reason = dlerror();
         if (pk_starts_with(reason, plugin->path) && reason[strlen(plugin->path)] == ':')
             reason += strlen(plugin->path) + 2;
-        return pk_fail("cannot be loaded as a shared library: %s", reason);
+        PK_AUTO_FREE char *cure = pk_read_text("%s.note", plugin->path); /* if it is optional */
+        return cure ? pk_fail_usage(NULL, "%s; %s", reason, cure)
+                    : pk_fail("cannot be loaded as a shared library: %s", reason);
     }
     const pk_plugin *theirs = dlsym(library, PK_PLUGIN_SYMBOL);
     if (!theirs)

@@ -50,17 +50,41 @@ def test_it_says_what_it_is(package, profkit):
     assert re.fullmatch(r"The profkit project <\S+\.invalid>", field(package, "Maintainer"))
 
 
-def test_it_depends_on_exactly_what_is_linked(package, usr):
-    linked = set(re.findall(r"\(NEEDED\).*\[(.*)\]", run("readelf", "-d", *binaries(usr)).stdout))
-    owners = {owner(library) for library in linked if not library.startswith(("libc.", "libm."))}
+def required_links(usr):
+    """What readelf says of the binaries, but for optional plugins, which have a note."""
+    required = [path for path in binaries(usr) if not Path(f"{path}.note").exists()]
+    return run("readelf", "-d", *required).stdout
+
+
+def test_it_depends_on_exactly_what_is_linked_but_for_optional_plugins(package, usr):
+    linked = re.findall(r"\(NEEDED\).*\[(.*)\]", required_links(usr))
+    owners = {
+        owner(name) for name in set(linked) if not name.startswith(("libc.", "libm.", "libresolv."))
+    }
     assert packages_in(package, "Depends") == owners | {"libc6"}
 
 
-def test_it_recommends_what_is_loaded_or_run_on_demand(package, usr):
-    linked = run("readelf", "-d", *binaries(usr)).stdout
-    named = set(re.findall(r"^lib[\w-]+\.so\.\d+$", run("strings", *binaries(usr)).stdout, re.M))
-    loaded = {owner(library) for library in named if library not in linked}
-    assert packages_in(package, "Recommends") == loaded | {"valgrind"}
+def test_it_names_every_other_library_that_it_uses(package, usr):
+    named = re.findall(r"^lib[\w-]+\.so\.\d+$", run("strings", *binaries(usr)).stdout, re.M)
+    linked = required_links(usr)
+    # libncursesw6 brings libtinfo6.
+    used = {owner(name) for name in set(named) if name not in linked} - {"libtinfo6"}
+    optional = packages_in(package, "Recommends") | packages_in(package, "Suggests")
+    assert used | {"libncursesw6", "valgrind"} <= optional
+
+
+def test_it_brings_no_ncurses_curl_or_llvm(package):
+    known = {}
+    listing = run("dpkg-query", "-W", "-f=${Package} ${Pre-Depends},${Depends},${Recommends}\\n")
+    for line in listing.stdout.splitlines():
+        name, relations = line.split(" ", 1)
+        known[name] = set(re.findall(r"(?:^|,) ?([a-z][^ ,:]*)", relations))
+    brought = packages_in(package, "Depends") | packages_in(package, "Recommends")
+    assert brought <= set(known)
+    while more := set().union(*(known.get(name, ()) for name in brought)) - brought:
+        brought |= more
+    assert {"libelf1", "libgcc-s1"} <= brought
+    assert not [name for name in brought if re.search("ncurses|tinfo|curl|llvm", name)]
 
 
 def test_its_files_are_stripped_and_in_their_places(package, usr):

@@ -1,4 +1,1 @@
-if(NOT PROFKIT_HAS_FLEET)
-    return()
-endif()
 profkit_add_plugin(SOURCES facts.c parts.c clickhouse.c LIBRARIES profkit::fleet profkit::import)

@@ -58,12 +58,17 @@ static pk_error *find_calls(const pk_host *host, const char *name, const pk_samp
     if (strcmp(name, "perf") == 0)
         return NULL;
     PK_AUTO_FREE char *plugin = pk_format("sampler-%s", name);
-    pk_error *error = host->extension(host, plugin, PK_SAMPLER, (const void **)calls);
-    if (!error || error->kind != PK_ERROR_USAGE)
-        return error;
-    pk_error_destroy(error);
-    return pk_fail("this profkit was built without it; it needs x86-64 or arm64, and bpf needs "
-                   "clang and libbpf at build time");
+    return host->extension(host, plugin, PK_SAMPLER, (const void **)calls);
+}
+
+/* Where a sampler is not installed, that is no news on every run. */
+static uint32_t level_of_refusal(const pk_host *host, const char *name)
+{
+    const pk_sampler_calls *calls;
+    pk_error *absence = find_calls(host, name, &calls);
+    uint32_t level = absence ? PK_LOG_INFO : PK_LOG_NOTICE;
+    pk_error_destroy(absence);
+    return level;
 }
 
 static pk_error *try_sampler(const char *name, pk_engine *engine, const pk_target *target,
@@ -118,7 +123,8 @@ static pk_error *choose_best(pk_engine *engine, const pk_target *target, struct 
         pk_error *refusal = try_sampler("bpf", engine, target, sampler);
         if (!refusal)
             return announce(host, "bpf", "it is the best that works here");
-        pk_log(host, PK_LOG_NOTICE, "the sampler perf is used, and not bpf: %s", refusal->message);
+        pk_log(host, level_of_refusal(host, "bpf"), "the sampler perf is used, and not bpf: %s",
+               refusal->message);
         pk_error_destroy(refusal);
         why = "bpf cannot serve this run";
     }

@@ -19,12 +19,6 @@ static pk_error *load(struct tracers *self, const char *name, uint32_t first_eve
     const pk_host *host = &self->tracing.runtimes->host;
     const pk_tracer *plugin;
     pk_error *error = host->extension(host, name, PK_TRACER, (const void **)&plugin);
-    if (error && error->kind == PK_ERROR_USAGE) {
-        pk_error_destroy(error);
-        return pk_fail("this profkit was built without %s, which needs x86-64 or arm64, and clang "
-                       "and libbpf at build time",
-                       name);
-    }
     first_event += self->all.count * PK_EVENTS_OF_TRACER;
     if (!error)
         pk_push(&self->all, (struct tracer){plugin, plugin->create(&self->tracing, first_event)});

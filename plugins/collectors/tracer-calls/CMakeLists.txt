@@ -1,7 +1,3 @@
-if(NOT PROFKIT_HAS_BPF)
-    return()
-endif()
-
 # The kernel's headers name this architecture's system calls. Each becomes a line CALL(read).
 set(names ${CMAKE_CURRENT_BINARY_DIR}/syscall_names.inc)
 execute_process(COMMAND ${CMAKE_C_COMPILER} -E -dM -include asm/unistd.h -x c /dev/null

@@ -1,3 +1,1 @@
-if(PROFKIT_HAS_BPF)
-    profkit_add_library(ebpf SOURCES object.c LIBRARIES profkit::perf_event PACKAGES libbpf)
-endif()
+profkit_add_library(ebpf SOURCES object.c LIBRARIES profkit::perf_event PACKAGES libbpf)

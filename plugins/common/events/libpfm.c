@@ -5,8 +5,11 @@
 #include "events/sources.h"
 
 #include "base/text.h"
+#include "dynamic/library.h"
+#include "optional.h"
 
-#include <dlfcn.h>
+#if PK_HAS_PFM
+
 #include <perfmon/pfmlib.h>
 
 #define LIBRARY "libpfm.so.4"
@@ -37,20 +40,20 @@ static void load(pk_events *events, pk_libpfm *libpfm)
     /* It asks the CPU itself who it is, so it would not answer for a recorded machine. */
     if (*events->machine->root && !getenv("LIBPFM_FORCE_PMU"))
         return;
-    void *library = dlopen(LIBRARY, RTLD_LAZY | RTLD_LOCAL);
-    if (!library) {
-        pk_log(events->host, PK_LOG_HINT, "install libpfm4 for more of this CPU's events: %s",
-               dlerror());
-        return;
-    }
-    __typeof__(pfm_initialize) *initialize = dlsym(library, "pfm_initialize");
-    libpfm->encode = dlsym(library, "pfm_get_os_event_encoding");
-    libpfm->pmu_info = dlsym(library, "pfm_get_pmu_info");
-    libpfm->next_event = dlsym(library, "pfm_get_event_next");
-    libpfm->event_info = dlsym(library, "pfm_get_event_info");
-    libpfm->attribute_info = dlsym(library, "pfm_get_event_attr_info");
-    libpfm->describe = dlsym(library, "pfm_strerror");
-    libpfm->usable = initialize() == PFM_SUCCESS;
+    __typeof__(pfm_initialize) *initialize;
+    const pk_library_call calls[] = {{"pfm_initialize", &initialize},
+                                     {"pfm_get_os_event_encoding", &libpfm->encode},
+                                     {"pfm_get_pmu_info", &libpfm->pmu_info},
+                                     {"pfm_get_event_next", &libpfm->next_event},
+                                     {"pfm_get_event_info", &libpfm->event_info},
+                                     {"pfm_get_event_attr_info", &libpfm->attribute_info},
+                                     {"pfm_strerror", &libpfm->describe},
+                                     {0}};
+    pk_error *error = pk_library_load(LIBRARY, PK_NOTE_PFM, calls, NULL);
+    if (error)
+        pk_log(events->host, PK_LOG_HINT, "%s", error->message);
+    libpfm->usable = !error && initialize() == PFM_SUCCESS;
+    pk_error_destroy(error);
 }
 
 static const pk_libpfm *libpfm_of(pk_events *events)
@@ -156,3 +159,33 @@ void pk_libpfm_list(pk_events *events, pk_catalogue *catalogue)
             list_event(events, prefix, index, catalogue);
     }
 }
+
+#else
+
+typedef struct pk_libpfm {
+    bool usable;
+} pk_libpfm;
+
+static void tell_once(pk_events *events)
+{
+    pk_machine *machine = pk_machine_of(events);
+    if (machine->libpfm)
+        return;
+    machine->libpfm = PK_NEW(pk_libpfm);
+    pk_log(events->host, PK_LOG_HINT, PK_NOTE_PFM);
+}
+
+pk_error *pk_libpfm_encode(pk_events *events, const char *name, pk_event_spec *spec)
+{
+    (void)name, (void)spec;
+    tell_once(events);
+    return NULL;
+}
+
+void pk_libpfm_list(pk_events *events, pk_catalogue *catalogue)
+{
+    (void)catalogue;
+    tell_once(events);
+}
+
+#endif

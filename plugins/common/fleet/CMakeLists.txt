@@ -1,6 +1,3 @@
-if(NOT PROFKIT_HAS_FLEET)
-    return()
-endif()
 # Each file uses only those that are listed before it. libcurl is opened when it is needed.
 profkit_add_library(fleet SOURCES curl.c url.c rows.c server.c schema.c labels.c choice.c sums.c
                                   stacks.c

@@ -1,5 +1,8 @@
 #include "listing/disassembler.h"
 
+#include "dynamic/library.h"
+#include "optional.h"
+
 #include <dlfcn.h>
 #include <elf.h>
 #include <inttypes.h>
@@ -65,17 +68,20 @@ pk_error *disassembler_open(disassembler *self, uint32_t machine)
     if (target == PK_COUNT_OF(TARGETS))
         return pk_fail("only x86 and arm64 code is disassembled, and its ELF machine is %u",
                        machine);
-    void *library = dlopen(LLVM_FILE, RTLD_LAZY);
-    if (!library)
-        return pk_fail("%s; install LLVM's shared library, which does the disassembly", dlerror());
+    if (!PK_HAS_LLVM)
+        return pk_fail(PK_NOTE_LLVM);
+    void *(*create)(const char *, const char *, const char *, void *, int, void *, symbol_lookup *);
+    int (*set_options)(void *, uint64_t);
+    const pk_library_call calls[] = {{"LLVMCreateDisasmCPUFeatures", &create},
+                                     {"LLVMSetDisasmOptions", &set_options},
+                                     {"LLVMDisasmInstruction", &self->decode},
+                                     {"LLVMDisasmDispose", &self->dispose},
+                                     {0}};
+    void *library;
+    pk_error *error = pk_library_load(LLVM_FILE, PK_NOTE_LLVM, calls, &library);
+    if (error)
+        return error;
     start_family(library, TARGETS[target].family);
-    void *(*create)(const char *, const char *, const char *, void *, int, void *,
-                    symbol_lookup *) = dlsym(library, "LLVMCreateDisasmCPUFeatures");
-    int (*set_options)(void *, uint64_t) = dlsym(library, "LLVMSetDisasmOptions");
-    self->decode = dlsym(library, "LLVMDisasmInstruction");
-    self->dispose = dlsym(library, "LLVMDisasmDispose");
-    if (!create || !set_options || !self->decode || !self->dispose)
-        return pk_fail(LLVM_FILE " was built without a disassembler");
     self->context = create(TARGETS[target].triple, "", TARGETS[target].features, &self->decoded, 0,
                            NULL, note_target);
     if (!self->context)

@@ -1,4 +1,4 @@
-if(NOT PROFKIT_ON_MAIN_MACHINE)
+if(NOT PROFKIT_HAS_REGISTERS)
     profkit_add_library(ptrace SOURCES unavailable.c LIBRARIES profkit::perf_event)
     return()
 endif()

@@ -1,24 +1,34 @@
 #include "debuginfod.h"
 
-#include <dlfcn.h>
+#include "dynamic/library.h"
+#include "optional.h"
+
 #include <errno.h>
+
+#if PK_HAS_DEBUGINFOD
+#include <elfutils/debuginfod.h>
+#endif
 
 static pk_error *start(fetcher *self)
 {
     self->started = true;
+#if PK_HAS_DEBUGINFOD
     const char *servers = getenv(DEBUGINFOD_URLS_ENV_VAR);
     if (!servers || !*servers)
         return pk_fail("set " DEBUGINFOD_URLS_ENV_VAR " to the servers to ask");
-    void *library = dlopen(DEBUGINFOD_SONAME, RTLD_NOW);
-    if (!library)
-        return pk_fail("%s; install libdebuginfod (Debian: libdebuginfod1)", dlerror());
-    __typeof__(debuginfod_begin) *begin = dlsym(library, "debuginfod_begin");
-    self->end = dlsym(library, "debuginfod_end");
-    self->find_debug_file = dlsym(library, "debuginfod_find_debuginfo");
-    self->find_binary = dlsym(library, "debuginfod_find_executable");
-    if (begin && self->end && self->find_debug_file && self->find_binary)
-        self->client = begin();
-    return self->client ? NULL : pk_fail(DEBUGINFOD_SONAME " could not be started");
+    __typeof__(debuginfod_begin) *begin;
+    const pk_library_call calls[] = {{"debuginfod_begin", &begin},
+                                     {"debuginfod_end", &self->end},
+                                     {"debuginfod_find_debuginfo", &self->find_debug_file},
+                                     {"debuginfod_find_executable", &self->find_binary},
+                                     {0}};
+    pk_error *error = pk_library_load(DEBUGINFOD_SONAME, PK_NOTE_DEBUGINFOD, calls, NULL);
+    if (error || (self->client = begin()))
+        return error;
+    return pk_fail(DEBUGINFOD_SONAME " could not be started");
+#else
+    return pk_fail(PK_NOTE_DEBUGINFOD);
+#endif
 }
 
 char *fetcher_fetch(const pk_elf_search *search, pk_build_id id, bool debug)

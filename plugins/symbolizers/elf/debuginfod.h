@@ -4,15 +4,18 @@
 
 #include "elf/search.h"
 
-#include <elfutils/debuginfod.h>
+struct debuginfod_client;
+
+typedef int debuginfod_find(struct debuginfod_client *client, const unsigned char *id, int size,
+                            char **path);
 
 /* A zeroed one has not been started. */
 typedef struct fetcher {
     bool started;
-    debuginfod_client *client; /* NULL if it could not be */
-    __typeof__(debuginfod_end) *end;
-    __typeof__(debuginfod_find_debuginfo) *find_debug_file;
-    __typeof__(debuginfod_find_executable) *find_binary;
+    struct debuginfod_client *client; /* NULL if it could not be */
+    void (*end)(struct debuginfod_client *client);
+    debuginfod_find *find_debug_file;
+    debuginfod_find *find_binary;
 } fetcher;
 
 /* For pk_elf_search.fetch. */
