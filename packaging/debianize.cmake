@@ -14,10 +14,12 @@ list(TRANSFORM optional REPLACE "[.]note$" "")
 list(REMOVE_ITEM binaries ${optional})
 set(source ${CPACK_TOPLEVEL_DIRECTORY}/shlibdeps)
 file(WRITE ${source}/debian/control "")
+file(MAKE_DIRECTORY ${CPACK_TEMPORARY_DIRECTORY}/DEBIAN) # by which it knows a package's root
 execute_process(COMMAND dpkg-shlibdeps -O --warnings=0 --ignore-missing-info
                         ${usr}/bin/profkit ${binaries}
                 WORKING_DIRECTORY ${source} OUTPUT_VARIABLE depends OUTPUT_STRIP_TRAILING_WHITESPACE
                 COMMAND_ERROR_IS_FATAL ANY)
+file(REMOVE_RECURSE ${CPACK_TEMPORARY_DIRECTORY}/DEBIAN)
 string(REPLACE "shlibs:Depends=" "" CPACK_DEBIAN_PACKAGE_DEPENDS "${depends}")
 
 # Folders would otherwise have the umask of whoever built the package.
