@@ -3,7 +3,7 @@ add_library(core STATIC
     support/cleanup.c support/log.c support/mapped_files.c
     config/document.c config/value.c config/settings.c config/yaml_print.c config/yaml_read.c
     plugin/plugin.c plugin/loader.c
-    model/labels.c model/tree.c model/profile.c model/modules.c model/selection.c
+    model/tree.c model/profile.c model/modules.c model/selection.c
     model/stacks.c model/edges.c model/tasks.c model/timeline.c model/samples.c
     report/names.c report/stack_set.c report/rewrite.c report/view.c
     report/filter.c report/counters.c report/report.c

@@ -20,7 +20,7 @@ void profile_deinit(struct profile *profile)
     pk_vector_clear(&profile->derived_events);
     pk_table_clear(&profile->logged);
     pk_array_pool_clear(&profile->chains);
-    labels_clear(&profile->labels);
+    pk_labels_clear(&profile->labels);
     pk_table_clear(&profile->frames);
     tree_deinit(&profile->tree);
     pk_table_clear(&profile->threads);

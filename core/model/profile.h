@@ -5,7 +5,7 @@
 #ifndef CORE_MODEL_PROFILE_H
 #define CORE_MODEL_PROFILE_H
 
-#include "model/labels.h"
+#include "base/labels.h"
 #include "model/tree.h"
 
 #include <profkit/host.h>
@@ -135,7 +135,7 @@ struct profile {
     struct tree tree;
     pk_array_pool chains; /* pk_symbol: the names of symbolic frames */
     bool has_runtime_frames;
-    struct label_pool labels;
+    struct pk_label_pool labels;
     thread_table threads;
     edge_table branches;
     edge_table ranges;

@@ -6,8 +6,8 @@ bool sample_place(struct timeline *timeline, const pk_raw_sample_record *raw,
                   struct placed_sample *placed)
 {
     const pk_record *header = &raw->header;
-    pk_array labels =
-        raw->labels.count ? labels_intern(&timeline->profile->labels, raw->labels) : (pk_array){0};
+    pk_array labels = raw->labels.count ? pk_labels_intern(&timeline->profile->labels, raw->labels)
+                                        : (pk_array){0};
     struct task *task = placed->task = tasks_thread(&timeline->tasks, header->pid, header->tid);
     uint32_t thread = tasks_describe(&timeline->tasks, task, header->cpu, labels);
     placed->process = tasks_process(&timeline->tasks, task->pid);
@@ -112,10 +112,8 @@ void sample_intern(struct timeline *timeline, struct placed_sample *placed)
 {
     pk_sample *sample = &placed->sample;
     struct maps maps = maps_of(timeline, placed->process, sample);
-    bool leaf_only = !timeline->selection->stacks;
-    if (leaf_only || sample->symbolic_stack.count ||
-        sample->header.flags & PK_SAMPLE_SYMBOLIC_ONLY) {
-        sample->stack = stacks_add_mixed(&timeline->stacks, &maps, sample, leaf_only);
+    if (sample->symbolic_stack.count || sample->header.flags & PK_SAMPLE_SYMBOLIC_ONLY) {
+        sample->stack = stacks_add_mixed(&timeline->stacks, &maps, sample);
     } else {
         stacks_add(&timeline->stacks, &placed->task->recent, &maps, sample, (pk_weight){0});
         sample->stack = tree_flush(&timeline->profile->tree);

@@ -5,7 +5,7 @@
 static bool has_label(const struct source *source, const char *label)
 {
     PK_EACH (property, &source->properties)
-        if (label_reads(property->key, property->value, label))
+        if (pk_label_reads(property->key, property->value, label))
             return true;
     return false;
 }

@@ -38,9 +38,16 @@ static void size_cache(struct stacks *stacks, uint32_t bits)
     stacks->cache_bits = bits;
 }
 
-void stacks_init(struct stacks *stacks, struct profile *profile)
+static void grow_cache(struct stacks *stacks)
 {
-    *stacks = (struct stacks){.profile = profile};
+    uint32_t bits = stacks->cache_bits;
+    if (stacks->profile->frames.count >> (bits - 1) && bits < MOST_CACHE_BITS)
+        size_cache(stacks, bits + 2);
+}
+
+void stacks_init(struct stacks *stacks, struct profile *profile, bool keeps_callers)
+{
+    *stacks = (struct stacks){.profile = profile, .keeps_callers = keeps_callers};
     size_cache(stacks, LEAST_CACHE_BITS);
 }
 
@@ -173,9 +180,9 @@ static struct stack_address address_at(const pk_sample *sample, uint32_t depth, 
             (is_replaced ? PK_FRAME_REPLACED : 0)};
 }
 
-uint32_t stacks_add_mixed(struct stacks *stacks, const struct maps *maps, const pk_sample *sample,
-                          bool leaf_only)
+uint32_t stacks_add_mixed(struct stacks *stacks, const struct maps *maps, const pk_sample *sample)
 {
+    grow_cache(stacks);
     uint32_t native = sample->header.flags & PK_SAMPLE_SYMBOLIC_ONLY
                           ? 0
                           : sample->kernel_stack.count + sample->user_stack.count;
@@ -193,7 +200,11 @@ uint32_t stacks_add_mixed(struct stacks *stacks, const struct maps *maps, const 
     frames.count = PK_MIN(frames.count, PK_STACK_DEPTH_LIMIT);
     if (sample->truncation || !frames.count)
         pk_push(&frames, marker_frame(stacks->profile, sample->truncation));
-    return tree_add_stack(&stacks->profile->tree, frames.rows, leaf_only ? 1 : frames.count);
+    if (!stacks->keeps_callers && frames.count > 3 && sample->truncation)
+        memmove(frames.rows + 1, frames.rows + frames.count - 2, 2 * sizeof *frames.rows);
+    if (!stacks->keeps_callers)
+        frames.count = PK_MIN(frames.count, sample->truncation ? 3 : 1);
+    return tree_add_stack(&stacks->profile->tree, frames.rows, frames.count);
 }
 
 /*
@@ -237,8 +248,7 @@ void stacks_add(struct stacks *stacks, struct recent_stack *recent, const struct
                 const pk_sample *sample, pk_weight weight)
 {
     struct profile *profile = stacks->profile;
-    if (profile->frames.count >> (stacks->cache_bits - 1) && stacks->cache_bits < MOST_CACHE_BITS)
-        size_cache(stacks, stacks->cache_bits + 2);
+    grow_cache(stacks);
     uint32_t depth = sample->kernel_stack.count + sample->user_stack.count;
     uint32_t shared = is_of_same_code(recent, maps) && recent->truncation == sample->truncation
                           ? PK_MIN(recent->addresses.count, depth)
@@ -261,6 +271,11 @@ void stacks_add(struct stacks *stacks, struct recent_stack *recent, const struct
         steps[0].frame = marker_frame(profile, sample->truncation);
     for (uint32_t i = shared; i < depth; i++)
         steps[markers + i].frame = frame_of(stacks, maps, addresses[i]);
-    tree_queue(&profile->tree,
-               (struct tree_path){steps, shared ? markers + shared : 0, markers + depth, weight});
+    struct tree_path path = {steps, shared ? markers + shared : 0, markers + depth, weight};
+    if (!stacks->keeps_callers) {
+        path = (struct tree_path){stacks->ends, 0, PK_MIN(path.count, markers ? 3 : 1), weight};
+        memcpy(stacks->ends, steps, path.count * sizeof *steps);
+        stacks->ends[path.count - 1] = steps[markers + depth - 1];
+    }
+    tree_queue(&profile->tree, path);
 }

@@ -35,11 +35,13 @@ struct stacks {
     struct cache_set *cache; /* from address to frame */
     uint32_t cache_bits;     /* the logarithm of its size */
     char *cache_memory;
+    bool keeps_callers; /* or else only the leaf, and where a truncated stack ends */
+    struct tree_step ends[3];
 };
 
 void recent_stack_clear(struct recent_stack *recent, struct tree *tree);
 
-void stacks_init(struct stacks *stacks, struct profile *profile);
+void stacks_init(struct stacks *stacks, struct profile *profile, bool keeps_callers);
 void stacks_deinit(struct stacks *stacks);
 
 /* The frame of an instruction's own address, in the kernel or in the process. */
@@ -60,7 +62,6 @@ void stacks_add(struct stacks *stacks, struct recent_stack *recent, const struct
                 const pk_sample *sample, pk_weight weight);
 
 /* Places any sample's stack at once, and yields its leaf. It is the slower way. */
-uint32_t stacks_add_mixed(struct stacks *stacks, const struct maps *maps, const pk_sample *sample,
-                          bool leaf_only);
+uint32_t stacks_add_mixed(struct stacks *stacks, const struct maps *maps, const pk_sample *sample);
 
 #endif

@@ -14,7 +14,7 @@ void timeline_init(struct timeline *timeline, struct profile *profile,
         .selection = selection,
         .tasks = {.profile = profile, .selection = selection},
     };
-    stacks_init(&timeline->stacks, profile);
+    stacks_init(&timeline->stacks, profile, selection->stacks);
 }
 
 void timeline_deinit(struct timeline *timeline)

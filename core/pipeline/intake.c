@@ -80,7 +80,7 @@ static pk_error *adopt_sample(struct instance *collector, pk_raw_sample_record *
     sample->symbolic_stack = PK_ARRAY_OF(&run->uses);
     sample->captured = (pk_array){0};
     if (sample->labels.count)
-        sample->labels = labels_intern(&run->queued_labels, sample->labels);
+        sample->labels = pk_labels_intern(&run->queued_labels, sample->labels);
     return NULL;
 }
 

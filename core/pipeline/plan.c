@@ -162,8 +162,8 @@ static pk_error *use_view(struct plan *plan, struct view *view, uint32_t scope,
     view_set_detail(view, exporter_flags);
     struct selection *selection = &plan->selection;
     PK_EACH (stage, &plan->processors) {
-        if (stage->plugin->processor.report && !stage->plugin->bundled) /* it may read items */
-            view->exporter_flags &= ~(uint32_t)PK_EXPORTER_ITEMS_ON_DEMAND;
+        if (stage->plugin->processor.report && !stage->plugin->bundled) /* it may read anything */
+            view->exporter_flags &= ~(PK_EXPORTER_ITEMS_ON_DEMAND | PK_EXPORTER_NO_STACKS);
         if (stage->plugin->processor.stack &&
             (stage->scope == scope || stage->scope == ALL_VIEWS)) {
             view->has_processors = true;
@@ -182,7 +182,7 @@ static pk_error *use_view(struct plan *plan, struct view *view, uint32_t scope,
     selection->detail.edges |= view->detail.edges;
     selection->detail.lines |= view->detail.lines;
     selection->edge_stacks |= view->detail.edges && view->has_processors;
-    selection->stacks |= !(exporter_flags & PK_EXPORTER_NO_STACKS);
+    selection->stacks |= !(view->exporter_flags & PK_EXPORTER_NO_STACKS);
     return error;
 }
 
@@ -217,7 +217,7 @@ static pk_error *read_exporter(struct plan *plan, struct stage *stage, const str
                           exporter->flags | (exporter->report ? 0 : PK_EXPORTER_NO_LINES))))
         return error;
     plan->has_live_view |= plan->is_live && exporter->flags & PK_EXPORTER_SCREEN;
-    plan->stack_readers += !(exporter->flags & PK_EXPORTER_NO_STACKS);
+    plan->stack_readers += !(exporter->flags & PK_EXPORTER_NO_STACKS && exporter->save);
     if (plan->has_live_view && plan->stack_readers > 1)
         return fail_at(stage->settings.place,
                        "a live view forgets what it has shown, so only backtrack can go beside it");
@@ -226,6 +226,7 @@ static pk_error *read_exporter(struct plan *plan, struct stage *stage, const str
                        "%s saves while the run goes on, which is too early for filters; filter its "
                        "files instead",
                        stage->plugin->about.name);
+    plan->selection.stacks |= stage->stream == STREAM_DEFERRED;
     plan->selection.edge_stacks |= stage->stream == STREAM_DEFERRED && stage->view.detail.edges;
     return NULL;
 }

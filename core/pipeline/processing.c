@@ -111,7 +111,7 @@ pk_error *processing_add_label(struct run *run, pk_sample *sample, pk_label labe
     pk_append(&all, sample->labels.rows, sample->labels.count);
     pk_push(&all, label);
     pk_thread thread = run->profile.threads.rows[sample->thread].key;
-    thread.labels = labels_intern(&run->profile.labels, PK_ARRAY_OF(&all));
+    thread.labels = pk_labels_intern(&run->profile.labels, PK_ARRAY_OF(&all));
     if (record_check_labels(thread.labels))
         return pk_fail("%s", record_check_labels(thread.labels));
     sample->labels = thread.labels;

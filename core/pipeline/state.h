@@ -85,8 +85,8 @@ struct run {
         SOURCE_TAKEN,
         SOURCE_LEFT_OUT
     } source_state;
-    struct label_pool queued_labels; /* those of the samples that wait in `order` */
-    PK_VECTOR(pk_frame_use) uses;    /* of the sample that is being queued */
+    struct pk_label_pool queued_labels; /* those of the samples that wait in `order` */
+    PK_VECTOR(pk_frame_use) uses;       /* of the sample that is being queued */
     struct order order;
     struct conveyor conveyor; /* until it is drained, it owns all that follows */
 

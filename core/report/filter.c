@@ -36,7 +36,7 @@ static bool is_line(const pk_line *line, const char *wanted)
 static bool has_label(const pk_thread *thread, const char *wanted)
 {
     PK_EACH_ROW (pk_label, label, thread->labels)
-        if (label_reads(label->key, label->value, wanted))
+        if (pk_label_reads(label->key, label->value, wanted))
             return true;
     return false;
 }

@@ -90,7 +90,7 @@ static void destroy_run(struct run **pointer)
     pk_fclose_at_exit_(&run->replay.file);
     pk_fclose_at_exit_(&run->deferred.file);
     timeline_deinit(&run->timeline);
-    labels_clear(&run->queued_labels);
+    pk_labels_clear(&run->queued_labels);
     pk_vector_clear(&run->uses);
     order_deinit(&run->order);
     pk_vector_clear(&run->stream.addresses);
@@ -193,6 +193,7 @@ static int analyse(struct run *run)
     if (error)
         return exit_status_of(error);
     profile->note_flags = PK_NOTE_OF_ANALYSIS;
+    tasks_clear(&run->timeline.tasks);
     tree_seal(&profile->tree);
     PK_AUTO(analysis_deinit) struct analysis analysis = {.skips_lines = run->plan->has_live_view};
     if ((error = analysis_update(run, &analysis)))

@@ -77,7 +77,7 @@ def jit_symbols(count: int) -> Records:
 
 GROWTHS: list[tuple[Callable[[int], Records], int, str]] = [
     (samples, 200_000, "comm,dso,func"),
-    (distinct_stacks, 50_000, "comm,dso,func"),
+    (distinct_stacks, 200_000, "comm,dso,func"),
     (processes, 5_000, "comm,dso,func"),
     (threads, 5_000, "tid,func"),
     (mappings, 5_000, "comm,dso,func"),

@@ -13,7 +13,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from timing import profkit_argument
+from timing import cost, profkit_argument
 from harness import WORKLOADS, run
 
 PERF = ("perf", "record", "-o", "theirs.data")
@@ -119,11 +119,19 @@ def compiler(profkit: Path) -> None:
         print(f"clang++, {sampler}: {event['truncated'] / event['samples']:.1%} truncated")
 
 
+def memory(profkit: Path) -> None:
+    run("gcc", "-O2", WORKLOADS / "new_stacks.c", "-o", "new_stacks")
+    for seconds in (2, 20):
+        peak = cost(profkit, "record", "-F", 20000, "./new_stacks", seconds, rounds=1).mebibytes
+        print(f"{20000 * seconds:,} samples of ever new stacks: {peak:.0f} MiB")
+
+
 def main() -> None:
     profkit = profkit_argument(__doc__)
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
-        for measure in (start_to_exit, time_added, rate_sustained, slowdown, crowd, compiler):
+        measures = (start_to_exit, time_added, rate_sustained, slowdown, crowd, compiler, memory)
+        for measure in measures:
             measure(profkit)
     print(f"load average {os.getloadavg()[1]:.1f} on {os.cpu_count()} CPUs")
 

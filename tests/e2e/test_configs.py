@@ -27,7 +27,9 @@ def with_cache_events(profkit, scratch):
     return {**os.environ, "PROFKIT_PLUGIN_PATH": str(folder)}
 
 
-@pytest.mark.parametrize("name", sorted({path.name for path in CONFIGS.iterdir()} | set(EXPECTED)))
+@pytest.mark.parametrize(
+    "name", sorted({path.name for path in CONFIGS.glob("*.yaml")} | set(EXPECTED))
+)
 def test_a_ready_pipeline_runs(profkit, program, request, name):
     assert name in EXPECTED, "say in EXPECTED what the new pipeline gives"
     words, files = EXPECTED[name]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import perf_file as perf
 import pytest
-from harness import parse_folded, run
+from harness import need, parse_folded, run
 
 pytestmark = pytest.mark.threaded
 SAMPLES = 60_000
@@ -67,3 +67,47 @@ def test_one_cpu_gives_the_same(profkit, large):
     Path("perf.data").write_bytes(perf.file(large[0]))
     result = run("taskset", "1", profkit.path, "report", "-f", "folded")
     assert parse_folded(result.stdout) == large[1]
+
+
+@pytest.fixture(scope="module")
+def distinct():
+    """A recording of different stacks, and the self and inclusive weight of each address."""
+    chance = random.Random(2)
+    records, own, inclusive = (
+        [perf.comm("app"), perf.mmap("/nowhere/app", length=1 << 20)],
+        Counter(),
+        Counter(),
+    )
+    for time in range(1, SAMPLES + 1):
+        offsets = [0x10 * time, *(0x10 * (SAMPLES + chance.randrange(1, 9)) for _ in range(60))]
+        addresses = [perf.TEXT + offset + bool(i) for i, offset in enumerate(offsets)]
+        records.append(perf.sample(time, addresses, period=time) + perf.ROUND)
+        own[f"app+{offsets[0]:#x}"] += time
+        inclusive.update({f"app+{offset:#x}": time for offset in offsets})
+    return perf.file(records), own, inclusive
+
+
+@pytest.mark.large
+def test_threads_share_the_sums_and_a_long_table_has_every_row(profkit, distinct):
+    content, own, inclusive = distinct
+    Path("perf.data").write_bytes(content)
+    items = profkit.json("report", "--children")["items"]
+    assert {item["func"]: item["inclusive"][0] for item in items} == inclusive
+    assert {item["func"]: item["self"][0] for item in items if item["self"][0]} == own
+    lines = profkit("report", "--children").stdout.splitlines()[-len(items) :]
+    assert [line.split()[-1] for line in lines] == [item["func"] for item in items]
+    assert len({line.index("app+") for line in lines}) == 1
+
+
+@pytest.mark.large
+def test_a_recorder_keeps_no_tree_of_stacks(profkit, distinct):
+    need("time")
+    Path("in.data").write_bytes(distinct[0])
+
+    def mebibytes(*flags):
+        command = ("time", "-f", "%M", profkit.path, "report", "-i", "in.data", "-f", "perfdata")
+        return int(run(*command, *flags).stderr.split()[-1]) / 1024
+
+    # A filter needs the tree, which has 3 million nodes.
+    assert mebibytes("-o", "all.data") + 20 < mebibytes("-o", "some.data", "--comms", "app")
+    assert profkit.folded("report", "all.data") == profkit.folded("report", "in.data")

@@ -1,10 +1,10 @@
 /* Command `push`: stores recordings in a fleet's database. */
+#include "base/system.h"
 #include "batch.h"
 #include "convert.h"
 #include "syntax/syntax.h"
 
 #include <profkit/plugin.h>
-#include <sched.h>
 #include <signal.h>
 
 #define USAGE "URL FILE|DIR... [--label KEY=VALUE]"
@@ -148,18 +148,10 @@ static pk_error *flush(struct pusher *self)
     return error;
 }
 
-static uint32_t count_workers(void)
-{
-    cpu_set_t cpus;
-    return sched_getaffinity(0, sizeof cpus, &cpus) == 0
-               ? PK_MIN(CPU_COUNT(&cpus) + 1, WORKER_LIMIT)
-               : 1;
-}
-
 static pk_error *push_new_files(struct pusher *self, const file_list *files)
 {
     struct conversion running[WORKER_LIMIT];
-    uint32_t workers = count_workers();
+    uint32_t workers = PK_MIN(pk_usable_cpus() + 1, WORKER_LIMIT);
     PK_AUTO_VECTOR pk_bytes bundle = {0};
     pk_error *error = NULL;
     for (uint32_t started = 0, done = 0; done < (error ? started : files->count); done++) {

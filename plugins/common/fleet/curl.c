@@ -1,16 +1,11 @@
 #include "fleet/curl.h"
 
-#include <dlfcn.h>
-#include <stdbool.h>
-
-#define LIBRARY "libcurl.so.4"
+#include "dynamic/library.h"
+#include "optional.h"
 
 pk_error *pk_curl_load(pk_curl *curl)
 {
-    void *library = dlopen(LIBRARY, RTLD_LAZY | RTLD_NODELETE);
-    bool is_whole = library;
-#define FIND(name) is_whole = is_whole && (curl->name = dlsym(library, "curl_" #name));
-    PK_CURL_CALLS(FIND)
-    return is_whole ? NULL
-                    : pk_fail("%s; install libcurl 7.62 or later (Debian: libcurl4)", dlerror());
+#define CALL(name) {"curl_" #name, &curl->name},
+    const pk_library_call calls[] = {PK_CURL_CALLS(CALL){0}};
+    return pk_library_load("libcurl.so.4", PK_NOTE_FLEET, calls, NULL);
 }

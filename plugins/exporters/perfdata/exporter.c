@@ -100,7 +100,8 @@ static const pk_option options[] = {
 static const pk_exporter exporter = {
     .size = sizeof exporter,
     .flags = PK_EXPORTER_BINARY | PK_EXPORTER_RECORDING | PK_EXPORTER_EDGES | PK_EXPORTER_NO_ITEMS |
-             PK_EXPORTER_KEYS_ONLY | PK_EXPORTER_SAVES_DERIVED | PK_EXPORTER_PARTS,
+             PK_EXPORTER_KEYS_ONLY | PK_EXPORTER_SAVES_DERIVED | PK_EXPORTER_PARTS |
+             PK_EXPORTER_NO_STACKS,
     .default_output = "perf.data",
     .suffix = ".data",
     .begin = begin,

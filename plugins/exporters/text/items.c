@@ -5,7 +5,8 @@
 enum {
     HOT_PERCENT = 5,
     WARM_PERCENT = 1,
-    LEAST_ROWS_OF_STEP = 3
+    LEAST_ROWS_OF_STEP = 3,
+    MOST_ROWS_KEPT = 50000 /* a longer table is made twice, to measure it and to print it */
 };
 
 /* One table of items. */
@@ -185,9 +186,11 @@ static void shorten_names(const struct item_list *list, const pk_indexes *rows)
     pk_short_names_make(&page->names);
 }
 
-static void set_row(const struct item_list *list, struct table *table, const pk_item *item)
+static void add_row(const struct item_list *list, struct table *table, const pk_item *item,
+                    bool keeps_others)
 {
-    table_forget_rows(table);
+    if (!keeps_others)
+        table_forget_rows(table);
     list->add_figures(list, table, item);
     add_key_cells(table, item);
 }
@@ -203,10 +206,10 @@ static void print_list(const struct item_list *list)
     TABLE(table, page);
     list->add_figures(list, &table, NULL);
     add_key_columns(&table);
-    bool any_few = false;
+    bool any_few = false, keeps_rows = count <= MOST_ROWS_KEPT;
     for (uint32_t i = 0; i < count; i++) {
         const pk_item *item = item_at(list, rows.rows[i]);
-        set_row(list, &table, item);
+        add_row(list, &table, item, keeps_rows);
         any_few |= has_few_samples(page, item);
     }
     if (count)
@@ -215,8 +218,9 @@ static void print_list(const struct item_list *list)
         page_line(page, PLAIN, 0, "No row passes the filters.");
     for (uint32_t i = 0; i < count; i++) {
         const pk_item *item = item_at(list, rows.rows[i]);
-        set_row(list, &table, item);
-        table_print_row(&table, 0);
+        if (!keeps_rows)
+            add_row(list, &table, item, false);
+        table_print_row(&table, keeps_rows ? i : 0);
         print_calls(page, item, list->table.event);
     }
     if (count < all)

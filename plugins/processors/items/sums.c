@@ -1,8 +1,6 @@
 #include "sums.h"
 
-enum {
-    FETCH_AHEAD = 8 /* weights */
-};
+#include "inclusive.h"
 
 static struct sum_row *add_row(sum_list *rows, struct report *report, struct item_key key)
 {
@@ -49,23 +47,6 @@ struct batch {
     uint32_t past; /* the end of its part of `order` */
 };
 
-struct totals {
-    uint64_t samples;
-    uint64_t weight;
-};
-
-/* A place on the path, with the batch's totals from when it came on. */
-struct visit {
-    struct totals before;
-    uint32_t place;
-    uint32_t depth; /* of its node */
-};
-
-/*
- * Stacks are visited one after another, and only what differs from the last is left and entered. A
- * place gets all that is weighed while it is on the path, so recursion counts once. This needs no
- * memory for each node of the tree.
- */
 struct summing {
     sum_list *rows;
     struct report *report;
@@ -73,11 +54,7 @@ struct summing {
     struct sum_row **row_of_place; /* it may still be that of an earlier context */
     uint32_t *order;               /* indexes of weights, batch by batch */
     const struct batch *batch;
-    struct totals totals;
-    pk_indexes path;    /* nodes from the root on, and so in rising order */
-    pk_indexes entered; /* leaf first */
-    PK_VECTOR(struct visit) visits;
-    bool *is_on_path; /* by place */
+    struct inclusive inclusive;
 };
 
 /* NULL for a place that is no item, unless it `becomes_item`. */
@@ -113,78 +90,29 @@ static void add_self(struct summing *summing, const pk_weight *weight)
     }
 }
 
-static void leave_down_to(struct summing *summing, uint32_t depth)
+static void add_inclusive(void *context, uint32_t place, struct totals totals)
 {
-    bool callers_are_items = report_has_flag(summing->report, PK_VIEW_CHILDREN);
-    summing->path.count = depth;
-    while (summing->visits.count &&
-           summing->visits.rows[summing->visits.count - 1].depth >= depth) {
-        const struct visit *visit = &summing->visits.rows[--summing->visits.count];
-        summing->is_on_path[visit->place] = false;
-        struct sum_row *row = row_of(summing, visit->place, callers_are_items);
-        if (!row)
-            continue;
-        uint64_t weight = summing->totals.weight - visit->before.weight;
-        pk_cell *cell = &row->cells[summing->batch->key.event];
-        cell->inclusive += weight;
-        cell->inclusive_samples += summing->totals.samples - visit->before.samples;
-        add_to_run(summing, row, weight, true);
+    struct summing *summing = context;
+    struct sum_row *row =
+        row_of(summing, place, report_has_flag(summing->report, PK_VIEW_CHILDREN));
+    if (row) {
+        row->cells[summing->batch->key.event].inclusive += totals.weight;
+        row->cells[summing->batch->key.event].inclusive_samples += totals.samples;
+        add_to_run(summing, row, totals.weight, true);
     }
-}
-
-static void enter(struct summing *summing, uint32_t node)
-{
-    uint32_t count, frame = pk_report_node(&summing->report->shared, node)->frame;
-    const uint32_t *chain = grouping_chain(summing->grouping, frame, &count);
-    for (const uint32_t *place = chain; place < chain + count; place++) {
-        if (*place != PK_NONE && !summing->is_on_path[*place]) {
-            summing->is_on_path[*place] = true;
-            pk_push(&summing->visits, (struct visit){summing->totals, *place, summing->path.count});
-        }
-    }
-    pk_push(&summing->path, node);
-}
-
-static void add_inclusive(struct summing *summing, const pk_weight *weight)
-{
-    const uint32_t *path = summing->path.rows;
-    uint32_t shared = summing->path.count, node = weight->stack;
-    for (; node != PK_NONE; node = pk_report_node(&summing->report->shared, node)->parent) {
-        while (shared && path[shared - 1] > node)
-            shared--;
-        if (shared && path[shared - 1] == node)
-            break;
-        pk_push(&summing->entered, node);
-    }
-    leave_down_to(summing, node == PK_NONE ? 0 : shared);
-    while (summing->entered.count)
-        enter(summing, summing->entered.rows[--summing->entered.count]);
-    summing->totals.samples += weight->samples;
-    summing->totals.weight += weight->weight;
-}
-
-__attribute__((always_inline)) static inline void
-add_batch(struct summing *summing, const struct batch *batch,
-          void (*add)(struct summing *, const pk_weight *))
-{
-    const struct report *report = summing->report;
-    summing->batch = batch;
-    for (uint32_t i = batch->past - batch->count; i < batch->past; i++) {
-        uint32_t soon = summing->order[PK_MIN(i + FETCH_AHEAD, batch->past - 1)];
-        __builtin_prefetch(pk_report_node(&report->shared,
-                                          PK_ROW(pk_weight, report->thread_weights, soon)->stack));
-        add(summing, PK_ROW(pk_weight, report->thread_weights, summing->order[i]));
-    }
-    leave_down_to(summing, 0);
 }
 
 /* Self weights come first, because in any event they make a place an item of all. */
 static void add_context(struct summing *summing, const struct batch *batches, uint32_t count)
 {
-    for (uint32_t i = 0; i < count; i++)
-        add_batch(summing, &batches[i], add_self);
-    for (uint32_t i = 0; i < count; i++)
-        add_batch(summing, &batches[i], add_inclusive);
+    const struct batch *batch;
+    for (batch = summing->batch = batches; batch < batches + count; summing->batch = ++batch)
+        for (uint32_t i = batch->past - batch->count; i < batch->past; i++)
+            add_self(summing,
+                     PK_ROW(pk_weight, summing->report->thread_weights, summing->order[i]));
+    for (batch = summing->batch = batches; batch < batches + count; summing->batch = ++batch)
+        inclusive_sum(&summing->inclusive, summing->order + (batch->past - batch->count),
+                      batch->count, add_inclusive, summing);
 }
 
 static int by_context_and_run(const void *left, const void *right)
@@ -230,7 +158,7 @@ void sum_stacks(sum_list *rows, struct report *report, const struct grouping *gr
         .grouping = grouping,
         .row_of_place = pk_allocate(grouping->places.count, sizeof(struct sum_row *)),
         .order = pk_allocate(report->thread_weights.count, sizeof(uint32_t)),
-        .is_on_path = pk_allocate(grouping->places.count, sizeof(bool)),
+        .inclusive = {report, grouping, {0}},
     };
     PK_AUTO_TABLE batch_table batches = {0};
     order_weights(&summing, &batches);
@@ -242,8 +170,5 @@ void sum_stacks(sum_list *rows, struct report *report, const struct grouping *gr
     }
     free(summing.row_of_place);
     free(summing.order);
-    free(summing.is_on_path);
-    pk_vector_clear(&summing.path);
-    pk_vector_clear(&summing.entered);
-    pk_vector_clear(&summing.visits);
+    inclusive_clear(&summing.inclusive);
 }

@@ -50,7 +50,7 @@ enum pk_exporter_flags {
     PK_EXPORTER_MAY_BE_CUT = 1 << 14,
     /* [2] It reads pk_thread.waker. */
     PK_EXPORTER_WAKERS = 1 << 15,
-    /* [2] It reads frames but no stack, so the host may keep only leaves, whose number is bounded.
+    /* [2] It reads frames but no stack, so the host may leave out callers, to bound its memory.
      */
     PK_EXPORTER_NO_STACKS = 1 << 16,
     /* [2] Events with PK_EVENT_PART are shown to it without being chosen. */

@@ -11,6 +11,7 @@
 #include <linux/magic.h>
 #include <paths.h>
 #include <poll.h>
+#include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
@@ -26,6 +27,12 @@ uint64_t pk_now(clockid_t clock)
     struct timespec now = {0};
     clock_gettime(clock, &now);
     return (uint64_t)now.tv_sec * PK_SECOND + (uint64_t)now.tv_nsec;
+}
+
+uint32_t pk_usable_cpus(void)
+{
+    cpu_set_t cpus;
+    return sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? (uint32_t)CPU_COUNT(&cpus) : 1;
 }
 
 int pk_open_regular(int folder, const char *path)

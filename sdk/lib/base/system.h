@@ -18,6 +18,9 @@ typedef PK_VECTOR(int32_t) pk_ids; /* of processes, threads or CPUs */
 
 uint64_t pk_now(clockid_t clock);
 
+/* [2] How many CPUs this process may run on; at least 1. */
+uint32_t pk_usable_cpus(void);
+
 /*
  * Opens a regular file for reading, relative to `folder` (or AT_FDCWD). Anything else is never
  * opened, so a FIFO cannot block and a device sees nothing. Returns -1 and sets errno, to EINVAL

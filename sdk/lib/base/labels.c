@@ -1,6 +1,6 @@
-#include "model/labels.h"
+#include "base/labels.h"
 
-pk_array labels_intern(struct label_pool *pool, pk_array labels)
+pk_array pk_labels_intern(struct pk_label_pool *pool, pk_array labels)
 {
     pk_label set[PK_LABEL_LIMIT + 1];
     uint32_t count = 0;
@@ -20,7 +20,7 @@ pk_array labels_intern(struct label_pool *pool, pk_array labels)
     return pk_array_pool_get(&pool->sets, number);
 }
 
-void labels_clear(struct label_pool *pool)
+void pk_labels_clear(struct pk_label_pool *pool)
 {
     pk_pool_clear(&pool->texts);
     pk_array_pool_clear(&pool->sets);
