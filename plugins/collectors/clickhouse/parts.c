@@ -98,7 +98,7 @@ static void add_sum(struct source *self, const pk_fleet_sum *sum)
     pk_import_sample sample = {.weight = sum->weight,
                                .count = sum->samples,
                                .event = event->event,
-                               .stack = PK_IMPORT_ROOT,
+
                                .truncation = stack->truncation};
     if (*sum->process || *sum->thread)
         sample.thread =
@@ -107,8 +107,10 @@ static void add_sum(struct source *self, const pk_fleet_sum *sum)
         add_edge(self, sum, stack, sample);
         return;
     }
-    for (uint32_t depth = stack->depth; depth-- > 0;)
-        sample.stack = pk_import_call(import, sample.stack, frame_of(self, stack->frames[depth]));
+    pk_frame_use *uses;
+    sample.stack = pk_import_add_stack(import, stack->depth, &uses);
+    for (uint32_t i = 0; i < stack->depth; i++)
+        uses[i].frame = frame_of(self, stack->frames[i]);
     sample.labels = labels_of(import, sum->labels);
     pk_import_add_sample(import, sample);
 }

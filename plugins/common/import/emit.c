@@ -114,6 +114,8 @@ static void set_thread(emitter *out, uint32_t number, pk_record *sample)
 
 static pk_array stack_of(emitter *out, uint32_t stack)
 {
+    if (stack < out->import->stacks.count)
+        return out->import->stacks.rows[stack];
     const pk_import_node *nodes = out->import->nodes.rows;
     /* One frame more than the host keeps tells it that the stack is truncated. */
     uint32_t depth =

@@ -15,6 +15,7 @@ void pk_import_clear(pk_import *import)
     pk_table_clear(&import->threads);
     pk_array_pool_clear(&import->label_sets);
     pk_vector_clear(&import->samples);
+    pk_vector_clear(&import->stacks);
     pk_vector_clear(&import->edges);
     pk_vector_clear(&import->definitions);
     pk_vector_clear(&import->amounts);
@@ -144,6 +145,14 @@ uint32_t pk_import_call(pk_import *import, uint32_t caller, uint32_t frame)
     return stack;
 }
 
+uint32_t pk_import_add_stack(pk_import *import, uint32_t depth, pk_frame_use **uses)
+{
+    *uses = pk_arena_allocate(&import->arena, depth * sizeof **uses);
+    import->frame_uses += depth;
+    pk_push(&import->stacks, (pk_array){*uses, depth, sizeof **uses});
+    return import->stacks.count - 1;
+}
+
 uint32_t pk_import_add_thread(pk_import *import, pk_import_thread thread)
 {
     thread.process = pk_import_text(import, thread.process);
@@ -178,7 +187,7 @@ void pk_import_add_to_totals(pk_import *import, uint32_t event, uint64_t weight,
 /* The host goes through the frames and the texts of each sample again. */
 static bool allows_expansion(pk_import *import, const pk_import_sample *sample)
 {
-    if (sample->stack != PK_IMPORT_ROOT) {
+    if (sample->stack != PK_IMPORT_ROOT && !import->stacks.count) {
         pk_import_node *node = &import->nodes.rows[sample->stack];
         import->frame_uses += node->expanded_depth;
         /* A stack that loses its outer frames shares no nodes with its callers. */

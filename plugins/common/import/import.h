@@ -86,6 +86,7 @@ typedef struct pk_import {
     PK_VECTOR(const pk_record *) definitions; /* any others, such as counts. They are on loan */
     PK_VECTOR(pk_frame_record) frames;
     PK_TABLE(pk_import_node) nodes;
+    PK_VECTOR(pk_array) stacks; /* pk_frame_use; in place of `nodes`, if there are any */
     PK_TABLE(struct { pk_import_thread key; }) threads;
     pk_array_pool label_sets;
     PK_VECTOR(pk_import_sample) samples;
@@ -137,6 +138,12 @@ uint32_t pk_import_add_symbol(pk_import *import, const char *module, pk_symbol s
 
 /* The stack that goes on from `caller` into `frame`. */
 uint32_t pk_import_call(pk_import *import, uint32_t caller, uint32_t frame);
+
+/*
+ * For a reader whose stacks are distinct already, in place of pk_import_call. Returns the stack,
+ * and room in `uses` for its frames, leaf first.
+ */
+uint32_t pk_import_add_stack(pk_import *import, uint32_t depth, pk_frame_use **uses);
 
 uint32_t pk_import_add_thread(pk_import *import, pk_import_thread thread);
 
