@@ -82,7 +82,9 @@ def tables(profkit: Path, recording: str) -> None:
         peers["samply import"] = cost("samply", "import", *save, recording, rounds=3)
     show(f"report --children --no-inline, {recording}", ours, peers)
     flags = ["-i", recording]
-    default = {"perf report": cost("perf", "report", *flags, "--stdio", rounds=1)}
+    default = {}
+    if recording == "dwarf.data":  # on the other, perf takes 17 GB
+        default["perf report"] = cost("perf", "report", *flags, "--stdio", rounds=1)
     show(f"report with no flags, {recording}", cost(profkit, "report", *flags), default)
     check_against_perf(profkit, recording, Path("perf.txt").read_text(errors="replace"))
 
