@@ -33,7 +33,7 @@ static void size_cache(struct stacks *stacks, uint32_t bits)
 {
     const size_t size = sizeof(struct cache_set);
     free(stacks->cache_memory);
-    stacks->cache_memory = pk_allocate(((size_t)1 << bits) + 1, size);
+    stacks->cache_memory = pk_allocate_resident(((size_t)1 << bits) + 1, size);
     stacks->cache = (void *)(stacks->cache_memory + -(uintptr_t)stacks->cache_memory % size);
     stacks->cache_bits = bits;
 }

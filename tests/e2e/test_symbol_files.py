@@ -364,6 +364,18 @@ def test_kallsyms_names_only_its_own_kernel(profkit, running_kernel):
 
 
 @pytest.mark.root
+def test_a_given_list_spares_reading_the_kernels(profkit, running_kernel):
+    need("strace")
+    if profkit.c_flags:
+        pytest.skip("the leak check cannot run under strace")
+    place_in_kernel(running_kernel[0], {"in": 0x20})
+    Path("list").write_text("1000 T _text\n")
+    for flags, opens in (([], True), (["--set", "kernel.kallsyms=list"], False)):
+        report = [profkit.path, "report", "-i", "placed.data", *flags]
+        assert ('"/proc/kallsyms"' in run("strace", "-fe", "openat", *report).stderr) == opens
+
+
+@pytest.mark.root
 def test_hidden_addresses_get_a_notice_and_an_archive_cures_it(profkit, running_kernel):
     identity, offset = running_kernel
     place_in_kernel(identity, {"in": offset})

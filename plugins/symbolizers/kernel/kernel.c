@@ -73,7 +73,9 @@ static void stop_reading_ahead(symbolizer *self)
 
 static void start_reading_ahead(symbolizer *self)
 {
-    if (!self->running_file && (self->running_file = fopen(RUNNING_LIST, "re")))
+    if (self->running_file || pk_option_text(self->host, "kallsyms"))
+        return;
+    if ((self->running_file = fopen(RUNNING_LIST, "re")))
         self->reading_ahead = pthread_create(&self->reader, NULL, read_ahead, self) == 0;
 }
 

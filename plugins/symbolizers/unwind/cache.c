@@ -8,7 +8,7 @@
 
 struct rule_cache *cache_create(const pk_host *host, const struct machine *machine)
 {
-    struct rule_cache *cache = PK_NEW(struct rule_cache);
+    struct rule_cache *cache = pk_allocate_resident(1, sizeof *cache);
     cache->host = host;
     cache->machine = machine;
     return cache;

@@ -44,6 +44,13 @@ void *pk_allocate(size_t count, size_t size)
     return on_huge_pages(checked(calloc(PK_MAX(count, 1), PK_MAX(size, 1))), count * size);
 }
 
+void *pk_allocate_resident(size_t count, size_t size)
+{
+    void *memory = pk_reallocate(NULL, count, size);
+    explicit_bzero(memory, count * size); /* which no compiler turns back into calloc() */
+    return memory;
+}
+
 void *pk_reallocate(void *memory, size_t count, size_t size)
 {
     memory = checked(reallocarray(memory, PK_MAX(count, 1), PK_MAX(size, 1)));

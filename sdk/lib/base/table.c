@@ -18,7 +18,7 @@ static void double_slots(pk_table_core *table)
     size_t new_count = old_count ? old_count * 2 : FIRST_SLOT_COUNT;
     if (new_count - 1 > UINT32_MAX)
         pk_out_of_memory();
-    pk_slot *slots = pk_allocate(new_count, sizeof *slots);
+    pk_slot *slots = pk_allocate_resident(new_count, sizeof *slots);
     table->mask = (uint32_t)(new_count - 1);
     for (size_t i = 0; i < old_count; i++)
         if (table->slots[i].row)
