@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 import pytest
 from clickhouse import Proxy
-from fleets import SECOND, begin, folded, recording, save, small_fleet
+from fleets import SECOND, begin, facts, folded, recording, save, small_fleet
 from harness import WORKLOADS, need, run, wait_until
 from script import CALLS, COUNTED, column
 
@@ -21,12 +21,6 @@ pytestmark = pytest.mark.large
 def spool(profkit, script, fleet):
     profkit("push", fleet, small_fleet(script))
     return "spool"
-
-
-def facts(report):
-    """All that a JSON report says of its samples."""
-    items = sorted(json.dumps(item, sort_keys=True) for item in report["items"])
-    return report["events"], report["metrics"], report["meta"]["duration_ns"], items
 
 
 # ---- What goes in comes out ----
