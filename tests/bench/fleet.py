@@ -94,7 +94,8 @@ def measure_storage(fleet: Database) -> None:
         rows, size = map(int, sums.split())
         daily = size / (HOSTS * ROUNDS) * ROUNDS_A_DAY / 1024
         print(
-            f"{table:10} {rows:10,} rows {size / rows:6.1f} bytes each {daily:6.0f} KiB a host and day"
+            f"{table:10} {rows:10,} rows {size / rows:6.1f} bytes each"
+            f" {daily:6.0f} KiB a host and day"
         )
 
 
@@ -106,7 +107,8 @@ def measure_reports(profkit: Path, fleet: Database) -> None:
             sys.exit(f"{service}: the URL and the folder differ")
         ours, files = cost(profkit, "report", "-i", url), cost(profkit, "report", "-i", folder)
         print(
-            f"report on {service}: URL {ours}, its files {files}, {files.seconds / ours.seconds:.1f}x"
+            f"report on {service}: URL {ours}, its files {files},"
+            f" {files.seconds / ours.seconds:.1f}x"
         )
     whole = ("report", "-i", "fleet", "--labels", "service=s000")
     print(f"s000 from all the files   {cost(profkit, *whole, rounds=1)}")

@@ -300,13 +300,15 @@ static pk_error *execute(void *self, const pk_invocation *invocation)
     };
     struct pushing *pushing = &daemon.uploader.pushing;
     pk_error *error = pushing_init(pushing, invocation, daemon.uploader.command);
-    PK_AUTO_FREE char *password = pushing->password;
-    if (error)
+    if (error) {
+        free(pushing->password);
         return error;
+    }
     signals_block(&daemon.signals);
     if (!(error = spool_open(&daemon.spool, daemon.host, spool)))
         error = run(&daemon);
     unload(&daemon.plan);
+    free(pushing->password);
     free(daemon.round.stem);
     free(daemon.check.stem);
     inventory_deinit(&daemon.inventory);

@@ -45,10 +45,10 @@ static pk_error *read_all(int fd, pk_bytes *bytes)
     return NULL;
 }
 
-static pk_error *explain(const struct conversion *conversion, int status)
+static pk_error *explain(int messages_fd, int status)
 {
     PK_AUTO_VECTOR pk_bytes messages = {0};
-    pk_error *error = read_all(conversion->messages, &messages);
+    pk_error *error = read_all(messages_fd, &messages);
     const char *line = messages.count ? strstr((const char *)messages.rows, ERROR_START) : NULL;
     if (error || !line)
         return error ? error : pk_fail("reading it ended with status %d", pk_shell_status(status));
@@ -68,5 +68,5 @@ pk_error *conversion_finish(struct conversion *conversion, pk_bytes *bundle)
     while (waitpid(conversion->child, &status, 0) < 0)
         if (errno != EINTR)
             return pk_fail_errno(errno, "cannot wait for the process that reads it");
-    return status ? explain(conversion, status) : read_all(output, bundle);
+    return status ? explain(messages, status) : read_all(output, bundle);
 }

@@ -33,8 +33,8 @@ static pk_error *walk(FTS *tree, pk_texts *recordings, pk_texts *others, pk_aren
             pk_push(recordings, pk_arena_text(arena, path, strlen(path)));
         } else if (stat(path, &status) == 0 && S_ISREG(status.st_mode)) {
             /* One that cannot be read may well be a recording, and must not go unnoticed. */
-            pk_push(access(path, R_OK) == 0 ? others : recordings,
-                    pk_arena_text(arena, path, strlen(path)));
+            pk_texts *list = access(path, R_OK) == 0 ? others : recordings;
+            pk_push(list, pk_arena_text(arena, path, strlen(path)));
         }
     }
     return NULL;
