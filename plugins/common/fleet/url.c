@@ -113,7 +113,8 @@ pk_error *pk_fleet_url_parse(const pk_curl *curl, const char *text, pk_fleet_url
     *url = (pk_fleet_url){.period = {0, UINT32_MAX}};
     /* The query is ours alone, so it may hold what HTTP would not allow. */
     char *query = (char *)keep(url, text);
-    url->base = strsep(&query, "?");
+    url->base = query;
+    strsep(&query, "?");
     CURLU *parsed = curl->url();
     pk_error *error = read_base(curl, parsed, url);
     curl->url_cleanup(parsed);
