@@ -104,19 +104,13 @@ void pk_import_unpack_head(pk_array first_bytes, pk_bytes *content)
     content->rows[content->count] = '\0';
 }
 
-static bool begins_with(const pk_bytes *content, const char *mark)
-{
-    return pk_starts_with((const char *)content->rows, mark);
-}
-
 bool pk_import_is_utf16(const pk_bytes *content)
 {
-    return begins_with(content, "\xff\xfe") || begins_with(content, "\xfe\xff");
+    return pk_has_utf16_mark((const char *)content->rows);
 }
 
 pk_cursor pk_import_skip_mark(const pk_bytes *content)
 {
-    static const char mark[] = "\xef\xbb\xbf";
     return pk_cursor_from(pk_cursor_over(content->rows, content->count, 0),
-                          begins_with(content, mark) ? strlen(mark) : 0);
+                          pk_mark_length((const char *)content->rows));
 }

@@ -1,6 +1,7 @@
 #include "source/text.h"
 
 #include "base/system.h"
+#include "base/text.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -8,7 +9,6 @@
 #define TAB_COLUMNS 8
 #define LINE_BYTES_LIMIT 400
 #define FILE_BYTES_LIMIT (64 << 20)
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 static int open_source(const char *path, pk_array folders)
 {
@@ -36,8 +36,7 @@ bool source_text_read(source_text *text, const char *path, pk_array folders)
     if (read(fd, content, (size_t)status.st_size) != status.st_size)
         return false;
     *text = (source_text){.modified = status.st_mtime};
-    const char *next =
-        content + (pk_starts_with(content, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
+    const char *next = content + pk_mark_length(content);
     for (; *next; next += *next == '\n') {
         pk_push(&text->starts, (uint32_t)(next - content));
         next += strcspn(next, "\n");
