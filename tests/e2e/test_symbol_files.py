@@ -404,6 +404,42 @@ def test_a_saved_list_may_be_in_any_order(profkit):
     assert chains(profkit, "--set", "kernel.kallsyms=list") == {("work",)}
 
 
+KALLSYMS = "1000 T _text\n1010 T work\n1100 T later\n"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        KALLSYMS.replace("\n", "\r"),
+        KALLSYMS.replace("\n", " \r\n\r\n  "),
+        KALLSYMS.replace(" ", "\t"),
+        KALLSYMS.replace(" ", "  "),
+        "\ufeff" + KALLSYMS.rstrip(),
+    ],
+)
+def test_a_list_reads_the_same_however_it_was_saved(profkit, text):
+    place_in_kernel("ab" * 20, {"in": 0x20, "last": 0x120})
+    Path("list").write_bytes(text.encode())
+    named = Named(profkit, "placed.data", "--set", "kernel.kallsyms=list")
+    assert named.chains == {"in": ("work",), "last": ("later",)} and "list:" not in named.messages
+
+
+@pytest.mark.parametrize(
+    "content, message",
+    [
+        (KALLSYMS.encode("utf-16"), "list: it is in UTF-16; save it as UTF-8"),
+        (KALLSYMS.encode("utf-16-le"), "line 1 is too long or not UTF-8 text"),
+        (b"1000 T _text\r\n\r\n1010 work\r\n", "list:3: expected ADDRESS TYPE NAME"),
+        (b"0000 T _text\n", "list: it has no address for _text; copy /proc/kallsyms as root"),
+    ],
+    ids=["utf-16", "no mark", "no type", "hidden"],
+)
+def test_a_bad_list_is_explained_without_asking(profkit, content, message):
+    place_in_kernel("ab" * 20, {"in": 0x20})
+    Path("list").write_bytes(content)
+    assert message in profkit("report", "placed.data", "--set", "kernel.kallsyms=list").stderr
+
+
 @pytest.mark.parametrize("kind", ENDLESS_KINDS)
 def test_a_list_without_end_is_refused_quickly(profkit, kind):
     place_in_kernel("ab" * 20, {"in": 0x20})

@@ -5,6 +5,8 @@
 
 #include <ctype.h>
 
+#define SPACES " \t\r\n"
+
 enum {
     LINE_LIMIT = 1024,          /* the kernel's names have at most 512 bytes */
     LINE_COUNT_LIMIT = 4 << 20, /* and it has some 200,000 of them */
@@ -16,11 +18,12 @@ static bool parse(kallsyms *list, const char *line, kernel_symbol *symbol)
 {
     char *rest;
     *symbol = (kernel_symbol){.address = strtoull(line, &rest, 16)};
-    if (rest == line || rest[0] != ' ' || !rest[1] || rest[2] != ' ')
+    const char *type = rest + strspn(rest, " \t");
+    if (rest == line || type == rest || !*type || !isblank((unsigned char)type[1]))
         return false;
-    symbol->type = rest[1];
-    const char *name = rest + 3;
-    size_t length = strcspn(name, " \t\r\n");
+    symbol->type = *type;
+    const char *name = type + 1 + strspn(type + 1, " \t");
+    size_t length = strcspn(name, SPACES);
     symbol->name = pk_arena_text(&list->names, name, length);
     const char *module = strchr(name + length, '[');
     if (module) {
@@ -35,17 +38,40 @@ static bool has_passed(const kallsyms *list, uint64_t address, uint64_t offset)
     return list->text && address > list->text && address - list->text > offset;
 }
 
+/* Like fgets(), but a lone CR ends a line too. It has LF in its place, as has CRLF. */
+static bool read_line(char line[LINE_LIMIT], FILE *file)
+{
+    size_t length = 0;
+    for (int byte = 0;
+         byte != '\n' && length < LINE_LIMIT - 1 && (byte = getc_unlocked(file)) != EOF;) {
+        if (byte == '\r') {
+            int next = getc_unlocked(file);
+            if (next != '\n')
+                ungetc(next, file);
+            byte = '\n';
+        }
+        line[length++] = (char)byte;
+    }
+    line[length] = '\0';
+    return length;
+}
+
 void kallsyms_read(kallsyms *list, FILE *file, uint64_t offset)
 {
     bool sorted = true;
     uint64_t last = list->symbols.count ? list->symbols.rows[list->symbols.count - 1].address : 0;
     char line[LINE_LIMIT];
     while (!list->hidden && !list->overlong && !list->interrupted &&
-           !has_passed(list, last, offset) && fgets(line, sizeof line, file)) {
+           !has_passed(list, last, offset) && read_line(line, file)) {
         kernel_symbol symbol;
         list->overlong = ++list->lines > LINE_COUNT_LIMIT || !(strchr(line, '\n') || feof(file));
-        if (list->overlong || !parse(list, line, &symbol))
+        list->is_utf16 |= pk_has_utf16_mark(line);
+        const char *text = line + pk_mark_length(line);
+        if (list->overlong || !parse(list, text, &symbol)) {
+            if (!list->first_bad_line && text[strspn(text, SPACES)])
+                list->first_bad_line = list->lines;
             continue;
+        }
         /* Without the option KALLSYMS_ALL, the list may begin at _stext. */
         if (strcmp(symbol.name, "_text") == 0 ||
             (!list->text && strcmp(symbol.name, "_stext") == 0)) {

@@ -22,6 +22,8 @@ typedef struct kallsyms {
     bool overlong; /* a line or the file is longer than any kernel's, and reading has stopped */
     atomic_bool interrupted; /* another thread sets it to make kallsyms_read() return */
     uint32_t lines;
+    uint32_t first_bad_line; /* 0 if each was a symbol or blank */
+    bool is_utf16;
     pk_pool modules;
     pk_arena names;
 } kallsyms;

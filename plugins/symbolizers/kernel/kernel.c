@@ -11,6 +11,7 @@
 #include <pthread.h>
 
 #define RUNNING_LIST "/proc/kallsyms"
+#define COPY_AGAIN "copy " RUNNING_LIST " as root"
 
 typedef struct symbolizer {
     const pk_host *host;
@@ -173,43 +174,59 @@ static void name_module(symbolizer *self, const pk_lookup *lookup)
 
 /* ---- A saved list ---- */
 
-/* Takes `path`. */
-static bool name_from_file(const symbolizer *self, const pk_lookup *lookup, char *path)
+static pk_error *check_list(const kallsyms *list)
 {
-    PK_AUTO_FREE char *owned = path;
-    PK_AUTO_FCLOSE FILE *file = open_list(self, lookup->module, owned);
+    if (list->is_utf16)
+        return pk_fail("it is in UTF-16; save it as UTF-8");
+    if (list->overlong)
+        return pk_fail(
+            "it has too many lines, or line %u is too long or not UTF-8 text; " COPY_AGAIN,
+            list->lines);
+    return list->text ? NULL : pk_fail("it has no address for _text; " COPY_AGAIN);
+}
+
+static pk_error *name_from_file(const symbolizer *self, const pk_lookup *lookup, const char *path)
+{
+    PK_AUTO_FCLOSE FILE *file = open_list(self, lookup->module, path);
     if (!file)
-        return false;
+        return pk_fail("%s is unreadable; " COPY_AGAIN, path);
     PK_AUTO(kallsyms_clear) kallsyms list = {0};
     kallsyms_read(&list, file, UINT64_MAX); /* all of it, since it may be in any order */
-    const char *flaw = list.overlong ? "it has too many lines, or one that is too long or no text"
-                       : !list.text  ? "it has no address for _text"
-                                     : NULL;
-    pk_explain(self->host, lookup->module, "kallsyms %s: %s", path, flaw ? flaw : "used");
-    if (!flaw)
-        answer_all(lookup, &list, NULL, list.text);
-    return !flaw;
+    pk_error *flaw = check_list(&list);
+    pk_explain(self->host, lookup->module, "kallsyms %s: %s", path, flaw ? flaw->message : "used");
+    if (flaw)
+        return pk_error_wrap(flaw, "%s", path);
+    if (list.first_bad_line)
+        pk_log(
+            self->host, PK_LOG_WARNING,
+            "%s:%u: expected ADDRESS TYPE NAME; such lines are skipped, so their code may get the "
+            "name of the function before it; " COPY_AGAIN,
+            path, list.first_bad_line);
+    answer_all(lookup, &list, NULL, list.text);
+    return NULL;
 }
 
 /* Where `profkit archive` and Linux perf put it. */
 static bool name_from_symbol_dirs(const symbolizer *self, const pk_lookup *lookup)
 {
     pk_build_id id = pk_build_id_of_identity(&lookup->module->identity);
-    PK_EACH_ROW (const char *, folder, self->host->symbol_dirs)
-        if (id.size && name_from_file(self, lookup, pk_build_id_path(*folder, id, "/kallsyms")))
+    if (!id.size)
+        return false;
+    PK_EACH_ROW (const char *, folder, self->host->symbol_dirs) {
+        PK_AUTO_FREE char *path = pk_build_id_path(*folder, id, "/kallsyms");
+        pk_error *error = name_from_file(self, lookup, path);
+        if (!error)
             return true;
+        pk_error_destroy(error); /* --explain-symbols tells it */
+    }
     return false;
 }
 
 static pk_error *name_kernel(symbolizer *self, const pk_lookup *lookup)
 {
     const char *given = pk_option_text(self->host, "kallsyms");
-    if (given) {
-        if (name_from_file(self, lookup, pk_strdup(given)))
-            return NULL;
-        return pk_fail(
-            "%s is unreadable or has no address for _text; copy " RUNNING_LIST " as root", given);
-    }
+    if (given)
+        return name_from_file(self, lookup, given);
     if (name_from_symbol_dirs(self, lookup))
         return NULL;
     /* Where the list lacks _text, as on Debian's arm64 kernel, a live run has plain addresses. */
