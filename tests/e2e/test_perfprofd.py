@@ -39,6 +39,8 @@ def test_its_defaults_and_keys_become_a_pipeline(profkit):
         CLEAN.rstrip(),
         "# a note\n\n  # another\n" + CLEAN.replace("=", " =\t").replace("\n", " \n\n"),
         CLEAN.replace("=5", "=5 # seconds"),
+        CLEAN.replace("=o ut", "=o ut # for the uploader"),
+        CLEAN.replace("=o ut", '="o ut" # quoted').replace("=5", "='5'"),
     ],
 )
 def test_it_is_read_as_people_save_it(profkit, content):
@@ -135,6 +137,30 @@ def test_an_uploader_gets_each_profile_once(profkit, program, spawn):
     daemon.process.send_signal(signal.SIGHUP)
     assert daemon.process.wait() == 0 and PRODUCED.read_text() == "1\n8\n"
     assert os.path.getsize("out/perf.data.encoded.8")
+
+
+@pytest.mark.parametrize(
+    "content, left, warning",
+    [
+        ("\ufeff12 \r\n\r\n3".encode(), [1], None),
+        ("12\n".encode("utf-16-le"), [1, 3, 12], ":1: it has zero bytes, as UTF-16 does"),
+        ("12\n".encode("utf-16"), [1, 3, 12], ":1: it has zero bytes, as UTF-16 does"),
+        (b"3\n1,12\n", [1, 12], ":2: a word that is not a file's number"),
+    ],
+    ids=["windows", "no mark", "utf-16", "commas"],
+)
+def test_only_files_that_are_clearly_listed_are_removed(profkit, spawn, content, left, warning):
+    Path("out").mkdir()
+    for number in (1, 3, 12):
+        Path(f"out/perf.data.encoded.{number}").touch()
+    PROCESSED.write_bytes(content)
+    Daemon.configure()
+    daemon = Daemon(spawn, profkit, "-p", os.getpid())
+    said = daemon.read_until("warning|: due ")
+    assert f"{PROCESSED}{warning}" in said if warning else "warning" not in said
+    if warning:
+        daemon.read_until(": due ")
+    assert PRODUCED.read_text().split() == [str(number) for number in left]
 
 
 @pytest.mark.large

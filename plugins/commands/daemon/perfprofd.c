@@ -112,13 +112,13 @@ static bool run_job(struct perfprofd *self, const char *verb)
 static pk_error *open_destination(struct perfprofd *self)
 {
     if (pk_same_text(self->destination, self->conf.destination))
-        return spool_ensure(&self->lock) ?: lists_update(&self->conf, &self->backlog);
+        return spool_ensure(&self->lock) ?: lists_update(&self->conf, self->host, &self->backlog);
     spool_close(&self->lock);
     free(self->destination);
     self->destination = pk_strdup(self->conf.destination);
     return pk_error_wrap(spool_open(&self->lock, self->host, self->destination),
                          "%s: destination_directory", self->path)
-               ?: lists_update(&self->conf, &self->backlog);
+               ?: lists_update(&self->conf, self->host, &self->backlog);
 }
 
 static pk_error *take_profile(struct perfprofd *self, uint64_t round)
@@ -144,7 +144,7 @@ static pk_error *take_profile(struct perfprofd *self, uint64_t round)
         return pk_fail("round %" PRIu64 " failed, and left no profile", round);
     int number = sync_file(path);
     error = number ? pk_fail_errno(number, "cannot write %s", path)
-                   : lists_update(&self->conf, &self->backlog);
+                   : lists_update(&self->conf, self->host, &self->backlog);
     if (!error)
         pk_log(host, progress_level(self), "round %" PRIu64 ": wrote %s", round, path);
     return error;

@@ -8,7 +8,6 @@
 #include <inttypes.h>
 #include <sys/stat.h>
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define SIZE_LIMIT (1 << 20)
 #define FIELD(name) offsetof(struct conf, name)
 #define NO_SUCH_STATE "that is a state of an Android device"
@@ -50,6 +49,24 @@ static char *trim(char *text)
     return text + strspn(text, " \t");
 }
 
+/* Without its quotes, or else without a comment, so that neither ends up in a folder's name. */
+static char *bare_value(char *value)
+{
+    char *closing = *value && strchr("\"'", *value) ? strchr(value + 1, *value) : NULL;
+    const char *rest = closing ? closing + 1 + strspn(closing + 1, " \t") : NULL;
+    if (rest && (!*rest || *rest == '#')) {
+        *closing = '\0';
+        return value + 1;
+    }
+    for (char *next = value; *next; next++) {
+        if (isblank((unsigned char)*next) && next[1] == '#') {
+            *next = '\0';
+            break;
+        }
+    }
+    return trim(value);
+}
+
 static pk_error *set(struct conf *conf, const struct key *key, char *value)
 {
     void *field = (char *)conf + key->field;
@@ -77,7 +94,7 @@ static pk_error *read_entry(struct conf *conf, char *value, char **remark)
     const char *name = trim(strsep(&value, "="));
     if (!value)
         return pk_fail("'%.60s' is not KEY=VALUE", name);
-    value = trim(value);
+    value = bare_value(trim(value));
     pk_nearest nearest = {.wanted = name};
     for (const struct key *key = KEYS; key != KEYS + PK_COUNT_OF(KEYS); key++) {
         pk_nearest_offer(&nearest, key->name);
@@ -138,7 +155,7 @@ pk_error *conf_read(struct conf *conf, const pk_host *host, const char *path, pk
         .destination = pk_strdup("/data/misc/perfprofd"),
         .folder = pk_format("%.*s.", (int)(pk_base_name(path) - path), path),
     };
-    char *rest = text + (pk_starts_with(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
+    char *rest = text + pk_mark_length(text);
     const char *line_end = strchr(rest, '\n') ? "\n" : "\r";
     for (uint32_t number = 1; rest; number++) {
         char *line = trim(strsep(&rest, line_end));

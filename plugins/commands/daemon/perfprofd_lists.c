@@ -23,25 +23,45 @@ static bool parse_number(const char *text, size_t length, uint64_t *number)
     return length && length <= MOST_DIGITS && strspn(text, DIGITS) == length;
 }
 
-static pk_error *remove_processed(const struct conf *conf, struct backlog *backlog)
+static pk_error *remove_processed(const struct conf *conf, const pk_host *host,
+                                  struct backlog *backlog)
 {
     PK_AUTO_FREE char *path = pk_format("%s/perfprofd_processed.txt", conf->folder);
     PK_AUTO_FCLOSE FILE *list = fopen(path, "re");
     if (!list)
         return errno == ENOENT ? NULL : pk_fail_errno(errno, "cannot read %s", path);
     PK_AUTO_FREE char *line = NULL;
-    for (size_t room = 0; getline(&line, &room, list) > 0;) {
-        char *rest = line;
-        for (const char *word; (word = strsep(&rest, " \t\r\n\xef\xbb\xbf"));) {
+    size_t room = 0;
+    size_t first_bad_line = 0;
+    ssize_t size;
+    for (size_t place = 1; (size = getline(&line, &room, list)) > 0; place++) {
+        /* Read up to its zero byte, UTF-16's 12 would remove file 1. */
+        if (strlen(line) < (size_t)size) {
+            pk_log(host, PK_LOG_WARNING,
+                   "%s:%zu: it has zero bytes, as UTF-16 does, so the rest is ignored; save it as "
+                   "UTF-8",
+                   path, place);
+            break;
+        }
+        char *rest = line + pk_mark_length(line);
+        for (const char *word; (word = strsep(&rest, " \t\r\n"));) {
             uint64_t number;
-            if (!parse_number(word, strlen(word), &number))
+            if (!parse_number(word, strlen(word), &number)) {
+                if (*word && !first_bad_line)
+                    first_bad_line = place;
                 continue;
+            }
             backlog->next = PK_MAX(backlog->next, number + 1);
             PK_AUTO_FREE char *sent = profile_path(conf, number);
             if (unlink(sent) != 0 && errno != ENOENT)
                 return pk_fail_errno(errno, "cannot remove %s", sent);
         }
     }
+    if (first_bad_line)
+        pk_log(
+            host, PK_LOG_WARNING,
+            "%s:%zu: a word that is not a file's number is ignored; write one number on each line",
+            path, first_bad_line);
     return NULL;
 }
 
@@ -66,13 +86,13 @@ static pk_error *write_produced(const struct conf *conf, const pk_numbers *numbe
     return NULL;
 }
 
-pk_error *lists_update(const struct conf *conf, struct backlog *backlog)
+pk_error *lists_update(const struct conf *conf, const pk_host *host, struct backlog *backlog)
 {
     PK_AUTO(pk_arena_clear) pk_arena arena = {0};
     PK_AUTO_VECTOR pk_texts names = {0};
     PK_AUTO_VECTOR pk_numbers numbers = {0};
     pk_error *error =
-        remove_processed(conf, backlog) ?: list_names(conf->destination, &names, &arena);
+        remove_processed(conf, host, backlog) ?: list_names(conf->destination, &names, &arena);
     PK_EACH (name, &names) {
         uint64_t number;
         if (!pk_starts_with(*name, PREFIX) ||

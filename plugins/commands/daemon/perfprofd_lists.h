@@ -13,7 +13,7 @@ struct backlog {
 };
 
 /* Removes the files that were processed, and lists the others. */
-pk_error *lists_update(const struct conf *conf, struct backlog *backlog);
+pk_error *lists_update(const struct conf *conf, const pk_host *host, struct backlog *backlog);
 
 /* To be freed. */
 char *profile_path(const struct conf *conf, uint64_t number);
