@@ -98,7 +98,7 @@ def test_a_password_from_the_environment_or_a_file(profkit, script, fleet, monke
     assert "render" in result.stdout and "s3cret" not in result.stdout + result.stderr
 
 
-@pytest.mark.parametrize("content", [b"", b"user\npassword\n", "password".encode("utf-16")])
+@pytest.mark.parametrize("content", [b"", b"user\npassword\n"])
 def test_a_file_that_is_not_a_password_alone(profkit, monkeypatch, content):
     Path("secret").write_bytes(content)
     monkeypatch.setenv("CLICKHOUSE_PASSWORD_FILE", "secret")
@@ -106,6 +106,13 @@ def test_a_file_that_is_not_a_password_alone(profkit, monkeypatch, content):
         "secret must hold the password alone"
         in profkit("push", NOWHERE, "--check", status=1).stderr
     )
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be"])
+def test_a_password_in_utf_16_is_not_cut_short(profkit, monkeypatch, encoding):
+    Path("secret").write_text("password", encoding=encoding)
+    monkeypatch.setenv("CLICKHOUSE_PASSWORD_FILE", "secret")
+    assert "secret is UTF-16" in profkit("push", NOWHERE, "--check", status=1).stderr
 
 
 @large

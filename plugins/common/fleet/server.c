@@ -1,10 +1,12 @@
 #include "fleet/server.h"
 
 #include "base/system.h"
+#include "base/text.h"
+
+#include <sys/stat.h>
 
 #define PASSWORD_FILE PK_FLEET_PASSWORD "_FILE"
 #define TIMEOUT "CLICKHOUSE_TIMEOUT"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define REPLY_LIMIT (UINT64_C(2) << 30)
 /* Rows must be in their shard when the reply comes, and be stored again after they expired. */
 #define INSERT_SETTINGS "&insert_distributed_sync=1&insert_deduplicate=0"
@@ -36,11 +38,15 @@ static pk_error *read_password(pk_fleet *fleet)
     PK_AUTO_FREE char *text = pk_read_text("%s", path);
     if (!text)
         return pk_fail_errno(errno, PASSWORD_FILE ": cannot read %s", path);
-    char *line = text + (pk_starts_with(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
+    /* A zero byte, as in UTF-16, would cut the password short. */
+    struct stat status;
+    if (pk_has_utf16_mark(text) ||
+        (stat(path, &status) == 0 && (size_t)status.st_size > strlen(text) + 1))
+        return pk_fail(PASSWORD_FILE ": %s is UTF-16 or has zero bytes; save it as UTF-8", path);
+    char *line = text + pk_mark_length(text);
     line += strspn(line, "\r\n");
     size_t length = strcspn(line, "\r\n");
-    if (pk_starts_with(line, "\xff\xfe") || pk_starts_with(line, "\xfe\xff") || !length ||
-        line[length + strspn(line + length, " \t\r\n")])
+    if (!length || line[length + strspn(line + length, " \t\r\n")])
         return pk_fail(PASSWORD_FILE ": %s must hold the password alone, as one line of UTF-8",
                        path);
     fleet->password = pk_format("%.*s", (int)length, line);
