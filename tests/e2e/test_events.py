@@ -57,6 +57,18 @@ def table_of(profkit, *flags, **options):
     return profkit.json("list", "cache", *flags, **options)["meta"]["properties"].get("pmu")
 
 
+@pytest.mark.parametrize("machine", ["core-i7-1365u", "cortex-a72"])
+def test_a_machines_files_read_the_same_as_windows_saves_them(profkit, machine):
+    saved = {
+        path: "\ufeff" + f"{text} \n".replace("\n", "\r\n")
+        for path, text in MACHINES[machine].items()
+    }
+    clean, other = (
+        profkit.json("list", "raw", env=on_machine(files)) for files in (MACHINES[machine], saved)
+    )
+    assert encodings(clean) and other["events"] == clean["events"]
+
+
 @pytest.mark.parametrize("machine", MACHINES)
 def test_each_machine_gets_its_table_and_roles(profkit, machine):
     environment = on_machine(MACHINES[machine])

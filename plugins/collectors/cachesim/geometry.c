@@ -91,7 +91,7 @@ pk_error *geometry_parse(cache_id cache, const char *text, geometry *parsed)
 
 static uint64_t read_size(const char *folder, const char *file)
 {
-    PK_AUTO_FREE char *text = pk_read_text("%s/%s", folder, file);
+    PK_AUTO_FREE char *text = pk_machine_read(folder, file);
     char *rest = text;
     return take_size(&rest);
 }
@@ -102,8 +102,8 @@ static geometry read_sysfs(cache_id cache)
     glob_t folders = pk_glob(pk_machine_root(), "sys/devices/system/cpu/cpu0/cache/index*");
     for (size_t i = 0; i < folders.gl_pathc; i++) {
         const char *folder = folders.gl_pathv[i];
-        PK_AUTO_FREE char *level = pk_read_text("%s/level", folder);
-        PK_AUTO_FREE char *type = pk_read_text("%s/type", folder);
+        PK_AUTO_FREE char *level = pk_machine_read(folder, "level");
+        PK_AUTO_FREE char *type = pk_machine_read(folder, "type");
         if (pk_same_text(level, caches[cache].level) && pk_same_text(type, caches[cache].type))
             return (geometry){read_size(folder, "size"), read_size(folder, "ways_of_associativity"),
                               read_size(folder, "coherency_line_size")};

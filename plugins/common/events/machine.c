@@ -27,9 +27,22 @@ glob_t pk_glob(const char *folder, const char *pattern)
     return found;
 }
 
+char *pk_machine_read(const char *folder, const char *file)
+{
+    PK_AUTO_FREE char *text = pk_read_text("%s/%s", folder, file);
+    if (!text)
+        return NULL;
+    const char *start = text + pk_mark_length(text);
+    start += strspn(start, " \t\r\n");
+    size_t length = strlen(start);
+    while (length && isspace((unsigned char)start[length - 1]))
+        length--;
+    return pk_format("%.*s", (int)length, start);
+}
+
 static bool read_cpus(pk_sysfs_pmu *pmu, const char *file)
 {
-    PK_AUTO_FREE char *list = pk_read_text("%s/%s", pmu->folder, file);
+    PK_AUTO_FREE char *list = pk_machine_read(pmu->folder, file);
     if (list)
         pk_error_destroy(pk_parse_cpus(list, &pmu->cpus));
     return list != NULL;
@@ -37,7 +50,7 @@ static bool read_cpus(pk_sysfs_pmu *pmu, const char *file)
 
 static void add_pmu(pk_events *events, const char *folder)
 {
-    PK_AUTO_FREE char *type = pk_read_text("%s/type", folder);
+    PK_AUTO_FREE char *type = pk_machine_read(folder, "type");
     if (!type)
         return;
     pk_sysfs_pmu pmu = {.folder = pk_intern(&events->texts, folder),
@@ -111,7 +124,7 @@ bool pk_events_have_core_pmu(pk_events *events)
 pk_cpu_identity pk_core_identify(pk_events *events, const pk_core *core)
 {
     pk_cpu_identity identity = {.vendor = "unknown"};
-    PK_AUTO_FREE char *cpuinfo = pk_read_text("%s/proc/cpuinfo", pk_machine_of(events)->root);
+    PK_AUTO_FREE char *cpuinfo = pk_machine_read(pk_machine_of(events)->root, "proc/cpuinfo");
     char *rest = cpuinfo;
     bool inside = false;
     for (char *line; (line = strsep(&rest, "\n"));) {
@@ -169,11 +182,11 @@ pk_encoding pk_encoding_for_pmu(const pk_machine *machine, const pk_sysfs_pmu *p
 
 char *pk_sysfs_event_file(const pk_sysfs_pmu *pmu, const char *name, const char *suffix)
 {
-    char *text = pk_read_text("%s/events/%s%s", pmu->folder, name, suffix);
+    PK_AUTO_FREE char *file = pk_format("events/%s%s", name, suffix);
+    char *text = pk_machine_read(pmu->folder, file);
     if (text)
         return text;
-    PK_AUTO_FREE char *lower = pk_strdup(name);
-    for (char *letter = lower; *letter; letter++)
+    for (char *letter = file; *letter; letter++)
         *letter = (char)tolower((unsigned char)*letter);
-    return pk_read_text("%s/events/%s%s", pmu->folder, lower, suffix);
+    return pk_machine_read(pmu->folder, file);
 }

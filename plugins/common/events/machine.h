@@ -48,6 +48,10 @@ typedef struct pk_machine {
 /* What to put before /sys and /proc. */
 const char *pk_machine_root(void);
 
+/* Like pk_read_text(), but without what an editor leaves around the text of a file that was typed.
+ */
+char *pk_machine_read(const char *folder, const char *file);
+
 /* Looks at sysfs on the first call. */
 pk_machine *pk_machine_of(pk_events *events);
 void pk_machine_destroy(pk_machine *machine);

@@ -59,7 +59,8 @@ static bool is_common_term(const char *key)
 
 static char *read_format(const pk_sysfs_pmu *pmu, const char *key)
 {
-    return pmu ? pk_read_text("%s/format/%s", pmu->folder, key) : NULL;
+    PK_AUTO_FREE char *file = pk_format("format/%s", key);
+    return pmu ? pk_machine_read(pmu->folder, file) : NULL;
 }
 
 static pk_error *fail_unknown_term(const builder *build, const char *key)
