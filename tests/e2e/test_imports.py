@@ -126,6 +126,12 @@ def test_other_content_gets_the_list_of_formats(profkit, content):
     assert all(name in known for name in ("perf.data", "folded", "pprof", "cpuprofile", "speeds"))
 
 
+@pytest.mark.parametrize("name", ["cpuprofile", "sampled"])
+def test_json_reads_the_same_as_an_editor_saves_it(profkit, name):
+    text = json.dumps(json.loads(EACH[name]), indent="\t", sort_keys=True)
+    assert fold(profkit, f"\n{text}\n\n".replace("\n", " \r\n")) == fold(profkit, EACH[name])
+
+
 @pytest.mark.parametrize("name", ["folded", "cpuprofile", "sampled"])
 def test_a_byte_order_mark_is_skipped_and_utf_16_is_named(profkit, name):
     text = "\ufeff" + EACH[name].decode()
@@ -175,6 +181,7 @@ def test_a_pipeline_names_the_reader(profkit):
     [
         ("a;b 2\r\n\r\n  \r\na;c 3", {"a;b 2", "a;c 3"}),
         ("a;b 2\ra;b\t3  \r", {"a;b 5"}),
+        ("\ufeffa;b 2\r\n\ufeffa;b 3\r\n", {"a;b 5"}),
         ("# by hand\nmain 4\n#0 x 0\n", {"main 4"}),
         ("my app;f(int, char) 2\nmy app;pool 1 3\n", {"my app;f(int, char) 2", "my app;pool 1 3"}),
         ("pool 1\t3\n", {"pool 1 3"}),
@@ -234,6 +241,27 @@ def test_nanoseconds_of_one_period_keep_their_noise(profkit):
     assert profkit.json("report", "before")["events"][0]["samples"] == 4001
     assert "multiples of 1,001,001" in profkit("diff", "before", "after", "--fail-above=1").stderr
     assert "cannot tell their noise" in profkit("report", save("a;b 5000000001\na 7\n")).stderr
+
+
+@pytest.mark.parametrize(
+    "period, counts",
+    [
+        (1001001, [600, 300]),
+        (1001001, [869]),
+        (10101010, [4, 6]),
+        (1001001, range(2, 100, 2)),
+        (3003003, range(1, 50)),  # 333 Hz, although its period is three of 999 Hz
+    ],
+)
+def test_counts_that_share_a_factor_do_not_lengthen_the_period(profkit, period, counts):
+    save("".join(f"a;f{row} {count * period}\n" for row, count in enumerate(counts)))
+    assert profkit.json("report", "input")["events"][0]["samples"] == sum(counts)
+
+
+def test_a_function_that_doubles_fails_a_diff_although_the_counts_are_round(profkit):
+    for name, count in {"before": 600, "after": 1200}.items():
+        save(f"a;b {count * 1001001}\na;c {300 * 1001001}\n", name)
+    profkit("diff", "before", "after", "--fail-above=10", "--fail-status=3", status=3)
 
 
 def test_decimals_are_shown_merged_and_compared(profkit):

@@ -45,6 +45,8 @@ static span trimmed(span text)
 /* Takes the next line off `text`. A NUL ends it early, and is then what `end` points to. */
 static span take_line(span *text)
 {
+    /* Files that were joined with cat may each bring a byte order mark. */
+    text->start += pk_mark_length(text->start);
     span line = {text->start, text->start + strcspn(text->start, "\r\n")};
     text->start =
         PK_MIN(line.end + (line.end[0] == '\r' && line.end[1] == '\n' ? 2 : 1), text->end);

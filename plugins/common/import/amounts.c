@@ -1,11 +1,13 @@
 #include "import/amounts.h"
 
+#include "base/system.h"
 #include "base/text.h"
 
 /* An amount may have been a double, and so be this part of itself away from its decimals. */
 #define TOLERANCE 1e-15L
 
-#define LEAST_PERIOD 10000 /* in nanoseconds, the fastest that Linux samples */
+#define LEAST_PERIOD 10000     /* in nanoseconds, the fastest that Linux samples */
+#define MOST_CHANCE_WEIGHTS 16 /* more counts than this hardly share a factor by chance */
 #define ROUND_NUMBER 1000
 #define LEAST_ROUND_PERIODS 100
 #define MOST_PLAUSIBLE_SAMPLES 100000000
@@ -65,16 +67,34 @@ static uint64_t common_divisor(uint64_t a, uint64_t b)
     return a;
 }
 
+/* The period of a usual rate that divides `divisor`, or 0. None is round, so that is no accident.
+ */
+static uint64_t usual_period_in(uint64_t divisor)
+{
+    static const uint32_t rates[] = {19, 49, 97, 99, 199, 499, 997, 999, 1999, 4999, 9999};
+    for (size_t i = 0; i < PK_COUNT_OF(rates); i++)
+        if (divisor % (PK_SECOND / rates[i]) == 0)
+            return PK_SECOND / rates[i];
+    return 0;
+}
+
+static bool is_period_of_a_rate(uint64_t period)
+{
+    return period <= PK_SECOND && PK_SECOND / (PK_SECOND / period) == period;
+}
+
 uint64_t pk_import_count_periods(pk_import *import, uint32_t event)
 {
     uint64_t period = 0;
     uint64_t least = UINT64_MAX;
     uint64_t most = 0;
+    uint64_t weights = 0;
     PK_EACH (sample, &import->samples) {
         if (sample->event == event && sample->weight) {
             period = common_divisor(sample->weight, period);
             least = PK_MIN(least, sample->weight);
             most = PK_MAX(most, sample->weight);
+            weights++;
         }
     }
     if (period < LEAST_PERIOD)
@@ -84,7 +104,11 @@ uint64_t pk_import_count_periods(pk_import *import, uint32_t event)
         period % ROUND_NUMBER
             ? most > least
             : period == least && import->events.rows[event].total / period >= LEAST_ROUND_PERIODS;
-    if (!is_evident)
+    /* The counts may share a factor too, as 600 and 300 do, and the divisor then includes it. */
+    uint64_t usual = usual_period_in(period);
+    if (usual && (weights <= MOST_CHANCE_WEIGHTS || !is_period_of_a_rate(period)))
+        period = usual;
+    else if (!is_evident)
         return 0;
     PK_EACH (sample, &import->samples)
         if (sample->event == event)
