@@ -38,22 +38,15 @@ static bool has_passed(const kallsyms *list, uint64_t address, uint64_t offset)
     return list->text && address > list->text && address - list->text > offset;
 }
 
-/* Like fgets(), but a lone CR ends a line too. It has LF in its place, as has CRLF. */
+/* Like fgets(), but a lone CR ends a line too. */
 static bool read_line(char line[LINE_LIMIT], FILE *file)
 {
-    size_t length = 0;
-    for (int byte = 0;
-         byte != '\n' && length < LINE_LIMIT - 1 && (byte = getc_unlocked(file)) != EOF;) {
-        if (byte == '\r') {
-            int next = getc_unlocked(file);
-            if (next != '\n')
-                ungetc(next, file);
-            byte = '\n';
-        }
-        line[length++] = (char)byte;
-    }
-    line[length] = '\0';
-    return length;
+    if (!fgets(line, LINE_LIMIT, file))
+        return false;
+    char *end = strchr(line, '\r');
+    if (end && end[1] != '\n' && fseek(file, -(long)strlen(end + 1), SEEK_CUR) == 0)
+        memcpy(end, "\n", sizeof "\n");
+    return true;
 }
 
 void kallsyms_read(kallsyms *list, FILE *file, uint64_t offset)
