@@ -14,7 +14,7 @@
 static sigset_t inherited_mask;
 
 struct command_host {
-    pk_host host; /* first: a call from the plugin finds the rest from it */
+    pk_host host;
     pk_invocation shared;
     const struct invocation *invocation;
 };
@@ -119,7 +119,7 @@ static void host_log(const pk_host *host, uint32_t level, const char *message)
 
 static const pk_value *host_option(const pk_host *host, const char *name)
 {
-    return setting(&((const struct command_host *)host)->invocation->settings, name);
+    return setting(&((const struct invocation *)host->owner)->settings, name);
 }
 
 static int32_t run_words(pk_array words)
@@ -179,6 +179,7 @@ static int execute(struct invocation *invocation)
     struct command_host host = host_for(invocation->words);
     host.invocation = invocation;
     host.host.option = host_option;
+    host.host.owner = invocation;
     host.shared.path = invocation->arguments.rows[0];
     host.shared.load = load;
     void *self = &host.host;
