@@ -75,7 +75,7 @@ pk_error *target_find(struct target *target, const struct target_plan *plan)
     if (setting_integer(&plan->settings, "paused") || setting_integer(&plan->settings, "delay"))
         target->shared.flags |= PK_TARGET_PAUSED;
     if (setting_integer(&plan->settings, "restart"))
-        target->shared.flags |= PK_TARGET_YOUNG;
+        target->shared.flags |= PK_TARGET_JUST_STARTED;
     if (plan->command.count && !target_is_running(plan))
         target->shared.flags |= PK_TARGET_LAUNCHED;
 

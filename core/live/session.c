@@ -125,7 +125,7 @@ static pk_error *begin(struct session *session)
     struct run *run = session->run;
     pk_error *error = open_collectors(session);
     uint32_t flags = session->target.shared.flags;
-    if (!error && (flags & (PK_TARGET_YOUNG | PK_TARGET_PAUSED)) == PK_TARGET_YOUNG)
+    if (!error && (flags & (PK_TARGET_JUST_STARTED | PK_TARGET_PAUSED)) == PK_TARGET_JUST_STARTED)
         profile_log(&run->profile, PK_LOG_NOTICE,
                     "the process had used %s of CPU time before it could be observed",
                     pk_duration((double)pk_proc_cpu_time(session->target.pids.rows[0])).text);

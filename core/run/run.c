@@ -161,11 +161,11 @@ static int check_growth(struct run *run, const struct analysis *analysis)
     pk_error *error = view_report_create(run, analysis, PIPELINE_VIEW, &view);
     const struct report *report = &view->report;
     PK_EACH (processor, &run->processors) {
-        const pk_judge *judge = plugin_extension((*processor)->plugin, PK_JUDGE);
-        if (judge && !error &&
-            !(error = judge->check_inputs(&report->shared, report->ranking_event)) &&
-            exit_status_of(judge->check_growth(&report->shared, report->ranking_event,
-                                               setting(settings, "fail-above")->real)))
+        const pk_diff_gate *gate = plugin_extension((*processor)->plugin, PK_DIFF_GATE);
+        if (gate && !error &&
+            !(error = gate->check_inputs(&report->shared, report->ranking_event)) &&
+            exit_status_of(gate->check_growth(&report->shared, report->ranking_event,
+                                              setting(settings, "fail-above")->real)))
             return (int)setting_integer(settings, "fail-status");
     }
     return exit_status_of(error);

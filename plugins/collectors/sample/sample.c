@@ -353,7 +353,7 @@ static pk_error *open_sampler(struct collector *collector, const pk_target *targ
 static pk_error *open_target(void *self, const pk_target *target)
 {
     struct collector *collector = self;
-    if (target->flags & PK_TARGET_YOUNG && !sampler_will_trace(collector->engine->host))
+    if (target->flags & PK_TARGET_JUST_STARTED && !sampler_will_trace(collector->engine->host))
         collector->hold = pk_hold_begin(target);
     pk_preparations_restore(&collector->runtimes.preparations);
     if (wants_runtimes(collector->engine))

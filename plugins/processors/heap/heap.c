@@ -233,7 +233,7 @@ static pk_error *see_record(void *instance, pk_record *record, uint32_t *drop)
         self->host->want_samples(self->host, PK_SAMPLES_IGNORED);
         break;
     case PK_RECORD_PROPERTY:
-        self->source.is_filtered |= pk_record_ends_deriving(record);
+        self->source.is_filtered |= pk_is_untimed_or_filtered(record);
         break;
     case PK_RECORD_EVENT:
         see_event(self, (const pk_event_record *)record);

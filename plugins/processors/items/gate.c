@@ -130,5 +130,5 @@ static pk_error *check_growth(const pk_report *report, uint32_t ranking_event, d
     return NULL;
 }
 
-const pk_judge GATE = {
+const pk_diff_gate GATE = {
     .size = sizeof GATE, .check_inputs = check_inputs, .check_growth = check_growth};

@@ -4,6 +4,6 @@
 
 #include <profkit/processor.h>
 
-extern const pk_judge GATE;
+extern const pk_diff_gate GATE;
 
 #endif

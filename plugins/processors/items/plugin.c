@@ -90,7 +90,7 @@ static const pk_processor PROCESSOR = {
     .report = complete_report,
 };
 
-static const pk_extension EXTENSIONS[] = {{PK_JUDGE, &GATE}};
+static const pk_extension EXTENSIONS[] = {{PK_DIFF_GATE, &GATE}};
 
 PK_PLUGIN = {
     .size = sizeof(pk_plugin),

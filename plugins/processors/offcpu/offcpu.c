@@ -386,7 +386,7 @@ static pk_error *see_record(void *instance, pk_record *record, uint32_t *drop)
         begin_source(self);
         break;
     case PK_RECORD_PROPERTY:
-        self->is_filtered |= pk_record_ends_deriving(record);
+        self->is_filtered |= pk_is_untimed_or_filtered(record);
         break;
     case PK_RECORD_EVENT:
         if (record->flags & PK_EVENT_SWITCH_OUT)

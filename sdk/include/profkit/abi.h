@@ -3,8 +3,9 @@
  *
  * Growth    A struct that starts with `size` grows only at its end, and a zero in a new field
  *           means "as before". Rows of a pk_array grow the same way, with the stride as their
- *           size. Only pk_array, pk_record, pk_module_identity, pk_change and pk_shown never grow,
- *           because they lie inside others. Set `reserved` fields to 0.
+ *           size. The exceptions say "It never grows": they lie inside others, are passed by
+ *           value or are packed. Set `size` in every struct that you make, even one that only
+ *           receives a result, and set `reserved` fields to 0.
  * Unknowns  Enums grow too. Ignore flags and record kinds that you do not know, take an unknown
  *           status as not measured, and give every switch a default.
  * Loans     Whatever a pointer argument leads to is on loan until the call returns, unless its
@@ -44,7 +45,7 @@
 #define PK_PRINTF(format_at, arguments_at)
 #endif
 
-/* `count` rows that lie `stride` bytes apart. Bytes are rows of stride 1. */
+/* `count` rows that lie `stride` bytes apart. Bytes are rows of stride 1. It never grows. */
 typedef struct pk_array {
     const void *rows;
     uint32_t count;

@@ -44,7 +44,7 @@ pk_error *pk_client_pause(pk_client *client);
 pk_error *pk_client_resume(pk_client *client);
 
 /*
- * With the flag --backtrack: saves the recent past to a new file, and goes on. Unless `path` is
+ * [2] With the flag --backtrack: saves the recent past to a new file, and goes on. Unless `path` is
  * NULL, it gets the file's, which the caller frees. After an error the profiler still runs.
  */
 pk_error *pk_client_output(pk_client *client, char **path);
@@ -52,7 +52,7 @@ pk_error *pk_client_output(pk_client *client, char **path);
 /* Returns when the profile is written. Releases the client, after an error too. */
 pk_error *pk_client_stop(pk_client *client);
 
-/* "running", "paused" or "stopped" */
+/* "running", "paused" or "stopped". It never grows. */
 typedef struct pk_run_state {
     char text[16];
 } pk_run_state;
@@ -63,7 +63,7 @@ typedef struct pk_run_state {
  */
 pk_error *pk_control(const char *socket_path, const char *command, pk_run_state *state);
 
-/* Sends output, as pk_client_output() does. It waits for up to two minutes. */
+/* [2] Sends output, as pk_client_output() does. It waits for up to two minutes. */
 pk_error *pk_control_output(const char *socket_path, char **path);
 
 #ifdef __cplusplus

@@ -15,10 +15,10 @@
 #include "error.h"
 
 enum pk_target_flags {
-    PK_TARGET_LAUNCHED = 1 << 0, /* `pids` holds one process that has yet to exec */
-    PK_TARGET_SYSTEM = 1 << 1,   /* everything that runs on `cpus` */
-    PK_TARGET_PAUSED = 1 << 2,   /* the first start comes after the exec, or never */
-    PK_TARGET_YOUNG = 1 << 3     /* [2] `pids` has just started, and is wanted from its start */
+    PK_TARGET_LAUNCHED = 1 << 0,    /* `pids` holds one process that has yet to exec */
+    PK_TARGET_SYSTEM = 1 << 1,      /* everything that runs on `cpus` */
+    PK_TARGET_PAUSED = 1 << 2,      /* the first start comes after the exec, or never */
+    PK_TARGET_JUST_STARTED = 1 << 3 /* [2] `pids` is new, and is wanted from its start */
 };
 
 /*
@@ -79,7 +79,9 @@ typedef struct pk_collector {
  *
  * A command that reads files gives each to the first collector that knows it by its content: those
  * that are not bundled are asked first. The collector takes its files in an option named `inputs`,
- * where "-" is standard input.
+ * of the type PK_OPTION_TEXTS, where "-" is standard input. It opens each and reads it from its
+ * first byte, since the host takes nothing out of a pipe. Such a command replaces a folder with its
+ * files, and decompresses nothing.
  */
 
 #define PK_FILE_READER "profkit.file-reader/1"
@@ -91,7 +93,7 @@ typedef struct pk_file_reader {
     uint32_t (*accepts)(pk_array first_bytes);
     /*
      * [2] If it is set, it is asked in place of `accepts`, with up to 64 KiB. Of a pipe it may be
-     * shown fewer at first, and be asked again.
+     * shown fewer at first, and be asked again, but only until there are 4 KiB.
      */
     uint32_t (*recognizes)(pk_array first_bytes);
     const char *format; /* [2] for a list of the known formats, such as "folded stacks"; or NULL */

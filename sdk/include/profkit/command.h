@@ -1,10 +1,11 @@
 /*
  * [2] A command plugin is run as `profkit NAME PIPELINE`, and decides when and how often that
- * pipeline runs. Its options are its flags, beside --set and those of a target. Or it has a syntax
- * of its own, and translates that into other commands.
+ * pipeline runs: see `execute`. Its options are its flags, beside --set and those of a target. A
+ * command that takes no pipeline has `translate`, which reads the command line itself and may run
+ * other commands.
  *
- * Unlike other plugins it has the process to itself, and may fork and handle signals. Of its host
- * it may use `log` and `option`.
+ * Unlike other plugins it has the process to itself, and may print, fork and handle signals. Of its
+ * host it may call `log` and `option`; the other functions are NULL.
  */
 #ifndef PROFKIT_COMMAND_H
 #define PROFKIT_COMMAND_H
@@ -26,22 +27,28 @@ enum pk_run_flags {
     PK_RUN_QUIET = 1 << 1  /* log only warnings and errors, unless the user asked for more */
 };
 
-/* A pipeline that has been read and checked. A later change of its file does not affect it. */
+/*
+ * A pipeline that has been read and checked. A later change of its file does not affect it. It and
+ * all that it gives live until the command calls `destroy`.
+ */
 typedef struct pk_pipeline pk_pipeline;
 struct pk_pipeline {
     uint32_t size;
     uint32_t reserved;
     pk_array outputs; /* pk_pipeline_output, one for each exporter */
 
-    /* A key of its `target` section, and where that was set, for messages. */
+    /* A key of its `target` section, and unless `place` is NULL, where that was set. */
     const pk_value *(*target)(const pk_pipeline *pipeline, const char *key, const char **place);
 
     /*
-     * Runs it, once, in a child that the command has forked for this. `settings` are texts as --set
-     * takes them, and `paths` has a text for each output. It logs its own errors, and returns 0, 1
-     * for a failure or 2 for a mistake, whatever became of a launched command. It gives back the
-     * signal mask of the start. SIGINT and SIGTERM then end it in good order, if they still have
-     * the host's handlers.
+     * Runs it, once. Call it in a child that you have forked for this, and then call _exit.
+     * `settings` are texts as --set takes them. `paths` has a text for each output, or is empty to
+     * keep their paths. `flags` are pk_run_flags. It logs its own errors, and returns 0, 1 for a
+     * failure or 2 for a mistake, whatever became of a launched command.
+     *
+     * It gives back the signal mask of the start. SIGINT and SIGTERM then end it in good order, if
+     * they still have the host's handlers. They end the parent at once, unless it blocks or handles
+     * them.
      */
     int32_t (*run)(pk_pipeline *pipeline, pk_array settings, pk_array paths, uint32_t flags);
 
@@ -91,13 +98,17 @@ typedef struct pk_command {
     const char *example;          /* a whole command line */
     const char *default_exporter; /* for a pipeline that lists none; NULL for text */
 
-    /* An error with an empty message, for what was already logged, only sets the exit status. */
+    /*
+     * Is called once the command line has been read. An error makes the exit status 1, or 2 if it
+     * is of usage. One with an empty message, for what was already logged, does only that.
+     */
     pk_error *(*execute)(void *self, const pk_invocation *invocation);
 
     /*
      * Gets the command line before the host has read it, so there is no `path`, `load` or option,
      * and the instance is the host. Returns the exit status, or PK_COMMAND_DECLINED to leave the
      * words to `execute`. It prints its own --help. Without a `usage` the command is not listed.
+     * A command needs only one of the two calls.
      */
     int32_t (*translate)(const pk_host *host, const pk_invocation *invocation);
 } pk_command;

@@ -58,6 +58,7 @@ typedef struct pk_offer {
     uint32_t bundled; /* 1 if it came with profkit */
 } pk_offer;
 
+/* [2] */
 enum pk_selection_flags {
     PK_SELECTION_DIFF = 1 << 0, /* the spread between sources is used to tell changes from noise */
     PK_SELECTION_IDS = 1 << 1   /* a view sorts or filters by pid, tid or CPU */
@@ -147,21 +148,32 @@ struct pk_host {
     /* [processors] An event of the ordered stream, on loan; or NULL. */
     const pk_event *(*event)(const pk_host *host, uint32_t number);
 
-    /* [processors] Defines a derived event for the current source, and returns its number. */
+    /*
+     * [processors, in `record`] Defines a derived event for the current source, and returns its
+     * number; or PK_NONE if it has no name. In a report, find the event by its name.
+     */
     uint32_t (*define_event)(const pk_host *host, const pk_event_record *event);
 
-    /* [processors] Adds a label to the sample that is being processed, or changes its value. */
+    /*
+     * [processors, in `record`] Adds a label to the sample that is being processed, or changes its
+     * value. The host copies both texts.
+     */
     pk_error *(*add_label)(const pk_host *host, pk_sample *sample, const char *key,
                            const char *value);
 
     /* [processors] Takes an enum pk_sample_use; see PK_PROCESSOR_ASKS_FOR_SAMPLES. */
     void (*want_samples)(const pk_host *host, uint32_t wanted);
 
-    /* The extension `name` of the collector `plugin`. Unlike `offers`, it loads no other plugin. */
+    /*
+     * The extension `name` of the collector `plugin`. Unlike `offers`, it loads no other plugin.
+     * The table lives as long as the instance.
+     */
     pk_error *(*extension)(const pk_host *host, const char *plugin, const char *name,
                            const void **table);
 
-    /* [live collectors] The installed runtime plugins, as pk_offer rows that lead to a pk_runtime.
+    /*
+     * [live collectors] The installed runtime plugins, as pk_offer rows that lead to a pk_runtime
+     * and live as long as the instance.
      */
     pk_array (*runtimes)(const pk_host *host);
 

@@ -84,7 +84,7 @@ enum pk_change_flags {
  * Self weights (inclusive with PK_VIEW_CHILDREN), or percentages with PK_VIEW_DIFF_SHARES.
  * Each side has the variance value * value / samples, times (1 - share) if it is a share, and none
  * if its event is PK_EVENT_EXACT; or else the variance between its runs, if that is larger. The
- * margin is pk_comparison.sigmas * sqrt(both variances).
+ * margin is pk_comparison.sigmas * sqrt(both variances). It never grows.
  */
 typedef struct pk_change {
     double before;
@@ -109,6 +109,7 @@ typedef struct pk_cause_part {
     pk_change change;
 } pk_cause_part;
 
+/* [2] */
 enum pk_cause_flags {
     /* All that it does changed alike, as when it runs more often or gets more data. */
     PK_CAUSE_EVEN = 1 << 0

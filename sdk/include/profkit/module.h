@@ -21,7 +21,7 @@ enum pk_module_kind {
 /*
  * How records name a module. Two identities are one module if they have the same build id or,
  * having none, the same kind, path, inode and generation. Anonymous code goes by source and process
- * alone. A kernel without a build id is never merged across sources.
+ * alone. A kernel without a build id is never merged across sources. It never grows.
  */
 typedef struct pk_module_identity {
     const char *path; /* as the profiled process saw it; "[kernel.kallsyms]", "[vdso]" */

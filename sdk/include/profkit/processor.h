@@ -6,8 +6,10 @@
  *                        each sample,                        each distinct        each view
  *                        without names                       stack, no times
  *
- * Processors run in the order of the pipeline, and each sees what the one before it left. An error
- * fails the exporters that depend on the processor, and their earlier files stay as they were.
+ * Each call is optional. A processor runs if a pipeline lists it under `processors`, or as its
+ * flags say. Processors run in the order of the pipeline, and each sees what the one before it
+ * left. An error fails the exporters that depend on the processor, and their earlier files stay as
+ * they were.
  */
 #ifndef PROFKIT_PROCESSOR_H
 #define PROFKIT_PROCESSOR_H
@@ -62,8 +64,8 @@ struct pk_draft {
     pk_report *report;
     /* pk_weight: before the filters on code, so that an item can keep the weight of its callees. */
     pk_array unfiltered_weights;
-    pk_array
-        line_passes; /* uint8_t, for each of the report's lines: 1 if it passes those filters */
+    /* uint8_t, for each of the report's lines: 1 if it passes those filters. */
+    pk_array line_passes;
     uint32_t ranking_event; /* what the user wants rows ranked by */
     uint32_t flags;         /* enum pk_draft_flags */
     /* Zeroed memory that lasts as long as the report. */
@@ -78,8 +80,7 @@ enum pk_processor_flags {
      * view. When it joins so, pk_host.option gives it the view's other keys too.
      */
     PK_PROCESSOR_VIEW = 1 << 0,
-    /* It gets no samples until it calls pk_host.want_samples, and costs almost nothing till then.
-     */
+    /* It gets no samples, and costs almost nothing, until it calls pk_host.want_samples. */
     PK_PROCESSOR_ASKS_FOR_SAMPLES = 1 << 1,
     /* It joins every run, before the pipeline's processors. */
     PK_PROCESSOR_DEFAULT = 1 << 2
@@ -98,7 +99,7 @@ typedef struct pk_processor {
      *   - emit custom records, and samples of the events that it has defined. They go on to the
      *     next processor at once. Such a pk_sample needs a header with its time and thread,
      *     an event and a weight. Its `stack` is that of an earlier sample, or PK_NONE. It may have
-     *     labels and a waker.
+     *     labels and a waker, and inherits neither. The host copies what is emitted.
      *
      * Every source that has samples has a span around them, and a pause ends one too. The last
      * record of such a source is the end of a span with PK_SPAN_IMPLIED: emit what is still held.
@@ -118,16 +119,16 @@ typedef struct pk_processor {
     pk_error *(*report)(void *self, const pk_draft *draft);
 } pk_processor;
 
-/* An extension that judges a diff for `fail-above`, by the event that its rows are ranked by. */
-#define PK_JUDGE "profkit.judge/1"
+/* An extension that checks a diff for `fail-above`, by the event that its rows are ranked by. */
+#define PK_DIFF_GATE "profkit.diff-gate/1"
 
-typedef struct pk_judge {
+typedef struct pk_diff_gate {
     uint32_t size;
     uint32_t reserved;
     /* An error if the inputs allow no verdict, as when a side has no samples. */
     pk_error *(*check_inputs)(const pk_report *report, uint32_t event);
     /* An error that names a growth above `percent`, if there is any beyond noise. */
     pk_error *(*check_growth)(const pk_report *report, uint32_t event, double percent);
-} pk_judge;
+} pk_diff_gate;
 
 #endif

@@ -8,7 +8,10 @@
 #define PK_STEP_SIZE_LIMIT 256 /* bytes */
 #define PK_NODE_LIMIT 4096     /* of a list or an array, and of a search for a thread */
 
-/* Each step finds an address. That is 0 if memory cannot be read, or if `from` found 0. */
+/*
+ * Each step finds an address. That is 0 if memory cannot be read, or if `from` found 0. Below,
+ * `from` and `other` stand for what those steps found, and a word has 8 bytes.
+ */
 enum pk_step_kind {
     PK_STEP_ADDRESS = 1, /* `offset` */
     PK_STEP_THREAD = 2,  /* the thread pointer + `offset` */

@@ -44,6 +44,7 @@ enum pk_record_kind {
     PK_RECORD_SAMPLE = 128
 };
 
+/* It never grows. */
 typedef struct pk_record {
     uint32_t size; /* of the whole struct that this one starts */
     uint32_t kind; /* enum pk_record_kind */
@@ -96,7 +97,7 @@ enum pk_property_flags {
  * [2] recordings (how many runs it is the sum of, if that is not 1).
  * [2] These two hold whatever their value is, and come before the source's events:
  *   untimed (its samples are sums, and have no times), and filtered (samples were taken out).
- *   Processors derive no events from such a source.
+ *   A processor should derive no events from such a source; the host does not prevent it.
  */
 typedef struct pk_property_record {
     pk_record header;
@@ -105,7 +106,7 @@ typedef struct pk_property_record {
 } pk_property_record;
 
 /* [2] Whether a record is the property `untimed` or `filtered`. */
-static inline int pk_record_ends_deriving(const pk_record *record)
+static inline int pk_is_untimed_or_filtered(const pk_record *record)
 {
     const pk_property_record *property = (const pk_property_record *)record;
     return record->kind == PK_RECORD_PROPERTY && !record->flags &&
@@ -211,7 +212,8 @@ typedef struct pk_names_record {
  * [2] Defines a frame that samples can refer to, with pk_frame_flags in its header. Equal frames
  * are merged, across sources too. Code without an address lies in a module of the kind
  * PK_MODULE_SYMBOLIC, whose path is free text such as "[python]". A frame in any other module needs
- * its true offset, and if it has no symbols, the symbolizers are asked about that.
+ * its true offset, and if it has no symbols, the symbolizers are asked about that. The host sets
+ * PK_FRAME_SYMBOLIC on a frame that has symbols, and a symbol needs only a name.
  */
 typedef struct pk_frame_record {
     pk_record header;
@@ -365,10 +367,13 @@ enum pk_raw_sample_flags {
 typedef struct pk_waker {
     const char *name; /* such as "[woken by timer]" or "[preempted]"; NULL if unknown */
     int32_t tid;      /* of the thread that has the stack; otherwise 0 */
-    uint32_t stack;   /* what that thread was doing. Ignore it if `tid` is 0 */
+    uint32_t stack;   /* what that thread was doing, as in pk_sample. Ignore it if `tid` is 0 */
 } pk_waker;
 
-/* [2] The place of a defined frame in a stack. It never grows. */
+/*
+ * [2] The place of a defined frame in a stack. A sample without addresses needs only `frame`.
+ * It never grows.
+ */
 typedef struct pk_frame_use {
     uint32_t frame;
     uint16_t native_callees; /* how many of the sample's addresses lie between it and the leaf */

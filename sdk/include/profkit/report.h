@@ -36,10 +36,9 @@ typedef struct pk_source {
     pk_array command;    /* const char * */
     pk_array properties; /* pk_property */
     uint64_t start;      /* [2] when observation began, on its own clock */
-    uint64_t
-        end; /* [2] when it last ended. It had pauses if `duration` is less than the difference */
-    uint64_t samples; /* [2] of all its events, once it has ended */
-    uint32_t runs;    /* [2] how many runs it is the sum of; at least 1 */
+    uint64_t end;        /* [2] when it last ended; `duration` is shorter if it had pauses */
+    uint64_t samples;    /* [2] of all its events, once it has ended */
+    uint32_t runs;       /* [2] how many runs it is the sum of; at least 1 */
     uint32_t reserved;
 } pk_source;
 
@@ -57,7 +56,7 @@ typedef struct pk_note {
 
 #define PK_TRUNCATION_REASONS 16
 
-/* [2] The samples of an event that pass a view's filters. */
+/* [2] The samples of an event that pass a view's filters. It never grows. */
 typedef struct pk_shown {
     uint64_t samples;
     uint64_t total;
@@ -254,19 +253,19 @@ typedef struct pk_report {
     pk_array sources; /* pk_source */
     pk_array notes;   /* pk_note */
     pk_array events;  /* pk_event: the recorded ones, then the derived ones */
-    pk_array
-        shown_events;   /* uint32_t: the one chosen (in a diff, on each side), or the usual ones */
-    pk_array metrics;   /* pk_metric */
-    pk_array modules;   /* const pk_module * */
-    pk_array threads;   /* pk_thread */
-    pk_array functions; /* pk_function */
-    pk_array lines;     /* pk_line */
-    pk_array frames;    /* pk_frame */
-    pk_array nodes;     /* pk_node */
-    pk_array weights;   /* pk_weight: those that pass the view's filters */
-    pk_array branches;  /* pk_edge: likewise, if PK_EXPORTER_EDGES or PK_VIEW_BRANCH asks */
-    pk_array ranges;    /* pk_edge */
-    pk_array counters;  /* pk_counter_row: the total, then scopes, then intervals; or empty */
+    /* uint32_t: the one chosen (in a diff, on each side), or the usual ones. */
+    pk_array shown_events;
+    pk_array metrics;     /* pk_metric */
+    pk_array modules;     /* const pk_module * */
+    pk_array threads;     /* pk_thread */
+    pk_array functions;   /* pk_function */
+    pk_array lines;       /* pk_line */
+    pk_array frames;      /* pk_frame */
+    pk_array nodes;       /* pk_node */
+    pk_array weights;     /* pk_weight: those that pass the view's filters */
+    pk_array branches;    /* pk_edge: likewise, if PK_EXPORTER_EDGES or PK_VIEW_BRANCH asks */
+    pk_array ranges;      /* pk_edge */
+    pk_array counters;    /* pk_counter_row: the total, then scopes, then intervals; or empty */
     pk_array comparisons; /* pk_comparison: empty unless this is a diff */
     pk_array items;       /* pk_item, heaviest first; see PK_EXPORTER_NO_ITEMS */
     pk_array calls;       /* pk_call */
@@ -365,6 +364,8 @@ static inline const char *pk_source_property(const pk_source *source, const char
  *
  *     for (pk_walk walk = pk_walk_start(report, stack); pk_walk_next(&walk);)
  *         use(walk.function->name);
+ *
+ * It never grows.
  */
 typedef struct pk_walk {
     const pk_frame *frame;

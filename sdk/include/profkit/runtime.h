@@ -6,7 +6,11 @@
  *                                 each sample ─▶ unwind, and step ─▶ walk ─▶ frames
  *
  * A recipe copies what changes from one instant to the next, such as a list of frames. What seldom
- * changes, such as names, is read with `pk_process.read` a few milliseconds later.
+ * changes, such as names, is read with `pk_process.read` a few milliseconds later. The process may
+ * have ended by then, so keep what you have read.
+ *
+ * No pipeline lists a runtime plugin: the collector `sample` uses all that are installed. A process
+ * gets at most one, and a 32-bit process gets none.
  *
  * The target's memory is foreign bytes: bound every length and every loop. The plugin has no
  * options, and its descriptor's `create` is not called.
@@ -20,11 +24,11 @@
 
 /* ---- Recipes ---- */
 
-/* What one step copied. */
+/* What one step copied. A step that copied nothing has no piece. */
 typedef struct pk_piece {
-    uint32_t step; /* its index */
-    uint32_t size; /* it may be less than the step's, where readable memory ends */
-    uint64_t address;
+    uint32_t step;    /* its index */
+    uint32_t size;    /* it may be less than the step's, where readable memory ends */
+    uint64_t address; /* what the step found, without its `start` */
     const uint8_t *bytes;
 } pk_piece;
 
@@ -41,7 +45,7 @@ static inline uint64_t pk_piece_number(const pk_piece *piece, uint64_t offset, u
 /* ---- Processes ---- */
 
 enum pk_code_flags {
-    /* It is the runtime's own. Its frames next to a frame of the language give way to that. */
+    /* It is the runtime's own. Its frames next to a frame of the language are replaced by that. */
     PK_CODE_OWN = 1 << 0,
     PK_CODE_EVALUATOR = 1 << 1, /* see PK_TIE_EVALUATOR */
     PK_CODE_STEPPED = 1 << 2    /* `pk_runtime.step` finds the callers of its frames */
@@ -62,7 +66,7 @@ struct pk_process {
     /* Reads memory as it is now, and returns how many bytes there were. */
     uint64_t (*read)(const pk_process *process, uint64_t address, void *into, uint64_t size);
 
-    /* The address of one of the module's symbols, or 0. `size` may be NULL. */
+    /* The address of one of the module's symbols, exported or not; or 0. `size` may be NULL. */
     uint64_t (*symbol)(const pk_process *process, const char *name, uint64_t *size);
 
     /* Sets what is copied for later samples: pk_step rows, which the host copies. */
@@ -73,7 +77,9 @@ struct pk_process {
 
     /*
      * The number of the frame with these pk_frame_flags and this chain of pk_symbol, which the host
-     * copies. It holds for every process, until the run ends.
+     * copies. A symbol needs only a name, and of the flags only PK_FRAME_INTERPRETED, PK_FRAME_JIT
+     * and PK_FRAME_SYNTHETIC count. Equal frames get equal numbers, which hold for every process
+     * until the run ends.
      */
     uint32_t (*frame)(const pk_process *process, uint32_t flags, pk_array symbols);
 
@@ -117,11 +123,14 @@ static inline uint64_t pk_sample_register(const pk_raw_sample_record *sample, ui
     return ((const uint64_t *)sample->registers.rows)[index];
 }
 
-/* How to find the native frame that runs a frame of the language. */
+/*
+ * How to find the native frame that runs a frame of the language. That native frame is replaced, so
+ * mark the interpreter's code with PK_CODE_OWN. Where `place` is not named, pass 0.
+ */
 enum pk_tie {
-    PK_TIE_CALLER = 0,    /* it is its caller's */
-    PK_TIE_STACK = 1,     /* it holds the address `place`, on the thread's stack */
-    PK_TIE_EVALUATOR = 2, /* each such frame has its own call of the code that is marked so */
+    PK_TIE_CALLER = 0,    /* it is the one that runs the caller */
+    PK_TIE_STACK = 1,     /* the first PK_CODE_OWN one from the stack address `place` up */
+    PK_TIE_EVALUATOR = 2, /* each such frame has its own call of PK_CODE_EVALUATOR code */
     PK_TIE_INDEX = 3      /* it is number `place` of the native frames */
 };
 
@@ -139,8 +148,8 @@ struct pk_runtime_walk {
                            uint32_t size);
 
     /*
-     * Adds the caller of the frames so far. PK_NONE is a frame whose name could not be read, which
-     * is shown as such and counted.
+     * Adds the caller of the frames so far, by its number from `pk_process.frame` and with an enum
+     * pk_tie. PK_NONE is a frame whose name could not be read, which is shown as such and counted.
      */
     void (*add)(const pk_runtime_walk *walk, uint32_t frame, uint32_t tie, uint64_t place);
 };
@@ -165,17 +174,20 @@ typedef struct pk_runtime {
     uint32_t size;
     uint32_t flags;       /* enum pk_runtime_flags */
     const char *language; /* for messages: "Python" */
-    /* A module is the runtime if it exports `symbol`, and is a program or matches `libraries`. */
+    /*
+     * A module is the runtime if it has `symbol` among its dynamic symbols, and is a program or
+     * matches `libraries`. A program has it there only if it was linked so, as with -rdynamic.
+     */
     const char *symbol;
-    const char *libraries; /* a shell pattern for a file's name: "libpython*" */
+    const char *libraries; /* a shell pattern for a file's name, as "libpython*"; or NULL */
 
     /*
      * Called as soon as the module is mapped, which may be before any of its code has run. Leave
-     * `*self` NULL to be asked again soon. An error, such as for an unknown version, becomes a
-     * notice, and the process keeps its native frames.
+     * `*self` NULL to be asked again soon, with the marks on code forgotten. An error, such as for
+     * an unknown version, becomes a notice, and the process keeps its native frames.
      */
     pk_error *(*attach)(const pk_process *process, void **self);
-    void (*detach)(void *self);
+    void (*detach)(void *self); /* optional; not called if attach failed or left NULL */
 
     /*
      * Optional. Called while a sample is unwound, for native frame number `index`, whose code is
@@ -186,7 +198,10 @@ typedef struct pk_runtime {
     uint32_t (*step)(void *self, const pk_runtime_walk *walk, uint32_t index,
                      pk_native_frame *frame);
 
-    /* Optional. Adds a sample's frames, leaf first, and returns an enum pk_walk_result. */
+    /*
+     * Optional. Adds a sample's frames, leaf first, and returns an enum pk_walk_result. The host
+     * itself notices a list that was broken, or longer than PK_NODE_LIMIT.
+     */
     uint32_t (*walk)(void *self, const pk_runtime_walk *walk);
 
     /*

@@ -9,7 +9,11 @@
 
 typedef struct pk_sample {
     pk_record header; /* of kind PK_RECORD_SAMPLE, with pk_raw_sample_flags */
-    uint32_t event;   /* index into pk_report.events */
+    /*
+     * Index into pk_report.events. [2] A processor also sees derived events, whose numbers from
+     * pk_host.define_event are no indexes: look a number up with pk_host.event.
+     */
+    uint32_t event;
     /*
      * Index into pk_report.nodes. Names are only known at the end, so an exporter that needs them
      * asks for a replay, or keeps these indexes until it gets the report.
@@ -20,7 +24,7 @@ typedef struct pk_sample {
     uint64_t weight;     /* in the event's unit: what went by since its last sample */
     uint64_t samples;    /* at least 1 */
     uint64_t code_epoch;
-    const char *comm;                /* the thread's name at that time */
+    const char *comm;                /* the thread's name at that time; never NULL */
     pk_array kernel_stack;           /* uint64_t runtime addresses, as in a raw sample */
     pk_array user_stack;             /* likewise, after unwinding */
     const pk_raw_sample_record *raw; /* for its branches, data address, payload and stack copy */

@@ -63,7 +63,7 @@ typedef struct pk_symbolizer {
     pk_error *(*read_code)(void *self, pk_code_request *request);
 } pk_symbolizer;
 
-/* [2] A symbolizer of the run. Its table has every member that the host knows. */
+/* [2] A symbolizer of the run. Its table has every member that the host knows. It never grows. */
 typedef struct pk_symbolizer_instance {
     const pk_symbolizer *calls;
     void *self;
