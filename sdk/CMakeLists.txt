@@ -28,6 +28,10 @@ install(FILES ${CMAKE_CURRENT_BINARY_DIR}/profkit-config.cmake
               ${CMAKE_CURRENT_BINARY_DIR}/profkit-config-version.cmake DESTINATION ${package_dir})
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/profkit.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 install(DIRECTORY include/profkit DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-install(DIRECTORY lib DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/profkit FILES_MATCHING PATTERN *.h)
+# An installed header can never change. These serve only the host and the bundled plugins.
+set(private file_sort help labels mappings parse proc short_name stable_name status)
+list(JOIN private "|" private)
+install(DIRECTORY lib DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/profkit FILES_MATCHING PATTERN *.h
+        REGEX "/base/(${private})\\.h$" EXCLUDE)
 install(DIRECTORY examples DESTINATION ${CMAKE_INSTALL_DATADIR}/profkit)
 install(DIRECTORY clients DESTINATION ${CMAKE_INSTALL_DATADIR}/profkit PATTERN __pycache__ EXCLUDE)

@@ -185,9 +185,11 @@ def test_plugins_include_nothing_of_the_core():
         assert not [name for name in includes_of(source) if name.split("/")[0] in folders], source
 
 
-def test_every_header_of_the_sdk_is_installed(profkit):
+def test_every_header_of_the_sdk_is_installed_unless_listed_as_private(profkit):
+    listed = re.search(r"set\(private (.*?)\)", (ROOT / "sdk" / "CMakeLists.txt").read_text(), re.S)
+    private = {f"{name}.h" for name in listed[1].split()}
     installed = {path.name for path in profkit.prefix.rglob("*.h")}
-    assert {path.name for path in (ROOT / "sdk").rglob("*.h")} <= installed
+    assert {path.name for path in (ROOT / "sdk").rglob("*.h")} - installed == private
 
 
 def test_the_files_of_the_core_include_only_those_listed_before_them():

@@ -143,6 +143,34 @@ def test_each_header_compiles_alone_and_strictly(profkit, compiler):
         run(*compiler, *strict, "-I", profkit.prefix / "include", "-", input=source)
 
 
+def test_each_installed_helper_header_needs_only_installed_ones(profkit):
+    include = profkit.prefix / "include"
+    helpers = include / "profkit" / "lib"
+    assert (helpers / "base" / "table.h").exists()
+    source = "".join(f'#include "{header}"\n' for header in helpers.rglob("*.h"))
+    flags = ["-D_GNU_SOURCE", "-I", include, "-I", helpers, "-fsyntax-only"]
+    run("gcc", "-xc", *flags, "-", input=source)
+
+
+def test_a_copy_of_a_commands_host_has_its_options(profkit, workdir):
+    source = """#include <profkit/plugin.h>
+        static const pk_option options[] = {{"word", PK_OPTION_TEXT, .help = "What to say"}};
+        static pk_error *execute(void *self, const pk_invocation *invocation) {
+            static pk_host copy;
+            copy = *(const pk_host *)self;
+            return pk_fail("it is %s", pk_option_text(&copy, "word"));
+        }
+        static const pk_command command = {sizeof command, .execute = execute};
+        PK_PLUGIN = {sizeof(pk_plugin), PK_ABI, PK_COMMAND, .name = "say",
+                     .options = PK_ARRAY(options), .command = &command};"""
+    flags = ["-shared", "-fPIC", "-I", profkit.prefix / "include", "-o", "say.so"]
+    run("gcc", "-xc", "-", *flags, input=source)
+    Path("pipeline.yaml").write_text("collectors: [sample]")
+    env = {**os.environ, "PROFKIT_PLUGIN_PATH": str(workdir)}
+    result = profkit("say", "pipeline.yaml", "--word", "late", env=env, status=1)
+    assert "it is late" in result.stderr
+
+
 FAULTS = [
     ("-DNO_ENTRY_POINT", "does not export profkit_plugin"),
     ("-DABI=99", "needs plugin ABI 99"),

@@ -1,6 +1,6 @@
 /*
- * Gathers records, and the arrays that they point to, for one call of pk_host.emit. Its memory is
- * reused from batch to batch. A zeroed one is empty.
+ * [2] Gathers records, and the arrays that they point to, for one call of pk_host.emit. Its memory
+ * is reused from batch to batch. A zeroed one is empty.
  */
 #ifndef PROFKIT_BASE_BATCH_H
 #define PROFKIT_BASE_BATCH_H

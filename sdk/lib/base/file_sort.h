@@ -1,4 +1,4 @@
-/* [2] Sorting more rows than should be in memory at once. */
+/* Sorting more rows than should be in memory at once. */
 #ifndef PROFKIT_BASE_FILE_SORT_H
 #define PROFKIT_BASE_FILE_SORT_H
 

@@ -1,4 +1,4 @@
-/* [2] Prints help in the layout of profkit's own, for a command that has a syntax of its own. */
+/* Prints help in the layout of profkit's own, for a command that has a syntax of its own. */
 #ifndef PROFKIT_BASE_HELP_H
 #define PROFKIT_BASE_HELP_H
 

@@ -1,4 +1,4 @@
-/* [2] Interned sets of sample labels. A zeroed pool is empty. */
+/* Interned sets of sample labels. A zeroed pool is empty. */
 #ifndef PROFKIT_BASE_LABELS_H
 #define PROFKIT_BASE_LABELS_H
 

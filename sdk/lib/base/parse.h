@@ -1,4 +1,4 @@
-/* [2] Reads values as the host reads those of options. False means that the text is not one. */
+/* Reads values as the host reads those of options. False means that the text is not one. */
 #ifndef PROFKIT_BASE_PARSE_H
 #define PROFKIT_BASE_PARSE_H
 

@@ -1,4 +1,4 @@
-/* [2] Questions about running processes and the CPUs, answered from /proc. */
+/* Questions about running processes and the CPUs, answered from /proc. */
 #ifndef PROFKIT_BASE_PROC_H
 #define PROFKIT_BASE_PROC_H
 

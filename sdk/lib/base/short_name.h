@@ -1,5 +1,5 @@
 /*
- * [2] C++ and Rust names as people say them: without the return type, template arguments and
+ * C++ and Rust names as people say them: without the return type, template arguments and
  * parameters. The names of other languages stay as they are.
  */
 #ifndef PROFKIT_BASE_SHORT_NAME_H

@@ -1,4 +1,4 @@
-/* Taking a growable struct from a plugin or host that may be older or newer than this code. */
+/* [2] Taking a growable struct from a plugin or host that may be older or newer than this code. */
 #ifndef PROFKIT_BASE_SIZED_H
 #define PROFKIT_BASE_SIZED_H
 

@@ -1,4 +1,4 @@
-/* Sorting many rows by an address, faster than qsort can, and searching them by it. */
+/* [2] Sorting many rows by an address, faster than qsort can, and searching them by it. */
 #ifndef PROFKIT_BASE_SORT_H
 #define PROFKIT_BASE_SORT_H
 

@@ -1,4 +1,4 @@
-/* [2] The part of a function's name that stays the same from one build to the next. */
+/* The part of a function's name that stays the same from one build to the next. */
 #ifndef PROFKIT_BASE_STABLE_NAME_H
 #define PROFKIT_BASE_STABLE_NAME_H
 

@@ -1,4 +1,4 @@
-/* [2] Exit statuses, for plugins that are commands. */
+/* Exit statuses, for plugins that are commands. */
 #ifndef PROFKIT_BASE_STATUS_H
 #define PROFKIT_BASE_STATUS_H
 
