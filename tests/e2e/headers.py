@@ -2,9 +2,10 @@
 
 import re
 
-# These lie inside other structs, or in a plugin's own variables.
+# These lie inside other structs or a plugin's own variables, are passed by value, or are packed.
 FIXED = {"pk_array", "pk_record", "pk_module_identity", "pk_change", "pk_walk", "pk_run_state"}
 FIXED |= {"pk_shown", "pk_frame_use", "pk_memory_range", "pk_native_frame", "pk_step"}
+FIXED |= {"pk_waker", "pk_symbolizer_instance"}
 STRUCT = re.compile(r"^((?:typedef )?struct (pk_\w+) \{\n)(.*?)(^\}[ \w]*;)", re.M | re.S)
 
 
@@ -27,10 +28,24 @@ def structs(folder):
     return found
 
 
+def said_to_be_fixed(folder):
+    """The structs whose comment says that they never grow."""
+    text = " ".join(path.read_text() for path in folder.glob("*.h"))
+    words = " ".join(word for word in text.split() if word != "*")
+    return set(re.findall(r"It never grows\. \*/ typedef struct (\w+)", words))
+
+
+def used_by_value(folder):
+    """The structs that are a field, or an argument or result of a function pointer."""
+    found = structs(folder)
+    fields = " ".join(line for rows in found.values() for _, line in rows)
+    return set(re.findall(r"\b(pk_\w+) [\w(]", fields)) & set(found)
+
+
 def constants(folder):
     """Enumerators and numeric macros."""
     code = code_of(folder)
-    return re.findall(r"^ +(PK_\w+) =", code, re.M) + re.findall(r"#define (PK_\w+) [\dU]", code)
+    return re.findall(r"^ +(PK_\w+) =", code, re.M) + re.findall(r"#define (PK_\w+) [\dU(]", code)
 
 
 def texts(folder):

@@ -1,14 +1,21 @@
-"""What was written against a release keeps working. tests/releases has what each one published."""
+"""What was written against a release keeps working. tests/releases has what each one published.
+
+To write the folder of a new release: python3 tests/e2e/test_release.py BUILD_DIR NUMBER
+"""
 
 import json
 import os
 import shutil
+import sys
+import tempfile
 from pathlib import Path
 
 import headers
 import pytest
-from harness import ROOT, Profkit, json_members, run
+import sdk_examples
+from harness import ROOT, Profkit, json_members, parse_folded, run
 from script import COUNTED, Script
+from sdk_examples import TOY_PROGRAM, TOY_SHARES, TREE, TREE_STACKS
 
 RELEASES = sorted(path.parent for path in (ROOT / "tests" / "releases").glob("*/include"))
 EXAMPLES = ROOT / "sdk" / "examples"
@@ -20,7 +27,17 @@ SOURCES = [
     EXAMPLES / "pmu-table" / "pmu-acme.c",
     ROOT / "tests" / "plugins" / "script.c",
 ]
-each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
+SOURCES_OF_ABI_2 = [
+    EXAMPLES / name / f"{name}.c" for name in ("redact", "calltree", "toy", "sweep")
+]
+
+
+def each_release_from(first):
+    releases = [path for path in RELEASES if int(path.name) >= first]
+    return pytest.mark.parametrize("release", releases, ids=lambda path: path.name)
+
+
+each_release = each_release_from(1)
 
 
 def compile_c(source, include, *flags):
@@ -44,7 +61,7 @@ def test_sizes_offsets_and_constants_are_as_released(profkit, release):
         for field in (field for field, _ in fields if field != "reserved"):
             facts.append((f"offsetof(struct {struct}, {field})", "=="))
             facts.append((f"sizeof(((struct {struct} *)0)->{field})", "=="))
-    prints = "".join(f'printf("%zu\\n", (size_t)({fact}));\n' for fact, _ in facts)
+    prints = "".join(f'printf("%lld\\n", (long long)({fact}));\n' for fact, _ in facts)
     compile_c(f"int main(void) {{ {prints} }}", frozen.parent, "-o", "measure")
     values = run("./measure").stdout.split()
     assert len(values) == len(facts) > 900
@@ -68,13 +85,19 @@ def test_no_struct_has_hidden_padding(profkit):
     compile_c("", profkit.prefix / "include", "-Werror=padded", "-fsyntax-only")
 
 
-def build_plugins(profkit, include, name):
+def test_every_struct_that_cannot_grow_says_so(profkit):
+    current = profkit.prefix / "include" / "profkit"
+    assert {"pk_array", "pk_symbolizer_instance"} <= headers.used_by_value(current) <= headers.FIXED
+    assert headers.said_to_be_fixed(current) == headers.FIXED
+
+
+def build_plugins(profkit, include, name, sources=SOURCES):
     """Plugins that know no other headers, with the sanitizers of the host."""
     folder = Path(name).resolve()
     folder.mkdir()
     flags = ["-shared", "-fPIC", "-D_GNU_SOURCE", "-I", include, "-I", include / "profkit" / "lib"]
     base = next(profkit.prefix.rglob("libprofkit-base.a"))
-    for source in SOURCES:
+    for source in sources:
         library = folder / f"{source.stem}.so"
         run("gcc", *flags, *profkit.c_flags.split(), source, base, "-o", library)
     return folder
@@ -119,6 +142,47 @@ def test_plugins_built_from_released_headers_run(profkit, expected, release):
     assert results(profkit, build_plugins(profkit, release / "include", "old")) == expected
 
 
+def assert_abi_2_results(profkit, plugins, interpreter):
+    """A reader, a processor, a command and a runtime give what is known to be true."""
+    env = {**os.environ, "PROFKIT_PLUGIN_PATH": str(plugins)}
+    Path("tree").write_text(TREE)
+    assert profkit.folded("report", "tree", env=env) == TREE_STACKS
+
+    reading = {"collectors": [{"plugin": "calltree", "inputs": ["tree"]}], "exporters": ["folded"]}
+    redacted = profkit.pipeline({**reading, "processors": ["redact"]}, env=env).stdout
+    assert parse_folded(redacted) == {
+        tuple(map(redacted_name, stack)): weight for stack, weight in TREE_STACKS.items()
+    }
+
+    Path("tree.yaml").write_text(json.dumps(reading))
+    flags = ["--key", "report.focus", "--values", "token,render"]
+    swept = profkit("sweep", "tree.yaml", *flags, env=env).stdout
+    assert swept == "main;parse;next token 50\nmain;render 37\nmain;render;parse 3\n"
+
+    stacks = profkit.pipeline(
+        "{collectors: [sample], exporters: [folded]}", "--", interpreter, *TOY_PROGRAM, env=env
+    ).stdout
+    assert sdk_examples.toy_shares(parse_folded(stacks)) == pytest.approx(TOY_SHARES, abs=7)
+
+
+def redacted_name(name):
+    code = 0xCBF29CE484222325
+    for byte in name.encode():
+        code = (code ^ byte) * 0x100000001B3 % 2**64
+    return f"fn_{code:016x}"
+
+
+@pytest.fixture
+def interpreter(profkit, scratch):
+    return sdk_examples.plain_toy_interpreter(profkit, scratch)
+
+
+@each_release_from(2)
+def test_kinds_of_abi_2_built_from_released_headers_run(profkit, interpreter, release):
+    plugins = build_plugins(profkit, release / "include", "old", SOURCES_OF_ABI_2)
+    assert_abi_2_results(profkit, plugins, interpreter)
+
+
 @pytest.mark.parametrize("name", ["focus", "rename", "fail-status", "descendants"])
 def test_a_later_flag_gives_way_to_a_plugins_option(profkit, plugin, name):
     flags = ["-f", plugin("faulty", f'-DOPTION="{name}"'), f"--{name}", 7, "--print-pipeline"]
@@ -126,14 +190,16 @@ def test_a_later_flag_gives_way_to_a_plugins_option(profkit, plugin, name):
     assert f"{name}: 7" in pipeline[pipeline.index("exporters:") :]
 
 
-def test_plugins_with_larger_structs_run(profkit, expected):
+def test_plugins_with_larger_structs_run(profkit, expected, interpreter):
     include = Path(shutil.copytree(profkit.prefix / "include", "include"))
     headers.grow(include / "profkit")
     assert results(profkit, build_plugins(profkit, include, "larger")) == expected
+    plugins = build_plugins(profkit, include, "larger-2", SOURCES_OF_ABI_2)
+    assert_abi_2_results(profkit, plugins, interpreter)
 
 
 @pytest.mark.large
-def test_plugins_with_smaller_structs_run_on_a_later_host(profkit, expected):
+def test_plugins_with_smaller_structs_run_on_a_later_host(profkit, expected, interpreter):
     if profkit.c_flags:
         pytest.skip("it builds a host of its own, so the plain build has covered it")
     later = Path("later")
@@ -145,7 +211,10 @@ def test_plugins_with_smaller_structs_run_on_a_later_host(profkit, expected):
     settings = ["-DBUILD_TESTING=OFF", "-DCMAKE_BUILD_TYPE=None"]
     run("cmake", "-S", later, "-B", "later-build", "-G", "Ninja", *settings)
     run("cmake", "--build", "later-build")
-    assert results(Profkit(Path("later-build").resolve()), Path("current").resolve()) == expected
+    host = Profkit(Path("later-build").resolve())
+    assert results(host, Path("current").resolve()) == expected
+    plugins = build_plugins(profkit, profkit.prefix / "include", "current-2", SOURCES_OF_ABI_2)
+    assert_abi_2_results(host, plugins, interpreter)
 
 
 def test_a_descriptor_is_read_only_as_far_as_its_size(profkit, plugin):
@@ -179,3 +248,24 @@ def interface(profkit, library):
 def test_commands_flags_keys_and_json_members_are_still_there(profkit, plugin, release):
     released = set((release / "interface.txt").read_text().splitlines())
     assert len(released) > 300 and released <= interface(profkit, plugin("script"))
+
+
+def freeze(build_dir, release):
+    """Writes a release's folder from a build, which must have every optional plugin."""
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        os.environ.pop("PROFKIT_PLUGIN_PATH", None)
+        profkit = Profkit(Path(folder, "installed"))
+        run("cmake", "--install", build_dir, "--prefix", profkit.prefix)
+        include = profkit.prefix / "include"
+        plugins = build_plugins(profkit, include, "plugins", [ROOT / "tests/plugins/script.c"])
+        lines = sorted(interface(profkit, plugins / "script.so"))
+        shutil.rmtree(release / "include", ignore_errors=True)
+        shutil.copytree(include, release / "include")
+        (release / "interface.txt").write_text("".join(f"{line}\n" for line in lines))
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 3 or not sys.argv[2].isdigit():
+        sys.exit(__doc__)
+    freeze(Path(sys.argv[1]).resolve(), ROOT / "tests" / "releases" / sys.argv[2])
