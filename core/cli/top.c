@@ -18,7 +18,8 @@ static pk_error *compose(struct invocation *invocation)
     if (!error && !reads && !(error = compose_exporter(invocation, "backtrack"))) {
         const char *place = document->root->place;
         edit_set(document, composed_entry(invocation, PK_EXPORTER), "remind", "false", place);
-        edit_set(document, composed_entry(invocation, PK_COLLECTOR), "frequency", "99", place);
+        edit_set(document, composed_entry(invocation, PK_COLLECTOR), "default-frequency", "99",
+                 place);
     }
     return error ? error : compose_exporter(invocation, "top");
 }
@@ -34,8 +35,6 @@ static pk_error *complete(struct invocation *invocation)
         !node_find(target, "system"))
         node_put(&invocation->document, target, "system",
                  node_create_text(&invocation->document, "true", target->place));
-    if (node_find(collector, "period"))
-        node_remove(collector, "frequency");
     return inputs_distribute(invocation, collector);
 }
 

@@ -12,7 +12,7 @@ import pytest
 from harness import cpu_seconds, run, share, wait_until
 
 RECORD = "record -o perf.data -d 10000 --call-graph none --cpu-limit 25"
-AT_4000 = f"{RECORD} -F 4000"
+AT_4000 = f"{RECORD} --default-frequency 4000"
 COUNTS = "stat -d 10000 -e sw-task-clock"
 REPORT = "report --relative -i perf.data"
 ROWS = f"{REPORT} --sort comm,pid,tid,dso,func"
@@ -45,8 +45,7 @@ SAME = {
             "-f 100": f"{RECORD} -F 100",
             "-f100": f"{RECORD} -F 100",
             "--period=5": f"{RECORD} -c 5",
-            "-e sched:sched_switch --raw-data": f"{RECORD} -e sched:sched_switch --raw-data",
-            "-e sw-cpu-clock,sw-page-faults": f"{RECORD} -e sw-cpu-clock,sw-page-faults",
+            "-e sched:sched_switch --raw-data": f"{AT_4000} -e sched:sched_switch --raw-data",
             "-e sw-cpu-clock:u": f"{AT_4000} -e sw-cpu-clock:u",
             "--add-counter sw-page-faults": f"{AT_4000} --add-counter sw-page-faults",
             "--offcpu --clockid clock_tai": f"{AT_4000} --offcpu -k tai",
@@ -186,6 +185,13 @@ def test_the_lines_of_its_readme_run(hiperf, program, spawn):
     assert re.search(r"Thread +Pid +Tid +Module +Function", rows) and " inl" in rows
     assert min(map(float, re.findall(r"^ *([\d.]+)%", rows, re.M))) >= 1
     assert "SAMPLE" in hiperf("dump", "-d").stdout.upper()
+
+
+@pytest.mark.parametrize("faults", ["sw-page-faults", "page-faults"])
+def test_the_default_frequency_is_not_for_events_that_come_in_bursts(hiperf, profkit, faults):
+    hiperf("record", "-o", "perf.data", "-e", f"sw-cpu-clock,{faults}", "true")
+    rates = re.findall(r"\b(?:period|frequency) \d+", profkit("dump").stdout)
+    assert rates[:2] == ["frequency 4000", "period 7"]
 
 
 def test_logs_help_and_reports_after_a_run(hiperf, program):

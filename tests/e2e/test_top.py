@@ -152,6 +152,22 @@ def test_a_key_saves_a_recording_with_whole_stacks_and_lines(terminal, phases, p
     )
 
 
+@pytest.mark.parametrize(
+    "flags, rates",
+    [
+        ((), ["frequency 99", "period 7"]),
+        (("-F", 50), ["frequency 50", "frequency 50"]),
+        (("--set", "sample.period=500000"), ["period 500000", "period 500000"]),
+    ],
+)
+def test_faults_have_a_period_unless_a_rate_is_given(terminal, phases, profkit, flags, rates):
+    terminal.start(*QUICK, "-e", "cpu-clock,page-faults", *flags, "--", phases)
+    terminal.leads_with("first_phase")
+    terminal.press("w")
+    path = terminal.sees(r"wrote .* to (\S+\.data)")[1]
+    assert re.findall(r"\b(?:period|frequency) \d+", profkit("dump", path).stdout)[:2] == rates
+
+
 def test_waits_are_another_event(terminal, phases):
     terminal.start(*QUICK, "--offcpu", "--", phases)
     terminal.leads_with("first_phase")

@@ -63,6 +63,11 @@ static const pk_option options[] = {
      .help = "Take a sample after this many events, in place of a frequency",
      .minimum = 1,
      .maximum = INT64_MAX},
+    {.name = "default-frequency",
+     .type = PK_OPTION_INTEGER,
+     .help = "The frequency if no rate is given; events that come in bursts keep their periods",
+     .minimum = 1,
+     .maximum = INT32_MAX},
     {.name = "stacks",
      .type = PK_OPTION_TEXT,
      .default_value = "dwarf",
@@ -222,6 +227,11 @@ static pk_error *create(const pk_host *host, void **self)
     if (error) {
         pk_engine_destroy(engine);
         return error;
+    }
+    uint64_t default_frequency = pk_option_integer(host, "default-frequency");
+    if (default_frequency && !sampling.frequency && !sampling.period) {
+        engine->sampling.frequency = default_frequency;
+        pk_give_bursts_periods(&engine->sampled);
     }
     collector->engine = engine;
     collector->emit_to_runtimes = collector->runtimes.host.emit;

@@ -54,8 +54,8 @@ static pk_error *check_record(const pk_translation *given)
 static pk_error *begin_record(pk_translation *given)
 {
     pk_add_words(given, "record --output {}", recording_path(given));
-    if (!pk_given(given, "-f") && !pk_given(given, "--period") && !events_need_period(given))
-        pk_add_words(given, "--frequency 4000", NULL);
+    if (!pk_given(given, "-f") && !pk_given(given, "--period"))
+        pk_add_words(given, "--default-frequency 4000", NULL);
     if (pk_given(given, "--backtrack"))
         pk_add_words(given, "--backtrack {} --no-remind",
                      pk_given(given, "--backtrack-sec") ?: "10");

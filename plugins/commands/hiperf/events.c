@@ -94,33 +94,3 @@ pk_error *events_translate(pk_translation *given)
             error = add_list(given, words_for(use), use->value);
     return error;
 }
-
-/* After a colon there is a tracepoint's name, or else modifiers. */
-static bool has_tracepoint(const char *names)
-{
-    for (const char *colon = names; (colon = strchr(colon, ':'));) {
-        colon++;
-        if (strspn(colon, "ukp") < strcspn(colon, ","))
-            return true;
-    }
-    return false;
-}
-
-static bool has_software_count(const char *names)
-{
-    for (const char *name = names; (name = strstr(name, "sw-")); name++)
-        if ((name == names || name[-1] == ',') && !pk_starts_with(name, "sw-cpu-clock") &&
-            !pk_starts_with(name, "sw-task-clock"))
-            return true;
-    return false;
-}
-
-bool events_need_period(const pk_translation *given)
-{
-    PK_EACH (use, &given->uses) {
-        bool is_sampled = words_for(use) && strcmp(use->option->names, "--add-counter") != 0;
-        if (is_sampled && (has_tracepoint(use->value) || has_software_count(use->value)))
-            return true;
-    }
-    return false;
-}

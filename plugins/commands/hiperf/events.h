@@ -7,9 +7,6 @@
 /* Adds the words for each -e, -g and --add-counter. */
 pk_error *events_translate(pk_translation *given);
 
-/* Whether a sampled event comes in bursts, which a frequency would misjudge. */
-bool events_need_period(const pk_translation *given);
-
 /* What `hiperf stat` counts by default. */
 const char *events_counted_by_default(void);
 

@@ -96,6 +96,14 @@ static uint64_t default_period(const struct perf_event_attr *attr)
     return is_fault ? FAULT_PERIOD : 1;
 }
 
+void pk_give_bursts_periods(pk_events *events)
+{
+    PK_EACH (event, &events->list)
+        PK_EACH (encoding, &event->encodings)
+            if (!encoding->attr.sample_period && comes_in_bursts(&encoding->attr))
+                encoding->attr.sample_period = default_period(&encoding->attr);
+}
+
 static void set_rate(const plan *self, struct perf_event_attr *attr)
 {
     const pk_sampling *sampling = self->sampling;

@@ -15,6 +15,9 @@ pk_error *pk_plan_sampling(pk_attachment *attachment, const pk_events *events,
 pk_error *pk_plan_counting(pk_attachment *attachment, const pk_events *events,
                            const pk_counting *counting, uint32_t first_event, uint64_t read_format);
 
+/* Events that come in bursts keep their default periods, whatever frequency the others get. */
+void pk_give_bursts_periods(pk_events *events);
+
 /* An event that tells of threads' names, forks and exits, with the time of each. */
 struct perf_event_attr pk_tracker_attr(int32_t clock);
 
