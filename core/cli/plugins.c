@@ -1,4 +1,5 @@
 /* The command plugins: list them, describe one, or verify a library. */
+#include "base/system.h"
 #include "cli/help.h"
 #include "support/log.h"
 
@@ -61,7 +62,10 @@ static pk_error *describe_named(struct loader *loader, const char *name)
     }
     int found = 0;
     pk_nearest nearest = {.wanted = name};
+    const char *bundled = loader->folders.rows[loader->folders.count - 1];
+    PK_AUTO_FREE char *note = NULL; /* why the build has left it out */
     for (uint32_t kind = PK_COLLECTOR; kind <= PK_RUNTIME; kind++) {
+        note = note ?: pk_read_text("%s/%ss/%s.so.note", bundled, plugin_kind_name(kind), name);
         PK_AUTO_VECTOR plugin_list plugins = {0};
         loader_list(loader, kind, &plugins);
         PK_EACH (plugin, &plugins) {
@@ -79,6 +83,8 @@ static pk_error *describe_named(struct loader *loader, const char *name)
     PK_EACH (plugin, &loader->opened)
         if ((*plugin)->problem && pk_ends_with((*plugin)->path, file))
             return pk_fail("%s", (*plugin)->problem->message);
+    if (note)
+        return pk_fail_usage(NULL, "%s", note);
     PK_AUTO_VECTOR pk_scratch scratch = {0};
     return pk_fail_usage(NULL, "no plugin is named '%s'%s", name,
                          suggestion(&nearest, "`profkit plugins` lists them", &scratch));

@@ -104,6 +104,7 @@ def test_a_feature_can_be_left_out_by_name():
     need("ninja")
     said = configure("named", "-DBUILD_TESTING=OFF", "-DPROFKIT_WITHOUT=ncurses").stderr
     assert "Left out: the command top; take ncurses out of PROFKIT_WITHOUT" in said
+    assert "libncurses-dev" in next(Path("named").rglob("top.so.note")).read_text()
     assert "exporters-top" not in Path("named/build.ninja").read_text()
     assert "features are" in configure("named", "-DPROFKIT_WITHOUT=curses", status=1).stderr
 
@@ -121,6 +122,10 @@ def test_a_lean_build_works_and_says_what_it_leaves_out(lean, program):
         ("push clickhouse://127.0.0.1:1/none perf.data", 2, "libcurl4-openssl-dev"),
         ("fleet --help", 2, "libcurl4-openssl-dev"),
         ("report -i clickhouses://127.0.0.1:1/none", 2, "libcurl4-openssl-dev"),
+        ("plugins top", 2, "libncurses-dev"),
+        ("plugins sampler-bpf", 2, "libbpf-dev"),
+        ("plugins libunwind", 2, "libunwind-dev"),
+        ("plugins push", 0, "libcurl4-openssl-dev"),
         ("annotate touch", 0, "llvm"),
         ("stat -e vendor.name true", 2, "libpfm4-dev"),
         ("report --set elf.debuginfod=true -i gone.data", 0, "libdebuginfod-dev"),
