@@ -24,9 +24,11 @@ from bolt_tools import (
 from branch_recording import record_branches
 from harness import CONFIGS, WORKLOADS, need, run
 from placed import place, symbols
+from script import BASE, PID
 
 ROUNDS = "100000"
-TIMER = ("-e", "cpu-clock:u", "-F", "10000")
+# At a frequency, a sample after missed ticks weighs more, and perf2bolt does not heed that.
+TIMER = ("-e", "cpu-clock:u", "-c", "100000")
 POLYGON = "_ZNK8geometry7PolygonIjEclEji"
 
 
@@ -120,6 +122,18 @@ def test_recordings_and_processes_merge(profkit, shapes):
     export(profkit, "-i", "perf.data", "-i", "two.data", "-o", "both.fdata")
     one, two, both = (read_fdata(f"{name}.fdata")[1] for name in ("one", "two", "both"))
     assert two and both == one + two
+
+
+@pytest.mark.parametrize("event, unit", [("cpu-clock", "ns"), ("cycles", "count")])
+def test_time_is_weighed_by_its_periods(script, program, event, unit):
+    spin = program("spin.c", "-O2", "-no-pie", RELOCATIONS)
+    profile = script(event=event, unit=unit)
+    profile.add("map", pid=PID, path=spin, start=BASE, length=1 << 20)
+    for name, samples, period in (("main", 3000, 1000), ("_start", 1000, 9000)):
+        at = symbols(spin)[name][0]
+        profile.add("sample", pid=PID, time=1, stack=at, samples=samples, weight=samples * period)
+    profile.run("--set", "fdata.output=spin.fdata", exporter="fdata")
+    assert by_function("spin.fdata") == {"main": 1000, "_start": 3000}
 
 
 def test_other_events_are_weighed_by_their_periods(profkit):

@@ -1,11 +1,13 @@
-/* Makes no_lbr fdata: how many samples each instruction has. */
+/*
+ * Makes no_lbr fdata: the weight of each instruction, in units of the mean period. perf2bolt counts
+ * samples, which gives the same only while all have one period.
+ */
 #include "profile.h"
 
 #include <inttypes.h>
 
 typedef struct spot {
     place key;
-    uint64_t samples;
     uint64_t weight;
 } spot;
 
@@ -35,21 +37,10 @@ static void write_header(profile *made, const binary *target, const pk_event *ev
     pk_text_append(&made->text, target->rewritten ? "\nboltedcollection\n" : "\n");
 }
 
-/*
- * Sampling at a frequency gives rare and frequent misses alike one sample per tick, so their
- * weights count, in units of the mean period. Time passes evenly, and its samples are counted as
- * they are, as perf2bolt does.
- */
-static uint64_t count_of(const spot *counted, const pk_event *event)
-{
-    bool is_even = is_timer(event) || strstr(event->name, "cycles") || !event->total;
-    return is_even && !(event->flags & PK_EVENT_EXACT) ? counted->samples
-                                                       : pk_count_of_weight(event, counted->weight);
-}
-
 profile profile_of_samples(const binary *target, uint32_t event)
 {
     const pk_report *report = target->file.report;
+    bool has_periods = pk_report_event(report, event)->total;
     profile made = {.form = FORM_SAMPLES};
     PK_AUTO_TABLE PK_TABLE(spot) spots = {0};
     PK_EACH_ROW (pk_weight, weight, report->weights) {
@@ -64,9 +55,7 @@ profile profile_of_samples(const binary *target, uint32_t event)
             made.unplaced += weight->samples;
             continue;
         }
-        spot *sum = pk_table_put(&spots, &key, NULL);
-        sum->samples += weight->samples;
-        sum->weight += weight->weight;
+        pk_table_put(&spots, &key, NULL)->weight += has_periods ? weight->weight : weight->samples;
     }
 
     PK_AUTO_VECTOR PK_VECTOR(spot) sorted = {0};
@@ -74,7 +63,7 @@ profile profile_of_samples(const binary *target, uint32_t event)
     pk_sort(&sorted, compare_spots);
     write_header(&made, target, pk_report_event(report, event));
     PK_EACH (line, &sorted) {
-        uint64_t count = count_of(line, pk_report_event(report, event));
+        uint64_t count = pk_count_of_weight(pk_report_event(report, event), line->weight);
         if (count)
             pk_text_append(&made.text, "1 %s %" PRIx64 " %" PRIu64 "\n", line->key.function,
                            line->key.offset, count);
