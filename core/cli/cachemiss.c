@@ -74,7 +74,7 @@ static pk_error *compose(struct invocation *invocation)
     /* Rows are compiled functions, whose bounds a linker or BOLT can move. */
     edit_set(&invocation->document, report, "inline", "false", place);
 
-    pk_error *error = compose_collector(invocation, collector_name(invocation), NULL);
+    pk_error *error = compose_collector(invocation, collector_name(invocation));
     if (!invocation_known(invocation, "inputs"))
         compose_target(invocation);
     compose_report(invocation);

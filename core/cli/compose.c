@@ -11,11 +11,9 @@ static const pk_option OUTPUT = {
 };
 
 static pk_error *compose_plugin(struct invocation *invocation, uint32_t kind, const char *name,
-                                const char *place, struct node **result)
+                                const char *place)
 {
     struct node *entry = edit_add_entry(invocation, kind, name, place);
-    if (result)
-        *result = entry;
     const struct plugin *plugin;
     pk_error *error = plan_entry_plugin(invocation->loader, kind, entry, &plugin);
     if (error)
@@ -32,18 +30,18 @@ static pk_error *compose_plugin(struct invocation *invocation, uint32_t kind, co
     return NULL;
 }
 
-pk_error *compose_collector(struct invocation *invocation, const char *name, struct node **entry)
+pk_error *compose_collector(struct invocation *invocation, const char *name)
 {
-    return compose_plugin(invocation, PK_COLLECTOR, name, invocation->document.root->place, entry);
+    return compose_plugin(invocation, PK_COLLECTOR, name, invocation->document.root->place);
 }
 
 pk_error *compose_exporter(struct invocation *invocation, const char *name)
 {
     const char *chosen = name ? NULL : invocation_known(invocation, "format");
     if (chosen)
-        return compose_plugin(invocation, PK_EXPORTER, chosen, "-f", NULL);
+        return compose_plugin(invocation, PK_EXPORTER, chosen, "-f");
     name = name ? name : options_find(invocation->command->options, "format")->default_value;
-    return compose_plugin(invocation, PK_EXPORTER, name, invocation->document.root->place, NULL);
+    return compose_plugin(invocation, PK_EXPORTER, name, invocation->document.root->place);
 }
 
 void compose_target(struct invocation *invocation)

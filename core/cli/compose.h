@@ -11,8 +11,7 @@
         .help = "The exporter, whose options are then flags too; see `profkit plugins`"    \
     }
 
-/* `entry` receives the collector's map, and may be NULL. */
-pk_error *compose_collector(struct invocation *invocation, const char *name, struct node **entry);
+pk_error *compose_collector(struct invocation *invocation, const char *name);
 
 /* With -o. A NULL name stands for the one that -f gives. */
 pk_error *compose_exporter(struct invocation *invocation, const char *name);

@@ -96,10 +96,7 @@ void help_command(const struct invocation *invocation)
              "COMMAND...)");
     printf("\n%s. For example:\n\n    %s\n", command->summary, command->example);
 
-    const char *common = NULL;
-    PK_EACH (flag, &invocation->flags)
-        if (pk_same_text(flag->name, "help"))
-            common = flag->heading;
+    const char *common = flags_find(invocation, "--help")->heading;
     PK_EACH (flag, &invocation->flags)
         if (flag->heading != common && begins_group(invocation, flag))
             print_group(invocation, flag->heading);

@@ -8,7 +8,7 @@ static const pk_option WITH_FORMAT[] = {FORMAT_OPTION("text")};
 static pk_error *compose_list(struct invocation *invocation)
 {
     compose_no_symbolizers(invocation);
-    pk_error *error = compose_collector(invocation, "list", NULL);
+    pk_error *error = compose_collector(invocation, "list");
     return error ? error : compose_exporter(invocation, NULL);
 }
 
@@ -39,7 +39,7 @@ const struct command LIST_COMMAND = {
 static pk_error *compose_stat(struct invocation *invocation)
 {
     compose_no_symbolizers(invocation);
-    pk_error *error = compose_collector(invocation, "count", NULL);
+    pk_error *error = compose_collector(invocation, "count");
     compose_in_milliseconds(invocation, "interval");
     compose_alias(invocation, "per", "per-thread", 0, "thread");
     compose_alias(invocation, "per", "per-process", 0, "process");
@@ -72,7 +72,7 @@ static const pk_option RECORD_OPTIONS[] = {
 
 static pk_error *compose_record(struct invocation *invocation)
 {
-    pk_error *error = compose_collector(invocation, "sample", NULL);
+    pk_error *error = compose_collector(invocation, "sample");
     compose_alias(invocation, "stacks", NULL, 'g', "dwarf");
     compose_target(invocation);
     compose_symbol_flags(invocation);

@@ -21,13 +21,12 @@ static bool may_observe(struct invocation *invocation)
 
 pk_error *compose_from_file(struct invocation *invocation, const char *default_exporter)
 {
-    if (invocation->known && invocation->arguments.count && !invocation_wants_help(invocation)) {
-        pk_error *error = yaml_read_file(&invocation->document, invocation->arguments.rows[0]);
-        if (error)
-            return error;
+    if (!invocation->known || !invocation->arguments.count || invocation_wants_help(invocation))
+        return NULL;
+    pk_error *error = yaml_read_file(&invocation->document, invocation->arguments.rows[0]);
+    if (!error)
         edit_complete_exporters(invocation, default_exporter);
-    }
-    return NULL;
+    return error;
 }
 
 static pk_error *compose(struct invocation *invocation)

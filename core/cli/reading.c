@@ -19,7 +19,7 @@ static pk_error *take_inputs(struct invocation *invocation)
 
 static pk_error *compose_report_command(struct invocation *invocation)
 {
-    pk_error *error = compose_collector(invocation, DEFAULT_READER, NULL);
+    pk_error *error = compose_collector(invocation, DEFAULT_READER);
     compose_report(invocation);
     compose_alias(invocation, "call-stack", NULL, 'g', NULL);
     compose_alias(invocation, "branch", NULL, 'b', NULL);
@@ -116,7 +116,7 @@ const struct command DIFF_COMMAND = {
 static pk_error *compose_dump(struct invocation *invocation)
 {
     compose_no_symbolizers(invocation);
-    pk_error *error = compose_collector(invocation, DEFAULT_READER, NULL);
+    pk_error *error = compose_collector(invocation, DEFAULT_READER);
     return error ? error : compose_exporter(invocation, "dump");
 }
 
@@ -132,7 +132,7 @@ const struct command DUMP_COMMAND = {
 
 static pk_error *compose_archive(struct invocation *invocation)
 {
-    pk_error *error = compose_collector(invocation, DEFAULT_READER, NULL);
+    pk_error *error = compose_collector(invocation, DEFAULT_READER);
     compose_symbol_flags(invocation);
     return error ? error : compose_exporter(invocation, "archive");
 }

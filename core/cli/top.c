@@ -12,7 +12,7 @@ static pk_error *compose(struct invocation *invocation)
 {
     struct document *document = &invocation->document;
     bool reads = invocation_known(invocation, "inputs");
-    pk_error *error = compose_collector(invocation, reads ? DEFAULT_READER : "sample", NULL);
+    pk_error *error = compose_collector(invocation, reads ? DEFAULT_READER : "sample");
     (reads ? compose_report : compose_target)(invocation);
     compose_symbol_flags(invocation);
     if (!error && !reads && !(error = compose_exporter(invocation, "backtrack"))) {
