@@ -3,9 +3,9 @@
 #include "base/system.h"
 #include "elf/file.h"
 #include "perf_data/decoder.h"
+#include "sampler/memory.h"
 
 #include <fnmatch.h>
-#include <sys/uio.h>
 
 enum {
     PIECE_SIZE = 4096, /* what is compared, and kept or left, as a whole */
@@ -71,9 +71,7 @@ static void compare(search *self, int fd, pk_moved_run candidate)
     for (uint64_t start = candidate.range.start; start < candidate.range.end;) {
         size_t size = PK_MIN(candidate.range.end - start, READ_SIZE - start % PIECE_SIZE);
         uint64_t offset = candidate.offset + (start - candidate.range.start);
-        if (process_vm_readv(candidate.file.tid, &(struct iovec){memory, size}, 1,
-                             &(struct iovec){(void *)(uintptr_t)start, size}, 1,
-                             0) != (ssize_t)size ||
+        if (pk_read_memory(candidate.file.tid, start, memory, size) != size ||
             pread(fd, content, size, (off_t)offset) != (ssize_t)size)
             return;
         for (size_t at = 0, length; at < size; at += length) {

@@ -1,6 +1,7 @@
 #include "ptrace/call_rules.h"
 
 #include "base/text.h"
+#include "sampler/memory.h"
 
 #include <errno.h>
 #include <fcntl.h>

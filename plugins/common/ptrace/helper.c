@@ -1,6 +1,7 @@
 #include "ptrace/helper.h"
 
 #include "base/text.h"
+#include "sampler/memory.h"
 
 #include <errno.h>
 #include <poll.h>

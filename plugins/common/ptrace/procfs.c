@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/uio.h>
 
 enum file {
     SCHEDSTAT,
@@ -151,11 +150,4 @@ void pk_list_tasks(const pk_target *target, pk_tasks *tasks)
         PK_EACH (tid, &tids)
             pk_push(tasks, (pk_task){.pid = pid, .tid = *tid});
     }
-}
-
-size_t pk_read_memory(int32_t tid, uint64_t address, void *into, size_t size)
-{
-    struct iovec ours = {into, size}, theirs = {(void *)address, size};
-    ssize_t got = process_vm_readv(tid, &ours, 1, &theirs, 1, 0);
-    return got > 0 ? (size_t)got : 0;
 }

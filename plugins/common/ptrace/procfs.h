@@ -84,7 +84,4 @@ void pk_task_close(pk_task *task);
 /* Adds the threads that a target of processes or threads has now. */
 void pk_list_tasks(const pk_target *target, pk_tasks *tasks);
 
-/* The bytes that could be read, which end at the first hole. */
-size_t pk_read_memory(int32_t tid, uint64_t address, void *into, size_t size);
-
 #endif

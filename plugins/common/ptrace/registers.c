@@ -1,6 +1,7 @@
 #include "ptrace/registers.h"
 
 #include "ptrace/procfs.h"
+#include "sampler/memory.h"
 
 #include <elf.h>
 #include <sys/ptrace.h>

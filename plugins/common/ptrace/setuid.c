@@ -1,5 +1,7 @@
 #include "ptrace/setuid.h"
 
+#include "sampler/memory.h"
+
 #include <elf.h>
 #include <limits.h>
 #include <sys/stat.h>

@@ -1,5 +1,6 @@
 #include "ptrace/snapshot.h"
 
+#include "sampler/memory.h"
 #include "sampler/recipes.h"
 #include "sampler/spans.h"
 

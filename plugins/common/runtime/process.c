@@ -4,9 +4,9 @@
 #include "runtime/frames.h"
 #include "runtime/images.h"
 #include "runtime/thread_locals.h"
+#include "sampler/memory.h"
 
 #include <errno.h>
-#include <sys/uio.h>
 
 /* A runtime that is starting is asked at every chance, and one that stays unready more seldom. */
 #define EAGER_ATTEMPTS 500
@@ -15,12 +15,6 @@
 static struct runtime_process *owner_of(const pk_process *shared)
 {
     return (struct runtime_process *)shared;
-}
-
-static ssize_t read_from(int32_t tid, uint64_t address, void *into, uint64_t size)
-{
-    return process_vm_readv(tid, &(struct iovec){into, size}, 1,
-                            &(struct iovec){(void *)(uintptr_t)address, size}, 1, 0);
 }
 
 static void refuse(struct runtime_process *process)
@@ -38,12 +32,13 @@ static void refuse(struct runtime_process *process)
 static uint64_t read_memory(const pk_process *shared, uint64_t address, void *into, uint64_t size)
 {
     struct runtime_process *process = owner_of(shared);
-    ssize_t got = read_from(shared->pid, address, into, size);
-    if (got < 0 && errno == ESRCH && process->tid != shared->pid)
-        got = read_from(process->tid, address, into, size); /* the main thread may have ended */
-    if (got < 0 && errno == EPERM)
+    errno = 0;
+    size_t got = pk_read_memory(shared->pid, address, into, size);
+    if (errno == ESRCH && process->tid != shared->pid) /* the main thread may have ended */
+        got = pk_read_memory(process->tid, address, into, size);
+    if (errno == EPERM)
         refuse(process);
-    return got < 0 ? 0 : (uint64_t)got;
+    return got;
 }
 
 static uint64_t find_symbol(const pk_process *shared, const char *name, uint64_t *size)

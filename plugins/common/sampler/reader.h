@@ -4,9 +4,9 @@
 
 #include "base/memory.h"
 #include "sampler/follow.h"
+#include "sampler/memory.h"
 
 #include <string.h>
-#include <sys/uio.h>
 
 enum {
     BLOCK_SIZE = 1024,
@@ -22,20 +22,13 @@ struct reader {
     uint8_t blocks[CACHED_BLOCKS][BLOCK_SIZE];
 };
 
-static bool read_remote(int32_t tid, uint64_t address, void *into, size_t size)
-{
-    return process_vm_readv(tid, &(struct iovec){into, size}, 1,
-                            &(struct iovec){(void *)(uintptr_t)address, size}, 1,
-                            0) == (ssize_t)size;
-}
-
 static const uint8_t *block_at(struct reader *reader, uint64_t address)
 {
     for (uint32_t i = 0; i < PK_MIN(reader->blocks_read, CACHED_BLOCKS); i++)
         if (reader->addresses[i] == address)
             return reader->blocks[i];
     uint32_t index = reader->blocks_read % CACHED_BLOCKS;
-    if (!read_remote(reader->tid, address, reader->blocks[index], BLOCK_SIZE))
+    if (pk_read_memory(reader->tid, address, reader->blocks[index], BLOCK_SIZE) != BLOCK_SIZE)
         return NULL;
     reader->blocks_read++;
     reader->addresses[index] = address;

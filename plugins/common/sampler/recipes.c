@@ -111,7 +111,7 @@ uint64_t pk_thread_pointer_of(int32_t tid)
 #ifdef __x86_64__
     /* The record begins with a pointer to itself, and its third word is one too. */
     uint64_t words[96], first = head - sizeof words;
-    if (!read_remote(tid, first, words, sizeof words))
+    if (pk_read_memory(tid, first, words, sizeof words) != sizeof words)
         return 0;
     for (size_t i = 0; i + 2 < PK_COUNT_OF(words); i++)
         if (words[i] == first + i * sizeof *words && words[i + 2] == words[i])

@@ -1,20 +1,14 @@
 #include "sampler/remote.h"
 
 #include "base/system.h"
+#include "sampler/memory.h"
 #include "sampler/spans.h"
 
 #include <errno.h>
-#include <sys/uio.h>
-
-static ssize_t read_remote(int32_t tid, uint64_t address, void *into, size_t size)
-{
-    return process_vm_readv(tid, &(struct iovec){into, size}, 1,
-                            &(struct iovec){(void *)(uintptr_t)address, size}, 1, 0);
-}
 
 static bool pk_read_target(const pk_thread_facts *thread, __u64 address, void *into, __u32 size)
 {
-    return read_remote(*(const int32_t *)thread->context, address, into, size) == (ssize_t)size;
+    return pk_read_memory(*(const int32_t *)thread->context, address, into, size) == size;
 }
 
 static pk_span pk_target_mapping(const pk_thread_facts *thread, __u64 address, bool *is_guarded)
@@ -47,12 +41,12 @@ static void copy_span(int32_t tid, pk_span span, pk_bytes *buffer, pk_capture *c
     uint64_t page = (uint64_t)getpagesize();
     while (span.start < span.end) {
         size_t size = span.end - span.start;
-        ssize_t got = read_remote(tid, span.start, pk_reserve(buffer, size), size);
-        if (got < 0 && errno != EFAULT)
+        size_t got = pk_read_memory(tid, span.start, pk_reserve(buffer, size), size);
+        if (!got && errno != EFAULT)
             return;
-        if (got > 0)
-            memcpy(pk_capture_add(capture, span.start, (uint32_t)got), buffer->rows, (size_t)got);
-        span.start = ((span.start + (uint64_t)PK_MAX(got, 0)) / page + 1) * page;
+        if (got)
+            memcpy(pk_capture_add(capture, span.start, (uint32_t)got), buffer->rows, got);
+        span.start = ((span.start + got) / page + 1) * page;
     }
 }
 

@@ -93,10 +93,7 @@ static uint64_t top_of_stack(uint64_t sp)
 /* The top is a guess, so the kernel makes the copy, and stops where nothing is mapped. */
 static uint32_t copy_stack(uint64_t sp, size_t size, uint8_t *into)
 {
-    ssize_t got = size ? process_vm_readv(thread.tid, &(struct iovec){into, size}, 1,
-                                          &(struct iovec){(void *)sp, size}, 1, 0)
-                       : 0;
-    return got > 0 ? (uint32_t)got & ~7U : 0;
+    return size ? (uint32_t)pk_read_memory(thread.tid, sp, into, size) & ~7U : 0;
 }
 
 static uint32_t capture(uint8_t *into)
