@@ -181,12 +181,6 @@ static void give_stacks(parser *self)
 
 /* ---- Samples ---- */
 
-static double time_member(parser *self, const char *name)
-{
-    const cJSON *member = pk_json_member(self->root, name);
-    return member ? pk_json_number(self->import, member, name) : 0;
-}
-
 static void add_events(pk_import *import, bool has_times)
 {
     const char *unit = has_times ? "ns" : "count";
@@ -202,7 +196,8 @@ static void add_timed_samples(parser *self, const cJSON *sample, const char *tim
 {
     pk_import *import = self->import;
     bool are_deltas = strcmp(times_name, "timeDeltas") == 0;
-    double start = time_member(self, "startTime") * (self->is_nested ? SECOND : MICROSECOND);
+    double start = pk_json_number_or_0(self->import, self->root, "startTime") *
+                   (self->is_nested ? SECOND : MICROSECOND);
     const cJSON *given = pk_json_rows(import, self->root, times_name);
     PK_AUTO_VECTOR PK_VECTOR(hit) hits = {0};
     pk_import_set_place(import, "sample");
@@ -276,7 +271,8 @@ static void add_samples(parser *self)
 {
     pk_import *import = self->import;
     pk_import_leave_place(import);
-    double length = time_member(self, "endTime") - time_member(self, "startTime");
+    double length = pk_json_number_or_0(self->import, self->root, "endTime") -
+                    pk_json_number_or_0(self->import, self->root, "startTime");
     import->duration = pk_json_nanoseconds(
         import, PK_MAX(length, 0) * (self->is_nested ? SECOND : MICROSECOND), "the duration");
     const cJSON *first =

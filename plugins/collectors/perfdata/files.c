@@ -1,5 +1,6 @@
 #include "files.h"
 
+#include "base/sort.h"
 #include "base/text.h"
 #include "facts.h"
 
@@ -73,26 +74,13 @@ static void sort_symbols(known_file *known)
     }
 }
 
-static uint32_t first_at_or_after(const symbol_list *symbols, uint64_t address)
-{
-    uint32_t low = 0;
-    for (uint32_t high = symbols->count; low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-        if (symbols->rows[middle].start < address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 /* Emits the symbols that start from `low` up to `high`, given the address of offset 0. */
 static uint32_t emit_names(recording *file, known_file *known, const pk_module_identity *identity,
                            int32_t pid, uint64_t base, uint64_t low, uint64_t high)
 {
     sort_symbols(known);
-    uint32_t first = first_at_or_after(&known->symbols, low);
-    uint32_t count = first_at_or_after(&known->symbols, high) - first;
+    uint32_t first = pk_count_below(&known->symbols, start, low);
+    uint32_t count = pk_count_below(&known->symbols, start, high) - first;
     if (count == 0)
         return 0;
     pk_batch *batch = &file->decoder.batch;

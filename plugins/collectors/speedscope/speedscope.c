@@ -113,16 +113,10 @@ static uint32_t close_frame(pk_import *import, uint32_t stack, uint32_t frame)
     return PK_IMPORT_ROOT;
 }
 
-static double value_member(const parser *self, const char *name)
-{
-    const cJSON *member = pk_json_member(self->profile, name);
-    return member ? pk_json_number(self->import, member, name) : 0;
-}
-
 static void read_evented(parser *self, uint32_t number, double origin)
 {
     pk_import *import = self->import;
-    double end = value_member(self, "endValue") - origin;
+    double end = pk_json_number_or_0(self->import, self->profile, "endValue") - origin;
     const cJSON *event = pk_json_rows(import, self->profile, "events");
     uint32_t stack = PK_IMPORT_ROOT;
     double previous = 0;
@@ -169,7 +163,7 @@ static double start_of(const parser *self)
 {
     const cJSON *events = pk_json_member(self->profile, "events");
     const cJSON *first = pk_json_member(events ? events->child : NULL, "at");
-    double start = value_member(self, "startValue");
+    double start = pk_json_number_or_0(self->import, self->profile, "startValue");
     return cJSON_IsNumber(first) ? PK_MIN(start, first->valuedouble) : start;
 }
 
@@ -216,7 +210,7 @@ static void read_profile(parser *self, uint32_t number, double earliest)
     self->has_sums |= !is_evented || !self->unit;
     double start = start_of(self);
     double origin = is_evented && self->unit ? PK_MIN(earliest / (double)self->unit, start) : start;
-    double length = value_member(self, "endValue") - origin;
+    double length = pk_json_number_or_0(self->import, self->profile, "endValue") - origin;
     uint64_t duration = self->unit ? nanoseconds(self, PK_MAX(length, 0), "its length") : 0;
     import->duration = PK_MAX(import->duration, duration);
     if (is_evented)

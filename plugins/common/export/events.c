@@ -2,10 +2,7 @@
 
 const char *export_event_name(const pk_event *event, pk_scratch *text)
 {
-    return pk_text_append(text, "%s%s", event->name,
-                          event->flags & PK_EVENT_SIMULATED     ? " (simulated)"
-                          : event->flags & PK_EVENT_APPROXIMATE ? " (approximate)"
-                                                                : "");
+    return pk_text_append(text, "%s%s", event->name, export_event_remark(event));
 }
 
 const char *export_event_summary(const pk_event *event, pk_scratch *text)

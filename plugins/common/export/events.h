@@ -11,6 +11,14 @@ static inline bool export_is_time(const pk_event *event)
     return strcmp(event->unit, "ns") == 0;
 }
 
+/* What follows an event's name in a format that has no other place to say so. */
+static inline const char *export_event_remark(const pk_event *event)
+{
+    return event->flags & PK_EVENT_SIMULATED     ? " (simulated)"
+           : event->flags & PK_EVENT_APPROXIMATE ? " (approximate)"
+                                                 : "";
+}
+
 /* These two add to `text`, and return it. The name says if the event is simulated. */
 const char *export_event_name(const pk_event *event, pk_scratch *text);
 /* Such as "cycles: 990 samples, 10 lost". */

@@ -65,6 +65,12 @@ double pk_json_number(pk_import *import, const cJSON *value, const char *what)
     return 0;
 }
 
+double pk_json_number_or_0(pk_import *import, const cJSON *object, const char *name)
+{
+    const cJSON *member = pk_json_member(object, name);
+    return member ? pk_json_number(import, member, name) : 0;
+}
+
 int64_t pk_json_integer(pk_import *import, const cJSON *value, const char *what)
 {
     double number = pk_json_number(import, value, what);

@@ -33,6 +33,9 @@ const cJSON *pk_json_rows(pk_import *import, const cJSON *object, const char *na
 /* A finite number. `what` names it in a message. */
 double pk_json_number(pk_import *import, const cJSON *value, const char *what);
 
+/* A member that may be missing: then it is 0. */
+double pk_json_number_or_0(pk_import *import, const cJSON *object, const char *name);
+
 /* A whole number, as an id or an index is. */
 int64_t pk_json_integer(pk_import *import, const cJSON *value, const char *what);
 

@@ -1,6 +1,7 @@
 #include "protobuf/message.h"
 
 #include "base/text.h"
+#include "export/events.h"
 
 typedef struct byte_sink {
     ProtobufCBuffer buffer;
@@ -27,10 +28,7 @@ char *pk_message_text(pk_arena *arena, const char *text)
 
 char *pk_message_event_name(pk_arena *arena, const pk_event *event)
 {
-    const char *remark = event->flags & PK_EVENT_SIMULATED     ? " (simulated)"
-                         : event->flags & PK_EVENT_APPROXIMATE ? " (approximate)"
-                                                               : "";
-    PK_AUTO_FREE char *name = pk_format("%s%s", event->name, remark);
+    PK_AUTO_FREE char *name = pk_format("%s%s", event->name, export_event_remark(event));
     return pk_message_text(arena, name);
 }
 

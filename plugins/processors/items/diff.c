@@ -199,16 +199,17 @@ pk_array diff_changes(struct report *report, const struct item_sums *sums)
     return (pk_array){changes, comparisons.count, sizeof *changes};
 }
 
-static uint32_t ranking_comparison(const struct report *report)
+uint32_t diff_comparison_of(const pk_report *report, uint32_t event)
 {
-    for (uint32_t i = 0; i < report->shared.comparisons.count; i++)
-        if (PK_ROW(pk_comparison, report->shared.comparisons, i)->before == report->ranking_event)
+    for (uint32_t i = 0; i < report->comparisons.count; i++)
+        if (PK_ROW(pk_comparison, report->comparisons, i)->before == event)
             return i;
     return 0;
 }
 
 double diff_rank(const struct report *report, pk_array changes)
 {
-    const pk_change *change = PK_ROW(pk_change, changes, ranking_comparison(report));
+    uint32_t index = diff_comparison_of(&report->shared, report->ranking_event);
+    const pk_change *change = PK_ROW(pk_change, changes, index);
     return fabs(change->after - change->before);
 }

@@ -1,19 +1,12 @@
 #include "gate.h"
 
 #include "base/short_name.h"
+#include "diff.h"
 
 #include <math.h>
 
 /* A row fails the check only if its growth is at least this share of the earlier total. */
 #define LEAST_FAILING_SHARE 0.01
-
-static uint32_t ranking_comparison(const pk_report *report, uint32_t event)
-{
-    for (uint32_t i = 0; i < report->comparisons.count; i++)
-        if (PK_ROW(pk_comparison, report->comparisons, i)->before == event)
-            return i;
-    return 0;
-}
 
 static bool grew(const pk_change *change, double percent)
 {
@@ -67,7 +60,7 @@ static pk_error *check_inputs(const pk_report *report, uint32_t ranking_event)
     if (!report->comparisons.count)
         return pk_fail("nothing was compared: the inputs have no events");
     const pk_comparison *comparison =
-        PK_ROW(pk_comparison, report->comparisons, ranking_comparison(report, ranking_event));
+        PK_ROW(pk_comparison, report->comparisons, diff_comparison_of(report, ranking_event));
     const pk_event *sides[] = {pk_report_event(report, comparison->before),
                                pk_report_event(report, comparison->after)};
     for (int i = 0; i < 2; i++) {
@@ -108,7 +101,7 @@ static pk_change pool_one_sided(const pk_report *report, uint32_t index)
 
 static pk_error *check_growth(const pk_report *report, uint32_t ranking_event, double percent)
 {
-    uint32_t index = ranking_comparison(report, ranking_event);
+    uint32_t index = diff_comparison_of(report, ranking_event);
     const pk_comparison *comparison = PK_ROW(pk_comparison, report->comparisons, index);
     const pk_event *event = pk_report_event(report, comparison->before);
     bool as_share = report->view->flags & PK_VIEW_DIFF_SHARES;
