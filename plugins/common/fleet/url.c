@@ -95,9 +95,10 @@ static pk_error *read_condition(const pk_curl *curl, const char *escaped, pk_fle
     const char *text = keep(url, unescaped ? unescaped : "");
     curl->free(unescaped);
     const char *value = strchr(text, '=');
-    if (!value++ || *text == '=' || strlen(text) != (size_t)size)
+    if (!value || *text == '=' || strlen(text) != (size_t)size)
         return pk_fail_usage(NULL, "after its ?, a URL has LABEL=VALUE&LABEL=VALUE...; in a value, "
                                    "write %%26 for & and %%25 for %%");
+    value++;
     if (strncasecmp(text, "password=", strlen("password=")) == 0)
         return refuse_password();
     if (pk_starts_with(text, "since="))
