@@ -31,6 +31,17 @@ void processing_pass(struct run *run, uint32_t first, pk_record *record)
         stream_sample(run, (pk_sample *)record);
 }
 
+/* A truncated stack begins with a marker, whose offset is the reason. */
+static uint32_t truncation_of(const struct profile *profile, uint32_t stack)
+{
+    const pk_node *node = &profile->tree.nodes.rows[stack];
+    while (node->parent != PK_NONE)
+        node = &profile->tree.nodes.rows[node->parent];
+    const struct frame_key *root = &profile->frames.rows[node->frame].key;
+    uint32_t kind = profile->modules.rows[root->module].module->shared.identity.kind;
+    return kind == PK_MODULE_MARKER ? (uint32_t)root->offset : PK_STACK_WHOLE;
+}
+
 static pk_error *emit_sample(struct run *run, uint32_t next, const pk_sample *theirs)
 {
     pk_sample given;
@@ -57,6 +68,7 @@ static pk_error *emit_sample(struct run *run, uint32_t next, const pk_sample *th
         return NULL;
     if ((placed.sample.stack = given.stack) == PK_NONE)
         sample_intern(&run->timeline, &placed);
+    placed.sample.truncation = truncation_of(&run->profile, placed.sample.stack);
     if (given.waker.name)
         sample_set_waker(&run->timeline, &placed.sample, given.waker);
     processing_pass(run, next, &placed.sample.header);

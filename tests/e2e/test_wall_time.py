@@ -47,6 +47,15 @@ def test_without_switch_records_a_wait_lasts_until_the_next_sample(script):
     assert profile.folded("--event", "off-cpu") == {"demo;sleep": 700}
 
 
+def test_a_derived_event_counts_the_truncated_stacks_that_it_inherits(profkit, script):
+    profile = observed(waiting(script), 1000, 2000).sample("work", time=1050)
+    switch(profile.sample("sleep", event=1, time=1100, truncation=1), 1100, out=True)
+    profile.run(exporter="perfdata")
+    for report in (profile.json(), profkit.json("report")):
+        derived = {e["name"]: e.get("truncated_by") for e in report["events"] if e["derived"]}
+        assert derived == {"off-cpu": {"copy": 1}, "wall": {"copy": 1}}
+
+
 def test_a_time_filter_clips_a_wait(script):
     profile = observed(waiting(script), 1000, 2000).sample("sleep", event=1, time=1100)
     switch(profile, 1100, out=True)
