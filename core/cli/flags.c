@@ -74,11 +74,10 @@ static pk_error *take(struct parser *parser, const struct flag *flag, const char
         parser->invocation->verbosity++;
     bool is_bare = flag->bare_unit && *value && !value[strspn(value, "0123456789.")];
     PK_AUTO_FREE char *text = pk_format("%s%s", value, is_bare ? flag->bare_unit : "");
-    /* A letter with no value in perf has swallowed the next word, or the value is perf's. */
-    bool is_perfs = (text[0] == '-' && text[1]) || !value_is_valid(flag->option, text) ||
-                    pk_starts_with(text, "fifo:") || pk_starts_with(text, "fd:") ||
-                    pk_starts_with(text, "fp,");
-    parser->invocation->may_be_perfs |= is_perfs && !parser->lenient;
+    /* A letter that takes no value with perf has swallowed the next word, or the value is perf's.
+     */
+    parser->invocation->may_be_perfs |=
+        !parser->lenient && ((text[0] == '-' && text[1]) || !value_is_valid(flag->option, text));
     struct document *document = &parser->invocation->document;
     if (option_is_list(flag->option))
         edit_append(document, flag->section, flag->option->name, text, spelling);

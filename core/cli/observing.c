@@ -2,6 +2,7 @@
 #include "cli/compose.h"
 #include "cli/editing.h"
 #include "cli/flags.h"
+#include "support/log.h"
 
 static const pk_option WITH_FORMAT[] = {FORMAT_OPTION("text")};
 
@@ -98,6 +99,8 @@ static pk_error *complete_record(struct invocation *invocation)
         *size++ = '\0';
         edit_set(&invocation->document, sample, "stack-size", size, "--call-graph");
     }
+    if (size && strcmp(method, "fp") == 0)
+        log_write(PK_LOG_WARNING, "--call-graph fp sets no depth; use `script --max-stack N`");
     edit_set(&invocation->document, sample, "stacks", method, "--call-graph");
     return NULL;
 }

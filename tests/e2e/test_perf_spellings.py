@@ -26,8 +26,7 @@ SAME = {
     "record --all-user -iR -z3 ls": "record --no-kernel --no-inherit --raw-data -z ls",
     "record -d ls": "record --data-addresses ls",
     "record -dag -d 2": "record --data-addresses -a -g --duration 2",
-    "record --per-thread --control s --call-graph fp ls": "record --no-inherit --control s"
-    " --stacks fp ls",
+    "record --per-thread ls": "record --no-inherit ls",
     "record --period ls": "record ls",
     "record -s --period 7 --name -s": "record -c 7 --name=-s",
     "record -N df -h": "record -- df -h",
@@ -93,10 +92,6 @@ def test_top_observes_everything_only_if_nothing_is_chosen(profkit):
     [
         ("record --overwrite -a", "perf record --overwrite: --backtrack TIME"),
         ("record -D -1 ls", "--control SOCKET --paused"),
-        ("record --control fifo:a,b ls", "`profkit control SOCKET"),
-        ("stat --control=fd:3,4 -D -1 ls", "`profkit control SOCKET"),
-        ("top --control fifo:a", "`profkit control SOCKET"),
-        ("record --call-graph fp,32 ls", "--max-stack"),
         ("record -m lots ls", "perf record -m: 'lots' is not a number of pages"),
         ("record -a -m", "perf record -m: it needs a value"),
         ("record -s --bogus ls", "record has no flag --bogus"),
@@ -365,6 +360,11 @@ def test_a_timer_is_not_counted_and_ends_with_the_target(profkit, spawn):
     assert re.findall(r"^\w+-(\d+),", result.stderr, re.M) == [str(target.pid)]
 
 
-def test_a_pipeline_may_name_its_socket_like_perfs_pipes_and_gets_a_warning(profkit):
-    result = profkit("record", "--set", "target.control=fifo:a,b", "--print-pipeline", "ls")
+def test_perfs_control_pipes_are_a_socket_as_released_and_get_a_warning(profkit):
+    result = profkit("record", "--control", "fifo:a,b", "--print-pipeline", "ls")
     assert "fifo:a,b" in result.stdout and "not perf's pipes" in result.stderr
+
+
+def test_perfs_limit_on_depth_is_taken_as_released_and_gets_a_warning(profkit):
+    result = profkit("record", "--call-graph", "fp,1024", "--print-pipeline", "ls")
+    assert "stacks: fp" in result.stdout and "--max-stack" in result.stderr

@@ -16,9 +16,6 @@ static const pk_tool_option COLLECTING[] = {
     {"--all-kernel", .refused = "add :k to each event, as in -e cycles:k"},
     {"-D, --delay", "-1|RANGES", .claims = is_delay_of_perf,
      .refused = "give one delay; to start and pause at will, use --control SOCKET --paused"},
-    {"--control", "fifo:PATHS|fd:FDS", .claims = is_control_of_perf,
-     .refused = "perf's pipes are not read; give the path of a socket, and steer the run with "
-                "`profkit control SOCKET start|pause|stop`"},
     {"--filter", "FILTER", .refused = "events are not filtered in the kernel; record them all, "
                                       "and use `profkit report --sample-labels FIELD=VALUE`"},
     {"--group", .refused = "put the events in braces, as in -e '{cycles,instructions}'"},
@@ -46,8 +43,6 @@ static const pk_tool_option RECORD[] = {
     {"-r", "N", .help = "Stays profkit's --repeat"},
     {"-k, --clockid", "CLOCK", .claims = is_clock_of_perf, .convert = convert_clock,
      .help = "Stands for --clock, and also takes mono, raw, real, boot and numbers"},
-    {"--call-graph", "fp,DEPTH", .claims = has_depth,
-     .refused = "stacks are recorded whole; use fp, and `profkit script --max-stack N`"},
     {"--per-thread", .words = "--no-inherit"},
     {"--off-cpu", .words = "--offcpu"},
     {"--off-cpu-thresh", "MS", .refused = "--offcpu records every wait; leave it out"},

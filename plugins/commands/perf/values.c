@@ -83,16 +83,6 @@ bool is_delay_of_perf(const char *value)
     return value[strspn(value, "0123456789")] == '-';
 }
 
-bool is_control_of_perf(const char *value)
-{
-    return pk_starts_with(value, "fifo:") || pk_starts_with(value, "fd:");
-}
-
-bool has_depth(const char *value)
-{
-    return pk_starts_with(value, "fp,");
-}
-
 pk_error *convert_frequency(pk_translation *translation, const char *value)
 {
     if (is_max(value))

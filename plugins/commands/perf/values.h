@@ -12,8 +12,6 @@ bool is_no_duration(const char *value);
 bool is_file(const char *value);
 bool is_max(const char *value);
 bool is_delay_of_perf(const char *value);
-bool is_control_of_perf(const char *value);
-bool has_depth(const char *value);
 bool is_clock_of_perf(const char *value);
 bool is_call_graph(const char *value);
 bool has_key_of_perf(const char *value);
