@@ -27,6 +27,12 @@ __attribute__((returns_nonnull)) void *pk_reallocate(void *memory, size_t count,
 __attribute__((returns_nonnull)) char *pk_strdup(const char *text);
 __attribute__((returns_nonnull)) PK_PRINTF(1, 2) char *pk_format(const char *format, ...);
 
+/*
+ * [2] Like pk_allocate, for a table that is read before it is written. A fresh page would fault
+ * twice there, and the second fault interrupts every other thread's CPU.
+ */
+__attribute__((returns_nonnull)) void *pk_allocate_resident(size_t count, size_t size);
+
 #define PK_NEW(type) ((type *)pk_allocate(1, sizeof(type)))
 
 static inline void pk_free_at_exit_(void *pointer)

@@ -65,6 +65,18 @@ static inline bool pk_ends_with(const char *text, const char *suffix)
     return length >= strlen(suffix) && strcmp(text + length - strlen(suffix), suffix) == 0;
 }
 
+/* [2] How many bytes of the text are UTF-8's byte order mark, which some editors begin with. */
+static inline size_t pk_mark_length(const char *text)
+{
+    return pk_starts_with(text, "\xef\xbb\xbf") ? 3 : 0;
+}
+
+/* [2] For a reader that takes only UTF-8, to name the cause. */
+static inline bool pk_has_utf16_mark(const char *text)
+{
+    return pk_starts_with(text, "\xff\xfe") || pk_starts_with(text, "\xfe\xff");
+}
+
 /* Equality that allows NULL. */
 static inline bool pk_same_text(const char *a, const char *b)
 {
