@@ -107,7 +107,9 @@ def test_light_threads_are_merged_within_their_process(profkit, kitchen):
     merged = page_of(profkit, kitchen, "--event", "cpu-clock", "--max-threads", 1)
     first, *others = merged.facts["tracks"]
     assert first["comm"] == "kitchen" and {track["comm"] for track in others} == {None}
-    assert sum(track["threads"] for track in others) == len(whole.facts["tracks"]) - 1
+    # A thread that was sampled before it renamed itself has two tracks.
+    threads = {track["tid"] for track in whole.facts["tracks"]}
+    assert sum(track["threads"] for track in others) == len(threads) - 1 >= 2
     assert by_process(merged)[first["pid"]] == by_process(whole)[first["pid"]]
     assert merged.figures() == whole.figures()
 

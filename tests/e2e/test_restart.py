@@ -52,18 +52,18 @@ def test_only_the_next_process_is_observed(profkit, spawn, name, sampler):
 def test_a_worker_of_the_earlier_process_is_not_the_next(profkit, spawn):
     name = shutil.copy(shutil.which("sh"), f"shell{os.getpid()}")
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    earlier = spawn(
-        f"./{name}", "-c", "echo; read line; (sleep 0.4; true); echo; read line", **pipes
-    )
+    worker_with_a_worker = "( (sleep 0.4; true); true)"
+    script = f"echo; read line; {worker_with_a_worker}; echo; read line"
+    earlier = spawn(f"./{name}", "-c", script, **pipes)
     earlier.stdout.readline()
     counter = await_next(spawn, profkit, name, "stat", "--per", "process")
     print(file=earlier.stdin, flush=True)
     earlier.stdout.readline()
     assert counter.poll() is None
-    later = spawn(f"./{name}", "-c", "read line", stdin=subprocess.PIPE)
+    later = spawn(f"./{name}", "-c", "read line; exit", stdin=subprocess.PIPE)
     assert "had used" in counter.stderr.readline()
     later.communicate(b"\n")
-    assert str(later.pid) in counter.communicate()[0]
+    assert "-c 'read line; exit'" in counter.communicate()[0]
 
 
 def test_it_needs_a_name(profkit):

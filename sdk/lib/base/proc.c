@@ -67,12 +67,17 @@ void pk_proc_find_named(const char *name, pk_ids *pids)
             pk_push(pids, *pid);
 }
 
+/* Not one of the earlier processes, nor what they have forked, at any remove, without an exec. */
 static bool is_new(const pk_proc_lookout *lookout, int32_t pid)
 {
-    struct status status = read_status(pid);
-    bool is_earlier_ones_worker =
-        status.flags & FORKED_WITHOUT_EXEC && pk_ids_contain(&lookout->earlier, status.parent);
-    return !pk_ids_contain(&lookout->earlier, pid) && !is_earlier_ones_worker;
+    for (int32_t origin = pid; !pk_ids_contain(&lookout->earlier, origin);) {
+        struct status status = read_status(origin);
+        /* Since its name was read, it may have ended or become another program. */
+        if (!(status.flags & FORKED_WITHOUT_EXEC))
+            return is_named(pid, lookout->name);
+        origin = status.parent;
+    }
+    return false;
 }
 
 /* A process gets its name at an exec, mostly soon after it appears. A sweep finds the others. */
