@@ -1,4 +1,4 @@
-"""Measures reporting beside Linux perf, and samply if it is on PATH, and checks that they agree.
+"""Measures reporting beside Linux perf and samply, and checks that they agree.
 
 The two recordings take a minute to make and 0.8 GB. They stay in build/bench until it is removed.
 """
@@ -6,13 +6,13 @@ The two recordings take a minute to make and 0.8 GB. They stay in build/bench un
 import json
 import os
 import re
-import shutil
 import sys
 from pathlib import Path
 
 from timing import ROOT, Cost, cost, profkit_argument
 from harness import WORKLOADS, parse_folded, run
 
+SAMPLY = ROOT / "build" / "conda" / "samply" / "bin" / "samply"
 PERF_ROW = re.compile(r"^ +[\d.]+% +([\d.]+)% +\S+ +(\S+) .*?\[[.k]\] (?!0x)", re.MULTILINE)
 
 
@@ -77,9 +77,9 @@ def tables(profkit: Path, recording: str) -> None:
     peers = {
         "perf report": cost("perf", "report", *flags, "-g", "none", rounds=3, output="perf.txt")
     }
-    if shutil.which("samply"):
+    if SAMPLY.exists():
         save = ["--save-only", "-o", "samply.json"]
-        peers["samply import"] = cost("samply", "import", *save, recording, rounds=3)
+        peers["samply import"] = cost(SAMPLY, "import", *save, recording, rounds=3)
     show(f"report --children --no-inline, {recording}", ours, peers)
     flags = ["-i", recording]
     default = {}
