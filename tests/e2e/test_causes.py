@@ -165,7 +165,7 @@ def test_library_time_is_charged_to_the_nearest_own_frame(profkit, orders):
 def test_the_rules_can_be_overruled(profkit, orders):
     flags = ["--library-code", "orders.cpp$", "--own-code", "^serve", "--own-code", "/libc.so"]
     report = profkit.json("report", "-i", orders, "--children", *flags)
-    assert {"serve", "start_thread"} <= owned(report) and "main" not in owned(report)
+    assert {"serve", "__libc_start_main"} <= owned(report) and "main" not in owned(report)
     charged = profkit.folded("report", "-i", orders, "--charge-own", *flags[:4])
     assert {frames[-1] for frames in charged if "serve(int)" in frames} == {"serve(int)"}
     assert (
