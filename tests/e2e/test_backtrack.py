@@ -107,6 +107,7 @@ def test_perf_reads_a_file(profkit, recorder, program):
 
 @pytest.mark.root
 @pytest.mark.parametrize("sampler", SAMPLERS)
+@pytest.mark.large
 def test_a_wait_that_is_older_than_the_file_keeps_its_stack(profkit, recorder, program, sampler):
     process = recorder(
         "--sampler",

@@ -114,6 +114,7 @@ def test_recursion_threads_longjmp_exceptions_and_tail_calls(profkit, latency):
         ("usleep", 1, 7),
     ],
 )
+@pytest.mark.large
 def test_names_patterns_and_files_choose_functions_in_children_too(
     profkit, latency, words, functions, calls
 ):
@@ -248,6 +249,7 @@ def test_errors_have_names_and_stacks(profkit, latency):
     assert profkit("script").stdout.count("syscall-time: errno=EBADF") >= 250
 
 
+@pytest.mark.large
 def test_a_flood_of_calls_is_counted_exactly(profkit, latency):
     messages = profkit("record", "--syscalls", "--", latency, "syscalls", 2_000_000).stderr
     rows = latencies(profkit)

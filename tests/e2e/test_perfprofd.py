@@ -107,6 +107,7 @@ class Daemon:
 
 
 @pytest.mark.root
+@pytest.mark.large
 def test_an_uploader_gets_each_profile_once(profkit, program, spawn):
     spawn(program("spin.c"), 1000)
     Daemon.configure("max_unprocessed_profiles=1", "main_loop_iterations=5")

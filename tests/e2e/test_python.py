@@ -196,6 +196,7 @@ def test_children_that_fork_and_exec(profkit, sampler):
 
 @pytest.mark.root
 @pytest.mark.parametrize("sampler", ["perf", "bpf"])
+@pytest.mark.large
 def test_the_whole_system_with_a_container(profkit, spawn, sampler):
     need("unshare")
     Path("private").mkdir()

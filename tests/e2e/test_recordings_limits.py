@@ -115,6 +115,7 @@ def test_a_device_is_refused(profkit, command):
     assert "not a regular file" in profkit(command, "-i", "/dev/zero", status=1).stderr
 
 
+@pytest.mark.large
 def test_a_fifo_is_read_only_if_something_writes_to_it(profkit, spawn):
     os.mkfifo("perf.data")
     assert "nothing writes to it" in profkit("report", status=1).stderr
