@@ -297,7 +297,8 @@ def test_the_page_has_python_source_in_a_colour_of_its_own(profkit, recording):
 
 def test_perf_reads_the_native_frames(recording):
     need("perf")
-    assert "libc.so" in run("perf", "script", "-i", recording, "-F", "ip,dso").stdout
+    stacks = run("perf", "script", "-i", recording, "-F", "ip,dso").stdout.split("\n\n")
+    assert sum("libc.so" in stack for stack in stacks) > len(stacks) / 2 > 20
 
 
 def test_a_diff_names_the_function(profkit, recording):

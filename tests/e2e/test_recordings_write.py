@@ -79,10 +79,12 @@ def test_perf_agrees_on_our_recordings(profkit, shares, form, piped):
     assert share(report, "sixty") == pytest.approx(60, abs=12)
 
 
-@pytest.mark.parametrize("form", FORMS)
-def test_perf_sees_our_stacks(profkit, program, form):
+@pytest.mark.parametrize(
+    "flags", [*FORMS.values(), ("--sampler", "ptrace")], ids=[*FORMS, "ptrace"]
+)
+def test_perf_sees_our_stacks(profkit, program, flags):
     need("perf")
-    profkit("record", *FORMS[form], "--", program("spin.c"), 0.2)
+    profkit("record", *flags, "--", program("spin.c"), 0.2)
     listing = run("perf", "script", "--no-inline", "-F", "ip,sym").stdout
     stacks = Counter(tuple(sample.split()[1::2][:4]) for sample in listing.split("\n\n"))
     assert stacks.most_common(1)[0][0][:3] == ("hot", "mid", "main")

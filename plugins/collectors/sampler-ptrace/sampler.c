@@ -156,6 +156,11 @@ static pk_error *open_sampler(void *instance)
     pk_event_record clock = pk_events_record(&self->request->sampled, EVENT_CLOCK);
     clock.header.flags |=
         PK_EVENT_SAMPLED | (self->settings.sampling.user_only ? PK_EVENT_USER_ONLY : 0);
+    /* A recording shows perf the stacks of an event only if its attr says that it has them. */
+    struct perf_event_attr attr = self->request->sampled.list.rows[0].encodings.rows[0].attr;
+    if (self->settings.sampling.stacks != PK_STACKS_NONE)
+        attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
+    clock.header.origin.rows = &attr;
     pk_event_record waits = {PK_RECORD_HEADER(pk_event_record, PK_RECORD_EVENT),
                              .event = EVENT_WAITS, .name = "context-switches"};
     waits.header.flags = PK_EVENT_SAMPLED | PK_EVENT_SWITCH_OUT;
