@@ -105,7 +105,8 @@ def test_an_ordinary_user(profkit, php, sampler):
 @pytest.mark.sampled
 def test_the_jit(profkit, php):
     jit = ("-dopcache.enable_cli=1", "-dopcache.jit=tracing", "-dopcache.jit_buffer_size=16M")
-    stacks, _ = record(profkit, "--", php, *jit, "-dopcache.file_update_protection=0", SHARES, 1)
+    command = (php, *jit, "-dopcache.file_update_protection=0", SHARES, 1, 8)
+    stacks, _ = record(profkit, "--", *command)
     assert_php_shares(stacks)
     for view, limits in ((stacks, (0, 2)), (profkit.folded("report", "--native"), (50, 100))):
         assert limits[0] <= stack_share(view, lambda f: f[-1].startswith("[anon]")) <= limits[1]

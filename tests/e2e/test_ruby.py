@@ -100,7 +100,8 @@ def test_an_ordinary_user(profkit, ruby, sampler):
 @pytest.mark.sampled
 @pytest.mark.parametrize("ruby", ["ruby"], indirect=True)
 def test_yjit(profkit, ruby):
-    assert_ruby_shares(record(profkit, "--", ruby, "--yjit", *SHARES, 1)[0])
+    command = (ruby, "--yjit", "--yjit-call-threshold=1", *SHARES, 1, 20)
+    assert_ruby_shares(record(profkit, "--", *command)[0])
     native = profkit.folded("report", "--native")
     assert stack_share(native, lambda frames: frames[-1].startswith("[anon]")) > 50
 

@@ -1,7 +1,8 @@
 <?php
-// usage: shares.php SECONDS
+// usage: shares.php SECONDS [SCALE]
 // Spends 60, 30 and 10% of that CPU time under three functions. Their turns have random lengths, so
-// that they cannot fall into step with a sampler.
+// that they cannot fall into step with a sampler. A round must span many samples, or else the shares
+// vary by chance, so compiled code needs a SCALE.
 
 function spin($count) { while ($count > 0) $count--; }
 function sixty($count) { spin(6 * $count); }
@@ -14,10 +15,10 @@ function cpu_seconds()
     return $usage['ru_utime.tv_sec'] + $usage['ru_utime.tv_usec'] / 1e6;
 }
 
-function work($seconds)
+function work($seconds, $scale)
 {
     while (cpu_seconds() < $seconds) {
-        $count = mt_rand(200000, 400000);
+        $count = $scale * mt_rand(400000, 800000);
         sixty($count);
         thirty($count);
         ten($count);
@@ -25,4 +26,4 @@ function work($seconds)
 }
 
 echo "ready\n";
-work((float) $argv[1]);
+work((float) $argv[1], (int) ($argv[2] ?? 1));
