@@ -4,7 +4,7 @@ namespace Town;
 
 function spin()
 {
-    $count = 10000000;
+    $count = 40000000;
     while ($count > 0) $count--; // at: Town\spin
 }
 
