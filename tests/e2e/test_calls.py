@@ -275,10 +275,13 @@ def test_a_traced_function_of_the_interpreter_stays_the_leaf(profkit):
     assert any(below(f, "<module>", "wipe", "PyDict_Clear") for f in profkit.folded("report"))
 
 
-def test_the_whole_system_can_be_traced_without_profkit_itself(profkit, latency):
-    profkit("record", "-a", "--syscalls", "--", latency, "syscalls", 1000)
+def test_the_whole_system_can_be_traced_without_profkit_itself(profkit, spawn, latency):
+    recorder = spawn(profkit.path, "record", "-a", "--syscalls", "--", latency, "syscalls", 1000)
+    assert recorder.wait() == 0
     assert counts(profkit, "--comms", "latency")["getppid"] == 750
-    assert "bpf" not in counts(profkit)
+    # Another profkit may be running beside this one.
+    traced = profkit.json("report", "--event", "syscall-time", "--sort", "pid")["items"]
+    assert traced and recorder.pid not in {item["pid"] for item in traced}
 
 
 def test_the_programs_leave_room_under_the_verifiers_limit(profkit):
