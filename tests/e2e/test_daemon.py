@@ -1,5 +1,6 @@
 """The daemon, its spool, and merging what it wrote."""
 
+import fcntl
 import json
 import os
 import random
@@ -130,6 +131,16 @@ def test_a_second_daemon_is_refused(profkit, daemon, target):
     daemon(*QUICK)
     logged("round 1")
     assert "another daemon" in profkit("daemon", "pipeline.yaml", *QUICK, status=1).stderr
+
+
+def test_a_lock_that_is_about_to_be_released_is_waited_for(daemon, target):
+    os.mkdir("spool")
+    lock = os.open("spool", os.O_RDONLY)
+    fcntl.flock(lock, fcntl.LOCK_EX)
+    process = daemon(*QUICK, "--iterations", 1)
+    time.sleep(0.2)
+    os.close(lock)
+    assert process.wait() == 0 and len(spooled()) == 1
 
 
 def test_a_failed_upload_is_kept_and_tried_again(profkit, target):

@@ -18,7 +18,9 @@
 #define TIME_FORM "00000000T000000.000Z-"
 enum {
     RANDOM_DIGITS = 12,
-    LONGEST_HOST = 40
+    LONGEST_HOST = 40,
+    LOCK_TRIES = 100,
+    LOCK_RETRY_MICROSECONDS = 10000
 };
 
 size_t spool_stem_length(const char *name)
@@ -87,6 +89,17 @@ static pk_error *remove_unfinished(const struct spool *spool)
     return error;
 }
 
+/* A daemon that is killed just after a fork leaves its lock with that child for a moment. */
+static bool take_lock(int folder)
+{
+    for (int tries = 1; flock(folder, LOCK_EX | LOCK_NB) != 0; tries++) {
+        if (errno != EWOULDBLOCK || tries == LOCK_TRIES)
+            return false;
+        usleep(LOCK_RETRY_MICROSECONDS);
+    }
+    return true;
+}
+
 static pk_error *take_folder(struct spool *spool)
 {
     const char *path = spool->path;
@@ -97,7 +110,7 @@ static pk_error *take_folder(struct spool *spool)
     PK_AUTO_CLOSE int lock = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (lock < 0 || access(path, W_OK) != 0)
         return pk_fail_usage(NULL, "cannot use '%s' as the spool: %s", path, strerror(errno));
-    if (flock(lock, LOCK_EX | LOCK_NB) != 0)
+    if (!take_lock(lock))
         return errno == EWOULDBLOCK
                    ? pk_fail("another daemon is using the spool '%s'; stop it, or choose another",
                              path)
