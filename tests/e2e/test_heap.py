@@ -153,6 +153,19 @@ def test_what_a_program_left_is_not_charged_to_the_one_that_it_execs(profkit, he
     assert rows["heap"]["live-bytes"] == 7 * MB and rows["sh"]["live-bytes"] > 0
 
 
+def test_each_event_counts_the_stacks_that_were_joined_by_a_guess(profkit):
+    Path("deep.c").write_text(
+        "#include <stdlib.h>\n"
+        "int down(int depth) { char frame[1 << 16]; frame[0] = !malloc(1);"
+        " return (depth ? down(depth - 1) : 0) + frame[0]; }"
+        "int main(void) { return down(30); }"
+    )
+    run("gcc", "-fomit-frame-pointer", "deep.c", "-o", "deep")
+    profkit("record", *EXACT, "--set", "unwind.join=true", "./deep")
+    joined = [event.get("joined", 0) for event in profkit.json("report")["events"]]
+    assert joined == [joined[0]] * len(EVENTS) and joined[0] > 10
+
+
 def test_a_killed_target_still_gives_its_profile(profkit, heap):
     profkit("record", "--heap", "--", heap, "killed", status=128 + signal.SIGKILL)
     assert table(profkit)["leak"]["live-bytes"] == 100 * MB

@@ -1,7 +1,7 @@
 """The derived events off-cpu and wall, against scripted truth."""
 
 import pytest
-from script import EXEC, EXIT, PID, SAMPLED, SPAN, SWITCH, SWITCH_OUT
+from script import EXEC, EXIT, JOINED, PID, SAMPLED, SPAN, SWITCH, SWITCH_OUT
 
 
 def waiting(script):
@@ -54,6 +54,15 @@ def test_a_derived_event_counts_the_truncated_stacks_that_it_inherits(profkit, s
     for report in (profile.json(), profkit.json("report")):
         derived = {e["name"]: e.get("truncated_by") for e in report["events"] if e["derived"]}
         assert derived == {"off-cpu": {"copy": 1}, "wall": {"copy": 1}}
+
+
+def test_a_derived_event_counts_the_guessed_stacks_that_it_inherits(profkit, script):
+    profile = observed(waiting(script), 1000, 2000).sample("work", time=1050)
+    switch(profile.sample("sleep", event=1, time=1100, flags=JOINED), 1100, out=True)
+    profile.run("--focus", "sleep", exporter="perfdata")
+    for report in (profile.json(), profkit.json("report")):
+        joined = {e["name"]: e["joined"] for e in report["events"] if "joined" in e}
+        assert joined == {"context-switches": 1, "off-cpu": 1, "wall": 1}
 
 
 def test_a_time_filter_clips_a_wait(script):

@@ -14,6 +14,7 @@ typedef struct block {
     int32_t tid;
     uint32_t stack;
     uint32_t thread;
+    uint32_t flags; /* PK_SAMPLE_JOINED, or 0 */
 } block;
 
 /* Freed blocks stay in the table until they are most of it. */

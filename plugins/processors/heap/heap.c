@@ -50,7 +50,7 @@ struct heap {
 static void emit(struct heap *self, uint32_t event, const block *of, uint64_t weight)
 {
     pk_sample sample = {.header = {sizeof sample, PK_RECORD_SAMPLE, of->time, of->pid, of->tid, -1,
-                                   .flags = PK_SAMPLE_HAS_THREAD},
+                                   .flags = PK_SAMPLE_HAS_THREAD | of->flags},
                         .thread = of->thread,
                         .event = event,
                         .stack = of->stack,
@@ -133,9 +133,16 @@ static void see_allocation(struct heap *self, const pk_sample *sample)
         return;
     /* Its address is in use again, so an earlier block was freed in a way that has no hook. */
     free_block(self, header->time, header->pid, (pk_heap_change){.block = change.block});
-    block added = {change.block,   ++source->last_order, header->time,
-                   sample->weight, sample->labels,       header->pid,
-                   header->tid,    sample->stack,        sample->thread};
+    block added = {.key = change.block,
+                   .order = ++source->last_order,
+                   .time = header->time,
+                   .weight = sample->weight,
+                   .labels = sample->labels,
+                   .pid = header->pid,
+                   .tid = header->tid,
+                   .stack = sample->stack,
+                   .thread = sample->thread,
+                   .flags = header->flags & PK_SAMPLE_JOINED};
     blocks_add(blocks_of(self, header->pid), added);
     set_size(self, header->time, source->size + added.weight);
 

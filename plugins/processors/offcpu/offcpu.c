@@ -20,6 +20,7 @@ enum state {
 /* What time is charged to: the stack and labels of a sample, and for a wait what ended it. */
 struct charge {
     uint32_t stack;
+    uint32_t flags; /* PK_SAMPLE_JOINED, or 0 */
     pk_array labels;
     pk_waker waker;
 };
@@ -117,7 +118,7 @@ static void emit(struct offcpu *self, const struct thread *thread, uint32_t even
 {
     pk_sample sample = {
         .header = {sizeof sample, PK_RECORD_SAMPLE, time, thread->pid, thread->key, thread->cpu,
-                   .flags = flags | (self->joins_wakers ? PK_SAMPLE_JOIN_WAKER : 0)},
+                   .flags = flags | to.flags | (self->joins_wakers ? PK_SAMPLE_JOIN_WAKER : 0)},
         .event = event,
         .stack = to.stack,
         .weight = weight,
@@ -233,7 +234,8 @@ static void charge_told_wait(struct offcpu *self, struct thread *thread, uint64_
         end_state(self, thread, time - length, self->unheard_of);
     thread->state = RUNNING;
     end_state(self, thread, time, RUNNING);
-    struct charge woken = {to.stack, to.labels, wakers_find(&self->wakers, &told)};
+    struct charge woken = to;
+    woken.waker = wakers_find(&self->wakers, &told);
     charge_wait(self, thread, woken,
                 (struct wait){time - length, length, told.runnable,
                               told.flags & PK_WAITED_SUM ? PK_SAMPLE_SUM : 0});
@@ -266,7 +268,9 @@ static void see_waited(struct offcpu *self, const pk_custom_record *record)
 static void see_sample(struct offcpu *self, const pk_sample *sample)
 {
     struct thread *thread = thread_of(self, &sample->header);
-    struct charge charge = {.stack = sample->stack, .labels = sample->labels};
+    struct charge charge = {.stack = sample->stack,
+                            .flags = sample->header.flags & PK_SAMPLE_JOINED,
+                            .labels = sample->labels};
     uint32_t flags = self->host->event(self->host, sample->event)->flags;
     if (flags & PK_EVENT_WAKEUP) {
         wakers_add(&self->wakers, thread->wakes, sample);
