@@ -215,9 +215,12 @@ def test_a_script_has_source_lines(profkit):
     profkit("record", "--", PYTHON, source)
     (annotation,) = annotate(profkit, "perf.data", "bill")
     assert {row["kind"] for row in annotation["rows"]} == {"source"}
-    hottest = max(annotation["rows"], key=lambda row: row["inclusive"])
-    assert hottest["text"] == source.read_text().splitlines()[hottest["line"] - 1]
-    assert "price(amount)" in hottest["text"]
+    lines = source.read_text().splitlines()
+    assert all(row["text"] == lines[row["line"] - 1] for row in annotation["rows"])
+    # The two calls take about the same time, so either may be the hotter.
+    whole = annotation["inclusive"][0]
+    hot = [row["text"].strip() for row in annotation["rows"] if row["inclusive"][0] > whole / 8]
+    assert hot == ["total = price(amount)", "total += tax(amount)"]
     text = profkit("annotate", "tax").stdout
     assert "total += amount * step % 7" in text and SKID not in text
 

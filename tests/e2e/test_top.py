@@ -1,5 +1,6 @@
 """`profkit top`, driven in a real terminal: tmux, with a server of its own."""
 
+import contextlib
 import os
 import re
 import shlex
@@ -8,7 +9,7 @@ import time
 from pathlib import Path
 
 import pytest
-from harness import need, run, share
+from harness import need, run, share, wait_until
 
 QUICK = ("--refresh", "200ms", "--half-life", "300ms")
 PATIENCE = 60
@@ -57,15 +58,23 @@ class Terminal:
         )
         return status
 
+    def close(self):
+        """Lets it end first: a hang-up during a sanitizer's leak check leaves it spinning."""
+        try:
+            if Path("pid").exists() and not Path("later").exists():
+                with contextlib.suppress(ProcessLookupError):
+                    os.kill(int(Path("pid").read_text()), signal.SIGTERM)
+                wait_until(Path("later").exists, "top to end")
+        finally:
+            self.tmux("kill-server")
+
 
 @pytest.fixture
 def terminal(profkit):
     need("tmux")
     opened = Terminal(profkit)
     yield opened
-    Path("next").touch()
-    Path("end").touch()
-    opened.tmux("kill-server")
+    opened.close()
 
 
 @pytest.fixture(scope="module")
