@@ -12,9 +12,9 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 from clickhouse import Database, Server  # noqa: E402
+from disturbances import pytest_runtest_protocol, pytest_terminal_summary  # noqa: E402, F401
 from harness import ROOT, WORKLOADS, Profkit, from_conda_forge, need, run  # noqa: E402
 from script import Script  # noqa: E402
-from stolen_time import pytest_runtest_protocol, pytest_terminal_summary  # noqa: E402, F401
 
 
 def pytest_addoption(parser):

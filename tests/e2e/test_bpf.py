@@ -62,6 +62,7 @@ def test_an_event_that_it_cannot_give_is_refused_by_name_and_passed_over_by_auto
 
 
 @pytest.mark.threaded
+@pytest.mark.whole_stacks
 def test_a_change_far_down_the_stack_is_never_missed(profkit, program):
     profkit("record", *BPF, "--no-kernel", "-F", 4000, program("shifting.c"), 0.5)
     stacks = [s for s in profkit.folded("report", "--no-inline") if s[-1].startswith("work_for_")]
@@ -72,6 +73,7 @@ def test_a_change_far_down_the_stack_is_never_missed(profkit, program):
 
 
 @pytest.mark.sampled
+@pytest.mark.whole_stacks
 def test_a_very_deep_stack_is_sampled_less_often_and_weighs_the_same(profkit, program):
     large_stack = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_STACK, (64 << 20,) * 2)}
     result = profkit("record", *BPF, program("deep.c"), "deep", 1, 2400, **large_stack)
@@ -90,12 +92,14 @@ def test_two_events_share_the_samples_of_a_deep_stack(profkit, program):
     assert totals == pytest.approx([0.6e9] * 2, rel=0.25)
 
 
+@pytest.mark.whole_stacks
 def test_a_stack_that_is_larger_than_the_ring_comes_in_parts(profkit, program):
     profkit("record", *BPF, "-F", 49, "--ring-size", "512K", program("deep.c"), "deep", 0.5)
     event = event_named(profkit, "cpu-clock")
     assert event["samples"] > 10 and event["lost"] == event["truncated"] == 0
 
 
+@pytest.mark.whole_stacks
 def test_a_stack_beyond_the_limit_is_marked(profkit, program):
     result = profkit("record", *BPF, "--stack-size", "100K", program("deep.c"), "deep", 0.1)
     assert "deeper than sample.stack-size" in result.stderr
@@ -103,6 +107,7 @@ def test_a_stack_beyond_the_limit_is_marked(profkit, program):
     assert all(s[1] == "[truncated]" and 23 <= s.count("descend") <= 25 for s in stacks) and stacks
 
 
+@pytest.mark.whole_stacks
 def test_a_full_ring_loses_samples_and_spoils_none(profkit, program, spawn):
     flags = (*BPF, "--no-kernel", "--ring-size", "512K")
     recorder = spawn(profkit.path, "record", *flags, program("shifting.c"), 600)

@@ -240,6 +240,7 @@ def test_counts_and_errors_equal_straces(profkit, latency, real):
     assert ours == by_strace(*command)
 
 
+@pytest.mark.whole_stacks
 def test_errors_have_names_and_stacks(profkit, latency):
     profkit("record", "--syscalls", "--", "sh", "-c", f"{latency} syscalls 1000; true")
     rows = latencies(profkit, "--focus", "fail_to_open")

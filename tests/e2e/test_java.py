@@ -243,6 +243,7 @@ def test_unloaded_classes_keep_their_names(profkit, java, version):
 
 
 @pytest.mark.parametrize("version", NEWER)
+@pytest.mark.whole_stacks
 def test_virtual_threads(profkit, java, version):
     stacks = under(record(profkit, "--", *java(version, "Virtual", 0.8)), "acme.Virtual.spin")
     path = ("acme.Virtual.work", "acme.Virtual.spin")

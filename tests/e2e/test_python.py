@@ -225,6 +225,7 @@ ready.set(); first.join(); done.set()"""
 @pytest.mark.parametrize("sampler", AT_THE_INSTANT)
 @pytest.mark.parametrize("depth", [900, 5000])
 @pytest.mark.large
+@pytest.mark.whole_stacks
 def test_deep_stacks_are_whole_or_marked(profkit, sampler, depth):
     code = f"""import sys, time
 sys.setrecursionlimit(9999)

@@ -10,6 +10,8 @@ import pytest
 from harness import WORKLOADS, need, parse_folded, run, share, stack_share
 from live import SAMPLERS
 
+pytestmark = pytest.mark.whole_stacks
+
 x86_only = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs an x86-64 machine")
 large = pytest.mark.large
 

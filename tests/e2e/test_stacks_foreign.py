@@ -7,7 +7,7 @@ import pytest
 from harness import WORKLOADS, need, parse_folded, run, stack_share
 from test_stacks import ANY, GO_MAIN, MAIN, SIGNAL, check, matching, record, truncated, x86_only
 
-pytestmark = pytest.mark.large
+pytestmark = [pytest.mark.large, pytest.mark.whole_stacks]
 
 PERF = ("--sampler", "perf")
 BPF = ("--sampler", "bpf")
