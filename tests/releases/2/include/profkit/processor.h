@@ -99,7 +99,8 @@ typedef struct pk_processor {
      *   - emit custom records, and samples of the events that it has defined. They go on to the
      *     next processor at once. Such a pk_sample needs a header with its time and thread,
      *     an event and a weight. Its `stack` is that of an earlier sample, or PK_NONE. It may have
-     *     labels and a waker, and inherits neither. The host copies what is emitted.
+     *     labels and a waker, and inherits neither. Pass on that sample's PK_SAMPLE_JOINED. The
+     *     host copies what is emitted.
      *
      * Every source that has samples has a span around them, and a pause ends one too. The last
      * record of such a source is the end of a span with PK_SPAN_IMPLIED: emit what is still held.
