@@ -113,7 +113,8 @@ def test_threads_and_children_are_followed(profkit, program, inherit):
 @pytest.mark.parametrize("kind", ["threads", "processes"])
 def test_the_time_of_short_lives_is_all_there(profkit, program, kind):
     script = f"{program('swarm.c')} {kind} 1000 200; sleep 0.05; times"
-    report = recorded(profkit, *PTRACE, "--", "sh", "-c", script)
+    # dash would round each of the four times down to 10 ms.
+    report = recorded(profkit, *PTRACE, "--", "bash", "-c", script)
     truth = sum(map(float, re.findall(r"m([\d.]+)s", report["stdout"])))
     assert total(report, "cpu-clock") == pytest.approx(truth, rel=0.25)
 

@@ -81,7 +81,8 @@ def test_an_added_counter_goes_to_the_function_that_causes_it(profkit, program, 
     profkit("record", *flags, program("two_costs.c"), PAGES, **user)
     report = profkit.json("report")
     faults = report["events"][event_named(report, "page-faults")]
-    assert faults["total"] == pytest.approx(PAGES, rel=0.02)
+    # What a thread counts after its last sample on a CPU is never read.
+    assert faults["total"] == pytest.approx(PAGES, rel=0.05)
     stacks = profkit.folded("report", "--event", "page-faults")
     assert stack_share(stacks, lambda frames: "compute" in frames) < 10
     if "none" not in more:

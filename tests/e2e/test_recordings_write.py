@@ -335,8 +335,8 @@ def test_a_recording_is_private_and_holds_no_stack_copy(profkit, shares):
 @pytest.mark.large
 def test_a_recording_is_a_twentieth_of_perfs(profkit):
     need("perf")
-    # Names are saved once, so the ratio grows with the run. This one lasts about five seconds.
-    workload = ("python3", WORKLOADS / "interpreter.py", 25)
+    # Names are saved once, so the ratio grows with the run. This one lasts five to ten seconds.
+    workload = ("python3", WORKLOADS / "interpreter.py", 45)
     profkit("record", "-F", 999, "--", *workload)
     run(*PERF_RECORD, "-F", 999, "--call-graph", "dwarf", "-o", "theirs", "--", *workload)
     ours, theirs = (os.path.getsize(path) / count_samples(path) for path in ("perf.data", "theirs"))

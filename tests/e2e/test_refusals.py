@@ -113,7 +113,9 @@ def test_a_cpu_that_is_not_online(profkit):
 
 @at_paranoid_2
 def test_rings_shrink_to_fit_locked_memory(profkit, program):
-    options = {**limited(resource.RLIMIT_MEMLOCK, 0, 0), **as_ordinary_user()}
+    # The kernel's allowance is for each user, and another suite may be profiling as nobody.
+    user = as_ordinary_user() and {"user": 54324, "group": 54324, "extra_groups": []}
+    options = {**limited(resource.RLIMIT_MEMLOCK, 0, 0), **user}
     report = recorded(profkit, "--", program("shares.c"), 0.2, **options)
     assert re.search("rings are shrunk from 4 MiB.*ulimit -l", report["stderr"])
     assert "sixty" in seen(report)

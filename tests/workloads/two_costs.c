@@ -11,6 +11,7 @@
 
 #define ROUNDS 2
 #define CHUNK_PAGES 1000
+#define USER_TURNS 1000
 
 static long pages;
 
@@ -28,6 +29,9 @@ NOT_INLINED static void touch(long count, size_t page)
         if (i % CHUNK_PAGES == 0)
             madvise(memory, size, MADV_DONTNEED);
         ((volatile char *)memory)[i % CHUNK_PAGES * page] = 1;
+        /* Without this, someone who may not sample the kernel would seldom get a sample here. */
+        for (volatile int turn = 0; turn < USER_TURNS; turn = turn + 1)
+            continue;
     }
 }
 
