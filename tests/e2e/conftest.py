@@ -34,14 +34,15 @@ def pytest_runtest_setup(item):
 @pytest.fixture(scope="session")
 def scratch():
     """A folder for the whole run that an ordinary user can read too."""
-    with tempfile.TemporaryDirectory(prefix="profkit-test-") as folder:
+    with tempfile.TemporaryDirectory(prefix="profkit-test-", ignore_cleanup_errors=True) as folder:
         os.chmod(folder, 0o755)
         yield Path(folder)
 
 
 @pytest.fixture(autouse=True)
 def workdir(scratch, monkeypatch):
-    with tempfile.TemporaryDirectory(dir=scratch) as folder:
+    # The children of a process that the test has killed may still write for a moment.
+    with tempfile.TemporaryDirectory(dir=scratch, ignore_cleanup_errors=True) as folder:
         os.chmod(folder, 0o777)
         monkeypatch.chdir(folder)
         ours = [name for name in os.environ if name.startswith("CLICKHOUSE_")]

@@ -1,5 +1,6 @@
 """Runs the installed profkit as a user would, and reads what it writes."""
 
+import contextlib
 import json
 import os
 import pwd
@@ -55,10 +56,13 @@ def run(*command, status=0, **options):
 def wait_until(condition, what):
     """Returns the first true result of `condition`."""
     deadline = time.monotonic() + TIMEOUT
-    while not (result := condition()):
+    while True:
+        # A file or a thread may go between being listed and being read.
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+            if result := condition():
+                return result
         assert time.monotonic() < deadline, f"timed out waiting for {what}"
         time.sleep(0.01)
-    return result
 
 
 def cpu_seconds(pid):
