@@ -1,6 +1,7 @@
 """A diff names what was edited; own code and library code; short names."""
 
 import re
+from pathlib import Path
 
 import pytest
 from regressions import CULPRITS, record_orders, record_packets, record_regression
@@ -148,7 +149,10 @@ def owned(report):
 def test_standard_headers_and_system_libraries_are_not_own_code(profkit, orders):
     report = profkit.json("report", "-i", orders, "--children")
     own = {"main", "serve", "validate_order", "rank_orders", "count_ways"}
-    assert own <= owned(report) <= own | {"store_order", "Order::~Order"}
+    assert own <= owned(report)
+    # Any of the program's start-up code may get a sample too, so the set is not closed.
+    assert not [name for name in owned(report) if re.search("std::|__gnu_cxx|operator", name)]
+    assert {Path(item["dso"]).name for item in report["items"] if item["own"]} == {"orders"}
     assert any(
         "std::" in item["func"] and item["dso"].endswith("/orders") for item in report["items"]
     )
