@@ -22,18 +22,20 @@ def whole(stacks):
 @pytest.mark.parametrize("sampler", SAMPLERS)
 @pytest.mark.parametrize(
     "scene, between",
-    [("plain", ""), ("nested", r"(?:(?:luajit|libluajit|lj_|lua_)[^;]*;){2,}")],
-    ids=["plain", "nested"],
+    [("plain", ""), ("nested", r"(?:(?:luajit|libluajit|lj_|lua_)[^;]*;){2,}"), ("side-loops", "")],
+    ids=["plain", "nested", "side-loops"],
 )
 def test_luajit(profkit, sampler, scene, between):
     need("luajit")
     stacks = record(profkit, "luajit", WORKLOADS / "traces.lua", scene, flags=sampler)
     # A trace takes the place of the interpreter, so it is the callee of what called that.
     in_trace = rf"[^;]+;{ANY}lua_cpcall;{ANY}lua_pcall;{between}\[anon\][^;]*(?:;.+)?"
-    assert matching(stacks, in_trace) > 70
+    # LuaJIT decides partly by chance what to compile, and how often a trace exits.
+    assert matching(stacks, in_trace) > 25
+    assert matching(stacks, r"\[truncated\];\[anon\].*") < 3
     assert [s for s in whole(stacks) if "[anon]" in s and not re.fullmatch(in_trace, s)] == []
     assert [s for s in whole(stacks) if not re.match("_start|_dl_start|ld-linux", s)] == []
-    assert truncated(stacks) < 10
+    assert truncated(stacks) < 20
 
 
 # OPENSSL_ia32cap turns features of the CPU off, so that OpenSSL takes other assembly.

@@ -30,4 +30,20 @@ local function work()
   end
 end
 
-if arg[1] == "nested" then string.gsub("x", "x", work) else work() end
+-- A loop whose first guard fails gets a side trace that loops too, in the room of its parent.
+local function side_loops()
+  for globals = 1, 3 do
+    for i = 1, 100 * 4 ^ globals do _G["unused" .. i] = i end -- moves `math` in its table
+    local start = os.clock()
+    while os.clock() - start < 0.3 do spills() end
+  end
+end
+
+if arg[1] == "nested" then
+  string.gsub("x", "x", work)
+elseif arg[1] == "side-loops" then
+  spills()
+  side_loops()
+else
+  work()
+end

@@ -8,6 +8,9 @@ enum {
     TRACE_FRAME = INTERPRETER_FRAME + 16, /* without the trace's own room */
     EXIT_HANDLER_SIZE_MAX = 320,
     TRACE_SIZE_MAX = 32 << 10,
+    CODE_AREA_SIZE = 64 << 10,
+    GUARD_SIZE = 6,    /* a conditional jump with a 32-bit distance */
+    PARENTS_MAX = 100, /* LuaJIT's limit on the side traces of one root */
     READ_SIZE = 1000,
     SEARCH_BUDGET = 2048, /* instructions */
     SHORT_JUMP_SIZE = 2
@@ -122,13 +125,45 @@ static uint64_t find_adjustment(struct image *image, uint64_t address)
     return 0;
 }
 
+/* Whether the instruction at that address jumps back into the code that leads to it. */
+static bool closes_loop(struct image *image, uint64_t address)
+{
+    struct instruction instruction = x86_decode(image_code(image, address));
+    int32_t growth;
+    return (instruction.flow == FLOW_JUMP || instruction.flow == FLOW_BRANCH) &&
+           instruction.distance < 0 &&
+           find_growth(image, address + instruction.distance, address, &growth);
+}
+
 /*
- * A trace that jumps on to other code first gives back all its room. One that loops never does, but
- * only the interpreter's frame lies above it, so it has what it took at its start.
+ * The guard of another trace that jumps to the code leading to `address`, or 0. Traces are written
+ * downwards, so a parent lies beyond the `end` of its side trace.
  */
-static bool find_room(struct image *image, uint64_t address, int32_t *room)
+static uint64_t find_parent_guard(struct image *image, uint64_t address, uint64_t end,
+                                  int32_t *growth)
+{
+    for (uint64_t guard = end; guard - end < CODE_AREA_SIZE; guard++) {
+        pk_cursor code = image_code(image, guard);
+        const uint8_t *bytes = pk_cursor_bytes(&code, GUARD_SIZE);
+        if (!bytes)
+            break;
+        if (bytes[0] != 0x0f || (bytes[1] & 0xf0) != 0x80)
+            continue;
+        uint64_t target = guard + x86_decode(image_code(image, guard)).distance;
+        if (address - target < TRACE_SIZE_MAX && find_growth(image, target, address, growth))
+            return guard;
+    }
+    return 0;
+}
+
+/*
+ * A trace that jumps on to other code first gives back all its room. One that loops never does: it
+ * has what it took at its start, and what its parent had if it is a side trace.
+ */
+static bool find_room(struct image *image, uint64_t address, unsigned parents_left, int32_t *room)
 {
     uint64_t end = address;
+    uint64_t before_end = address;
     struct instruction last;
     bool adjusts = false;
     for (; last = x86_decode(image_code(image, end)), falls_through(&last); end += last.size) {
@@ -136,12 +171,20 @@ static bool find_room(struct image *image, uint64_t address, int32_t *room)
         if (end - address > TRACE_SIZE_MAX || sp_change(&last) % STACK_ALIGNMENT)
             return false;
         adjusts |= sp_change(&last) != 0;
+        before_end = end;
     }
     bool is_stub = (last.size == SHORT_JUMP_SIZE && last.distance > 0) ||
                    has_code(image, end + last.distance, exit_handler);
     if (last.flow != FLOW_JUMP || is_stub)
         return false;
     int32_t growth = 0;
+    bool loops = closes_loop(image, before_end) || closes_loop(image, end);
+    uint64_t guard = loops ? find_parent_guard(image, address, end, &growth) : 0;
+    if (guard) {
+        bool found = parents_left && find_room(image, guard, parents_left - 1, room);
+        *room += growth;
+        return found;
+    }
     if (adjusts) {
         bool found = find_growth(image, address, end, &growth);
         *room = PK_MAX(-growth, 0);
@@ -154,11 +197,12 @@ static bool find_room(struct image *image, uint64_t address, int32_t *room)
 
 bool luajit_trace_rule(struct image *image, uint64_t address, struct rule *rule)
 {
-    int32_t room;
+    int32_t room = 0;
     if (image->machine->elf_machine != EM_X86_64 || !leads_to_exit(image, address))
         return false;
-    *rule = find_room(image, address, &room) ? rule_of_size(TRACE_FRAME + room)
-                                             : (struct rule){.kind = RULE_UNKNOWN_SIZE};
+    *rule = find_room(image, address, PARENTS_MAX, &room)
+                ? rule_of_size(TRACE_FRAME + room)
+                : (struct rule){.kind = RULE_UNKNOWN_SIZE};
     return true;
 }
 
