@@ -59,7 +59,8 @@ class Browser:
         self.opened.add(address)
         self.driver.get("about:blank")
         self.driver.get(f"{address}#{fragment}" if fragment else address)
-        self.wait(lambda: not self.all("body[aria-busy]"))
+        # A browser that has just started can return while it still shows the blank page.
+        self.wait(lambda: self.all("body:not([aria-busy]) #view"))
 
     def wait(self, condition):
         WebDriverWait(self.driver, PATIENCE, poll_frequency=0.05).until(lambda _: condition())
