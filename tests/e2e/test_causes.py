@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from regressions import CULPRITS, record_orders, record_packets, record_regression
-from script import column
+from script import PID, SAMPLED, SWITCH, SWITCH_OUT, column
 
 
 def sides(script, before, after, path="/srv/demo"):
@@ -216,3 +216,24 @@ def test_tables_have_short_names_and_machine_formats_whole_ones(script):
     assert all(name in profile.text("--set", "text.full-names=true") for name in names)
     assert set(column(profile.json())) == set(names)
     assert set(column(profile.json("--funcs", "std::sort"))) == set(SORTS)
+
+
+@pytest.mark.parametrize(
+    "switch_flags, first", [(1, "store"), (3, "sort")], ids=["asleep", "preempted"]
+)
+def test_a_new_wait_leads_unless_it_is_for_a_cpu(script, switch_flags, first):
+    millisecond = 10**6
+    runs = []
+    for work, wait in ((100, 0), (300, 900)):
+        profile = script("main", "sort", "store", event="cpu-clock", unit="ns")
+        profile.add("event", event=1, name="context-switches", flags=SAMPLED | SWITCH_OUT)
+        profile.sample("main;sort", weight=work * millisecond, samples=work)
+        waits = [("main", 1, 1), *([("main;store", wait, switch_flags)] if wait else [])]
+        for second, (stack, length, flags) in enumerate(waits, 1):
+            begin = second * 1000 * millisecond
+            profile.sample(stack, event=1, time=begin)
+            profile.add("bare", kind=SWITCH, pid=PID, time=begin, flags=flags)
+            profile.add("bare", kind=SWITCH, pid=PID, time=begin + length * millisecond)
+        runs.append(profile)
+    found = runs[0].json(after=runs[1], processors=["offcpu"])["causes"]
+    assert len(found) == 2 and found[0]["func"] == first

@@ -279,6 +279,20 @@ static bool repeats_others(const struct report *report, const pk_comparison *com
                (PK_EVENT_EXTENDS_PREVIOUS | PK_EVENT_SWITCH_OUT | PK_EVENT_PART);
 }
 
+/* How much of a change in waits is sleep. The rest is time without a CPU, as on a busier machine.
+ */
+static double share_of_sleep(const struct report *report, uint32_t waits)
+{
+    const pk_comparison *comparison = PK_ROW(pk_comparison, report->shared.comparisons, waits);
+    double change = (double)report->events[comparison->after].total -
+                    (double)report->events[comparison->before].total;
+    double runnable = 0;
+    PK_EACH_ROW (pk_event, event, report->shared.events)
+        if (event->flags & PK_EVENT_PART && !strcmp(event->name, "runnable"))
+            runnable += (event->side == PK_SIDE_AFTER ? 1 : -1) * (double)event->total;
+    return change ? 1 - PK_MIN(PK_MAX(runnable / change, 0), 1) : 1;
+}
+
 /*
  * Slower code makes others wait, and code that has slept runs a little slower. So waits go before
  * the running code only if they are new, or if that has not changed by much.
@@ -296,10 +310,11 @@ static void put_waits_first_if_they_lead(const struct report *report, cause_list
                             ->before];
     bool is_slight =
         gain_of_cause(running) < MOST * PK_MIN(running->change.before, running->change.after);
-    bool outweighs =
-        strcmp(event->unit, "ns") != 0 || gain_of_cause(waiting) > gain_of_cause(running);
+    double sleep = share_of_sleep(report, waiting->comparison);
+    double slept = sleep * gain_of_cause(waiting);
+    bool outweighs = strcmp(event->unit, "ns") != 0 ? sleep > MOST : slept > gain_of_cause(running);
     if (!(makes_new_call(waiting) && outweighs) &&
-        !(is_slight && gain_of_cause(waiting) > FAR_MORE * gain_of_cause(running)))
+        !(is_slight && slept > FAR_MORE * gain_of_cause(running)))
         return;
     for (uint32_t to = 0;
          first < causes->count && is_of_waits(report, causes->rows[first].comparison);
