@@ -1,6 +1,7 @@
 """Runs the installed profkit as a user would, and reads what it writes."""
 
 import contextlib
+import itertools
 import json
 import os
 import pwd
@@ -15,6 +16,7 @@ ROOT = Path(__file__).resolve().parents[2]
 WORKLOADS = ROOT / "tests" / "workloads"
 CONFIGS = ROOT / "configs"
 TIMEOUT = 300
+INTERRUPTS = ("asm_sysvec_", "asm_common_interrupt", "el0t_64_irq", "el1h_64_irq")
 
 
 def need(*tools):
@@ -91,13 +93,19 @@ def parse_folded(text):
     return stacks
 
 
+def before_interrupt(frames):
+    """Another program's I/O can put a tenth of a short run's samples into interrupt handlers."""
+    return tuple(itertools.takewhile(lambda frame: not frame.startswith(INTERRUPTS), frames))
+
+
 def stack_share(stacks, wanted):
     """The percentage of the weight whose frames satisfy `wanted`."""
-    return 100 * sum(w for frames, w in stacks.items() if wanted(frames)) / sum(stacks.values())
+    found = sum(weight for frames, weight in stacks.items() if wanted(before_interrupt(frames)))
+    return 100 * found / sum(stacks.values())
 
 
 def share(report, func, column="self", event=0):
-    """A function's percentage of one event in a JSON report."""
+    """A function's percentage of one event in a JSON report. "self" leaves out its interrupts."""
     weight = sum(item[column][event] for item in report["items"] if item["func"] == func)
     return 100 * weight / report["events"][event]["total"]
 

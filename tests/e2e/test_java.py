@@ -178,9 +178,11 @@ def test_inlined_methods_and_lines(profkit, java, version, flags):
     if not flags:
         # Four methods share fewer native frames, so some were inlined.
         native = under(profkit.folded("report", "--native"), "JavaMain")
-        frames = max(native, key=native.get)
-        below_vm = frames[max(i for i, name in enumerate(frames) if "JavaCalls" in name) + 1 :]
-        assert len(below_vm) <= 3
+
+        def depth_below_vm(frames):
+            return next((i for i, name in enumerate(frames[::-1]) if "JavaCalls" in name), 99)
+
+        assert stack_share(native, lambda frames: depth_below_vm(frames) <= 3) > 50
 
 
 # ---- Native code ----

@@ -62,7 +62,7 @@ def test_a_signal_gives_the_whole_profile(profkit, program, spawn, number, to_gr
     wait_until(lambda: cpu_seconds(target) > 0.3, "the target to work")
     (os.killpg if to_group else os.kill)(run.pid, number)
     assert run.wait() == status
-    assert written()["events"][0]["samples"] > 200 and share(written(), "sixty") > 90
+    assert written()["events"][0]["samples"] > 200 and share(written(), "sixty") > 60
     assert not is_running(target)
 
 

@@ -33,7 +33,7 @@ def test_shares_are_right_without_frame_pointers(profkit, program, user):
     }
     report = json.loads(profkit.pipeline(pipeline, "--", shares, 1.5, **user).stdout)
     for func, expected in (("sixty", 60), ("thirty", 30), ("ten", 10)):
-        assert share(report, func) == pytest.approx(expected, abs=3)
+        assert share(report, func, "inclusive") == pytest.approx(expected, abs=3)
     assert share(report, "main", "inclusive") > 98
 
 
@@ -173,7 +173,7 @@ def test_libraries_that_take_turns_at_one_address_keep_their_names(profkit, prog
     report = recorded(profkit, "--", *command, **user)
     assert len(set(report["stdout"].split())) == 1 and not os.path.exists("first.so")
     for name in ("first", "other"):
-        assert share(report, name) == pytest.approx(50, abs=8)
+        assert share(report, name, "inclusive") == pytest.approx(50, abs=8)
         assert {Path(i["dso"]).stem for i in report["items"] if i["func"] == name} == {name}
 
 
@@ -193,8 +193,8 @@ def test_a_program_that_is_replaced_keeps_its_own_names(profkit, program, copy, 
     first, second = (program(name, f"-Wl,--build-id={build_id}") for name in ("shares.c", "nap.c"))
     script = f"{copy} {first} a; ./a 0.2; {copy} {second} a; ./a 0.2 0"
     report = recorded(profkit, "--", "sh", "-c", script)
-    assert share(report, "compute") == pytest.approx(50, abs=10)
-    assert share(report, "sixty") == pytest.approx(30, abs=10)
+    assert share(report, "compute", "inclusive") == pytest.approx(50, abs=10)
+    assert share(report, "sixty", "inclusive") == pytest.approx(30, abs=10)
 
 
 def test_overwriting_a_program_without_a_build_id_is_warned_of(profkit, program):
@@ -202,7 +202,7 @@ def test_overwriting_a_program_without_a_build_id_is_warned_of(profkit, program)
     first, second = (program(name, "-Wl,--build-id=none") for name in ("shares.c", "nap.c"))
     script = f"cp {first} a; truncate -s 40M a; ./a 0.2; cp {second} a; ./a 0.2 0"
     report = recorded(profkit, "--", "sh", "-c", script)
-    assert "overwritten" in report["stderr"] and share(report, "compute") > 40
+    assert "overwritten" in report["stderr"] and share(report, "compute", "inclusive") > 40
 
 
 @pytest.mark.parametrize(

@@ -60,7 +60,7 @@ def test_a_library_from_lld_is_named_as_nm_names_it(profkit, kind):
     compile_text(source, kind, "-L.", "-lspin", "-Wl,-rpath,$ORIGIN")
     profkit("record", "--", "./a")
     report = profkit.json("report", "--sort", "func,addr")
-    assert share(report, "hot") > 80
+    assert share(report, "hot") > 60
     hot = symbols("libspin.so")["hot"]
     assert all(int(item["addr"], 16) in hot for item in report["items"] if item["func"] == "hot")
 

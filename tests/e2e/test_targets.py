@@ -48,7 +48,7 @@ def test_several_processes(profkit, program, spawn):
 def test_a_process_by_name(profkit, program, spawn):
     name = f"named{os.getpid()}"
     spawn(shutil.copy(program("shares.c"), f"./{name}"), 1000)
-    assert share(recorded(profkit, "--name", name, *BRIEFLY), "sixty") > 80
+    assert share(recorded(profkit, "--name", name, *BRIEFLY), "sixty", "inclusive") > 80
 
 
 def test_a_process_whose_main_thread_has_ended(profkit, program, spawn):
@@ -105,9 +105,9 @@ def test_a_cgroup_with_a_process_that_joins_later(profkit, program, cgroup, spaw
     recorder = start_recorder(profkit, spawn, "-G", cgroup)
     (cgroup / "cgroup.procs").write_text(str(joining.pid))
     stop_after_more_work(recorder, joining)
-    report = profkit.json("report", "--sort", "comm,func")
+    report = profkit.json("report", "--children", "--sort", "comm,func")
     assert seen(report, "comm") == {"team", "shares"}
-    assert share(report, "left") + share(report, "sixty") > 90
+    assert share(report, "left", "inclusive") + share(report, "sixty", "inclusive") > 90
 
 
 @pytest.mark.parametrize("user", USERS)
@@ -139,7 +139,7 @@ def test_a_binary_in_another_mount_and_pid_namespace(profkit, program, spawn, us
         report = recorded(profkit, "-p", pid, *BRIEFLY, **user)
     else:
         report = recorded(profkit, "--", *contained, script + " 0.4", **user)
-    assert share(report, "sixty") > 45 and "compute" not in seen(report)
+    assert share(report, "sixty", "inclusive") > 45 and "compute" not in seen(report)
 
 
 @pytest.fixture
