@@ -25,6 +25,10 @@ FLAGS = [
 ]
 ROW_HEIGHT = 20
 PATIENCE = 120
+IS_READY = (
+    "return location.protocol === 'file:' && document.readyState === 'complete' &&"
+    " !document.querySelector('body[aria-busy]')"
+)
 
 
 class Browser:
@@ -59,8 +63,8 @@ class Browser:
         self.opened.add(address)
         self.driver.get("about:blank")
         self.driver.get(f"{address}#{fragment}" if fragment else address)
-        # A browser that has just started can return while it still shows the blank page.
-        self.wait(lambda: self.all("body:not([aria-busy]) #view"))
+        # A browser that has just started can return before it has loaded the page.
+        self.wait(lambda: self.run(IS_READY))
 
     def wait(self, condition):
         WebDriverWait(self.driver, PATIENCE, poll_frequency=0.05).until(lambda _: condition())

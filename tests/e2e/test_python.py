@@ -205,7 +205,8 @@ def test_the_whole_system_with_a_container(profkit, spawn, sampler):
     namespaces = ("--mount", "--pid", "--fork", "--kill-child", "--mount-proc")
     start_ready(spawn, "unshare", *namespaces, "sh", "-c", inside)
     stacks, _ = record(profkit, "--sampler", sampler, "-a", "-d", "1s")
-    assert stack_share(under(stacks, "sixty"), lambda f: follows(f, "main", "sixty", "spin")) > 95
+    stacks = under(under(stacks, "python3"), "sixty")
+    assert stack_share(stacks, lambda f: follows(f, "main", "sixty", "spin")) > 95
 
 
 @pytest.mark.parametrize("sampler", SAMPLERS)
