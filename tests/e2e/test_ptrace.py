@@ -116,7 +116,8 @@ def test_the_time_of_short_lives_is_all_there(profkit, program, kind):
     # dash would round each of the four times down to 10 ms.
     report = recorded(profkit, *PTRACE, "--", "bash", "-c", script)
     truth = sum(map(float, re.findall(r"m([\d.]+)s", report["stdout"])))
-    assert total(report, "cpu-clock") == pytest.approx(truth, rel=0.25)
+    # The time of short processes is estimated, and that of threads is held to their process's.
+    assert 0.75 < total(report, "cpu-clock") / truth < (1.15 if kind == "threads" else 1.35)
 
 
 def test_a_delay_and_a_low_rate_keep_the_totals(profkit, program):

@@ -164,13 +164,23 @@ void ledger_excuse_run(struct thread *thread)
  * gets what its first sample lacked of a whole one, which also makes up for the threads that lived
  * and died between two rounds.
  */
+static void estimate_last_run(const struct watch *watch, struct thread *thread)
+{
+    struct ledger *ledger = &thread->ledger;
+    uint64_t unseen = watch->interval - PK_MIN(ledger->first_run, watch->interval);
+    /* Rounds can fall in step with short threads. Unlike a child's, their time is always counted.
+     */
+    if (thread->task.tid != thread->task.pid)
+        unseen = PK_MIN(unseen, totals_room(watch));
+    ledger->ran = PK_MAX(ledger->ran, ledger->ran_before + ledger->last_run + unseen);
+}
+
 void ledger_close(struct watch *watch, struct thread *thread, bool has_ended)
 {
     struct ledger *ledger = &thread->ledger;
     if (has_ended && watch->stride == 1 && ledger->first_run &&
         ledger->sampled_at + 1 >= watch->round)
-        ledger->ran = PK_MAX(ledger->ran, ledger->ran_before + ledger->last_run + watch->interval -
-                                              PK_MIN(ledger->first_run, watch->interval));
+        estimate_last_run(watch, thread);
     uint64_t ran = cpu_time(thread);
     bool goes_on = ledger->is_waiting && !has_ended;
     if (!ledger->is_waiting && (!thread->was_on_cpu || ledger->has_slept))

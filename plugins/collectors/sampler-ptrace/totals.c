@@ -59,6 +59,14 @@ void totals_update(struct watch *watch)
     totals->next_reading = began + READING_INTERVAL + 10 * (pk_now(CLOCK_MONOTONIC) - began);
 }
 
+uint64_t totals_room(const struct watch *watch)
+{
+    const struct totals *totals = &watch->totals;
+    uint64_t truth = totals->most - totals->first;
+    uint64_t limit = truth + truth / LEAST_MISSING_SHARE + READING_INTERVAL;
+    return watch->settings->inherits ? limit - PK_MIN(limit, totals->charged) : UINT64_MAX;
+}
+
 void totals_close(struct watch *watch)
 {
     const struct totals *totals = &watch->totals;

@@ -171,6 +171,8 @@ void family_clear(struct watch *watch);
 
 void totals_open(struct watch *watch);
 void totals_update(struct watch *watch);
+/* How much more can be charged before the samples clearly exceed the kernel's count. */
+uint64_t totals_room(const struct watch *watch);
 void totals_close(struct watch *watch); /* after the ledgers */
 
 /* ---- bias.c ---- */
