@@ -168,8 +168,7 @@ static void estimate_last_run(const struct watch *watch, struct thread *thread)
 {
     struct ledger *ledger = &thread->ledger;
     uint64_t unseen = watch->interval - PK_MIN(ledger->first_run, watch->interval);
-    /* Rounds can fall in step with short threads. Unlike a child's, their time is always counted.
-     */
+    /* Rounds can fall in step with short threads. Their process's count limits the error. */
     if (thread->task.tid != thread->task.pid)
         unseen = PK_MIN(unseen, totals_room(watch));
     ledger->ran = PK_MAX(ledger->ran, ledger->ran_before + ledger->last_run + unseen);

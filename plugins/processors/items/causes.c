@@ -279,8 +279,7 @@ static bool repeats_others(const struct report *report, const pk_comparison *com
                (PK_EVENT_EXTENDS_PREVIOUS | PK_EVENT_SWITCH_OUT | PK_EVENT_PART);
 }
 
-/* How much of a change in waits is sleep. The rest is time without a CPU, as on a busier machine.
- */
+/* How much of a change in waits is sleep, and not the lack of a CPU on a busier machine. */
 static double share_of_sleep(const struct report *report, uint32_t waits)
 {
     const pk_comparison *comparison = PK_ROW(pk_comparison, report->shared.comparisons, waits);
