@@ -186,8 +186,10 @@ def test_time_outside_the_cgroup_is_not_taken_for_running(profkit, cgroup, progr
 def test_no_thread_has_more_wall_time_than_the_run(profkit):
     profkit("record", *BPF, "-F", 10000, "--offcpu", "-a", "-d", "0.3s", "--stacks", "fp")
     report = profkit.json("report", "--sort", "tid", "--event", "wall")
-    # A last sum of short waits can count twice, and grows if one stack was slow to copy.
-    assert max(item["self"][0] for item in report["items"]) < 1.1 * report["meta"]["duration_ns"]
+    *_, second, longest = sorted(item["self"][0] for item in report["items"])
+    # A last sum of short waits can count twice, and grows in a thread whose stack was slow to copy.
+    duration = report["meta"]["duration_ns"]
+    assert second < duration + 2e6 and longest < 1.1 * duration
 
 
 def test_waits_alone_and_without_stacks(profkit, program):
