@@ -187,7 +187,7 @@ def test_no_thread_has_more_wall_time_than_the_run(profkit):
     profkit("record", *BPF, "-F", 10000, "--offcpu", "-a", "-d", "0.3s", "--stacks", "fp")
     report = profkit.json("report", "--sort", "tid", "--event", "wall")
     *_, second, longest = sorted(item["self"][0] for item in report["items"])
-    # A last sum of short waits can count twice, and grows in a thread whose stack was slow to copy.
+    # A last sum of short waits can count twice, and is longer in a thread with a deep stack.
     duration = report["meta"]["duration_ns"]
     assert second < duration + 2e6 and longest < 1.1 * duration
 
