@@ -80,7 +80,7 @@ def test_a_burst_is_found_by_searching_hovering_and_dragging(profkit, program, b
     first, last = (float(time) for time in browser.fragment().split("range=")[1].split("-"))
     assert (first, last) == pytest.approx((inside[0] * length, inside[-1] * length), abs=0.01)
     (top, *_) = browser.table("#functions")
-    assert top["Function"] == "burst" and float(top["Self"].rstrip("%")) > 50
+    assert top["Function"] == "burst" and float(top["Inclusive"].rstrip("%")) > 80
     browser.click("#compare")
     (top, *_) = browser.table("#functions")
     assert top["Function"] == "burst" and top["Self change"].startswith("+")

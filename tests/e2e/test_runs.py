@@ -51,7 +51,8 @@ def test_a_command_that_cannot_run_leaves_earlier_outputs_alone(profkit, workdir
 )
 @pytest.mark.sampled
 def test_a_signal_gives_the_whole_profile(profkit, program, spawn, number, to_group, status):
-    Path("pipeline.yaml").write_text(json.dumps(TO_JSON))
+    user_code = {**TO_JSON, "collectors": [{"plugin": "sample", "kernel": False}]}
+    Path("pipeline.yaml").write_text(json.dumps(user_code))
     command = ["sh", "-c", f"echo $$ >pid; exec {program('shares.c')} 600"]
     run = spawn(
         *(profkit.path, "run", "pipeline.yaml", *command),
@@ -62,7 +63,7 @@ def test_a_signal_gives_the_whole_profile(profkit, program, spawn, number, to_gr
     wait_until(lambda: cpu_seconds(target) > 0.3, "the target to work")
     (os.killpg if to_group else os.kill)(run.pid, number)
     assert run.wait() == status
-    assert written()["events"][0]["samples"] > 200 and share(written(), "sixty") > 60
+    assert written()["events"][0]["samples"] > 200 and share(written(), "sixty") > 90
     assert not is_running(target)
 
 

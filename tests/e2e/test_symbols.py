@@ -58,9 +58,9 @@ def test_a_library_from_lld_is_named_as_nm_names_it(profkit, kind):
     run("clang", "-O2", WORKLOADS / "spin.c", *library)
     source = "void mid(double); int main(void) { mid(0.2); return 0; }"
     compile_text(source, kind, "-L.", "-lspin", "-Wl,-rpath,$ORIGIN")
-    profkit("record", "--", "./a")
+    profkit("record", "--no-kernel", "--", "./a")
     report = profkit.json("report", "--sort", "func,addr")
-    assert share(report, "hot") > 60
+    assert share(report, "hot") > 80
     hot = symbols("libspin.so")["hot"]
     assert all(int(item["addr"], 16) in hot for item in report["items"] if item["func"] == "hot")
 
